@@ -1,0 +1,1 @@
+"""The CLIPS language, compiled to the rule model."""

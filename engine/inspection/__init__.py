@@ -1,0 +1,1 @@
+"""Looking into a run. Everything here returns data; printing is elsewhere."""

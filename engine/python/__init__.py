@@ -1,0 +1,1 @@
+"""Experta's language, translated to the rule model."""

@@ -1,0 +1,124 @@
+"""CLIPS's values, chosen so that Python's own `==` and `hash` compare them as CLIPS's `eq` does.
+
+A symbol is a `str` (TRUE, FALSE and nil too), an integer an `int`, a multifield a `tuple`, a fact address a
+`FactAddress` and "no value" `None`. The rest would be mistaken for one of those, so each has a type that
+equals only its own kind: `String`, `InstanceName` and `WholeFloat`. Any other float is a plain `float`.
+"""
+
+import re
+from math import copysign
+
+TRUE, FALSE, NIL = "TRUE", "FALSE", "nil"
+INTEGER_LIMIT = 2**63
+
+
+class _Text(str):
+    __slots__ = ()
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and str.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+class String(_Text):
+    """`"a"`, which is not the symbol `a`."""
+
+    __slots__ = ()
+
+
+class InstanceName(_Text):
+    """`[a]`, held without its brackets."""
+
+    __slots__ = ()
+
+
+class WholeFloat(float):
+    """`1.0`, which is not the integer `1`. Arithmetic on it gives a plain float: see `number`."""
+
+    __slots__ = ()
+    __hash__ = float.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is WholeFloat and +self == +other and copysign(1, self) == copysign(1, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+def number(result: float) -> float:
+    """The result of Python arithmetic as a CLIPS value. Integers wrap at 64 bits."""
+    if isinstance(result, int):
+        return (result + INTEGER_LIMIT) % (2 * INTEGER_LIMIT) - INTEGER_LIMIT
+    return WholeFloat(result) if result.is_integer() else result
+
+
+NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_SYMBOL = re.compile(r'(?!\$?\?|\[.*\]$)[^\x00-\x20\x7f"()&|~;][^\x00-\x20\x7f"()&|~;<]*')
+
+
+def is_symbol(text: str) -> bool:
+    """Whether CLIPS reads `text`, unquoted, as that very symbol."""
+    return bool(_SYMBOL.fullmatch(text)) and not NUMBER.fullmatch(text)
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def written(value: object) -> str:
+    """A value as CLIPS shows it inside a fact or a multifield."""
+    match value:
+        case String():
+            return f'"{value}"'
+        case InstanceName():
+            return f"[{value}]"
+        case float():
+            text = f"{value:.15g}"
+            return text if "." in text or "e" in text else text + ".0"
+        case tuple():
+            return "(" + " ".join(map(written, value)) + ")"
+        case None:
+            return ""
+    return str(value)
+
+
+def printed(value: object) -> str:
+    """A value as `printout` shows it."""
+    return str(value) if type(value) is String else written(value)
+
+
+def from_python(value: object) -> object:
+    """The CLIPS value that stands for a Python one. What CLIPS has no type for is left as it is."""
+    match value:
+        case bool():
+            return TRUE if value else FALSE
+        case None:
+            return NIL
+        case _Text():
+            return value
+        case str():
+            return str(value) if is_symbol(value) else String(value)
+        case float():
+            return number(float(value))
+        case tuple() | list():
+            return tuple(map(from_python, value))
+    return value
+
+
+_PYTHON_CONSTANTS = {TRUE: True, FALSE: False, NIL: None}
+
+
+def to_python(value: object) -> object:
+    match value:
+        case _Text():
+            return str(value)
+        case str():
+            return _PYTHON_CONSTANTS.get(value, value)
+        case WholeFloat():
+            return float(value)
+        case tuple():
+            return tuple(map(to_python, value))
+    return value

@@ -1,0 +1,1 @@
+"""The course's Fact classes, and tables read from files."""

@@ -1,0 +1,1 @@
+"""The course's algorithms as rule programs."""
