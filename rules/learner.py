@@ -1,0 +1,79 @@
+"""What the four learners have in common: settings that `fit` a model, and a model that predicts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from defrule import KnowledgeEngine
+    from defrule.facts.table import Table, Value
+
+# Given each engine once its facts are in, just before it runs. It may run the engine itself.
+Observer = Callable[["KnowledgeEngine"], object]
+
+
+class Neighbour(NamedTuple):
+    id: int | str
+    distance: float
+    value: Value
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry for each row, in row order."""
+
+    values: list[Value]
+    fell_back: list[bool]
+    neighbours: list[tuple[Neighbour, ...]] | None = None  # nearest first
+
+
+class Model(Protocol):
+    def predict(self, table: Table, observe: Observer | None = None) -> Predictions: ...
+
+
+class Learner(Protocol):
+    def fit(self, table: Table, observe: Observer | None = None) -> Model: ...
+
+
+class FeatureTest(NamedTuple):
+    """`outlook = sunny` or `humidity <= 82.5`. The value None stands for a missing one."""
+
+    feature: str
+    op: Literal["=", "<=", ">"]
+    value: Value
+
+    def __str__(self) -> str:
+        shown = f"{self.value:.12g}" if isinstance(self.value, float) else self.value
+        return f"{self.feature} {self.op} {'?' if shown is None else shown}"
+
+
+class LearnedRule(NamedTuple):
+    """If every test holds, the class is `label`. It was right on `correct` of the training rows `covered`."""
+
+    tests: tuple[FeatureTest, ...]
+    label: str
+    covered: int
+    correct: int
+
+
+class TreeNode(NamedTuple):
+    """A tree is a flat tuple of these, each node before its children, so that no depth needs recursion."""
+
+    parent: int | None  # its place in the tuple
+    depth: int
+    test: FeatureTest | None  # on the branch from its parent
+    feature: str | None  # that it splits on; None in a leaf
+    label: str  # its most frequent class
+    covered: int
+    correct: int
+
+
+class Step(NamedTuple):
+    """One decision in the working: the candidates as a small table, and the row that won."""
+
+    heading: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str | int | float, ...], ...]
+    chosen: int | None = None
