@@ -1,0 +1,40 @@
+"""The bundled data sets. Each file in data/ opens with its credit."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from defrule.errors import LoadError
+from defrule.facts.options import DATASETS, ReadOptions
+from defrule.facts.reading import Reading, read
+from defrule.facts.table import Table
+
+_ORDINALS = {"slides": {"size": ("small", "medium", "large")}}
+
+
+def load_dataset(name: str) -> Table:
+    if name not in DATASETS:
+        raise LoadError(f"there is no data set {name!r}; there are {', '.join(DATASETS)}")
+    return _read_bundled(name, ReadOptions()).table
+
+
+def is_bundled(name: str) -> bool:
+    """A file of the same name comes first."""
+    return name in DATASETS and not Path(name).is_file()
+
+
+def read_data(name: str, options: ReadOptions, like: Table | None = None) -> Reading:
+    """A file or a bundled data set."""
+    if is_bundled(name):
+        return _read_bundled(name, options, like)
+    if not Path(name).suffix and not Path(name).exists():
+        raise LoadError(f"{name} is neither a file nor a bundled data set ({', '.join(DATASETS)})")
+    return read(name, options, like)
+
+
+def _read_bundled(name: str, options: ReadOptions, like: Table | None = None) -> Reading:
+    overridden = (*options.nominal, *options.numeric)
+    ordinal = {
+        column: levels for column, levels in _ORDINALS.get(name, {}).items() if column not in overridden
+    }
+    options = replace(options, ordinal={**ordinal, **options.ordinal})
+    return replace(read(Path(__file__).with_name("data") / f"{name}.arff", options, like), file=name)

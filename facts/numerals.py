@@ -1,0 +1,57 @@
+"""Numbers as people write them: 1234.5, 1.234,5, 1 234,5, $1,234.50, 12%."""
+
+import re
+from collections.abc import Iterable
+from math import nan
+
+_CURRENCY = "[$€£¥₹]"
+_GROUPING = " '\u2019\xa0\u202f"
+
+# Programs write these where they have no number. In a column of words they are words.
+NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null"})
+
+# Either a fraction or a number of thousands.
+AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:,[0-9]{{2}})*[{thousands}{_GROUPING}][0-9]{{3}})+)"
+    number = rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    return re.compile(rf"([+\u2212-]?)(?:({_CURRENCY})\s?)?(-?)({number})(?:\s?({_CURRENCY}|%))?")
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_PLAIN = {
+    ".": str.maketrans("", "", "," + _GROUPING),
+    ",": str.maketrans(",", ".", "." + _GROUPING),
+}
+_UNIT = re.compile(f"{_CURRENCY}|%")
+
+
+def parse(text: str, decimal: str) -> float:
+    """The number that `text` is with this decimal mark, or NaN."""
+    if not (match := _PATTERNS[decimal].fullmatch(text)):
+        return nan
+    try:
+        size = float(match[4].translate(_PLAIN[decimal]))
+    except ValueError:
+        return nan
+    return -size if match[3] or match[1] not in "+" else size
+
+
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in _PATTERNS.values())
+
+
+def unit(text: str) -> str:
+    match = _UNIT.search(text)
+    return match[0] if match else ""
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark shown by the first number that can be read in only one way."""
+    for text in texts:
+        marks = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)]
+        if len(marks) == 1:
+            return marks[0]
+    return None

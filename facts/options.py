@@ -1,0 +1,23 @@
+"""What a user can say about a data file. Kept free of NumPy, so that `--help` is quick."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+DATASETS = ("slides", "weather", "weather-numeric", "contact-lenses", "iris")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Whatever is left unsaid is worked out from the file."""
+
+    target: str | None = None
+    id: str | None = None
+    ignore: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    ordinal: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()  # besides `?` and blanks
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: int | None = None  # its line; 0 if there is none
+    sheet: str | None = None

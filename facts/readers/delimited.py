@@ -1,0 +1,136 @@
+"""CSV and its relatives."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from math import nan
+
+import numpy as np
+
+from defrule.errors import LoadError, Position
+from defrule.facts.numerals import AMBIGUOUS
+from defrule.facts.options import ReadOptions
+from defrule.facts.sheet import BLANKS, HEAD_ROWS, Row, Sheet, find_layout, from_rows, text_column
+from defrule.facts.table import Column
+
+# Where two fit equally well the earlier wins, since commas also turn up inside numbers and words.
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+
+# Leading zeros and very long integers are codes, whose spelling matters.
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+
+
+def read(file: str, text: str, options: ReadOptions) -> Sheet:
+    lines = text.rstrip("\n\x1a").split("\n")
+    delimiter = options.delimiter or _find_delimiter(file, lines)
+    head = list(islice(rows_of(file, lines, delimiter), HEAD_ROWS))
+    layout = find_layout(file, head, options)
+    sheet = None
+    if (
+        len(head) == HEAD_ROWS > layout.start
+        and delimiter != " "
+        and ' "' not in text
+        and text.count('"') % 2 == 0
+    ):
+        numeric = _plain_columns(layout.names, head[layout.start :], options)
+        sheet = read_regular(file, lines, head[layout.start][0], delimiter, layout.names, numeric, options)
+    if sheet is None:
+        sheet = from_rows(file, list(rows_of(file, lines, delimiter))[layout.start :], layout, options)
+    notes = (f"separated by {DELIMITERS.get(delimiter, delimiter)}", *layout.notes)
+    return replace(sheet, notes=notes, decimal=None if delimiter == ";" else ".")
+
+
+def rows_of(file: str, lines: Sequence[str], delimiter: str) -> Iterator[Row]:
+    """The rows that are not empty."""
+    # The empty line after the last is swallowed only by a quote that is still open.
+    ended = chain((line + "\n" for line in lines), ["\n"])
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if cells and reader.line_num > len(lines):
+                raise LoadError("a quote in this row is never closed", Position(file, line))
+            if "".join(cells).strip():
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise LoadError(f"a quote in this row is never closed, or: {error}", Position(file, line)) from error
+
+
+def _find_delimiter(file: str, lines: Sequence[str]) -> str:
+    """The one that cuts the most rows into the same number of cells."""
+    sample = [line[:100_000] for line in islice(filter(str.strip, lines), 50)]
+
+    def agreeing(delimiter: str) -> int:
+        rows = (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in sample)
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        return max(widths.values(), default=0)
+
+    if not sample:
+        raise LoadError(f"{file} is empty")
+    scores = {delimiter: agreeing(delimiter) for delimiter in DELIMITERS}
+    spaces = scores.pop(" ")
+    best = max(scores, key=scores.__getitem__)
+    return " " if spaces > 2 * scores[best] else best
+
+
+def _plain_columns(names: list[str], head: Sequence[Row], options: ReadOptions) -> set[int]:
+    """The columns that start with plain numbers, and whose spelling nobody will ask for."""
+    spelt = {name.casefold() for name in (*options.nominal, *options.ordinal, options.target or names[-1])}
+    plain = set()
+    for index, name in enumerate(names):
+        cells = {cell for _, row in head if index < len(row) and (cell := row[index].strip()) not in BLANKS}
+        fractions = [cell for cell in cells if "." in cell]
+        doubtful = fractions and all(map(AMBIGUOUS.fullmatch, fractions))
+        if (
+            cells
+            and all(map(_PLAIN_NUMBER.fullmatch, cells))
+            and not doubtful
+            and name.casefold() not in spelt
+        ):
+            plain.add(index)
+    return set() if options.decimal == "," else plain
+
+
+def read_regular(
+    file: str,
+    lines: list[str],
+    first_line: int,
+    delimiter: str,
+    names: list[str],
+    numeric: Collection[int],
+    options: ReadOptions,
+) -> Sheet | None:
+    """Read one row a line with NumPy's parser, which makes no strings of numbers.
+
+    None if any line is out of the ordinary: the caller then takes the slow way, which can say what is wrong.
+    """
+    body = lines[first_line - 1 :]
+    line_numbers = np.flatnonzero(np.fromiter(body, bool, len(body))) + first_line
+    blanks = {*BLANKS, *options.missing}
+    dtype = [(str(index), float if index in numeric else object) for index in range(len(names))]
+
+    def number(cell: str) -> float:
+        return nan if cell.strip() in blanks else float(cell.replace("_", "?"))
+
+    allowing_blanks = dict.fromkeys(numeric, number)
+    for converters in [allowing_blanks] if options.missing else [None, allowing_blanks]:
+        try:
+            records = np.loadtxt(
+                body, dtype, comments=None, delimiter=delimiter, converters=converters, quotechar='"', ndmin=1
+            )
+        except (ValueError, TypeError):
+            continue
+        if len(records) != len(line_numbers):
+            return None
+        columns = [
+            Column.numeric(name, records[str(index)])
+            if index in numeric
+            else text_column(name, records[str(index)].tolist(), options)
+            for index, name in enumerate(names)
+        ]
+        return Sheet(file, columns, line_numbers)
+    return None

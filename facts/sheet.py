@@ -1,0 +1,163 @@
+"""A file's cells, before anything is known of what they mean; and finding the table among untidy rows."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defrule.errors import LoadError, Position
+from defrule.facts.numerals import is_number
+from defrule.facts.options import ReadOptions
+from defrule.facts.table import MISSING, Column
+
+Row = tuple[int, Sequence[str]]  # its line, and its cells
+
+BLANKS = ("", "?")
+HEAD_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A column is numeric if the reader is sure of that, and otherwise nominal, with the cells as levels."""
+
+    file: str
+    columns: list[Column]
+    lines: NDArray[Any]
+    notes: tuple[str, ...] = ()
+    declared: dict[str, str] = field(default_factory=dict)  # by name: numeric, nominal or text
+    decimal: str | None = "."  # what the format suggests where the numbers do not tell
+    to_predict: tuple[int | str, ...] = ()
+
+    def error(self, row: int, message: str) -> LoadError:
+        return LoadError(message, Position(self.file, int(self.lines[row])))
+
+    def take(self, rows: NDArray[Any]) -> "Sheet":
+        return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    start: int  # the index of the first row of data
+    notes: tuple[str, ...]
+
+
+def tidy(cell: str) -> str:
+    if cell.isascii():
+        return cell.strip()
+    return unicodedata.normalize(
+        "NFC", cell.replace("\u200b", "").replace("\ufeff", "").replace("\xa0", " ")
+    ).strip()
+
+
+def recoded(column: Column, renamed: Iterable[str | None], levels: Iterable[str] = ()) -> Column:
+    """`column` with each of its levels given a new name, or made missing. `levels` come first."""
+    mapping = Column.nominal(column.name, renamed, levels)
+    return replace(mapping, data=np.append(mapping.data, np.int32(MISSING))[column.data])
+
+
+def text_column(name: str, cells: Iterable[str | None], options: ReadOptions) -> Column:
+    raw = Column.nominal(name, cells)
+    blanks = {*BLANKS, *options.missing}
+    return recoded(raw, [None if level in blanks else level for level in map(tidy, raw.levels)])
+
+
+def find_layout(file: str, head: Sequence[Row], options: ReadOptions) -> Layout:
+    """Find the header among the first rows that are not empty."""
+    rows = [[tidy(cell) for cell in cells] for _, cells in head]
+    lines = [line for line, _ in head]
+    if not rows:
+        raise LoadError(f"{file} is empty")
+    if options.header and options.header not in lines:
+        raise LoadError(f"{file} has no header on line {options.header}")
+    top = lines.index(options.header) if options.header else _title_rows(rows, lines)
+    notes = [f"skipped the text above line {lines[top]}"] if top else []
+    if options.header is None:
+        has_header = _is_header(rows[top], rows[top + 1 :], Position(file, lines[top]))
+    else:
+        has_header = options.header > 0
+    if has_header:
+        return Layout([" ".join(name.split()) for name in rows[top]], top + 1, tuple(notes))
+    return Layout([f"column{i + 1}" for i in range(len(rows[top]))], top, (*notes, "no header"))
+
+
+def _title_rows(rows: list[list[str]], lines: list[int]) -> int:
+    filled = [sum(map(bool, row)) for row in rows]
+    width = max(Counter(filled).items(), key=lambda item: (item[0] > 1, item[1], item[0]))[0]
+    for index, count in enumerate(filled[:-1]):
+        stands_apart = lines[index + 1] > lines[index] + 1 and count < width - 1
+        is_remark = rows[index][0].startswith("#") and count != width
+        if not (count <= width / 2 or stands_apart or is_remark):
+            return index
+    return 0
+
+
+def _is_header(first: list[str], rest: list[list[str]], position: Position) -> bool:
+    """It is one unless every cell could as well stand further down its column."""
+    recurring = 0
+    for index, cell in enumerate(first):
+        below = {row[index] for row in rest if index < len(row)}
+        if cell in BLANKS or (is_number(cell) and any(map(is_number, below))):
+            continue
+        if cell not in below:
+            return True
+        recurring += 1
+    counts_columns = [cell for cell in first if cell] == [str(i) for i in range(sum(map(bool, first)))]
+    if counts_columns or (recurring and _only_ever_together(first, rest)):
+        return True
+    if recurring:
+        return False
+    raise LoadError(
+        f"this line holds only numbers: give --header {position.line} if they name the columns, "
+        "or --header 0 if they are data",
+        position,
+    )
+
+
+def _only_ever_together(first: list[str], rest: list[list[str]]) -> bool:
+    """Whether `first` recurs only whole, as a header does in files that were joined."""
+    shares_a_cell = (row for row in rest if any(a == b != "" for a, b in zip(row, first, strict=False)))
+    return not any(map(is_number, first)) and all(row == first for row in shares_a_cell)
+
+
+def from_rows(file: str, rows: Sequence[Row], layout: Layout, options: ReadOptions) -> Sheet:
+    width = len(layout.names)
+    named = max((index + 1 for index, name in enumerate(layout.names) if name), default=0)
+    for line, cells in rows:
+        if len(cells) != width and (len(cells) < named or any(map(tidy, cells[named:]))):
+            cause = "a cell is lost" if len(cells) < named else "a cell may need quotes around it"
+            raise LoadError(
+                f"this row has {len(cells)} cells where the header has {named}: {cause}", Position(file, line)
+            )
+    even = [cells if len(cells) == width else [*cells, *[""] * width][:width] for _, cells in rows]
+    columns = [text_column(name, [row[i] for row in even], options) for i, name in enumerate(layout.names)]
+    return Sheet(file, columns, np.array([line for line, _ in rows]), layout.notes)
+
+
+def without_padding(sheet: Sheet) -> Sheet:
+    """Drop empty rows, repeats of the header, and columns that have neither a name nor a value."""
+    empty = np.logical_and.reduce([column.missing for column in sheet.columns])
+    named = [column for column in sheet.columns if column.name]
+    if not sheet.declared and named and all(column.name in column.levels for column in named):
+        empty |= np.logical_and.reduce([column.data == column.levels.index(column.name) for column in named])
+    if empty.any():
+        sheet = sheet.take(~empty)
+        sheet = replace(
+            sheet, columns=[c if c.name in sheet.declared else _used_levels(c) for c in sheet.columns]
+        )
+    return replace(
+        sheet, columns=[column for column in sheet.columns if column.name or not column.missing.all()]
+    )
+
+
+def _used_levels(column: Column) -> Column:
+    if column.is_numeric:
+        return column
+    counts = np.bincount(column.data + 1, minlength=len(column.levels) + 1)[1:]
+    return recoded(
+        column, [level if count else None for level, count in zip(column.levels, counts, strict=True)]
+    )
