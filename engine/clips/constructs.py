@@ -1,0 +1,112 @@
+"""What a CLIPS program defines, as plain data that any number of engines can share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+from defrule.clips.constraints import Constraints
+from defrule.clips.nodes import Assert, Node
+from defrule.errors import Position
+from defrule.model import RuleDef
+
+Key = tuple[str, str, str]  # kind, module, name
+
+
+@dataclass(frozen=True, eq=False)
+class Construct:
+    kind: ClassVar[str]
+
+    name: str
+    module: str
+    text: str = field(default="", kw_only=True, repr=False)  # as written
+    position: Position | None = field(default=None, kw_only=True, repr=False)
+    uses: frozenset[Key] = field(default=frozenset(), kw_only=True, repr=False)  # the constructs that it names
+
+    @property
+    def key(self) -> Key:
+        return (self.kind, self.module, self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class Port:
+    """One `import` or `export`. None stands for `?ALL`; an export has no module."""
+
+    module: str | None
+    kind: str | None
+    names: tuple[str, ...] | None
+
+    def covers(self, kind: str, name: str) -> bool:
+        return self.kind in (None, kind) and (self.names is None or name in self.names)
+
+
+@dataclass(frozen=True, eq=False)
+class Module(Construct):
+    """Its `module` is its own name."""
+
+    kind = "defmodule"
+
+    imports: tuple[Port, ...] = ()
+    exports: tuple[Port, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SlotDef:
+    name: str
+    multi: bool
+    constraints: Constraints
+    default: tuple[Node, ...] | None  # None for ?NONE: the slot must be given
+    dynamic: bool = False  # the default is evaluated for each fact
+
+
+@dataclass(frozen=True, eq=False)
+class Template(Construct):
+    """A deftemplate, or with no `slots` the one that an ordered fact implies."""
+
+    kind = "deftemplate"
+
+    slots: tuple[SlotDef, ...] | None = None
+
+    @cached_property
+    def slots_by_name(self) -> dict[str, SlotDef]:
+        return {slot.name: slot for slot in self.slots or ()}
+
+
+@dataclass(frozen=True, slots=True)
+class ConstantFact:
+    template: Template
+    values: tuple[object, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Deffacts(Construct):
+    kind = "deffacts"
+
+    facts: tuple[ConstantFact | Assert, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Defglobal(Construct):
+    """One variable of a `defglobal`."""
+
+    kind = "defglobal"
+
+    value: Node
+
+
+@dataclass(frozen=True, eq=False)
+class Deffunction(Construct):
+    kind = "deffunction"
+
+    parameters: tuple[str, ...]
+    rest: str | None  # the `$?` parameter
+    body: Node
+
+
+@dataclass(frozen=True, eq=False)
+class Defrule(Construct):
+    kind = "defrule"
+
+    rule: RuleDef
+    salience: Node | None  # where it is not a constant: evaluated when an engine takes the rule

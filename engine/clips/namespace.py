@@ -1,0 +1,83 @@
+"""The constructs that are defined at some moment, and which of them each module can see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import TypeVar, cast
+
+from defrule.clips.constructs import Construct, Key, Module, Template
+from defrule.clips.functions import Builtin
+from defrule.errors import LoadError
+from defrule.model import MAIN
+
+C = TypeVar("C", bound=Construct)
+INITIAL_FACT = Template("initial-fact", MAIN)
+
+
+class ResolutionError(LoadError):
+    """An error that depends on what else is defined, and so might go away while a batch runs."""
+
+
+def suggestion(name: str, known: Iterable[str], pattern: str = "{}") -> str:
+    """The end of a message about an unknown name."""
+    nearest = get_close_matches(name[:100], known, 1)
+    return f"; did you mean {pattern.format(nearest[0])}?" if nearest else ""
+
+
+class Namespace:
+    def __init__(self, python_functions: Mapping[str, Builtin]) -> None:
+        self.python_functions = python_functions
+        self.constructs: dict[Key, Construct] = {}  # in order of definition
+        self.modules: dict[str, Module] = {}
+        self.current_module = MAIN
+        self.add(Module(MAIN, MAIN))
+
+    def add(self, construct: Construct) -> None:
+        if construct.kind in ("defrule", "deffacts"):
+            self.constructs.pop(construct.key, None)  # these move to the end when they are redefined
+        self.constructs[construct.key] = construct
+        if isinstance(construct, Module):
+            self.modules[construct.name] = construct
+
+    def all(self, kind: type[C], module: str | None = None) -> list[C]:
+        """The constructs that one module defines, or else all of them, module by module."""
+        found = [each for each in self.constructs.values() if isinstance(each, kind)]
+        return [each for name in self.modules if module in (None, name) for each in found if each.module == name]
+
+    def find(self, kind: type[C], name: str, module: str | None = None) -> C | None:
+        """What `name` or `MODULE::name` means in a module, by default the current one."""
+        if "::" in name:
+            module, _, name = name.partition("::")
+        found = self._find(kind.kind, name, module or self.current_module, set())
+        if found is None and kind is Template and name == INITIAL_FACT.name:
+            found = INITIAL_FACT
+        return cast("C | None", found)
+
+    def _find(self, kind: str, name: str, module: str, seen: set[str]) -> Construct | None:
+        if own := self.constructs.get((kind, module, name)):
+            return own
+        if module in seen or module not in self.modules:
+            return None
+        seen.add(module)
+        for port in self.modules[module].imports:
+            source = self.modules[port.module or MAIN]
+            offered = port.covers(kind, name) and any(export.covers(kind, name) for export in source.exports)
+            if offered and (found := self._find(kind, name, source.name, seen)):
+                return found
+        return None
+
+    def visible(self, kind: type[C], module: str | None = None) -> list[C]:
+        return [each for each in self.all(kind) if self.find(kind, each.name, module) is each]
+
+    def users(self, construct: Construct) -> list[Construct]:
+        """The other constructs that name it."""
+        key = construct.key
+        return [each for each in self.constructs.values() if key in each.uses and each.key != key]
+
+    def hint(self, kind: type[Construct], name: str, others: Iterable[str] = (), pattern: str = "{}") -> str:
+        """The end of a message about a name that the current module cannot see."""
+        for each in self.all(kind):
+            if each.name == name:
+                return f"; module {each.module} defines it, but {self.current_module} does not import it"
+        return suggestion(name, [*(each.name for each in self.visible(kind)), *others], pattern)
