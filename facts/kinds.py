@@ -36,8 +36,8 @@ class Converter:
         all_differ = filled >= FEWEST_ROWS_OF_FREE_TEXT and len(column.levels) > 0.95 * filled
         if all_differ or (declared == "text" and len(column.levels) > filled / 2):
             raise LoadError(
-                f"{self.sheet.file}: column {column.name!r} is free text, or names its rows, so nothing can be "
-                "learned from it. Name it with --ignore or --id, or insist with --nominal"
+                f"{self.sheet.file}: column {column.name!r} is free text or names the rows, so it teaches "
+                "nothing. Give it to --ignore or --id, or insist with --nominal"
             )
         return column
 
@@ -107,7 +107,7 @@ class Converter:
             earlier = self.sheet.lines[np.argmax(codes == codes[row])]
             raise self.sheet.error(
                 row,
-                f"the id {ids[row]} is also on line {earlier}. To number the rows instead, --ignore {column.name}",
+                f"the id {ids[row]} is also on line {earlier}. To number the rows, --ignore {column.name}",
             )
         return ids
 

@@ -55,3 +55,16 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
         if len(marks) == 1:
             return marks[0]
     return None
+
+
+def typed_text(value: object) -> str:
+    """The cell for a value from a format that knows its types. A number reads back the same in any file."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case float():
+            text = repr(value).removesuffix(".0")
+            return text + "0" if AMBIGUOUS.fullmatch(text) else text  # a fourth place rules out thousands
+    return str(value)

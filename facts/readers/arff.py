@@ -14,9 +14,9 @@ from defrule.facts.readers.delimited import read_regular
 from defrule.facts.sheet import Sheet, recoded
 from defrule.facts.table import Column
 
-_ATTRIBUTE = re.compile(
-    r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(.*)""", re.IGNORECASE
-)
+_QUOTED = r"'(?:[^'\\]|\\.)*+'|" r'"(?:[^"\\]|\\.)*+"'
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_COMMENTED = re.compile(rf"""((?:{_QUOTED}|[^%'"])*+)%""")
 _PLAIN_TYPES = {
     "integer": "numeric",
     "real": "numeric",
@@ -36,11 +36,12 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
     kinds = {"NUMERIC": "numeric", "STRING": "text"}
     declared = {name: kinds[kind] if isinstance(kind, str) else "nominal" for name, kind in attributes}
     sheet = None
-    if len(lines) > start and _is_plain("\n".join(lines[start:])):
+    body = [_uncommented(line).strip() for line in lines[start:]]
+    if any(body) and _is_plain("\n".join(body)):
         numeric = {index for index, kind in enumerate(declared.values()) if kind == "numeric"}
-        sheet = read_regular(file, lines, start + 1, ",", list(declared), numeric, options)
+        sheet = read_regular(file, body, start + 1, ",", list(declared), numeric, options)
     if sheet is None:
-        sheet = _read_any(file, header, lines[start:], options)
+        sheet = _read_any(file, header, body, options)
     columns = [
         column if isinstance(kind, str) else _as_declared(sheet, column, kind, options)
         for column, (_, kind) in zip(sheet.columns, attributes, strict=True)
@@ -49,13 +50,18 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
 
 
 def _is_plain(data: str) -> bool:
-    return not any(mark in data for mark in "'\"%{")
+    return not any(mark in data for mark in "'\"{")
+
+
+def _uncommented(line: str) -> str:
+    match = _COMMENTED.match(line) if "%" in line else None
+    return match[1].rstrip() if match else line
 
 
 def _plain_declaration(line: str) -> str:
-    """liac-arff wants single spaces, knows no dates or ranges, and cuts the fractions off `integer` columns."""
+    """liac-arff knows no tabs, dates, ranges or closing comments here, and truncates `integer` columns."""
     if match := _ATTRIBUTE.fullmatch(line):
-        kind = _PLAIN_TYPES.get(re.split(r"\W", match[2].lower())[0], match[2])
+        kind = _PLAIN_TYPES.get(re.split(r"\W", match[2].lower())[0]) or _uncommented(match[2])
         return f"@attribute {match[1]} {kind}"
     return "@relation data" if line.lower().startswith("@relation") else line
 
@@ -92,8 +98,7 @@ def _read_any(file: str, header: list[str], body: list[str], options: ReadOption
             columns.append(Column.numeric(name, [None if _is_listed(x, options) else x for x in cells]))
         else:
             columns.append(Column.nominal(name, cells))
-    numbered = enumerate(map(str.strip, body), len(header) + 1)
-    return Sheet(file, columns, np.array([number for number, line in numbered if line and line[0] != "%"]))
+    return Sheet(file, columns, np.flatnonzero(np.fromiter(body, bool, len(body))) + len(header) + 1)
 
 
 def _is_listed(number: float | None, options: ReadOptions) -> bool:

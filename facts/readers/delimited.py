@@ -36,7 +36,8 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
         and text.count('"') % 2 == 0
     ):
         numeric = _plain_columns(layout.names, head[layout.start :], options)
-        sheet = read_regular(file, lines, head[layout.start][0], delimiter, layout.names, numeric, options)
+        first = head[layout.start][0]
+        sheet = read_regular(file, lines[first - 1 :], first, delimiter, layout.names, numeric, options)
     if sheet is None:
         sheet = from_rows(file, list(rows_of(file, lines, delimiter))[layout.start :], layout, options)
     notes = (f"separated by {DELIMITERS.get(delimiter, delimiter)}", *layout.notes)
@@ -97,7 +98,7 @@ def _plain_columns(names: list[str], head: Sequence[Row], options: ReadOptions) 
 
 def read_regular(
     file: str,
-    lines: list[str],
+    body: list[str],
     first_line: int,
     delimiter: str,
     names: list[str],
@@ -108,7 +109,6 @@ def read_regular(
 
     None if any line is out of the ordinary: the caller then takes the slow way, which can say what is wrong.
     """
-    body = lines[first_line - 1 :]
     line_numbers = np.flatnonzero(np.fromiter(body, bool, len(body))) + first_line
     blanks = {*BLANKS, *options.missing}
     dtype = [(str(index), float if index in numeric else object) for index in range(len(names))]

@@ -10,7 +10,7 @@ from typing import Any
 import openpyxl
 
 from defrule.errors import DefruleError, LoadError
-from defrule.facts.numerals import AMBIGUOUS
+from defrule.facts.numerals import typed_text
 from defrule.facts.options import ReadOptions
 from defrule.facts.sheet import HEAD_ROWS, Row, Sheet, find_layout, from_rows
 from defrule.files import MAX_FILE_BYTES
@@ -51,20 +51,8 @@ def _tables(file: str, content: bytes, wanted: str | None) -> dict[str, list[Row
 def _rows(page: Any) -> Iterator[Row]:
     page.reset_dimensions()  # some programs record a wrong size, and openpyxl would trust it
     for line, values in enumerate(page.iter_rows(values_only=True), 1):
-        cells = [_text(value) for value in values]
+        cells = [typed_text(value) for value in values]
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
             yield line, cells
-
-
-def _text(value: object) -> str:
-    match value:
-        case None:
-            return ""
-        case bool():
-            return str(value).upper()
-        case float():
-            text = repr(value).removesuffix(".0")
-            return text + "0" if AMBIGUOUS.fullmatch(text) else text  # a fourth place rules out thousands
-    return str(value)

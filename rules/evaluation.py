@@ -1,0 +1,115 @@
+"""Cross-validation."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from time import perf_counter
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defrule.errors import DefruleError
+from defrule.facts.table import Column, Table
+from defrule.rules.learner import Learner, Observer, Predictions
+
+Folds = int | Literal["loo"]
+Progress = Callable[[int, int], object]  # given the steps done, and their total
+
+SECONDS_WORTH_SHARING = 3.0  # starting worker processes takes about one
+
+
+def assign_folds(target: Column, count: int, seed: int) -> NDArray[np.int64]:
+    """Each row's fold. The rows are shuffled, sorted by target and dealt out, so every fold is a fair sample."""
+    # Python's generator gives the same bytes for a seed in every version; NumPy's makes no such promise.
+    lots = np.frombuffer(Random(seed).randbytes(8 * len(target)), "<u8")
+    shuffled = np.argsort(lots)
+    dealt = shuffled[np.argsort(target.data[shuffled], kind="stable")]
+    folds = np.empty(len(target), np.int64)
+    folds[dealt] = np.arange(len(target)) % count
+    return folds
+
+
+def predict(model: Any, rows: Table, observe: Observer | None, neighbours: bool) -> Predictions:
+    """Only KNN's models can be asked for neighbours."""
+    predictions: Predictions = model.predict(rows, observe, **({"neighbours": True} if neighbours else {}))
+    return predictions
+
+
+def cross_validate(
+    learner: Learner,
+    table: Table,
+    folds: Folds = 10,
+    *,
+    seed: int = 1,
+    jobs: int | None = None,
+    neighbours: bool = False,
+    observe: Observer | None = None,
+    progress: Progress | None = None,
+) -> Predictions:
+    """Predict every row from the folds that it is not in.
+
+    `jobs` is joblib's: -1 is every core. Left out, it is every core once the first fold has proved slow.
+    """
+    if table.target is None or table.target.missing.any():
+        raise DefruleError("cross-validation needs every row's target")
+    count = len(table) if folds == "loo" else folds
+    if not 2 <= count <= len(table):
+        raise DefruleError(
+            f"cannot make {count} folds of {len(table)} rows: it takes at least 2, and a row for each"
+        )
+    if folds == "loo" and (shortcut := getattr(learner, "leave_one_out", None)):
+        predictions: Predictions = shortcut(table, observe, neighbours)
+        return predictions
+    assigned = np.arange(count) if folds == "loo" else assign_folds(table.target, count, seed)
+    fold = _Fold(learner, table, assigned, neighbours, observe)
+    parts = []
+    for part in _run(fold, count, 1 if observe else jobs):
+        parts.append(part)
+        if progress:
+            progress(len(parts), count)
+    return _in_row_order(parts, assigned)
+
+
+@dataclass(frozen=True)
+class _Fold:
+    learner: Learner
+    table: Table
+    assigned: NDArray[np.int64]
+    neighbours: bool
+    observe: Observer | None
+
+    def __call__(self, number: int) -> Predictions:
+        held_out = self.assigned == number
+        model = self.learner.fit(self.table.take(np.flatnonzero(~held_out)), self.observe)
+        return predict(model, self.table.take(np.flatnonzero(held_out)), self.observe, self.neighbours)
+
+
+def _run(fold: _Fold, count: int, jobs: int | None) -> Iterator[Predictions]:
+    done = 0
+    while done < count and jobs in (None, 1):
+        start = perf_counter()
+        yield fold(done)
+        done += 1
+        # The first fold pays for imports and compiling, so it says little about the rest.
+        if jobs is None and done > 1 and (perf_counter() - start) * (count - done) > SECONDS_WORTH_SHARING:
+            jobs = -1
+    if done < count:
+        from joblib import Parallel, delayed
+
+        yield from Parallel(jobs, return_as="generator")(map(delayed(fold), range(done, count)))
+
+
+def _in_row_order(parts: Sequence[Predictions], assigned: NDArray[np.int64]) -> Predictions:
+    rows = np.argsort(assigned, kind="stable")
+
+    def joined(lists: Iterable[list[Any]]) -> list[Any]:
+        entries = np.empty(len(rows), object)
+        entries[rows] = np.fromiter((entry for part in lists for entry in part), object, len(rows))
+        return list(entries)
+
+    return Predictions(
+        joined(part.values for part in parts),
+        joined(part.fell_back for part in parts),
+        None if parts[0].neighbours is None else joined(part.neighbours or [] for part in parts),
+    )
