@@ -56,7 +56,7 @@ def number(result: float) -> float:
 
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_SYMBOL = re.compile(r'(?!\$?\?|\[.*\]$)[^\x00-\x20\x7f"()&|~;][^\x00-\x20\x7f"()&|~;<]*')
+_SYMBOL = re.compile(r'(?!\$?\?|\[.+\]$)[^\x00-\x20\x7f"()&|~;][^\x00-\x20\x7f"()&|~;<]*')
 
 
 def is_symbol(text: str) -> bool:
@@ -77,6 +77,8 @@ def written(value: object) -> str:
             return f"[{value}]"
         case float():
             text = f"{value:.15g}"
+            if text == "nan" and copysign(1, value) < 0:
+                text = "-nan"
             return text if "." in text or "e" in text else text + ".0"
         case tuple():
             return "(" + " ".join(map(written, value)) + ")"

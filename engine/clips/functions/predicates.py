@@ -1,0 +1,73 @@
+"""Questions about a value's type and identity."""
+
+from defrule.clips.functions.registry import (
+    BOOLEAN,
+    FLOAT,
+    INTEGER,
+    LEXEME,
+    NUMBER,
+    SYMBOL,
+    builtin,
+    reject,
+)
+from defrule.elements import FactAddress
+from defrule.values import InstanceName, String, WholeFloat
+
+TYPE_NAMES: dict[type, str] = {
+    int: "INTEGER",
+    float: "FLOAT",
+    WholeFloat: "FLOAT",
+    str: "SYMBOL",
+    String: "STRING",
+    tuple: "MULTIFIELD",
+    FactAddress: "FACT-ADDRESS",
+}
+_NOT_EXTERNAL = {*TYPE_NAMES, InstanceName, type(None)}
+
+
+def _type_predicate(names: str, *types: type) -> None:
+    builtin(names, result=BOOLEAN)(lambda value: type(value) in types)
+
+
+_type_predicate("numberp", *NUMBER.types)
+_type_predicate("integerp", int)
+_type_predicate("floatp", *FLOAT.types)
+_type_predicate("lexemep", *LEXEME.types)
+_type_predicate("stringp", String)
+_type_predicate("symbolp wordp", str)
+_type_predicate("multifieldp sequencep", tuple)
+_type_predicate("fact-addressp", FactAddress)
+_type_predicate("instance-namep", InstanceName)
+
+
+@builtin("external-addressp pointerp", result=BOOLEAN)
+def is_external(value: object) -> bool:
+    """An object that a Python function handed in."""
+    return type(value) not in _NOT_EXTERNAL
+
+
+@builtin("type", result=SYMBOL)
+def type_name(value: object) -> str:
+    if value is None or type(value) is InstanceName:
+        reject("type", 1, "a value other than an instance name", value)
+    return TYPE_NAMES.get(type(value), "EXTERNAL-ADDRESS")
+
+
+@builtin("evenp", INTEGER, result=BOOLEAN)
+def is_even(value: int) -> bool:
+    return not value & 1
+
+
+@builtin("oddp", INTEGER, result=BOOLEAN)
+def is_odd(value: int) -> bool:
+    return bool(value & 1)
+
+
+@builtin("eq", result=BOOLEAN, least=2)
+def same(first: object, *others: object) -> bool:
+    return others.count(first) == len(others)
+
+
+@builtin("neq", result=BOOLEAN, least=2)
+def different(first: object, *others: object) -> bool:
+    return first not in others

@@ -1,0 +1,70 @@
+"""What the built-in functions remember between calls, in one engine."""
+
+import sys
+import weakref
+from collections import deque
+from contextlib import suppress
+
+from defrule.clips.functions.channels import File, Keyboard, byte_decoder
+from defrule.values import FALSE
+
+
+class Random:
+    """The additive feedback generator behind `rand` in the GNU C library, which CLIPS uses on Linux."""
+
+    def __init__(self) -> None:
+        self._state: deque[int] = deque(maxlen=31)
+
+    def seed(self, seed: int) -> None:
+        word = (seed + 2**31) % 2**32 - 2**31 or 1
+        self._state.append(word)
+        for _ in range(30):
+            word = word * 16807 % (2**31 - 1)
+            self._state.append(word)
+        self._state.rotate(-3)
+        for _ in range(310):
+            self.draw()
+
+    def draw(self) -> int:
+        state = self._state
+        if not state:
+            self.seed(1)
+        state.append(word := (state[0] + state[-3]) & 0xFFFFFFFF)
+        return word >> 1
+
+
+class Runtime:
+    def __init__(self) -> None:
+        self.files: dict[str, File] = {}
+        self.keyboard = Keyboard()
+        self.decode_output = byte_decoder()
+        self.random = Random()
+        self.next_symbol = 1
+        self.taken_symbols: set[str] = set()  # names like gen7 that `gensym*` must pass over
+        self.error: object = FALSE
+        weakref.finalize(self, close_all, self.files)
+
+    def gensym(self) -> str:
+        self.next_symbol += 1
+        return f"gen{self.next_symbol - 1}"
+
+    def gensym_star(self) -> str:
+        while (symbol := self.gensym()) in self.taken_symbols:
+            pass
+        return symbol
+
+
+def close_all(files: dict[str, File]) -> None:
+    while files:
+        close(files.popitem()[1])
+
+
+def close(file: File) -> None:
+    # Only a write that has already failed, and been reported, leaves anything to flush.
+    with suppress(OSError):
+        file.stream.close()
+
+
+def warn(message: str) -> None:
+    """For a fault that CLIPS reports and then carries on from."""
+    print(f"warning: {message}", file=sys.stderr)

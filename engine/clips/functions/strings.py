@@ -1,0 +1,87 @@
+"""Functions on strings and symbols."""
+
+from defrule.clips.functions import tokens
+from defrule.clips.functions.registry import (
+    INTEGER,
+    PRIMITIVE,
+    STRING,
+    SYMBOL,
+    TEXT,
+    builtin,
+    kind,
+)
+from defrule.values import FALSE, InstanceName, String, written
+
+# CLIPS changes the case of ASCII letters only.
+_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+_UPPER = {lower: upper for upper, lower in _LOWER.items()}
+
+_NAME = kind("a symbol or an instance name", str, InstanceName)
+
+
+@builtin("sym-cat", PRIMITIVE, result=SYMBOL, least=1)
+def concatenate(*parts: object) -> str:
+    return str("".join([part if isinstance(part, str) else written(part) for part in parts]))
+
+
+@builtin("str-cat", PRIMITIVE, result=STRING, least=1)
+def concatenate_string(*parts: object) -> String:
+    return String(concatenate(*parts))
+
+
+@builtin("str-length", TEXT, result=INTEGER)
+def length(text: str) -> int:
+    return len(text)
+
+
+@builtin("str-byte-length", TEXT, result=INTEGER)
+def byte_length(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+@builtin("upcase", TEXT, result=TEXT)
+def upcase(text: str) -> str:
+    return type(text)(text.translate(_UPPER))
+
+
+@builtin("lowcase", TEXT, result=TEXT)
+def lowcase(text: str) -> str:
+    return type(text)(text.translate(_LOWER))
+
+
+@builtin("str-compare", TEXT, TEXT, INTEGER, result=INTEGER)
+def compare(left: str, right: str, count: int = -1) -> int:
+    if count >= 0:
+        left, right = left[:count], right[:count]
+    return (left > right) - (left < right)
+
+
+@builtin("sub-string", INTEGER, INTEGER, TEXT, result=STRING)
+def substring(first: int, last: int, text: str) -> String:
+    return String(text[max(first, 1) - 1 : max(last, 0)])
+
+
+@builtin("str-index", TEXT)
+def index(part: str, text: str) -> int | str:
+    return text.find(part) + 1 or FALSE
+
+
+@builtin("str-replace", TEXT, result=TEXT)
+def replace(text: str, old: str, new: str) -> str:
+    return type(text)(text.replace(old, new)) if old else text
+
+
+@builtin("string-to-field", TEXT)
+def first_field(text: str) -> object:
+    token = tokens.next_token(text)[1]
+    return tokens.field(token) if token else tokens.EOF
+
+
+@builtin("symbol-to-instance-name", SYMBOL)
+def to_instance_name(symbol: str) -> InstanceName:
+    return InstanceName(symbol)
+
+
+@builtin("instance-name-to-symbol", _NAME, result=SYMBOL)
+def to_symbol(name: str) -> str:
+    return str(name)
