@@ -56,7 +56,7 @@ def number(result: float) -> float:
 
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_SYMBOL = re.compile(r'(?!\$?\?|\[.+\]$)[^\x00-\x20\x7f"()&|~;][^\x00-\x20\x7f"()&|~;<]*')
+_SYMBOL = re.compile(r'(?!\$?\?|\[.+\]$)[^\s\x00-\x1f\x7f"()&|~;][^\s\x00-\x1f\x7f"()&|~;<]*')
 
 
 def is_symbol(text: str) -> bool:

@@ -24,7 +24,7 @@ from defrule.clips.functions.registry import (
 from defrule.clips.functions.strings import concatenate
 from defrule.errors import EvaluationError
 from defrule.files import read_text
-from defrule.values import NIL, String, written
+from defrule.values import NIL, String, printed
 
 # The names that start with w are from earlier versions of CLIPS.
 _OUTPUT = {"t", "T", "stdout", "wdisplay", "wdialog", "wclips", "wprompt", "wtrace"}
@@ -55,32 +55,24 @@ def send(engine: Any, channel: object, text: str) -> None:
         runtime.warn(f"nothing is open for writing under the logical name {name}")
 
 
-def _text(items: Iterable[object]) -> str:
-    return "".join(
-        [
-            _CONTROLS.get(item, item)
-            if type(item) is str
-            else item
-            if type(item) is String
-            else written(item)
-            for item in items
-        ]
-    )
+def text_of(items: Iterable[object]) -> str:
+    """What `printout` makes of its arguments."""
+    return "".join([_CONTROLS.get(item, item) if type(item) is str else printed(item) for item in items])
 
 
 @builtin("printout", PRIMITIVE, ANY, result=VOID)
 def printout(engine: Any, channel: object, *items: object) -> None:
-    send(engine, channel, str(_text(items)))
+    send(engine, channel, text_of(items))
 
 
 @builtin("print", result=VOID)
 def print_items(engine: Any, *items: object) -> None:
-    engine.write(str(_text(items)))
+    engine.write(text_of(items))
 
 
 @builtin("println", result=VOID)
 def print_line(engine: Any, *items: object) -> None:
-    engine.write(_text(items) + "\n")
+    engine.write(text_of(items) + "\n")
 
 
 @builtin("format", PRIMITIVE, STRING, ANY, result=STRING)

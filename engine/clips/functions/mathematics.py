@@ -38,11 +38,14 @@ def _unbounded(function: Real, *, odd: bool = False) -> Real:
     return calculate
 
 
-def _inverse_hyperbolic(x: float, offset: float) -> float:
-    """asech and acsch by their textbook formula, which rounds as CLIPS does."""
-    square = x * x
-    total = 1 / x + math.sqrt((1 / square if square else math.inf) + offset)
+def _area(x: float, radicand: float) -> float:
+    """The textbook form of the inverse hyperbolic functions, which rounds as CLIPS does."""
+    total = x + math.sqrt(radicand)
     return math.log(total) if total else -math.inf
+
+
+def _inverse_square(x: float) -> float:
+    return 1 / (x * x) if x * x else math.inf
 
 
 _sin, _cos = _periodic(math.sin), _periodic(math.cos)
@@ -75,11 +78,17 @@ _FUNCTIONS: dict[str, tuple[Real, Domain]] = {
     "sech": (lambda x: 1 / _cosh(x), _ANYWHERE),
     "csch": (lambda x: 1 / _sinh(x), _AWAY_FROM_ZERO),
     "coth": (lambda x: 1 / math.tanh(x), _AWAY_FROM_ZERO),
-    "asinh": (math.asinh, _ANYWHERE),
-    "acosh": (math.acosh, ("a number of at least 1", lambda x: x < 1)),
-    "atanh": (math.atanh, ("a number between -1 and 1", lambda x: abs(x) >= 1)),
-    "asech": (lambda x: _inverse_hyperbolic(x, -1), ("a number above 0, up to 1", lambda x: x <= 0 or x > 1)),
-    "acsch": (lambda x: _inverse_hyperbolic(x, 1), ("a number other than 0", lambda x: x == 0)),
+    "asinh": (lambda x: _area(x, x * x + 1), _ANYWHERE),
+    "acosh": (lambda x: _area(x, x * x - 1), ("a number of at least 1", lambda x: x < 1)),
+    "atanh": (
+        lambda x: 0.5 * math.log((1 + x) / (1 - x)),
+        ("a number between -1 and 1", lambda x: abs(x) >= 1),
+    ),
+    "asech": (
+        lambda x: _area(1 / x, _inverse_square(x) - 1),
+        ("a number above 0, up to 1", lambda x: x <= 0 or x > 1),
+    ),
+    "acsch": (lambda x: _area(1 / x, _inverse_square(x) + 1), ("a number other than 0", lambda x: x == 0)),
     "acoth": (
         lambda x: 0.5 * math.log((x + 1) / (x - 1)),
         ("a number below -1 or above 1", lambda x: abs(x) <= 1),

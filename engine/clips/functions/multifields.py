@@ -109,6 +109,8 @@ def delete_members(fields: Fields, *items: object) -> Fields:
 
 @builtin("replace-member$", MULTIFIELD, ANY, result=MULTIFIELD, least=3)
 def replace_members(fields: Fields, new: object, *items: object) -> Fields:
+    if fields and () in items:
+        reject("replace-member$", items.index(()) + 3, "something to look for", ())
     return _substitute(fields, create(new), [create(item) for item in items])
 
 

@@ -1,5 +1,6 @@
 """Questions about a value's type and identity."""
 
+from defrule.clips.constraints import TYPE_NAMES
 from defrule.clips.functions.registry import (
     BOOLEAN,
     FLOAT,
@@ -11,18 +12,9 @@ from defrule.clips.functions.registry import (
     reject,
 )
 from defrule.elements import FactAddress
-from defrule.values import InstanceName, String, WholeFloat
+from defrule.values import InstanceName, String
 
-TYPE_NAMES: dict[type, str] = {
-    int: "INTEGER",
-    float: "FLOAT",
-    WholeFloat: "FLOAT",
-    str: "SYMBOL",
-    String: "STRING",
-    tuple: "MULTIFIELD",
-    FactAddress: "FACT-ADDRESS",
-}
-_NOT_EXTERNAL = {*TYPE_NAMES, InstanceName, type(None)}
+_NOT_EXTERNAL = {*TYPE_NAMES, tuple, type(None)}
 
 
 def _type_predicate(names: str, *types: type) -> None:
@@ -50,7 +42,7 @@ def is_external(value: object) -> bool:
 def type_name(value: object) -> str:
     if value is None or type(value) is InstanceName:
         reject("type", 1, "a value other than an instance name", value)
-    return TYPE_NAMES.get(type(value), "EXTERNAL-ADDRESS")
+    return "MULTIFIELD" if type(value) is tuple else TYPE_NAMES.get(type(value), "EXTERNAL-ADDRESS")
 
 
 @builtin("evenp", INTEGER, result=BOOLEAN)

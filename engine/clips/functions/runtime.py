@@ -1,5 +1,6 @@
 """What the built-in functions remember between calls, in one engine."""
 
+import re
 import sys
 import weakref
 from collections import deque
@@ -43,6 +44,9 @@ class Runtime:
         self.taken_symbols: set[str] = set()  # names like gen7 that `gensym*` must pass over
         self.error: object = FALSE
         weakref.finalize(self, close_all, self.files)
+
+    def note_symbols(self, text: str) -> None:
+        self.taken_symbols.update(re.findall("gen[0-9]+", text))
 
     def gensym(self) -> str:
         self.next_symbol += 1
