@@ -27,7 +27,7 @@ def read_text(path: str | Path) -> str:
     """A file in UTF-8, UTF-16 or Windows-1252, with every line ending as `\\n`."""
     from charset_normalizer import from_bytes
 
-    # Its own ranking asks what looks most like prose, which garbles data: "€5" in UTF-8 becomes "â‚¬5".
+    # Its own ranking asks what looks most like prose, which garbles data such as "€5".
     readings = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
     text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if text is None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from defrule.errors import LoadError
 from defrule.facts.options import DATASETS, ReadOptions
@@ -38,3 +39,7 @@ def _read_bundled(name: str, options: ReadOptions, like: Table | None = None) ->
     }
     options = replace(options, ordinal={**ordinal, **options.ordinal})
     return replace(read(Path(__file__).with_name("data") / f"{name}.arff", options, like), file=name)
+
+
+def default_metric(name: str) -> Literal["euclidean", "manhattan"]:
+    return "manhattan" if name == "slides" and is_bundled(name) else "euclidean"

@@ -20,7 +20,7 @@ SECONDS_WORTH_SHARING = 3.0  # starting worker processes takes about one
 
 
 def assign_folds(target: Column, count: int, seed: int) -> NDArray[np.int64]:
-    """Each row's fold. The rows are shuffled, sorted by target and dealt out, so every fold is a fair sample."""
+    """Each row's fold. Rows are shuffled, sorted by target and dealt out, so that each is a fair sample."""
     # Python's generator gives the same bytes for a seed in every version; NumPy's makes no such promise.
     lots = np.frombuffer(Random(seed).randbytes(8 * len(target)), "<u8")
     shuffled = np.argsort(lots)

@@ -1,7 +1,7 @@
 """One learner on one data set: which rows it learns from, which it predicts, and how well."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from defrule.rules.learner import Learner, Observer, Predictions
 from defrule.rules.scores import ClassScores, Scores, score
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Study:
     """Nothing is computed until it is asked for.
 
@@ -86,10 +86,6 @@ class Study:
     @cached_property
     def scores(self) -> Scores | None:
         return score(self.rows.target, self.predictions.values)
-
-    def with_learner(self, learner: Learner) -> "Study":
-        """The same rows and the same folds."""
-        return replace(self, learner=learner)
 
 
 def best(studies: Sequence[Study]) -> Study:

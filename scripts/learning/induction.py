@@ -1,0 +1,69 @@
+"""The course of the id3, prism and 1r commands."""
+
+import sys
+
+import click
+
+from defrule.errors import DefruleError
+from defrule.facts.table import Table
+from defrule.rules.learner import Learner
+from defrule.rules.study import Study
+from defrule.scripts.learning import records, report, text
+from defrule.scripts.learning.options import Request
+from defrule.scripts.learning.session import Session
+
+
+def run(learner: Learner, request: Request, explaining: Learner | None = None) -> None:
+    """`explaining` is the same learner, set to keep its working. The folds have no use for that."""
+    session = Session(request)
+    require_classes(session.data.table)
+    study = session.study(learner)
+    with session.progress_bar("learning"):
+        model = study.model = (explaining or learner).fit(study.training, session.observe)
+        accuracy = model.training_accuracy(study.training)
+    for step in model.working:
+        session.say(report.working(step))
+    if request.as_json:
+        session.record |= {
+            "rules": records.rules(model.rules),
+            "fallbacks": records.rules(model.fallbacks),
+            "training_accuracy": accuracy,
+        }
+        if explaining:
+            session.record["working"] = [step._asdict() for step in model.working]
+    if request.emit:
+        _emit(session, study)
+    elif model.tree:
+        session.say(text.tree(model.tree, sys.stdout.encoding or ""))
+    else:
+        session.say(report.rules(model.rules))
+    total = len(study.training)
+    tally = f"{round(accuracy * total)} of {total} training rows right ({accuracy:.1%})"
+    session.say([f"{text.counted(len(model.rules), 'rule')}; {tally}", *report.fallbacks(model.fallbacks)])
+    if study.predicts_unseen_rows:
+        session.show_predictions(study)
+    if request.plot:
+        from defrule.scripts.learning import plots
+
+        is_tree = model.tree and not request.axes
+        figure = plots.tree(model.tree) if is_tree else plots.boundary(learner, study.training, request.axes)
+        plots.save(figure, request.plot, request.inputs)
+    session.finish(study)
+
+
+def require_classes(table: Table) -> None:
+    if table.target is not None and table.target.is_numeric:
+        raise DefruleError(
+            f"the target {table.target.name!r} is numeric, and only knn predicts numbers. "
+            "Choose another with --target, or give it to --nominal if its numbers name classes"
+        )
+
+
+def _emit(session: Session, study: Study) -> None:
+    from defrule.rules.export import to_clips, to_python
+
+    program = (to_clips if session.request.emit == "clips" else to_python)(study.model)
+    if session.request.as_json:
+        session.record["program"] = program
+    else:
+        click.echo(program.encode(), nl=False)  # a source file is UTF-8, whatever the console is

@@ -1,0 +1,64 @@
+"""The course of the knn command."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from defrule.facts.kinds import as_id
+from defrule.rules.knn_learner import KNN
+from defrule.rules.study import Study, best
+from defrule.scripts.learning import records, report
+from defrule.scripts.learning.options import Request
+from defrule.scripts.learning.session import Session
+from defrule.scripts.learning.text import inert, shown
+
+
+def run(knn: KNN, request: Request, predict: Sequence[str], sweep: Sequence[int], neighbours: bool) -> None:
+    session = Session(request)
+    asked = [as_id(row.strip()) for row in predict]
+    if not (asked or sweep or request.folds):
+        asked = list((session.test or session.data).to_predict)
+    study = replace(session.study(knn), asked=asked, neighbours=neighbours or bool(asked))
+    if not study.predicts_unseen_rows or (sweep and not (request.folds or request.test or asked)):
+        study = replace(study, folds="loo")
+    swept = {k: replace(study, learner=replace(knn, k=k)) for k in sweep}
+    if swept:
+        study = _sweep(session, swept)
+    if knn.select:
+        session.record["features"] = study.model.features
+        session.say([inert(f"Features kept: {', '.join(study.model.features)}")])
+    if asked:
+        _show_distances(session, study)
+    if request.as_json or not (asked or swept):
+        session.show_predictions(study)
+    if request.plot:
+        from defrule.scripts.learning import plots
+
+        if swept and not request.axes:
+            figure = plots.sweep(swept)
+        else:
+            figure = plots.boundary(study.learner, study.training, request.axes)
+        plots.save(figure, request.plot, request.inputs)
+    session.finish(study)
+
+
+def _sweep(session: Session, studies: dict[int, Study]) -> Study:
+    for k, study in studies.items():
+        session.predict(study, f"k = {k}")
+    chosen = best(list(studies.values()))
+    session.record["sweep"] = [{"k": k, **records.measures(study.scores)} for k, study in studies.items()]
+    session.record["k"] = next(k for k, study in studies.items() if study is chosen)
+    session.say(report.side_by_side("k", list(studies.items()), chosen))
+    return chosen
+
+
+def _show_distances(session: Session, study: Study) -> None:
+    result = study.predictions
+    session.record["distances"] = {}
+    for index, row in enumerate(study.rows.ids.tolist()):
+        everyone = study.model.distances(study.rows.take(np.array([index])))
+        if session.request.as_json:
+            session.record["distances"][row] = records.neighbours(everyone)
+        session.say(report.distances(row, everyone, (result.neighbours or [])[index]))
+        session.say([f"{shown(row)} is predicted as in {shown(result.values[index])}"])

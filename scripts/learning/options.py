@@ -1,0 +1,168 @@
+"""The options that the learners' commands have in common. Nothing heavy is imported here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeVar
+
+import click
+
+from defrule.facts.options import DATASETS, ReadOptions
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+DATA_HELP = f"DATA is a CSV, TSV, ARFF, xlsx or CLIPS facts file, or one of: {', '.join(DATASETS)}."
+MOST_SWEPT = 1000
+
+
+@dataclass(frozen=True)
+class Request:
+    data: str
+    reading: ReadOptions
+    folds: int | Literal["loo"] | None
+    seed: int
+    test: str | None
+    jobs: int | None
+    as_json: bool
+    output: str | None = None
+    plot: str | None = None
+    axes: tuple[str, str] | None = None
+    watch: str | None = None
+    trace: str | None = None
+    debug: bool = False
+    compare: bool = False
+    emit: str | None = None
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> "Request":
+        names = {field.name for field in fields(ReadOptions)}
+        reading = ReadOptions(**{name: options[name] for name in names})
+        return cls(reading=reading, **{name: value for name, value in options.items() if name not in names})
+
+    def __post_init__(self) -> None:
+        if self.folds and self.test:
+            raise click.UsageError("give either --cv or --test")
+        if self.axes and not self.plot:
+            raise click.UsageError("--axes needs --plot FILE")
+        if self.output and self.output == self.plot:
+            raise click.UsageError("--output and --plot need different files")
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.data, self.test] if self.test else [self.data]
+
+
+def _folds(_context: click.Context, _option: click.Parameter, text: str | None) -> int | str | None:
+    if text is None or text.lower() == "loo":
+        return text and "loo"
+    if not (text.isdecimal() and len(text) < 10 and int(text) > 1):
+        raise click.BadParameter(f"{text!r} is neither loo nor a number of folds from 2 up")
+    return int(text)
+
+
+def _jobs(_context: click.Context, _option: click.Parameter, jobs: int | None) -> int | None:
+    if jobs == 0:
+        raise click.BadParameter("give 1 or more, or -1 for every core")
+    return jobs
+
+
+def _ordinals(
+    _context: click.Context, _option: click.Parameter, texts: list[str]
+) -> dict[str, tuple[str, ...]]:
+    ordinals = {}
+    for text in texts:
+        name, _, listed = text.partition("=")
+        levels = tuple(level.strip() for level in listed.split(","))
+        if not all(levels) or len(set(levels)) < len(levels):
+            raise click.BadParameter(f"{text!r} should name each level once, as in size=small,medium,large")
+        ordinals[name] = levels
+    return ordinals
+
+
+def _delimiter(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
+    delimiter = "\t" if text in ("tab", "\\t") else text
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise click.BadParameter("give one character other than a quote, or the word tab")
+    return delimiter
+
+
+def sweep_values(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
+    """`1-15`, `1,3,5`, or `15` for 1 to 15."""
+    if text is None:
+        return []
+    values: list[int] = []
+    try:
+        for part in (f"1-{text}" if text.isdecimal() else text).split(","):
+            low, _, high = part.partition("-")
+            values += range(int(low), int(high or low) + 1)[: MOST_SWEPT + 1]
+    except ValueError:
+        values = []
+    if not 0 < len(values) <= MOST_SWEPT or min(values) < 1:
+        raise click.BadParameter(f"give up to {MOST_SWEPT} values of k from 1 up, as in 1-15 or 1,3,5")
+    return sorted(set(values))
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+_FILE = click.Path()
+
+evaluating = _together(
+    click.argument("data", type=_FILE),
+    click.option("--cv", "folds", metavar="N|loo", callback=_folds, help="Cross-validate, or leave one out."),
+    click.option("--seed", default=1, show_default=True, help="Decides which rows fall in which fold."),
+    click.option("--test", type=_FILE, metavar="FILE", help="Predict these rows. Labels are optional."),
+    click.option(
+        "--jobs",
+        type=click.IntRange(-1, 1024),
+        metavar="N",
+        callback=_jobs,
+        help="Folds to run at once; -1 for every core. [default: every core, if folds are slow]",
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+)
+
+inspecting = _together(
+    click.option("-o", "--output", type=_FILE, metavar="FILE", help="Write the predictions as CSV."),
+    click.option("--plot", type=_FILE, metavar="FILE", help="Draw a picture: .png, .svg or .pdf."),
+    click.option(
+        "--axes", nargs=2, metavar="X Y", help="Plot the decision boundary over these two features."
+    ),
+    click.option("--watch", metavar="ITEMS", help="Print rules, facts, activations or all, as CLIPS does."),
+    click.option("--trace", type=_FILE, metavar="FILE", help="Save the first run as a page to step through."),
+    click.option("--debug", is_flag=True, help="Step through the first run in the debugger."),
+    click.option("--compare", is_flag=True, help="Check the result against real CLIPS."),
+)
+
+reading = _together(
+    click.option("--target", metavar="COLUMN", help="What to predict. [default: the last column]"),
+    click.option("--id", metavar="COLUMN", help="What names the rows. [default: a column headed id]"),
+    click.option("--ignore", metavar="COLUMN,...", multiple=True, help="Leave these columns out."),
+    click.option("--numeric", metavar="COLUMN,...", multiple=True, help="Read these as numbers."),
+    click.option("--nominal", metavar="COLUMN,...", multiple=True, help="Read these as names."),
+    click.option(
+        "--ordinal",
+        metavar="COLUMN=A,B,...",
+        multiple=True,
+        callback=_ordinals,
+        help="Read a column as names in this order.",
+    ),
+    click.option("--missing", metavar="TEXT", multiple=True, help="Read this as missing, like ? and blanks."),
+    click.option("--delimiter", metavar="CHAR", callback=_delimiter, help="What separates cells."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--header", type=click.IntRange(0), metavar="LINE", help="The header's line; 0 for none."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+
+learning_rules = _together(
+    click.option("--explain", is_flag=True, help="Print the working behind each choice."),
+    click.option("--emit", type=click.Choice(["clips", "python"]), help="Print the rules as a program."),
+    evaluating,
+    inspecting,
+    reading,
+)
