@@ -57,6 +57,21 @@ def number(result: float) -> float:
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _SYMBOL = re.compile(r'(?!\$?\?|\[.+\]$)[^\s\x00-\x1f\x7f"()&|~;][^\s\x00-\x1f\x7f"()&|~;<]*')
+_ESCAPE = re.compile(r'\\(.)|"', re.DOTALL)
+
+
+def from_token(token: str) -> object:
+    """The value that one token of CLIPS text stands for. Integers stop at the 64-bit limits."""
+    if token[0] == '"':
+        return String(_ESCAPE.sub(r"\1", token))
+    if NUMBER.fullmatch(token):
+        if not token.lstrip("+-").isdigit():
+            return number(float(token))
+        size = int(token.lstrip("+-0")[:20] or "0")  # twenty digits are already past the limit
+        return max(-size, -INTEGER_LIMIT) if token[0] == "-" else min(size, INTEGER_LIMIT - 1)
+    if token[0] == "[" and token[-1] == "]" and len(token) > 2:
+        return InstanceName(token[1:-1])
+    return token
 
 
 def is_symbol(text: str) -> bool:

@@ -2,12 +2,14 @@
 
 from defrule.clips.functions import (  # noqa: F401
     arithmetic,
+    definitions,
     input_output,
     mathematics,
     miscellany,
     multifields,
     predicates,
     strings,
+    templates,
 )
 from defrule.clips.functions.registry import BUILTINS, Builtin
 

@@ -8,7 +8,7 @@ from typing import IO
 
 from defrule.clips.functions import tokens
 from defrule.errors import EvaluationError
-from defrule.values import FALSE, NUMBER, String
+from defrule.values import FALSE, NUMBER, String, from_token
 
 MAX_READS_PAST_END = 20
 
@@ -66,7 +66,7 @@ class Input:
     def field(self) -> object:
         while self._has_more():
             if token := self._token():
-                return tokens.field(token)
+                return from_token(token)
         return tokens.EOF
 
     def _token(self) -> str:
@@ -75,7 +75,7 @@ class Input:
     def number(self) -> object:
         while self._has_more():
             if word := self._take(_WORD):
-                return tokens.numeral(word) if NUMBER.fullmatch(word) else FALSE
+                return from_token(word) if NUMBER.fullmatch(word) else FALSE
         return tokens.EOF
 
 

@@ -10,7 +10,7 @@ from defrule.clips.functions.registry import (
     builtin,
     kind,
 )
-from defrule.values import FALSE, InstanceName, String, written
+from defrule.values import FALSE, InstanceName, String, from_token, written
 
 # CLIPS changes the case of ASCII letters only.
 _LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
@@ -74,7 +74,7 @@ def replace(text: str, old: str, new: str) -> str:
 @builtin("string-to-field", TEXT)
 def first_field(text: str) -> object:
     token = tokens.next_token(text)[1]
-    return tokens.field(token) if token else tokens.EOF
+    return from_token(token) if token else tokens.EOF
 
 
 @builtin("symbol-to-instance-name", SYMBOL)

@@ -1,0 +1,107 @@
+"""Listing, printing and removing constructs."""
+
+from typing import Any
+
+from defrule.clips.constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Module, Template
+from defrule.clips.functions.input_output import send
+from defrule.clips.functions.listing import EVERY, find, modules, print_by_module, print_lines, total
+from defrule.clips.functions.pretty import pretty
+from defrule.clips.functions.registry import MULTIFIELD, PRIMITIVE, SYMBOL, VOID, builtin
+from defrule.clips.functions.runtime import warn
+from defrule.errors import EvaluationError
+from defrule.values import FALSE, NIL, String, written
+
+
+def _register_printer(kind: type[Construct]) -> None:
+    function = f"pp{kind.kind}"
+
+    @builtin(function, SYMBOL, PRIMITIVE)
+    def print_construct(engine: Any, name: str, channel: object = "t") -> String | None:
+        construct = find(engine, function, kind, name)
+        text = pretty(construct) if construct else ""
+        if channel == NIL:
+            return String(text)
+        return send(engine, channel, text)
+
+
+def _register_commands(kind: type[Construct], list_names: str) -> None:
+    noun = kind.kind
+
+    @builtin(list_names, SYMBOL, result=VOID)
+    def print_names(engine: Any, module: str | None = None) -> None:
+        def names(module: str) -> list[str]:
+            return [each.name for each in engine.namespace.all(kind, module)]
+
+        print_by_module(engine, list_names.split()[0], module, names, noun)
+
+    @builtin(f"get-{noun}-list", SYMBOL, result=MULTIFIELD)
+    def get_names(engine: Any, module: str | None = None) -> tuple[str, ...]:
+        return tuple(
+            f"{name}::{each.name}" if module == EVERY else each.name
+            for name in modules(engine, f"get-{noun}-list", module)
+            for each in engine.namespace.all(kind, name)
+        )
+
+    @builtin(f"{noun}-module", SYMBOL, result=SYMBOL)
+    def module_of(engine: Any, name: str) -> str:
+        construct = find(engine, f"{noun}-module", kind, name)
+        return construct.module if construct else FALSE
+
+    @builtin(f"un{noun}", SYMBOL, result=VOID)
+    def undefine(engine: Any, name: str) -> None:
+        if name == EVERY:
+            _undefine(engine, engine.namespace.all(kind, engine.namespace.current_module))
+        elif construct := find(engine, f"un{noun}", kind, name):
+            _undefine(engine, [construct])
+
+    _register_printer(kind)
+
+
+def _undefine(engine: Any, constructs: list[Construct]) -> None:
+    """Latest first, as a construct is mostly used by later ones."""
+    for construct in reversed(constructs):
+        try:
+            engine.undefine(construct)
+        except EvaluationError as refusal:
+            warn(refusal.message)
+
+
+_register_commands(Defrule, "list-defrules rules")
+_register_commands(Template, "list-deftemplates")
+_register_commands(Deffacts, "list-deffacts")
+_register_commands(Defglobal, "list-defglobals")
+_register_commands(Deffunction, "list-deffunctions")
+_register_printer(Module)
+
+
+@builtin("show-defglobals", SYMBOL, result=VOID)
+def show_globals(engine: Any, module: str | None = None) -> None:
+    def lines(module: str) -> list[str]:
+        variables = engine.namespace.all(Defglobal, module)
+        return [f"?*{each.name}* = {written(engine.variable(each).value)}" for each in variables]
+
+    print_by_module(engine, "show-defglobals", module, lines)
+
+
+@builtin("list-defmodules", result=VOID)
+def print_modules(engine: Any) -> None:
+    names = list(engine.namespace.modules)
+    print_lines(engine, names + total(len(names), "defmodule"))
+
+
+@builtin("get-defmodule-list", result=MULTIFIELD)
+def get_modules(engine: Any) -> tuple[str, ...]:
+    return tuple(engine.namespace.modules)
+
+
+@builtin("get-current-module", result=SYMBOL)
+def get_current_module(engine: Any) -> object:
+    return engine.namespace.current_module
+
+
+@builtin("set-current-module", SYMBOL, result=SYMBOL)
+def set_current_module(engine: Any, name: str) -> object:
+    previous = engine.namespace.current_module
+    if find(engine, "set-current-module", Module, name):
+        engine.namespace.current_module = name
+    return previous
