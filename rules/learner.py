@@ -48,6 +48,12 @@ class FeatureTest(NamedTuple):
         shown = f"{self.value:.12g}" if isinstance(self.value, float) else self.value
         return f"{self.feature} {self.op} {'?' if shown is None else shown}"
 
+    def after(self, tests: tuple[FeatureTest, ...]) -> tuple[FeatureTest, ...]:
+        """The tests and then this one, which replaces any looser bound on its feature."""
+        if self.op != "=":
+            tests = tuple(test for test in tests if test.feature != self.feature or test.op != self.op)
+        return (*tests, self)
+
 
 class LearnedRule(NamedTuple):
     """If every test holds, the class is `label`. It was right on `correct` of the training rows `covered`."""
@@ -77,3 +83,9 @@ class Step(NamedTuple):
     columns: tuple[str, ...]
     rows: tuple[tuple[str | int | float, ...], ...]
     chosen: int | None = None
+
+
+def run(engine: KnowledgeEngine, observe: Observer | None) -> None:
+    if observe is not None:
+        observe(engine)
+    engine.run()

@@ -1,0 +1,140 @@
+"""The arithmetic that the learners share, done a set of rows at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defrule.errors import DefruleError
+from defrule.facts.table import Column, Table
+from defrule.rules.learner import FeatureTest, LearnedRule
+
+Array = NDArray[Any]
+
+CLASS_LIMIT = 1000
+
+# Pairwise elimination is quadratic, so this many of the best-scoring candidates become facts.
+SHORTLIST = 4
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A feature as small integers: its levels, or the ranks of its numbers. The last code is for missing."""
+
+    name: str
+    codes: Array
+    values: Any  # of each code but the last
+    numeric: bool
+
+    @classmethod
+    def of(cls, column: Column) -> Coded:
+        if not column.is_numeric:
+            codes = column.data.astype(np.intp)
+            codes[column.missing] = len(column.levels)
+            return cls(column.name, codes, column.levels, numeric=False)
+        values, codes = np.unique(column.data, return_inverse=True)  # NaNs come last, as one
+        return cls(column.name, codes, values[~np.isnan(values)], numeric=True)
+
+    @property
+    def missing(self) -> int:
+        return len(self.values)
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + 1
+
+    def equals(self, code: int) -> FeatureTest:
+        return FeatureTest(self.name, "=", None if code == self.missing else self.values[code])
+
+    def threshold(self, below: int, above: int) -> float:
+        """Halfway between the numbers of two codes, without the rounding noise of 0.1 + 0.2."""
+        low, high = float(self.values[below]), float(self.values[below if above == self.missing else above])
+        middle = float(f"{low / 2 + high / 2:.12g}")
+        return middle if low <= middle < high else low
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A training table, coded."""
+
+    features: tuple[Coded, ...]
+    classes: Array
+    labels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, table: Table) -> Examples:
+        target = training_target(table)
+        if target.is_numeric:
+            raise DefruleError(f"the target {target.name} is numeric, and only KNN predicts numbers")
+        if len(target.levels) > CLASS_LIMIT:
+            raise DefruleError(
+                f"the target {target.name} has {len(target.levels):,} classes; the limit is {CLASS_LIMIT:,}"
+            )
+        return cls(tuple(map(Coded.of, table.features)), target.data.astype(np.intp), target.levels)
+
+    def class_counts(self) -> Array:
+        return np.bincount(self.classes, minlength=len(self.labels))
+
+    def majority(self) -> LearnedRule:
+        """The rule with no tests. Of classes that are equally frequent, it takes the first."""
+        counts = self.class_counts()
+        return LearnedRule((), self.labels[counts.argmax()], len(self.classes), int(counts.max()))
+
+
+def training_target(table: Table) -> Column:
+    """The target of a table that is fit to learn from."""
+    if table.target is None or not len(table):
+        raise DefruleError("there are no rows with a known target to learn from")
+    if table.target.missing.any():
+        raise DefruleError(
+            f"row {table.ids[table.target.missing][0]} has no {table.target.name} to learn from"
+        )
+    if not table.features:
+        raise DefruleError("there are no features to learn from")
+    return table.target
+
+
+def renumber(keys: Array, size: int) -> tuple[Array, Array]:
+    """The keys below `size` that occur, ascending, and each key's place among them."""
+    if size > 8 * len(keys) + 256:
+        return np.unique(keys, return_inverse=True)
+    occurs = np.zeros(size, dtype=bool)
+    occurs[keys] = True
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[keys]
+
+
+def tally(keys: Array, size: int, classes: Array, class_count: int) -> tuple[Array, Array]:
+    """The keys below `size` that occur, ascending, and their rows counted as [class, key]."""
+    if size > len(keys) + 256:
+        found, places = renumber(keys, size)
+        return found, _cross(places, len(found), classes, class_count)
+    counts = _cross(keys, size, classes, class_count)
+    found = counts.any(axis=0).nonzero()[0]
+    return found, counts.take(found, axis=1)
+
+
+def _cross(keys: Array, size: int, classes: Array, class_count: int) -> Array:
+    cells = (classes * size + keys).ravel()
+    return np.bincount(cells, minlength=class_count * size).reshape(class_count, size)
+
+
+def alike(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
+    """Groups the rows that agree in every column: the first row of each group, and each row's group."""
+    groups, size = np.zeros(rows, dtype=np.int64), 1
+    for column in columns:
+        if column.dtype.kind == "f":
+            column = np.unique(column, return_inverse=True)[1]
+        low = int(column.min(initial=0))
+        width = int(column.max(initial=0)) - low + 1
+        groups, size = groups * width + (column - low), size * width
+        if size >= rows:
+            found, groups = renumber(groups, size)
+            size = len(found)
+            if size == rows:
+                return np.arange(rows), np.arange(rows)
+    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
+    return first, groups

@@ -1,0 +1,64 @@
+"""Learned rules in the engine's rule model, from where they can be run or printed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import groupby
+
+from defrule.clips import nodes
+from defrule.clips.code import Actions, Check
+from defrule.facts.course import Class, Fallback, Feature
+from defrule.model import Literal, Negated, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
+from defrule.rules.learner import FeatureTest, LearnedRule
+
+_ID = Term((Variable("id"),))
+_ANY = Term()
+
+
+def _pattern(relation: type, *terms: Term) -> Pattern:
+    return Pattern(relation, (Slot(None, terms),))
+
+
+_ANY_FEATURE = _pattern(Feature, _ID, _ANY, _ANY)
+_UNDECIDED = Not((_pattern(Class, _ID, _ANY),))
+
+
+def define_rules(name: str, rules: Sequence[LearnedRule], disjoint: bool) -> Iterator[RuleDef]:
+    """Where rules can overlap, the more precise goes first, then the wider, then the one learned earlier."""
+    saliences = [0] * len(rules)
+    if not disjoint:
+        merits = [(Fraction(rule.correct, rule.covered), rule.covered, -n) for n, rule in enumerate(rules)]
+        ascending = sorted(range(len(rules)), key=merits.__getitem__)
+        for place, level in zip(ascending, _levels(rules[n] for n in ascending), strict=True):
+            saliences[place] = level
+    for number, (rule, salience) in enumerate(zip(rules, saliences, strict=True), 1):
+        guard = () if disjoint and rule.tests else (_UNDECIDED,)
+        action = Actions((_assertion(Class, rule.label),))
+        yield RuleDef(f"{name}-rule-{number}", (*_patterns(rule.tests), *guard), action, salience)
+
+
+def define_fallbacks(name: str, fallbacks: Sequence[LearnedRule]) -> Iterator[RuleDef]:
+    for number, (rule, level) in enumerate(zip(fallbacks, _levels(fallbacks), strict=True), 1):
+        action = Actions((_assertion(Class, rule.label), _assertion(Fallback)))
+        yield RuleDef(f"{name}-fallback-{number}", (*_patterns(rule.tests), _UNDECIDED), action, -1 - level)
+
+
+def _levels(rules: Iterable[LearnedRule]) -> Iterator[int]:
+    """Counts up at each change of class. CLIPS has few saliences, and rules that agree can share one."""
+    for level, (_, run) in enumerate(groupby(rules, key=lambda rule: rule.label)):
+        yield from (level for _ in run)
+
+
+def _patterns(tests: Sequence[FeatureTest]) -> list[Pattern]:
+    return [_tested(test, f"v{place}") for place, test in enumerate(tests, 1)] or [_ANY_FEATURE]
+
+
+def _tested(test: FeatureTest, variable: str) -> Pattern:
+    value = Term((Literal(test.value),))
+    if test.op != "=":
+        check = Check(nodes.Call(test.op, (nodes.Variable(variable), nodes.Constant(test.value))))
+        value = Term((Variable(variable), Negated(Literal(None)), Satisfies(check)))
+    return _pattern(Feature, _ID, Term((Literal(test.feature),)), value)
+
+
+def _assertion(relation: type, *values: str) -> nodes.Assert:
+    return nodes.Assert(relation, (nodes.Fields(None, (nodes.Variable("id"), *map(nodes.Constant, values))),))

@@ -1,0 +1,123 @@
+"""ID3: split on the feature with the highest gain, and repeat wherever entropy is above 0."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
+from defrule.errors import DefruleError
+from defrule.facts.table import Table
+from defrule.rules.counting import Examples
+from defrule.rules.learner import Observer, run
+from defrule.rules.rule_set import RuleSet
+from defrule.rules.tree import Growth
+
+
+class Level(Fact):
+    """`(level 1)`: the depth that the tree has reached."""
+
+
+class Root(Fact):
+    """`(root size)`: the first split must be on this feature."""
+
+
+class Node(Fact):
+    """`(node 3 0 pillar 1.0)`: an open node, with its parent, its branch and its entropy."""
+
+
+class Candidate(Fact):
+    """`(candidate 0 shape 0.699 2)`: a node, a feature, its gain, and its column."""
+
+
+class Split(Fact):
+    """`(split 0 shape)`"""
+
+
+class Leaf(Fact):
+    """`(leaf 1 yes)`"""
+
+
+class ID3Rules(KnowledgeEngine):
+    """Grows a tree a level at a time. The saliences order the phases within a level."""
+
+    growth: Growth
+    root: str | None = None
+
+    @Rule(AS.pure << Node(MATCH.node, W(), W(), 0.0), salience=60)
+    def emit(self, pure: Node, node: int) -> None:
+        self.retract(pure)
+        self.declare(Leaf(node, self.growth.nodes[node].label))
+
+    @Rule(Level(MATCH.depth), salience=50)
+    def score(self, depth: int) -> None:
+        for candidate in self.growth.candidates(always=self.root if depth == 0 else None):
+            self.declare(Candidate(*candidate))
+
+    @Rule(Root(MATCH.feature), AS.other << Candidate(0, ~MATCH.feature, W(), W()), salience=40)
+    def force_root(self, other: Candidate) -> None:
+        self.retract(other)
+
+    @Rule(
+        AS.worse << Candidate(MATCH.node, W(), MATCH.gain, MATCH.column),
+        Candidate(MATCH.node, W(), MATCH.rival_gain, MATCH.rival_column),
+        TEST(
+            lambda gain, column, rival_gain, rival_column: (
+                gain < rival_gain or (gain == rival_gain and column > rival_column)
+            )
+        ),
+        salience=30,
+    )
+    def eliminate(self, worse: Candidate) -> None:
+        self.retract(worse)
+
+    @Rule(
+        AS.impure << Node(MATCH.node, W(), W(), W()),
+        AS.best << Candidate(MATCH.node, MATCH.feature, W(), W()),
+        salience=20,
+    )
+    def choose(self, impure: Node, best: Candidate, node: int, feature: str) -> None:
+        self.retract(impure)
+        self.retract(best)
+        self.growth.choose(node, feature)
+        self.declare(Split(node, feature))
+
+    @Rule(AS.stuck << Node(MATCH.node, W(), W(), W()), salience=10)
+    def emit_majority(self, stuck: Node, node: int) -> None:
+        """No feature tells these rows apart, though their classes differ."""
+        self.emit(stuck, node)
+
+    @Rule(AS.level << Level(MATCH.depth))
+    def split(self, level: Level, depth: int) -> None:
+        self.retract(level)
+        if children := self.growth.branch():
+            self.open(children, depth + 1)
+
+    def open(self, nodes: list[int], depth: int) -> None:
+        for node in nodes:
+            parent, test, *_, entropy = self.growth.nodes[node]
+            branch = test and (test.value if test.op == "=" else f"{test.op} {test.value}")
+            self.declare(Node(node, parent, branch, entropy))
+        self.declare(Level(depth))
+
+
+@dataclass(frozen=True)
+class ID3:
+    root: str | None = None  # the feature of the first split, whatever its gain
+    explain: bool = False
+
+    def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
+        if self.root is not None and self.root not in table.names:
+            raise DefruleError(f"the root {self.root} is not one of the features: {', '.join(table.names)}")
+        engine = ID3Rules()
+        engine.growth = growth = Growth(Examples.of(table), self.explain)
+        engine.root = self.root
+        engine.reset()
+        if self.root is not None:
+            engine.declare(Root(self.root))
+        engine.open([0], depth=0)
+        run(engine, observe)
+        numbers, tree = zip(*growth.preorder(), strict=True)
+        if self.root is not None and tree[0].feature is None and tree[0].correct < len(table):
+            raise DefruleError(f"the root {self.root} has only one value, so there is nothing to split on")
+        working = growth.working or {}
+        return RuleSet.of_tree("id3", tree, tuple(working[n] for n in numbers if n in working))

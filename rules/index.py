@@ -1,0 +1,150 @@
+"""Finds each query's k nearest rows.
+
+A search only proposes candidates, among which are all rows as near as the k-th. The metric then measures
+those, and ties go to the later row, so every kind of index gives the same answer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from defrule.errors import DefruleError
+from defrule.rules.counting import Array, alike
+from defrule.rules.metric import Metric
+from defrule.rules.space import Embedding
+
+INDEXES = ("auto", "scan", "kd-tree", "ball-tree")
+
+TREE_WIDTH = 12  # in more dimensions a tree prunes too little
+TREE_PAIRS = 4e7  # fewer are scanned in less time than SciPy takes to import
+PRODUCT_WIDTH = 40  # axes per feature, beyond which comparing values beats multiplying matrices
+BLOCK = 2**20  # distances at a time, which stay in the processor's cache
+TIE_BITS = 40  # distances that agree this far differ only by rounding
+
+# Parallel arrays of queries and rows. One batch holds all the candidates of the queries that it mentions.
+Candidates = Iterator[tuple[Array, Array]]
+
+
+class Index:
+    def __init__(self, metric: Metric, columns: Sequence[Array], k: int, kind: str) -> None:
+        self.metric, self.k, self.kind = metric, k, kind
+        self.used = kind  # by the last search
+        self.rows = _without_surplus_copies(columns, k)
+        self.columns = [column[self.rows] for column in columns]
+        self.embedding = Embedding(metric, self.columns)
+
+    def nearest(self, queries: Sequence[Array]) -> tuple[Array, Array]:
+        """Rows and distances, each as [query, rank]."""
+        first, groups = alike(queries, len(queries[0]))
+        queries = [column[first] for column in queries]
+        rows, distances = np.empty((len(first), self.k), np.intp), np.empty((len(first), self.k))
+        for asking, found in self._search(queries):
+            apart = self.metric.between([q[asking] for q in queries], [c[found] for c in self.columns])
+            order = np.lexsort((-found, _rounded(apart), asking))
+            starts = np.flatnonzero(np.diff(asking[order], prepend=-1))
+            best = order[starts[:, None] + np.arange(self.k)]
+            answered = asking[best[:, 0]]
+            rows[answered], distances[answered] = self.rows[found[best]], apart[best]
+        return rows[groups], distances[groups]
+
+    def _search(self, queries: Sequence[Array]) -> Candidates:
+        complete = not any(np.isnan(column).any() for column in (*self.columns, *queries))
+        multiplies = (
+            complete
+            and self.embedding.width <= PRODUCT_WIDTH * len(queries)
+            and (self.metric.euclidean or all(scale.span is None for scale in self.metric.scales))
+        )
+        if self.kind == "auto":
+            pairs = len(queries[0]) * len(self.rows) * (1 if multiplies else 2 * len(queries))
+            suits_tree = complete and self.embedding.width <= TREE_WIDTH and pairs > TREE_PAIRS
+            self.used = "kd-tree" if suits_tree else "scan"
+        if self.used == "scan":
+            return self._scan(len(queries[0]), (self._products if multiplies else self._measures)(queries))
+        if not complete:
+            raise DefruleError(f"a {self.kind} cannot place rows with missing numbers: use the scan index")
+        return self._descend(self.embedding.points(queries))
+
+    def _scan(self, count: int, measure: Callable[[slice], tuple[Array, Any]]) -> Candidates:
+        size = len(self.rows)
+        step = max(8, BLOCK // size)
+        lanes = min(size, max(256, 4 * self.k))
+        for start in range(0, count, step):
+            apart, slack = measure(slice(start, start + step))
+            # The k-th smallest of the lanes' minima bounds the k-th distance, for far less than a partition.
+            minima = apart[:, : size - size % lanes].reshape(len(apart), -1, lanes).min(axis=1)
+            bound = np.partition(minima, self.k - 1, axis=1)[:, self.k - 1]
+            limit = (bound + slack + 1e-9 * np.abs(bound)).astype(apart.dtype)
+            asking, found = np.divmod(np.flatnonzero(apart <= limit[:, None]), size)
+            yield asking + start, found
+
+    def _measures(self, queries: Sequence[Array]) -> Callable[[slice], tuple[Array, Any]]:
+        def measure(block: slice) -> tuple[Array, Any]:
+            here = [column[block, None] for column in queries]
+            width = max(1, BLOCK // 32 // len(here[0]))  # the metric makes several arrays of this size
+            parts = range(0, len(self.rows), width)
+            there = ([column[start : start + width] for column in self.columns] for start in parts)
+            return np.hstack([self.metric.between(here, part) for part in there]), 0.0
+
+        return measure
+
+    def _products(self, queries: Sequence[Array]) -> Callable[[slice], tuple[Array, Any]]:
+        """Ranks rows by |row|² - 2 query·row in single precision, with slack for its rounding."""
+        known, asked = self.embedding.points(self.columns), self.embedding.points(queries)
+        unit = max(np.abs(known).max(), np.abs(asked).max(initial=0)) or 1.0
+        known, asked = known / unit, asked / unit
+        squares = np.einsum("ij,ij->i", known, known)
+        right = np.vstack([-2 * known.T, squares]).astype(np.float32, order="C")
+        left = np.column_stack([asked, np.ones(len(asked))]).astype(np.float32)
+        slack = 4e-7 * (known.shape[1] + 3) * (np.einsum("ij,ij->i", asked, asked) + squares.max()) + 1e-30
+        return lambda block: (left[block] @ right, slack[block])
+
+    def _descend(self, points: Array) -> Candidates:
+        """Asks the tree for more and more neighbours, until the last is clearly beyond the k-th."""
+        pending, wanted = np.arange(len(points)), self.k + 1
+        slack = 1e-12 * np.abs(points).sum(axis=1)
+        while len(pending):
+            wanted = min(wanted, len(self.rows))
+            tied = []
+            for asking in np.array_split(pending, 1 + len(pending) * wanted // BLOCK):
+                apart, found = (a.reshape(-1, wanted) for a in self._tree(points[asking], wanted))
+                clear = apart[:, -1] > apart[:, self.k - 1] * (1 + 1e-9) + slack[asking]
+                clear |= wanted == len(self.rows)
+                yield np.repeat(asking[clear], wanted), found[clear].ravel()
+                tied.append(asking[~clear])
+            pending, wanted = np.concatenate(tied), wanted * 4
+
+    @cached_property
+    def _tree(self) -> Callable[[Array, int], tuple[Array, Array]]:
+        points, power = self.embedding.points(self.columns), 2 if self.metric.euclidean else 1
+        query: Callable[[Array, int], tuple[Array, Array]]
+        if self.kind == "ball-tree":
+            from sklearn.neighbors import BallTree
+
+            query = BallTree(points, p=power).query
+        else:
+            from scipy.spatial import KDTree
+
+            tree = KDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
+            query = partial(tree.query, p=power, workers=-1)
+        return query
+
+
+def _without_surplus_copies(columns: Sequence[Array], k: int) -> Array:
+    """The rows that can be neighbours: of those that are identical, the last k."""
+    count = len(columns[0])
+    first, groups = alike(columns, count)
+    if len(first) == count:
+        return first
+    order = np.argsort(groups, kind="stable")
+    ends = np.cumsum(np.bincount(groups))[groups[order]]
+    return np.sort(order[ends - np.arange(count) <= k])
+
+
+def _rounded(distances: Array) -> Array:
+    fraction, exponent = np.frexp(distances)
+    rounded: Array = np.ldexp(np.rint(fraction * 2.0**TIE_BITS), exponent - TIE_BITS)
+    return rounded

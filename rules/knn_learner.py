@@ -1,0 +1,225 @@
+"""Drives the KNN rules: asserts a table's rows, and reads the predictions back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from defrule.errors import DefruleError
+from defrule.facts.course import Collect, Item, Predict, Prediction
+from defrule.facts.table import Table
+from defrule.rules.counting import Array, alike, training_target
+from defrule.rules.index import INDEXES, Index
+from defrule.rules.knn_variants import kept_neighbours, knn_variant
+from defrule.rules.learner import Neighbour, Observer, Predictions, run
+from defrule.rules.space import Projection, best_features, fit_metric, places
+
+METRICS = ("euclidean", "manhattan")
+
+# Distances for one engine to hold. Smaller working memories are faster, and memory stays flat.
+BATCH = 50_000
+
+
+@dataclass(frozen=True)
+class KNN:
+    k: int = 3
+    metric: str = "euclidean"
+    scale: bool = True  # min-max, over the training rows
+    weighted: bool = False  # by 1/d²
+    index: str = "auto"
+    pairwise: bool = False  # the slides' `compare`, in place of an index
+    select: int | None = None  # keep this many features
+    components: int | None = None  # and then reduce them to this many principal components
+
+    def fit(self, table: Table, observe: Observer | None = None) -> KNNModel:
+        """No rule runs until there is something to predict."""
+        return KNNModel(self, table)
+
+    def leave_one_out(
+        self, table: Table, observe: Observer | None = None, neighbours: bool = False
+    ) -> Predictions:
+        """Predicts each row from all the others, with one index for as many rows as it is right for."""
+        self.check(len(table) - 1)
+        refits = np.ones(len(table), dtype=bool)
+        parts = []
+        if not (self.pairwise or self.select is not None or self.components is not None):
+            refits = _sets_a_scale(table)
+            parts.append(self.fit(table).predict_own(np.flatnonzero(~refits), observe, neighbours))
+        for row in np.flatnonzero(refits):
+            others = table.take(np.arange(len(table)) != row)
+            parts.append(self.fit(others).predict(table.take(slice(row, row + 1)), observe, neighbours))
+        return _picked(_joined(parts, neighbours), np.argsort(np.argsort(refits, kind="stable")))
+
+    def check(self, rows: int) -> None:
+        for name, value, allowed in ("metric", self.metric, METRICS), ("index", self.index, INDEXES):
+            if value not in allowed:
+                raise DefruleError(f"the {name} must be one of {', '.join(allowed)}, not {value}")
+        if not 1 <= self.k <= rows:
+            raise DefruleError(f"k must be from 1 to the number of training rows ({rows}), not {self.k}")
+
+
+class KNNModel:
+    def __init__(self, settings: KNN, table: Table) -> None:
+        self.settings = settings
+        self.target = training_target(table)
+        settings.check(len(table))
+        self.features = table.names
+        if settings.select is not None:
+            self.features = best_features(table, self.target, settings.select)
+        self._projection = None
+        if settings.components is not None:
+            self._projection = Projection.fit(
+                table.select(self.features), settings.scale, settings.components
+            )
+        self.known = self.view(table)
+        scaled = settings.scale and self._projection is None
+        self.metric = fit_metric(self.known, settings.metric == "euclidean", scaled)
+        self._places = places(self.known, self.metric)
+
+    @property
+    def index(self) -> str:
+        """The search that the last prediction used."""
+        return "pairwise" if self.settings.pairwise else self._index.used
+
+    def view(self, table: Table) -> Table:
+        """A table with the features that distances are measured on."""
+        table = table if table.names == self.features else table.select(self.features)
+        return table if self._projection is None else self._projection(table)
+
+    def predict(self, table: Table, observe: Observer | None = None, neighbours: bool = False) -> Predictions:
+        if not len(table):
+            return _joined([], neighbours)
+        table = self.view(table)
+        if self.settings.pairwise:
+            batches = self.pairwise_batches(table)
+            return _joined([self._run(facts, ids, observe, neighbours) for facts, ids in batches], neighbours)
+        rows, distances = self._index.nearest(places(table, self.metric))
+        return self._vote(self._unknown_ids(table), rows, distances, observe, neighbours)
+
+    def predict_own(self, own: Array, observe: Observer | None, neighbours: bool) -> Predictions:
+        """Predicts training rows, none of which may be its own neighbour."""
+        k = self.settings.k
+        index = Index(self.metric, self._places, k + 1, self.settings.index)
+        rows, distances = index.nearest([column[own] for column in self._places])
+        others = np.argsort(rows == own[:, None], axis=1, kind="stable")[:, :k]
+        rows, distances = (np.take_along_axis(found, others, axis=1) for found in (rows, distances))
+        return self._vote(self.known.ids[own], rows, distances, observe, neighbours)
+
+    def distances(self, row: Table) -> list[Neighbour]:
+        """From one row to every training row, the last first, which is the order that `compare` takes."""
+        apart = self.metric.between(places(self.view(row), self.metric), self._places)
+        return list(map(Neighbour, self.known.ids.tolist(), apart.tolist(), self.target.values()))[::-1]
+
+    def pairwise_batches(self, table: Table) -> Iterator[tuple[list[Any], list[Any]]]:
+        """The facts for one run of the slides' rules after another, and the ids that each run predicts."""
+        ids = self._unknown_ids(table).tolist()
+        for batch in _batches(len(table), min(len(self.known), BATCH) + BATCH // 200):
+            unknowns = _items(Table(np.array(ids[batch], dtype=object), table.take(batch).features))
+            yield [*_items(self.known), *unknowns, *map(Predict, ids[batch])], ids[batch]
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.metric, self._places, self.settings.k, self.settings.index)
+
+    def _unknown_ids(self, table: Table) -> Array:
+        """The rows' own ids, unless some training row has one of them."""
+        ids, taken = table.ids, self.known.ids
+        if ids.dtype != object and taken.dtype != object and not np.isin(ids, taken).any():
+            return ids
+        names, used = ids.tolist(), set(taken.tolist())
+        while not used.isdisjoint(names):
+            names = [f"test-{name}" for name in names]
+        return np.array(names, dtype=object)
+
+    def _vote(
+        self, ids: Array, rows: Array, distances: Array, observe: Observer | None, neighbours: bool
+    ) -> Predictions:
+        groups = None
+        if observe is None and not neighbours:
+            # Unknowns whose neighbours look the same to `collect` and `predict` are asserted once.
+            evidence = [*self.target.data[rows].T, *(distances.T if self.settings.weighted else ())]
+            first, groups = alike(evidence, len(rows))
+            ids, rows, distances = ids[first], rows[first], distances[first]
+        parts = []
+        for batch in _batches(len(ids), self.settings.k):
+            unknowns = ids[batch].tolist()
+            found = map(zip, self.known.ids[rows[batch]].tolist(), distances[batch].tolist())
+            facts = [*_items(self.known.take(np.unique(rows[batch]))), *map(Predict, unknowns)]
+            nearest = dict(zip(unknowns, map(list, found), strict=True))
+            parts.append(self._run(facts, unknowns, observe, neighbours, nearest))
+        return _joined(parts, neighbours) if groups is None else _picked(_joined(parts, False), groups)
+
+    def _run(
+        self,
+        facts: list[Any],
+        ids: list[Any],
+        observe: Observer | None,
+        neighbours: bool,
+        nearest: Any = None,
+    ) -> Predictions:
+        settings, regression = self.settings, self.target.is_numeric
+        engine = knn_variant(
+            settings.k, not settings.pairwise, neighbours or settings.weighted or regression
+        )()
+        engine.distance, engine.nearest = self.metric, nearest
+        engine.weighted, engine.regression = settings.weighted, regression
+        engine.reset()
+        for fact in facts:
+            engine.declare(fact)
+        run(engine, observe)
+        predicted = _by_unknown(engine, Prediction)
+        values = [predicted[unknown] for unknown in ids]
+        if not neighbours:
+            return Predictions(values, [False] * len(ids))
+        kept = _by_unknown(engine, Collect)
+        lists = [sorted(kept_neighbours(kept[unknown]), key=self._nearness) for unknown in ids]
+        return Predictions(values, [False] * len(ids), list(map(tuple, lists)))
+
+    def _nearness(self, neighbour: Neighbour) -> tuple[float, int]:
+        return neighbour.distance, -self._row_numbers[neighbour.id]
+
+    @cached_property
+    def _row_numbers(self) -> dict[Any, int]:
+        return {known: row for row, known in enumerate(self.known.ids.tolist())}
+
+
+def _items(table: Table) -> Iterable[Item]:
+    features = zip(*(feature.values() for feature in table.features), strict=True)
+    labels = [None] * len(table) if table.target is None else table.target.values()
+    return map(Item, table.ids.tolist(), features, labels)
+
+
+def _by_unknown(engine: Any, kind: type) -> dict[Any, Any]:
+    return {element.values[0]: element.values[1] for element in engine.relation(kind).elements()}
+
+
+def _batches(count: int, distances_each: int) -> Iterator[slice]:
+    step = max(1, BATCH // distances_each)
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
+def _joined(parts: Sequence[Predictions], neighbours: bool) -> Predictions:
+    values = [value for part in parts for value in part.values]
+    lists = [found for part in parts for found in part.neighbours or ()]
+    return Predictions(values, [False] * len(values), lists if neighbours else None)
+
+
+def _picked(predictions: Predictions, rows: Array) -> Predictions:
+    order = rows.tolist()
+    lists = predictions.neighbours and [predictions.neighbours[row] for row in order]
+    return Predictions([predictions.values[row] for row in order], [False] * len(order), lists)
+
+
+def _sets_a_scale(table: Table) -> Array:
+    """The rows without which some feature's range would be different."""
+    sets = np.zeros(len(table), dtype=bool)
+    for feature in table.features:
+        if feature.is_numeric:
+            for extreme in np.fmin.reduce(feature.data), np.fmax.reduce(feature.data):
+                holders = feature.data == extreme
+                sets |= holders & (holders.sum() == 1)
+    return sets
