@@ -1,0 +1,42 @@
+"""A forward-chaining rule engine with Experta's language and CLIPS's behaviour."""
+
+from typing import Any
+
+from defrule.engine import KnowledgeEngine
+from defrule.errors import DefruleError, LoadError, RuleError
+from defrule.events import Listener
+from defrule.python.language import LOGICAL, DefFacts, Fact, InitialFact, Rule
+from defrule.python.stock import experta as _experta
+from defrule.python.watchers import unwatch, watch
+
+__version__ = "0.1.0"
+
+AND, OR, NOT, TEST = _experta.AND, _experta.OR, _experta.NOT, _experta.TEST
+EXISTS, FORALL, Field = _experta.EXISTS, _experta.FORALL, _experta.Field
+L, W, P, MATCH, AS = _experta.L, _experta.W, _experta.P, _experta.MATCH, _experta.AS
+LT, LE, EQ, NE, GE, GT = _experta.LT, _experta.LE, _experta.EQ, _experta.NE, _experta.GE, _experta.GT
+TRUTH, IS, IS_NOT, CONTAINS = _experta.TRUTH, _experta.IS, _experta.IS_NOT, _experta.CONTAINS
+BETWEEN, CALL, REGEX, LIKE, ILIKE = (
+    _experta.BETWEEN,
+    _experta.CALL,
+    _experta.REGEX,
+    _experta.LIKE,
+    _experta.ILIKE,
+)
+
+__all__ = [
+    "AND", "AS", "BETWEEN", "CALL", "CONTAINS", "EQ", "EXISTS", "FORALL", "GE", "GT", "ILIKE", "IS", "IS_NOT",
+    "LE", "LIKE", "LOGICAL", "LT", "MATCH", "NE", "NOT", "OR", "REGEX", "TEST", "TRUTH",
+    "DefFacts", "DefruleError", "Fact", "Field", "InitialFact", "KnowledgeEngine", "L", "Listener", "LoadError",
+    "P", "Rule", "RuleError", "W", "unwatch", "watch",
+]  # fmt: skip
+
+_IMPORTED_LATE = {"load": "defrule.clips.loader", "loads": "defrule.clips.loader"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _IMPORTED_LATE:
+        raise AttributeError(f"module 'defrule' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_IMPORTED_LATE[name]), name)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 from defrule.source import Source
-from defrule.values import written
+from defrule.values import NIL, written
 
 
 class Element:
@@ -15,10 +15,11 @@ class Element:
     Made without `__init__`, which would double the cost; `WorkingMemory` fills it in.
     """
 
-    __slots__ = ("alive", "dependents", "index", "key", "present", "relation", "tag", "values")
+    __slots__ = ("alive", "dependents", "fact", "index", "key", "present", "relation", "tag", "values")
 
     relation: Relation
-    values: Any  # a tuple of fields or slots; for a Python Fact, the Fact itself
+    values: Any  # a tuple of fields or slots; for a Python Fact, a dict
+    fact: Any  # the Python Fact, where there is one: see `Runtime.fact`
     key: Hashable  # equal for duplicates
     index: int  # the N of f-N
     tag: int  # rises with every assert and modify
@@ -57,7 +58,12 @@ class Relation:
     An ordered fact's values are its fields. A template fact has one value per slot, a tuple in a multislot.
     """
 
-    def __init__(self, name: str, slots: Sequence[str] | None = None, multislots: Collection[str] = ()) -> None:
+    keyed = False  # values are a dict, with ordered fields under their positions
+    is_untyped = False  # its facts have nothing in common, like those of the bare `Fact` class
+
+    def __init__(
+        self, name: str, slots: Sequence[str] | None = None, multislots: Collection[str] = ()
+    ) -> None:
         self.name = name
         self.slots = slots
         self.multislots = multislots
@@ -73,6 +79,10 @@ class Relation:
         if self.slots is None:
             return [(None, element.values)]
         return list(zip(self.slots, element.values, strict=True))
+
+    def fill(self, given: dict[str, Any]) -> tuple[Any, ...]:
+        """A template fact's values, with defaults for the slots that are not `given`."""
+        return tuple(given.get(slot, () if slot in self.multislots else NIL) for slot in self.slots or ())
 
     def show(self, element: Element, only: Collection[int] | None = None) -> str:
         """A fact in CLIPS notation. With `only`, each run of other slots shrinks to `...`."""
@@ -93,6 +103,16 @@ class Relation:
     def emit_slot(self, source: Source, values: str, slot: str | None) -> str:
         """Python that reads a slot from an element's values."""
         return values if slot is None or self.slots is None else f"{values}[{self.slots.index(slot)}]"
+
+    def emit_length(self, slot: str, least: int, exact: bool) -> str:
+        return f"len({slot}) {'==' if exact else '>='} {least}"
+
+    def optional(self, slots: Iterable[str | None]) -> frozenset[str]:
+        """Those of `slots` that a fact may lack."""
+        return frozenset()
+
+    def emit_has(self, source: Source, values: str, slot: str) -> str:
+        return "True"
 
     def emit_address(self, source: Source, element: str) -> str:
         """Python for the value of a variable that is bound to the fact itself."""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from defrule.source import Source
 
 MAIN = "MAIN"
+UNBOUND = object()  # stands for a variable that this alternative of the rule does not bind
 
 
 class Code(Protocol):

@@ -1,0 +1,273 @@
+"""The activations that wait to fire, by module and salience, and the focus stack."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from heapq import heapify, heappop, heappush
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from defrule.activation import Activation
+from defrule.errors import DefruleError
+from defrule.model import MAIN
+from defrule.network import links
+from defrule.network.suspension import Suspension
+from defrule.strategies import STRATEGIES, Key
+
+if TYPE_CHECKING:
+    from defrule.runtime import Runtime
+
+Match = tuple[Any, ...]
+Heap = list[tuple[int, list[Match], "Level"]]
+
+
+class Level:
+    """One salience in one module. Dead matches stay until they reach the top."""
+
+    __slots__ = ("asleep", "entry", "heap", "matches", "ranked", "salience")
+
+    def __init__(self, salience: int, heap: Heap) -> None:
+        self.salience = salience
+        self.matches: list[Match] = []  # oldest first: under depth, this stack is the whole agenda
+        self.ranked: list[tuple[Key, int, Match]] = []  # other strategies move them to this heap
+        self.heap = heap  # the module's levels that may hold something, highest first
+        self.entry = (-salience, self.matches, self)
+        self.asleep = True  # not in the heap
+
+    def push(self, match: Match) -> None:
+        self.matches.append(match)
+        if self.asleep:
+            self.asleep = False
+            heappush(self.heap, self.entry)
+
+
+def _is_live(match: Match) -> bool:
+    return bool(match[0].is_live.call(match))
+
+
+class Agenda:
+    def __init__(self, runtime: Runtime) -> None:
+        self.events = runtime.events
+        self.fact = runtime.fact
+        self.focus_stack: list[str] = []  # the top is last
+        self.current_module = MAIN  # follows the focus, as in CLIPS
+        self.heaps: dict[str, Heap] = {MAIN: []}
+        self.draw: Callable[[], float] | None = None  # gives each new activation its lot
+        self._runtime = runtime
+        self._levels: dict[tuple[str, int], Level] = {}
+        self._strategy = "depth"
+        self._ages = count()
+
+    def level(self, module: str, salience: int) -> Level:
+        if (module, salience) not in self._levels:
+            self._levels[module, salience] = Level(salience, self.heaps.setdefault(module, []))
+        return self._levels[module, salience]
+
+    @property
+    def strategy(self) -> str:
+        return self._strategy
+
+    @strategy.setter
+    def strategy(self, name: str) -> None:
+        if name not in STRATEGIES:
+            raise DefruleError(f"there is no strategy {name!r}; choose from {', '.join(STRATEGIES)}")
+        if name == self._strategy:
+            return
+        self._unfold()
+        for level in self._levels.values():
+            level.matches[:0] = [match for _, _, match in sorted(level.ranked, key=lambda ranked: ranked[1])]
+            level.ranked.clear()
+        self._strategy = name
+        self._runtime.network.regenerate()
+        if name == "random" and self.draw is None:
+            from random import Random
+
+            self.draw_lots(Random(0).random)
+        self._runtime.reconsider()
+
+    def draw_lots(self, draw: Callable[[], float]) -> None:
+        """From now on every activation takes a number from `draw`, as it does from CLIPS's generator."""
+        unwatched = self.draw is None
+        self.draw = draw
+        self._runtime.reconsider()
+        if unwatched and self._strategy == "random":
+            for level in self._levels.values():
+                for match in filter(_is_live, level.matches):
+                    self._activation(match).lot = draw()
+
+    def activate(self, match: Match) -> None:
+        """Take a new match where there is more to do than to stack it."""
+        terminal = match[0]
+        if self._runtime.network.watched:
+            activation = Activation(match, self)
+            match[-1].append(activation)
+            if self.draw:
+                activation.lot = self.draw()
+            for hear in self.events.activated:
+                hear(activation)
+        if terminal.rule.auto_focus:
+            self.focus(terminal.rule.module)
+        terminal.level.push(match)
+
+    def watch_pending(self) -> None:
+        """Make the activations that were made unheard report when they go."""
+        self._unfold()
+
+        def watched(match: Match) -> Match:
+            if match[-1] is None:
+                match = (*match[:-1], links.adopt(*match[1:-1]))
+            if not isinstance(match[-1][-1], Activation):
+                match[-1].append(Activation(match, self))
+            return match
+
+        for level in self._levels.values():
+            level.matches[:] = [watched(match) for match in level.matches if _is_live(match)]
+            level.ranked = [(key, age, watched(match)) for key, age, match in level.ranked if _is_live(match)]
+            heapify(level.ranked)
+
+    def _activation(self, match: Match) -> Activation:
+        link = match[-1]
+        return link[-1] if link and isinstance(link[-1], Activation) else Activation(match, self)
+
+    def _rank(self, level: Level) -> None:
+        key = STRATEGIES[self._strategy]
+        for match in level.matches:
+            if match[0].is_live.call(match):
+                age = next(self._ages)
+                heappush(level.ranked, (key(self._activation(match), age), age, match))
+        level.matches.clear()
+
+    def _unfold(self) -> None:
+        """Make the agenda true: match what is waiting, and put suspended searches' results in their place."""
+        self._runtime.memory.settle()
+        self._runtime.network.resolve_all()
+
+        def unfolded(matches: list[Match]) -> list[Match]:
+            return [
+                found
+                for match in matches
+                for found in ((match[0].results or ()) if type(match[0]) is Suspension else (match,))
+            ]
+
+        for level in self._levels.values():
+            level.matches[:] = unfolded(level.matches)
+
+    def _top(self, module: str) -> Level | None:
+        """The level that holds the module's next activation, which is then on its top."""
+        heap = self.heaps.get(module)
+        while heap:
+            _, matches, level = heap[0]
+            if self._strategy != "depth":
+                self._rank(level)
+                while level.ranked:
+                    if _is_live(level.ranked[0][2]):
+                        return level
+                    heappop(level.ranked)
+            while matches:
+                match = matches[-1]
+                if type(match[0]) is Suspension:
+                    match[0].fire.call(matches.pop())
+                elif match[0].is_live.call(match):
+                    return level
+                else:
+                    matches.pop()
+            heappop(heap)
+            level.asleep = True
+        return None
+
+    def advance(self) -> Level | None:
+        """Pop the focus until its module has an activation."""
+        if not self.focus_stack:
+            self.focus(MAIN)
+        while self.focus_stack:
+            if level := self._top(self.focus_stack[-1]):
+                return level
+            self.pop_focus()
+        return None
+
+    def take(self, level: Level) -> Activation:
+        activation = self._activation(heappop(level.ranked)[2] if level.ranked else level.matches.pop())
+        activation.pending = False
+        return activation
+
+    def peek(self) -> Activation | None:
+        """The activation that would fire next. Unlike firing, looking leaves the focus alone."""
+        self._runtime.memory.settle()
+        for module in reversed(self.focus_stack or [MAIN]):
+            if level := self._top(module):
+                return self._activation(level.ranked[0][2] if level.ranked else level.matches[-1])
+        return None
+
+    def get_next(self) -> Activation | None:
+        self._runtime.memory.settle()
+        level = self.advance()
+        return self.take(level) if level else None
+
+    def listing(self, module: str | None = None) -> list[Activation]:
+        """A module's activations, or else every module's, in the order in which they would fire."""
+        self._unfold()
+        if module is None:
+            modules = dict.fromkeys([*reversed(self.focus_stack), *self.heaps])
+        else:
+            modules = {module: None}
+        found: list[Match] = []
+        for name in modules:
+            for _, matches, level in sorted(self.heaps.get(name, ())):
+                if self._strategy != "depth":
+                    self._rank(level)
+                found += [match for _, _, match in sorted(level.ranked)] or reversed(matches)
+        return [self._activation(match) for match in found if _is_live(match)]
+
+    @property
+    def activations(self) -> list[Activation]:
+        """As in Experta, the last is the next to fire."""
+        return self.listing()[::-1]
+
+    def remove(self, unwanted: Callable[[Activation], bool]) -> list[Activation]:
+        """Take activations off the agenda, telling no one."""
+        removed = [activation for activation in self.listing() if unwanted(activation)]
+        gone = {id(activation.match) for activation in removed}
+        self._keep(lambda match: id(match) not in gone)
+        return removed
+
+    def sweep(self) -> int:
+        self._keep(_is_live)
+        return sum(len(level.matches) + len(level.ranked) for level in self._levels.values())
+
+    def _keep(self, wanted: Callable[[Match], bool]) -> None:
+        for level in self._levels.values():
+            if not level.asleep:
+                level.matches[:] = filter(wanted, level.matches)
+                level.ranked = [ranked for ranked in level.ranked if wanted(ranked[2])]
+                heapify(level.ranked)
+
+    def clear(self) -> None:
+        self._keep(lambda _: False)
+
+    def focus(self, module: str) -> None:
+        self.current_module = module
+        previous = self.focus_stack[-1] if self.focus_stack else None
+        if module != previous:
+            for hear in self.events.focused:
+                hear(module, previous)
+            self.focus_stack.append(module)
+            self._runtime.undisturbed = False
+
+    def pop_focus(self, module: str | None = None) -> str | None:
+        """Take the top module off the focus stack, or else the topmost occurrence of `module`."""
+        stack = self.focus_stack
+        if not stack or (module is not None and module not in stack):
+            return None
+        at = len(stack) - 1 - (0 if module is None else stack[::-1].index(module))
+        removed = stack.pop(at)
+        if stack and at == len(stack):
+            self.current_module = stack[-1]
+        for hear in self.events.unfocused:
+            hear(removed, stack[at - 1] if at else None)
+        self._runtime.undisturbed = False
+        return removed
+
+    def __str__(self) -> str:
+        return "\n".join(f"{activation.salience:<6} {activation}" for activation in self.listing())
+
+    __repr__ = __str__

@@ -1,0 +1,239 @@
+"""KnowledgeEngine: Experta's interface over our matcher and agenda."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+from defrule.elements import Relation
+from defrule.errors import DefruleError
+from defrule.events import Listener
+from defrule.memory import WorkingMemory
+from defrule.model import RuleDef
+from defrule.python import watchers
+from defrule.python.factlist import FactList
+from defrule.python.language import DefFacts, Fact, InitialFact
+from defrule.python.relations import ClassRelation, relation_name
+from defrule.python.stock import experta
+from defrule.python.translate import translate
+from defrule.python.views import Fields, clips_values, fact_from_fields
+from defrule.runtime import Runtime
+
+_STAND_INS = {experta.Fact: Fact, experta.InitialFact: InitialFact}
+
+
+class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-defined]
+    """Subclass it, and mark methods with `@Rule` and `@DefFacts`.
+
+    Nothing in here calls the methods that Experta lacks, so a subclass is free to reuse their names.
+    """
+
+    __strategy__: Any = "depth"
+    _first_index = 0  # InitialFact's
+
+    def __init__(self) -> None:
+        self._runtime = runtime = Runtime(self, self._new_relation)
+        self.facts = self._facts = FactList(runtime)
+        self.agenda = runtime.agenda
+        self._declarers = self._facts.declarers
+        runtime.memory.next_index = self._first_index
+        strategy = self.__strategy__
+        self.agenda.strategy = "experta" if strategy is experta.KnowledgeEngine.__strategy__ else strategy
+        self._define_rules()
+        watchers.follow(runtime)
+
+    def _define_rules(self) -> None:
+        for name, rule in self._members(experta.Rule).items():
+            self._runtime.add_rule(translate(name, rule, self._runtime.relation))
+
+    def _members(self, kind: type) -> dict[str, Any]:
+        """In order of definition, base classes first. An override keeps its parent's place."""
+        members: dict[str, Any] = {}
+        for owner in (*reversed(type(self).__mro__), self):
+            members.update(vars(owner))
+        found = {id(member): name for name, member in reversed(members.items()) if isinstance(member, kind)}
+        return {name: members[name] for name in reversed(found.values())}
+
+    def _new_relation(self, key: Hashable) -> Relation:
+        """A Fact class shares the CLIPS relation of its name, if there is one."""
+        assert isinstance(key, type)
+        if key in _STAND_INS:
+            return self._runtime.relation(_STAND_INS[key])
+        name = vars(key).get("relation_name") or relation_name(key)
+        return self._clips_relation(name) or ClassRelation(key)
+
+    def _clips_relation(self, name: str) -> Relation | None:
+        return None
+
+    @DefFacts(order=-1)  # type: ignore[untyped-decorator]
+    def _declare_initial_fact(self) -> Any:
+        yield InitialFact()
+
+    def reset(self, **arguments: Any) -> None:
+        """Remove every fact, then declare those of each DefFacts, which gets the `arguments` that it names."""
+        watchers.follow(self._runtime)
+        self._runtime.halt()
+        self._runtime.reset(self._first_index)
+        self._declare_deffacts(arguments)
+
+    def _declare_deffacts(self, arguments: dict[str, Any]) -> None:
+        deffacts = self._members(experta.DefFacts)
+        for name in sorted(deffacts, key=lambda name: (deffacts[name].order, name)):  # Experta's order
+            generator = deffacts[name]._wrapped
+            parameters = inspect.signature(generator).parameters
+            takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+            wanted = {key: value for key, value in arguments.items() if takes_all or key in parameters}
+            for fact in generator(self, **wanted):
+                self._facts.declare(fact.copy() if isinstance(fact, experta.Fact) else fact)
+
+    def run(self, steps: float = float("inf")) -> int:
+        """Fire rules until none is left, `halt` is called or `steps` have fired. Returns how many did."""
+        watchers.follow(self._runtime)
+        return self._runtime.run(steps)
+
+    def halt(self) -> None:
+        self._runtime.halt()
+
+    @property
+    def running(self) -> bool:
+        return self._runtime.running
+
+    @running.setter
+    def running(self, value: bool) -> None:
+        if not value and hasattr(self, "_runtime"):
+            self._runtime.halt()
+
+    def declare(self, *facts: Any) -> Any:
+        """Returns the last fact, or None if that one was a duplicate."""
+        declared = None
+        for fact in facts:
+            try:
+                declarer = self._declarers[(type(fact), *fact)]
+            except (KeyError, TypeError):
+                declarer = self._facts.declare
+            declared = declarer(fact)
+        return declared
+
+    def retract(self, idx_or_declared_fact: Any) -> None:
+        self._facts.retract(idx_or_declared_fact)
+
+    def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
+        """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""
+        element = self._facts.element(declared_fact)
+        changed = _changed(self._runtime.fact(element), modifiers)
+        self._facts.check(changed)  # so that a bad change loses nothing
+        if not element.relation.keyed and element.relation.slots is not None:
+            new = self._runtime.memory.replace(element, clips_values(element.relation, changed))
+            return new and self._runtime.fact(new)
+        self.retract(declared_fact)
+        return self.declare(changed)
+
+    def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
+        return self.declare(_changed(template_fact, modifiers))
+
+    def get_rules(self) -> list[Any]:
+        return list(self._members(experta.Rule).values())
+
+    def get_deffacts(self) -> list[Any]:
+        names = sorted(self._members(experta.DefFacts))
+        return sorted((getattr(self, name) for name in names), key=lambda deffacts: deffacts.order)
+
+    def get_activations(self) -> tuple[list[Any], list[Any]]:
+        """The changes that the agenda has yet to hear of. It is always up to date, so there are none."""
+        return [], []
+
+    def add_rule(self, rule: Any, name: str | None = None) -> None:
+        """Add a RuleDef, or a function marked with `@Rule`. It matches the facts that are already there."""
+        if not isinstance(rule, RuleDef):
+            rule = translate(name or rule.__name__, rule, self._runtime.relation)
+        self._runtime.add_rule(rule)
+
+    def remove_rule(self, rule: RuleDef | str) -> None:
+        found = [known for known in self._runtime.rules.values() if rule in (known, known.name)]
+        if not found:
+            raise DefruleError(f"there is no rule {rule if isinstance(rule, str) else rule.name}")
+        self._runtime.remove_rule(found[0])
+
+    def listen(self, listener: Listener) -> None:
+        self._runtime.listen(listener)
+
+    def unlisten(self, listener: Listener) -> None:
+        self._runtime.unlisten(listener)
+
+    def relation(self, key: Hashable) -> Relation:
+        return self._runtime.relation(key)
+
+    @cached_property
+    def memory(self) -> WorkingMemory:
+        return self._runtime.memory
+
+    @cached_property
+    def rules(self) -> Any:
+        """The RuleDefs, in order of definition."""
+        return self._runtime.rules.values()
+
+    def write(self, text: str) -> None:
+        self._runtime.write(text)
+
+    def read_line(self) -> str | None:
+        return self._runtime.read_line()
+
+    def fact_from_clips(self, name: str, fields: Fields) -> Any:
+        """The Fact that CLIPS notation stands for, checked but not yet declared."""
+        fact = fact_from_fields(_fact_class(self._runtime, name), fields)
+        try:
+            self._facts.check(fact)
+        except (ValueError, KeyError, IndexError) as error:
+            raise DefruleError(str(error.args[0])) from error
+        return fact
+
+    def declare_clips(self, name: str, fields: Fields) -> Any:
+        return self.declare(self.fact_from_clips(name, fields))
+
+
+def runtime_of(engine: KnowledgeEngine) -> Runtime:
+    """For tools that work on users' engines, where any other name may have been taken."""
+    return engine._runtime
+
+
+def _changed(fact: Any, modifiers: dict[str, Any]) -> Any:
+    copy = fact.copy()
+    copy.update(
+        {
+            int(key[1:]) if key[:1] == "_" and key[1:].isdecimal() else key: value
+            for key, value in modifiers.items()
+        }
+    )
+    return copy
+
+
+def _fact_class(runtime: Runtime, name: str) -> type:
+    """The class of that name among those that the rules mention, or else those that their modules can see."""
+    import sys
+    from difflib import get_close_matches
+
+    classes = [key for key in runtime.relations if isinstance(key, type) and key not in _STAND_INS]
+    for known in classes:
+        if relation_name(known) == name:
+            return known
+    modules = [
+        vars(sys.modules[owner.__module__])
+        for owner in type(runtime.engine).__mro__
+        if owner.__module__ in sys.modules
+    ]
+    classes += [
+        value
+        for module in modules
+        for value in module.values()
+        if isinstance(value, type) and issubclass(value, experta.Fact)
+    ]
+    by_name = {relation_name(known): known for known in reversed(classes)}
+    if name not in by_name:
+        close = get_close_matches(name, by_name, 1)
+        raise DefruleError(
+            f"no Fact class is called {name}" + (f"; did you mean {close[0]}?" if close else "")
+        )
+    runtime.relation(by_name[name])
+    return by_name[name]

@@ -1,0 +1,44 @@
+"""Reports a rule that raised: its name, the line at fault and the facts that it matched."""
+
+import linecache
+import traceback
+from collections.abc import Iterable
+
+from defrule.elements import Element
+from defrule.errors import DefruleError, Position, RuleError
+from defrule.model import RuleDef
+
+
+def blamed(
+    error: Exception, rule: RuleDef, position: Position | None, facts: Iterable[Element | None]
+) -> Exception:
+    """What to raise. A Python exception stays itself, as programs written for Experta expect, with a note."""
+    if rule_error(error):
+        return error
+    if isinstance(error, DefruleError):
+        cause, position = error.message, error.position or position
+    else:
+        cause = traceback.format_exception_only(error)[0].strip()
+        position = _deepest_line(error, position or rule.position)
+    matched = [repr(fact) for fact in facts if fact]
+    report = RuleError(f"rule {rule.name} failed: {cause}", position or rule.position, rule.name, matched)
+    if isinstance(error, DefruleError):
+        report.__cause__ = error
+        return report
+    error.add_note(str(report))
+    vars(error)["rule_error"] = report
+    return error
+
+
+def rule_error(error: BaseException) -> RuleError | None:
+    """The report on `error`, if it came out of a rule."""
+    return error if isinstance(error, RuleError) else vars(error).get("rule_error")
+
+
+def _deepest_line(error: Exception, near: Position | None) -> Position | None:
+    """The last line that the exception passed in the rule's own file."""
+    if near is None:
+        return None
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == near.file]
+    return Position(near.file, lines[-1], 0, linecache.getline(near.file, lines[-1])) if lines else near

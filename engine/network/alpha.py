@@ -1,0 +1,138 @@
+"""Generates the walk of a new fact through its relation's tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from functools import partial
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from defrule.elements import Relation
+from defrule.network.beta import JoinWriter
+from defrule.network.checks import OWN, Length, Place, places
+from defrule.network.frame import Cell, Frame
+from defrule.network.nodes import End, Fit, Routine, Step
+from defrule.network.patterns import Split
+from defrule.source import Source
+
+if TYPE_CHECKING:
+    from defrule.network.network import Network
+
+MAX_DEPTH = 6  # steps nested in one function
+MAX_COMPARED = 3  # literals tried in turn; more go through a dict
+_fit_serials = count(1)
+
+
+def walk(
+    network: Network, relation: Relation, step: Step, only: Collection[End] | None = None
+) -> Callable[..., Any]:
+    """The function for a fact that has passed `step`. With `only`, the fact enters just those ends."""
+    cuts = [f"cut{n}" for n in range(1, step.splits + 1)]
+    frame = Frame(network, Source("element", *cuts))
+    frame.cells[OWN] = Cell("element")
+    frame.known.update({("element", n): cut for n, cut in enumerate(cuts, 1)})
+    _TreeWriter(network, relation, frame.source, only).passed(frame, step, 0)
+    return frame.source.function()
+
+
+class _TreeWriter:
+    def __init__(
+        self, network: Network, relation: Relation, source: Source, only: Collection[End] | None
+    ) -> None:
+        self.network, self.relation, self.source, self.only = network, relation, source, only
+        self.joins = JoinWriter(network, source)
+
+    def passed(self, frame: Frame, step: Step, depth: int) -> None:
+        if depth >= MAX_DEPTH:
+            self.source.line(f"{self.source.ref(self._routine(step))}.call({_arguments(frame, step)})")
+            return
+        for end in step.ends.values():
+            if self.only is None or end in self.only:
+                self._end(frame, end)
+        for child in reversed(self._children(step)):
+            self._try(frame, child, depth + 1)
+
+    def _children(self, step: Step) -> list[Step]:
+        if self.only is None:
+            return list(step.children.values())
+        wanted = set()
+        for end in self.only:
+            ancestor = end.step
+            while ancestor.parent and ancestor.parent is not step:
+                ancestor = ancestor.parent
+            wanted.add(ancestor)
+        return sorted((child for child in wanted if child.parent), key=lambda child: child.serial)
+
+    def _routine(self, step: Step) -> Routine:
+        return Routine(partial(walk, self.network, self.relation, step, self.only))
+
+    def _try(self, frame: Frame, step: Step, depth: int) -> None:
+        plan = step.plan
+        lengths = [check for check in plan.checks if isinstance(check, Length)]
+        checks = [check for check in plan.checks if not isinstance(check, Length)]
+        read = [*places(checks), *([plan.lookup] if plan.lookup else [])]
+        slots = self.relation.optional(place.field.slot for place in read if place.field)
+        guards = [
+            frame.has([frozenset((OWN, self.relation, slot) for slot in slots)]),
+            frame.passes(lengths, step),
+        ]
+        with frame.when(" and ".join(filter(None, guards))) as inner:
+            if plan.split is None:
+                self._check(inner, step, checks, depth)
+                return
+            start, longest = self._extent(inner, plan.split)
+            inner = inner.fork()
+            if all(plan.split in end.last_splits for end in step.all_ends()):
+                inner.known["element", step.splits] = inner.keep(longest)
+                self._check(inner, step, checks, depth)
+                return
+            cut = inner.known["element", step.splits] = self.source.local()
+            with self.source.block(f"for {cut} in range({longest}, {start} - 1, -1)"):
+                self._check(inner, step, checks, depth)
+
+    def _extent(self, frame: Frame, split: Split) -> tuple[str, str]:
+        """Where a `$?` starts, and the furthest that it can end."""
+        assert split.field.start
+        slot = frame.slot_of(Place(OWN, self.relation, split.field))
+        return frame.edge(OWN, split.field.start), f"len({slot}) - {split.singles_after}"
+
+    def _check(self, frame: Frame, step: Step, checks: list[Any], depth: int) -> None:
+        with frame.when(frame.passes(checks, step)) as inner:
+            if step.plan.lookup:
+                self._look_up(inner, step, inner.read(step.plan.lookup), depth)
+            else:
+                self.passed(inner, step, depth)
+
+    def _look_up(self, frame: Frame, step: Step, value: str, depth: int) -> None:
+        source, children = self.source, self._children(step)
+        if len(children) <= MAX_COMPARED:
+            for n, child in enumerate(children):
+                with source.block(f"{'elif' if n else 'if'} {value} == {source.ref(child.key)}"):
+                    self.passed(frame.fork(), child, depth)
+            return
+        routines = {child.key: self._routine(child) for child in children}
+        found = source.local()
+        source.line(f"{found} = {source.ref(routines)}.get({value})")
+        source.line(f"if {found} is not None: {found}.call({_arguments(frame, step)})")
+
+    def _end(self, frame: Frame, end: End) -> None:
+        source = self.source
+        guards = [f"({needs})"] if (needs := frame.has(end.needs)) else []
+        for split in end.last_splits:
+            assert split.field.stop
+            guards.append(f"{frame.edge(OWN, split.field.stop)} == {self._extent(frame, split)[1]}")
+        with frame.when(" and ".join(guards)) as inner:
+            cell = Cell("element")
+            if end.step.splits:
+                cuts = "".join(f"{inner.known['element', n]}, " for n in range(1, end.step.splits + 1))
+                cell = Cell(source.local(), is_fit=True)
+                source.line(
+                    f"{cell.name} = {source.ref(Fit)}(element, ({cuts}), next({source.ref(_fit_serials)}))"
+                )
+            inner.store(end.memory, inner.own_key(end, OWN), cell.name)
+            for join in reversed(end.joins):
+                self.joins.from_right(inner, join, cell)
+
+
+def _arguments(frame: Frame, step: Step) -> str:
+    return ", ".join(["element", *(frame.known["element", n] for n in range(1, step.splits + 1))])

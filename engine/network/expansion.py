@@ -1,0 +1,97 @@
+"""Rewrites a rule's conditions as CLIPS does, until no `and`, `or` or `forall` is left."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, product
+from math import prod
+
+from defrule.errors import LoadError
+from defrule.model import Condition, Exists, Forall, Logical, Not, Or, Pattern, RuleDef, Test
+
+MAX_ALTERNATIVES = 4096
+MAX_CONDITIONS = 200
+MAX_NESTING = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Quantified:
+    """`exists` or `not` over a row of conditions."""
+
+    exists: bool
+    row: Row
+
+    @property
+    def is_test(self) -> bool:
+        return all(is_test(item) for item in self.row)
+
+    @property
+    def is_simple(self) -> bool:
+        """One pattern and its tests need one join, where anything more needs a group."""
+        return isinstance(self.row[0], Pattern) and all(is_test(item) for item in self.row[1:])
+
+
+Item = Pattern | Test | Quantified
+Row = tuple[Item, ...]
+
+
+def is_test(item: Item) -> bool:
+    return isinstance(item, Test) or (isinstance(item, Quantified) and item.is_test)
+
+
+def alternatives(rule: RuleDef) -> list[tuple[Row, int]]:
+    """Each way to satisfy the rule, with how many of its leading items are logical."""
+    logical = [condition for condition in rule.conditions if isinstance(condition, Logical)]
+    rest = rule.conditions[len(logical) :]
+    try:
+        heads = _rows([inner for group in logical for inner in group.conditions], 0)
+        rows = _joined([heads, _rows(rest, 0)])
+    except LoadError as error:
+        raise LoadError(f"rule {rule.name} {error.message}", rule.position) from None
+    return [(row, len(heads[n * len(heads) // len(rows)])) for n, row in enumerate(rows)]
+
+
+def _rows(conditions: Iterable[Condition], depth: int) -> list[Row]:
+    if depth > MAX_NESTING:
+        raise LoadError(f"nests its conditions more than {MAX_NESTING} deep")
+    return _joined([_ways(condition, depth + 1) for condition in conditions])
+
+
+def _joined(parts: list[list[Row]]) -> list[Row]:
+    if prod(map(len, parts)) > MAX_ALTERNATIVES:
+        raise LoadError(f"has more than {MAX_ALTERNATIVES} alternatives once its `or`s are expanded")
+    rows = [tuple(chain(*choice)) for choice in product(*parts)]
+    if any(_size(row) > MAX_CONDITIONS for row in rows):
+        raise LoadError(f"has more than {MAX_CONDITIONS} conditions")
+    return rows
+
+
+def _size(row: Row) -> int:
+    return sum(_size(item.row) if isinstance(item, Quantified) else 1 for item in row)
+
+
+def _ways(condition: Condition, depth: int) -> list[Row]:
+    if isinstance(condition, Pattern | Test):
+        return [(condition,)]
+    inner = condition.conditions
+    match condition:
+        case Logical():
+            raise LoadError("has a logical condition that is not among its first")
+        case Or() | Not() | Exists() | Forall() if not inner:
+            raise LoadError(f"has an empty `{type(condition).__name__.lower()}`")
+        case Or():
+            return [row for choice in inner for row in _rows([choice], depth)]
+        case Not():
+            return [tuple(_negated(row) for row in _rows(inner, depth))]
+        case Exists():
+            return [(_negated(tuple(_negated(row) for row in _rows(inner, depth))),)]
+        case Forall():
+            return _ways(Not((inner[0], Not(inner[1:]))), depth)
+    return _rows(inner, depth)
+
+
+def _negated(row: Row) -> Quantified:
+    if len(row) == 1 and isinstance(row[0], Quantified):
+        return Quantified(not row[0].exists, row[0].row)
+    return Quantified(False, row)

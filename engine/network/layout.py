@@ -1,0 +1,207 @@
+"""Lays out the network, sharing and ordering nodes exactly as CLIPS does: firing order follows from that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+from defrule.elements import Relation
+from defrule.model import Pattern, RuleDef, Test
+from defrule.network.checks import OWN, Check, Every, Inverse, Place, Same, places, predicates
+from defrule.network.expansion import Item, Quantified, Row, alternatives, is_test
+from defrule.network.nodes import End, GroupInput, Join, Kind, Needs, Node, Step, Terminal
+from defrule.network.patterns import PatternPlan, Scope, StepPlan, holds
+
+
+@dataclass
+class JoinPlan:
+    kind: Kind
+    pattern: PatternPlan | None = None
+    inner: list[JoinPlan] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    gate_checks: list[Check] = field(default_factory=list)
+    specificity: int = 0
+
+    def places(self) -> Iterator[Place]:
+        yield from places([*self.checks, *self.gate_checks])
+        for plan in self.inner:
+            yield from plan.places()
+
+
+@dataclass
+class Addition:
+    """What a rule added to the network."""
+
+    terminals: list[Terminal] = field(default_factory=list)
+    nodes: list[Node] = field(default_factory=list)
+    ends: list[End] = field(default_factory=list)
+
+
+class Layout:
+    def __init__(self, relation: Callable[[Hashable], Relation]) -> None:
+        self.trees: dict[Relation, Step] = {}
+        self.first_joins: list[Node] = []
+        self._relation = relation
+        self._joins: dict[tuple[Join | None, Hashable], Join] = {}
+        self._serials = count(1)
+        self._added = Addition()
+        self._now = 0
+
+    def joins(self) -> list[Join]:
+        return list(self._joins.values())
+
+    def ends(self) -> list[End]:
+        return [end for tree in self.trees.values() for end in tree.all_ends()]
+
+    def add(self, rule: RuleDef, now: int) -> Addition:
+        """`now` is the latest time tag if there are facts, else 0."""
+        planned = []
+        for row, logical in alternatives(rule):  # all planned first, so that a bad rule adds nothing
+            supporting = len(self._plan(row[:logical], 0, {})) if logical else 0
+            scope: Scope = {}
+            planned.append((self._plan(row, 0, scope), scope, supporting))
+        self._added, self._now = Addition(), now
+        for plans, scope, supporting in planned:
+            last, needs = self._build(plans, None, frozenset())
+            terminal = Terminal(last, rule, scope, sum(plan.specificity for plan in plans), supporting)
+            self._attach(terminal, needs, linked=bool(supporting))
+            self._added.terminals.append(terminal)
+        return self._added
+
+    def remove(self, node: Node) -> None:
+        """Take a node out, and with it whatever served only that node."""
+        (node.parent.successors if node.parent else self.first_joins).remove(node)
+        if isinstance(node, Join):
+            del self._joins[node.parent, node.identity]
+            if node.group:
+                self.remove(node.group)
+            if node.end:
+                node.end.joins.remove(node)
+                if not node.end.joins:
+                    _remove_end(node.end)
+        parent = node.parent
+        if parent and not parent.successors and (parent.parent, parent.identity) in self._joins:
+            self.remove(parent)
+
+    def _plan(self, row: Row, level: int, scope: Scope) -> list[JoinPlan]:
+        plans: list[JoinPlan] = []
+        if not row or is_test(row[0]):
+            plans.append(JoinPlan(Kind.TEST, specificity=1))
+        for item in row:
+            if is_test(item):
+                _add_test(plans[-1], _test(item, scope))
+            elif isinstance(item, Pattern):
+                plan = PatternPlan(item, self._relation(item.relation), level + len(plans), scope)
+                plans.append(JoinPlan(Kind.JOIN, plan, checks=plan.checks, specificity=plan.specificity))
+            elif isinstance(item, Quantified):
+                inner = self._plan(item.row, level + len(plans), dict(scope))
+                specificity = sum(plan.specificity for plan in inner)
+                plans.append(
+                    inner[0] if item.is_simple else JoinPlan(Kind.NOT, None, inner, [], [], specificity)
+                )
+                plans[-1].kind = Kind.EXISTS if item.exists else Kind.NOT
+        return plans
+
+    def _build(self, plans: list[JoinPlan], parent: Join | None, needs: Needs) -> tuple[Join, Needs]:
+        for plan in plans:
+            level = parent.level + 1 if parent else 0
+            end, last_inner, right_needs = None, None, needs
+            if plan.pattern:
+                end = self._end(plan.pattern)
+                right_needs |= _needs(plan.pattern, level)
+            elif plan.inner:
+                last_inner, right_needs = self._build(plan.inner, parent, needs)
+            # Which optional slots a rule asks for must not split a join that CLIPS would share. But a blocker
+            # has to be exactly right, and a memory that is already filled cannot widen.
+            exact = right_needs if self._now else right_needs - needs if plan.kind is not Kind.JOIN else None
+            identity = (plan.kind, end, last_inner, (*plan.checks,), (*plan.gate_checks,), exact or None)
+            join = self._joins.get((parent, identity))
+            if join is None:
+                join = self._joins[parent, identity] = Join(parent, plan.kind, identity)
+                self._equip(join, plan, end)
+                self._attach(join, right_needs if end else needs, second=last_inner is not None)
+                if last_inner:
+                    join.group = GroupInput(last_inner, join)
+                    self._attach(join.group, right_needs - needs, linked=True)
+                    join.linked = True
+            join.needs[right_needs if end else needs] = None
+            parent, needs = join, right_needs if plan.kind is Kind.JOIN else needs
+        assert parent
+        return parent, needs
+
+    def _equip(self, join: Join, plan: JoinPlan, end: End | None) -> None:
+        join.checks, join.gate_checks = tuple(plan.checks), tuple(plan.gate_checks)
+        if end and plan.pattern:
+            join.end = end
+            end.joins.append(join)
+            join.key = tuple(place for place, _ in plan.pattern.key)
+            hashed = {Same(Place(join.level, end.relation, own), place) for place, own in plan.pattern.key}
+            join.checks = tuple(check for check in plan.checks if check not in hashed)
+        else:
+            used = (place for inner in plan.inner for place in inner.places())
+            join.key = tuple(dict.fromkeys(place for place in used if place.level < join.level))
+
+    def _attach(self, node: Node, needs: Needs, linked: bool = False, second: bool = False) -> None:
+        siblings = node.parent.successors if node.parent else self.first_joins
+        siblings.insert(len(siblings) - (second and node.parent is not None), node)
+        node.needs[needs] = None
+        self._added.nodes.append(node)
+        if linked:
+            for upstream in (*node.chain, node):
+                upstream.linked = True
+
+    def _end(self, plan: PatternPlan) -> End:
+        relation, needs = plan.relation, _needs(plan, OWN)
+        if relation not in self.trees:
+            self.trees[relation] = Step(StepPlan(), None, None, 0)
+        step = self.trees[relation]
+        for step_plan, literal in plan.steps(needs if self._now or relation.is_untyped else None):
+            step = self._child(step, step_plan, step_plan)
+            if step_plan.lookup:
+                step = self._child(step, StepPlan(), literal)
+        last_splits = tuple(plan.last_splits)
+        if last_splits not in step.ends:
+            key = tuple(field for _, field in plan.key)
+            step.ends[last_splits] = End(step, relation, key, last_splits, self._now)
+            self._added.ends.append(step.ends[last_splits])
+        step.ends[last_splits].needs[needs] = None
+        return step.ends[last_splits]
+
+    def _child(self, parent: Step, plan: StepPlan, key: Hashable) -> Step:
+        if key not in parent.children:
+            parent.children[key] = Step(plan, parent, key, next(self._serials))
+        return parent.children[key]
+
+
+def _needs(plan: PatternPlan, level: int) -> Needs:
+    return frozenset((level, plan.relation, slot) for slot in plan.needs)
+
+
+def _test(item: Item, scope: Scope) -> Check:
+    if isinstance(item, Test):
+        return holds(item.predicate, scope)
+    assert isinstance(item, Quantified)
+    check = Every(tuple(_test(inner, scope) for inner in item.row))
+    return check if item.exists else Inverse(check)
+
+
+def _add_test(plan: JoinPlan, check: Check) -> None:
+    specificity = sum(predicate.specificity for predicate in predicates([check]))
+    if plan.kind is Kind.JOIN:
+        plan.checks.append(check)
+        plan.specificity += specificity
+        return
+    if plan.inner:
+        plan.specificity += specificity + (not plan.gate_checks)
+    elif plan.kind is Kind.TEST:
+        plan.specificity += specificity
+    plan.gate_checks.append(check)
+
+
+def _remove_end(end: End) -> None:
+    step = end.step
+    del step.ends[end.last_splits]
+    while step.parent and not step.ends and not step.children:
+        del step.parent.children[step.key]
+        step = step.parent

@@ -1,0 +1,169 @@
+"""One engine's network: its rules' nodes, their generated code, and the upkeep of their memories."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from defrule.elements import Element, Relation
+from defrule.model import Predicate, RuleDef
+from defrule.network import alpha, beta, firing, priming, suspension
+from defrule.network.checks import predicates
+from defrule.network.layout import Layout
+from defrule.network.nodes import End, GroupInput, Join, Node, Routine, Step, Terminal
+from defrule.network.suspension import Postponer, Suspension
+
+if TYPE_CHECKING:
+    from defrule.agenda import Agenda
+
+
+class Meter:
+    """Counts down the work that may leave dead matches behind, until a sweep is due."""
+
+    __slots__ = ("credit",)
+
+    def __init__(self) -> None:
+        self.credit = 0
+
+
+class Network:
+    def __init__(self, engine: Any, agenda: Agenda, relation: Callable[[Hashable], Relation]) -> None:
+        self.engine = engine
+        self.agenda = agenda
+        self.layout = Layout(relation)
+        self.terminals: dict[RuleDef, list[Terminal]] = {}
+        self.meter = Meter()
+        self.started = False  # the first joins that need no fact have been entered
+        self.watched = False  # someone hears every activation come and go
+        self.eager_rules: set[RuleDef] = set()  # these could tell if matching waited for a firing's end
+        self.logical_rules: set[RuleDef] = set()
+        self.suspended: dict[Postponer, Suspension] = {}
+        self.resolving = False
+        self.failure: tuple[Exception, RuleDef, list[Predicate], tuple[Element, ...]] | None = None
+        self._routines: dict[Hashable, Routine] = {}
+        self._generated: list[Routine] = []
+        self._postponers: dict[Node, Postponer | None] = {}
+
+    def add_relation(self, relation: Relation) -> None:
+        relation.enter = self.routine(_enter, relation)
+
+    def add_rule(self, rule: RuleDef, now: int) -> None:
+        self.regenerate()
+        added = self.layout.add(rule, now)
+        self.terminals[rule] = added.terminals
+        for node in added.nodes:
+            if isinstance(node, Join) and node.is_gated:
+                node.release = self.routine(beta.release, node)
+        for terminal in added.terminals:
+            terminal.level = self.agenda.level(rule.module, rule.salience)
+            terminal.fire = Routine(partial(firing.fire, self, terminal))
+            terminal.is_live = Routine(partial(firing.is_live, self, terminal))
+            terminal.bindings = Routine(partial(firing.bindings, self, terminal))
+            if rule.auto_focus or terminal.logical or not all(map(self.is_pure, _tests(terminal))):
+                self.eager_rules.add(rule)
+            if terminal.logical:
+                self.logical_rules.add(rule)
+        if now or self.started:
+            self.resolving = True
+            priming.prime(self, added)
+            self.resolving = False
+
+    def remove_rule(self, rule: RuleDef) -> None:
+        self.regenerate()
+        self.eager_rules.discard(rule)
+        self.logical_rules.discard(rule)
+        for terminal in self.terminals.pop(rule):
+            terminal.removed = True
+            self.layout.remove(terminal)
+
+    def routine(self, generator: Callable[..., Callable[..., Any]], subject: Hashable) -> Routine:
+        """The routine that `generator` writes for `subject`. It is written again if the network changes."""
+        if (generator, subject) not in self._routines:
+
+            def generate() -> Callable[..., Any]:
+                self._generated.append(routine)
+                return generator(self, subject)
+
+            routine = self._routines[generator, subject] = Routine(generate)
+        return self._routines[generator, subject]
+
+    def regenerate(self) -> None:
+        self.resolve_all()
+        self._postponers.clear()
+        while self._generated:
+            self._generated.pop().forget()
+
+    def is_linked(self, node: Node) -> bool:
+        return self.watched or node.linked
+
+    def announces(self, terminal: Terminal) -> bool:
+        """Whether the agenda has more to do with a new activation than to stack it."""
+        return self.watched or terminal.rule.auto_focus
+
+    def is_pure(self, predicate: Predicate) -> bool:
+        return predicate.is_pure(self.engine)
+
+    def postponer(self, node: Node) -> Postponer | None:
+        if node not in self._postponers:
+            possible = isinstance(node, Join) and self.agenda.strategy == "depth"
+            self._postponers[node] = suspension.postponer(self, node) if possible else None  # type: ignore[arg-type]
+        return self._postponers[node]
+
+    def resolve_affected(self, element: Element) -> None:
+        """Before the network sees a fact come or go, run the suspended searches that it would change."""
+        for postponer, waiting in list(self.suspended.items()):
+            affected = element.relation in (postponer.blockers if element.present else postponer.reads)
+            if (affected or not waiting.is_alive()) and postponer in self.suspended:
+                waiting.resolve()
+
+    def resolve_all(self) -> None:
+        while self.suspended:
+            next(iter(self.suspended.values())).resolve()
+
+    def test_failed(self, error: Exception, node: Node | Step, facts: tuple[Element, ...]) -> bool:
+        """Note the first test to raise. Matching goes on without it, so that the memories stay whole."""
+        if self.failure is None:
+            if isinstance(node, Step):
+                tests, node = predicates(node.plan.checks), next(node.all_ends()).joins[0]
+            else:
+                tests = predicates([*node.checks, *node.gate_checks]) if isinstance(node, Join) else []
+            while not isinstance(node, Terminal):
+                node = node.join if isinstance(node, GroupInput) else node.successors[0]  # type: ignore[attr-defined]
+            self.failure = (error, node.rule, tests, facts)
+        return False
+
+    def memories(self) -> list[Join | End | GroupInput]:
+        joins = self.layout.joins()
+        return [*self.layout.ends(), *joins, *(join.group for join in joins if join.group)]
+
+    def empty(self) -> None:
+        self.suspended.clear()
+        self.started = False
+        for owner in self.memories():
+            owner.memory.clear()
+        for postponer in filter(None, self._postponers.values()):
+            postponer.patient, postponer.patience = True, max(postponer.patience, 1)
+
+    def start(self) -> None:
+        self.started = True
+        priming.start(self, self.layout.first_joins)
+
+
+def _enter(network: Network, relation: Relation) -> Callable[..., Any]:
+    tree = network.layout.trees.get(relation)
+    return alpha.walk(network, relation, tree) if tree else lambda element: None
+
+
+def _tests(node: Node, start: int = 0) -> list[Predicate]:
+    """Every predicate on the way to `node`, from level `start` on."""
+    tests = []
+    for join in node.chain[start:]:
+        tests += predicates([*join.checks, *join.gate_checks])
+        if join.group:
+            tests += _tests(join.group, join.level)
+        step = join.end.step if join.end else None
+        while step:
+            tests += predicates(step.plan.checks)
+            step = step.parent
+    return tests

@@ -1,0 +1,180 @@
+"""The network's nodes. They hold structure and memories; what they do is generated from them.
+
+A partial match is a flat tuple with one cell per join, then its link (see `links`) or None. A cell is an
+`Element`, a `Fit`, or for any other join a *passage*: a list that is emptied when the match stops holding.
+Nothing is removed from a memory when it dies: a match is live while all its cells are, and the dead are
+dropped when next met, or by a sweep.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from defrule.elements import Element, Relation
+from defrule.model import RuleDef
+from defrule.network.checks import Check, Field, Place
+from defrule.network.patterns import Scope, Split, StepPlan
+
+if TYPE_CHECKING:
+    from defrule.agenda import Level
+
+Memory = dict[Hashable, list[Any]]  # by join key, oldest first
+Needs = frozenset[tuple[int, Relation, str]]  # optional slots that must be there, by level
+
+
+class Routine:
+    """A function that is generated when it is first called."""
+
+    __slots__ = ("call", "generate")
+
+    call: Callable[..., Any]
+
+    def __init__(self, generate: Callable[[], Callable[..., Any]]) -> None:
+        self.generate = generate
+        self.forget()
+
+    def forget(self) -> None:
+        self.call = self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        self.call = self.generate()
+        return self.call(*arguments)
+
+
+class Fit:
+    """One way in which a fact fits a pattern that has several `$?` in a slot."""
+
+    __slots__ = ("cuts", "element", "serial")
+
+    def __init__(self, element: Element, cuts: tuple[int, ...], serial: int) -> None:
+        self.element = element
+        self.cuts = cuts  # where each `$?` ends
+        self.serial = serial
+
+
+def element_in(cell: Any) -> Element | None:
+    return cell if type(cell) is Element else cell.element if type(cell) is Fit else None
+
+
+class Step:
+    """A node of a relation's tree. Children are oldest first, and are visited newest first."""
+
+    def __init__(self, plan: StepPlan, parent: Step | None, key: Hashable, serial: int) -> None:
+        self.plan = plan
+        self.parent = parent
+        self.key = key  # under which the parent files it: its plan, or a look-up's literal
+        self.serial = serial
+        self.children: dict[Hashable, Step] = {}
+        self.ends: dict[Hashable, End] = {}
+        self.splits: int = (parent.splits if parent else 0) + (plan.split is not None)
+        # Orders a fact's entries. Under a `$?` step they interleave, and only a Fit's serial tells.
+        self.rank: tuple[int, ...] = ()
+        if parent:
+            self.rank = parent.rank if parent.splits else (*parent.rank, -serial)
+
+    def all_ends(self) -> Iterator[End]:
+        steps = [self]
+        while steps:
+            step = steps.pop()
+            steps += step.children.values()
+            yield from step.ends.values()
+
+
+class End:
+    """Where a pattern ends: remembers the facts that match it."""
+
+    def __init__(
+        self,
+        step: Step,
+        relation: Relation,
+        key: tuple[Field, ...],
+        last_splits: tuple[Split, ...],
+        born: int,
+    ) -> None:
+        self.step = step
+        self.relation = relation
+        self.key = key
+        self.last_splits = last_splits
+        self.born = born  # the time tag at which it was added
+        self.needs: dict[Needs, None] = {}  # any one of these will do
+        self.joins: list[Join] = []  # oldest first
+        self.memory: Memory = {}
+
+
+class Kind(Enum):
+    JOIN = "join"
+    NOT = "not"
+    EXISTS = "exists"
+    TEST = "test"  # has no pattern, so nothing blocks it
+
+
+class Node:
+    """Whatever receives a join's matches."""
+
+    def __init__(self, parent: Join | None, identity: Hashable) -> None:
+        self.parent = parent
+        self.identity = identity  # equal for siblings that must be shared
+        self.chain: tuple[Join, ...] = (*parent.chain, parent) if parent else ()  # one join per cell
+        self.needs: dict[Needs, None] = {}  # any one of these will do
+        self.linked = False  # something below must hear when its matches die
+
+
+class Join(Node):
+    """Its left memory holds matches. Unless the join is positive, each sits in a *gate*: the list
+    `[passage or None, the join, cells..., link]`."""
+
+    def __init__(self, parent: Join | None, kind: Kind, identity: Hashable) -> None:
+        super().__init__(parent, identity)
+        self.kind = kind
+        self.level = len(self.chain)
+        self.end: End | None = None
+        self.group: GroupInput | None = None
+        self.key: tuple[Place, ...] = ()  # on the left
+        self.checks: tuple[Check, ...] = ()  # beyond the key
+        self.gate_checks: tuple[Check, ...] = ()  # on what leaves
+        self.successors: list[Node] = []  # visited last to first
+        self.memory: Memory = {}
+        self.release: Routine | None = None  # called with a gate whose blocker has gone
+
+    @property
+    def is_gated(self) -> bool:
+        return self.kind is not Kind.JOIN
+
+    def below(self) -> Iterator[Node]:
+        """This join and everything that it feeds."""
+        nodes: list[Node] = [self]
+        while nodes:
+            yield (node := nodes.pop())
+            if isinstance(node, Join):
+                nodes += node.successors
+
+
+class GroupInput(Node):
+    """The right input of a `not` or `exists` over several patterns: remembers the inner matches."""
+
+    def __init__(self, parent: Join, join: Join) -> None:
+        super().__init__(parent, object())
+        self.join = join
+        self.memory: Memory = {}
+
+
+class Terminal(Node):
+    """One alternative of a rule. On the agenda, its match is `(terminal, cells..., link)`."""
+
+    fire: Routine  # returns STALE, having done nothing, if the match has died
+    is_live: Routine
+    bindings: Routine
+    level: Level
+
+    def __init__(self, parent: Join, rule: RuleDef, scope: Scope, specificity: int, logical: int) -> None:
+        super().__init__(parent, object())
+        self.rule = rule
+        self.scope = scope
+        self.specificity = specificity
+        self.logical = logical  # how many leading cells support what the rule asserts
+        self.removed = False
+
+
+STALE = "stale"

@@ -1,0 +1,195 @@
+"""Splits a pattern into the steps that test its fact alone and the checks that its join makes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from defrule.elements import Relation
+from defrule.errors import LoadError
+from defrule.model import (
+    THIS,
+    AllOf,
+    AnyOf,
+    Constraint,
+    Literal,
+    Negated,
+    Pattern,
+    Predicate,
+    Satisfies,
+    Slot,
+    Term,
+    Variable,
+)
+from defrule.network.checks import (
+    END,
+    OWN,
+    START,
+    Check,
+    Edge,
+    Equals,
+    Every,
+    Field,
+    Holds,
+    Inverse,
+    Length,
+    Place,
+    Same,
+    Some,
+    places,
+)
+
+Scope = dict[str, Place]  # each variable's most recent occurrence
+
+
+class Split(NamedTuple):
+    """A `$?` that shares its slot with another, so that each of its widths must be tried."""
+
+    field: Field
+    singles_after: int
+
+
+class StepPlan(NamedTuple):
+    """One step of a relation's tree. Sibling steps merge where these are equal."""
+
+    slot: str | None = None
+    position: int = -1
+    checks: tuple[Check, ...] = ()
+    lookup: Place | None = None  # the step's children are filed under this field's value
+    split: Split | None = None
+    ends_slot: bool = False
+    label: Hashable = ()
+
+
+class PatternPlan:
+    """Reads a pattern at `level` of its rule, adding its variables to `scope`."""
+
+    def __init__(self, pattern: Pattern, relation: Relation, level: int, scope: Scope) -> None:
+        self.pattern, self.relation, self.level, self.scope = pattern, relation, level, scope
+        self.path: list[tuple[StepPlan, Hashable]] = []  # with the literal, for a look-up
+        self.key: list[tuple[Place, Field]] = []  # an earlier place, and the field that must equal it
+        self.checks: list[Check] = []
+        self.last_splits: list[Split] = []  # these must take all that is left of their slots
+        self.specificity = 1
+        self._splits = 0
+        if pattern.address is not None:
+            scope[pattern.address] = Place(level, relation, None)
+        for slot in pattern.slots:
+            if slot.name is None or slot.name in relation.multislots:
+                self._read_multislot(slot)
+            else:
+                self._read_term(slot.terms[0], Field(slot.name), StepPlan(slot.name))
+        self.needs = relation.optional(slot.name for slot in pattern.slots)
+
+    def steps(self, label: Hashable) -> list[tuple[StepPlan, Hashable]]:
+        """The path through the tree. The last step carries the join key, and whatever `label` adds."""
+        *path, (last, literal) = self.path or [(StepPlan(), None)]
+        label = (*(field for _, field in self.key), *([label] if label else []))
+        return [*path, (last._replace(label=label), literal)]
+
+    def _read_multislot(self, slot: Slot) -> None:
+        multis = sum(term.multi for term in slot.terms)
+        singles = len(slot.terms) - multis
+        least = len(slot.terms) if self.relation.keyed else singles
+        whole = Place(OWN, self.relation, Field(slot.name))
+        length = (Length(whole, least, not multis),) if least or not multis else ()
+        if not slot.terms:
+            self.path.append((StepPlan(slot.name, checks=length), None))
+            return
+        first_step = len(self.path)
+        at = Edge(START, 0)
+        for position, term in enumerate(slot.terms):
+            split = None
+            singles -= not term.multi
+            if self.relation.keyed or not term.multi:
+                field = Field(slot.name, at)
+                at = Edge(at.anchor, at.offset + 1)
+            elif multis == 1:
+                field = Field(slot.name, at, at := Edge(END, -singles))
+            else:
+                self._splits += 1
+                field = Field(slot.name, at, at := Edge(self._splits, 0))
+                split = Split(field, singles)
+                if not any(later.multi for later in slot.terms[position + 1 :]):
+                    self.last_splits.append(split)
+            step = StepPlan(slot.name, position, length if position == 0 else (), split=split)
+            self._read_term(term, field, step)
+        if len(self.path) > first_step:
+            last, literal = self.path[-1]
+            self.path[-1] = (last._replace(ends_slot=True), literal)
+
+    def _read_term(self, term: Term, field: Field, step: StepPlan) -> None:
+        place = Place(self.level, self.relation, field)
+        constraints = list(term.constraints)
+        own: list[Check] = []
+        if constraints and isinstance(constraints[0], Variable):
+            name = constraints[0].name
+            del constraints[0]
+            if earlier := self.scope.get(name):
+                self.specificity += 1
+                if earlier.level == self.level:
+                    own.append(Same(_own(place), _own(earlier)))
+                else:
+                    self.key.append((earlier, field))
+                    self.checks.append(Same(place, earlier))
+            self.scope[name] = place
+        for constraint in _conjuncts(constraints):
+            self.specificity += _specificity(constraint)
+            check = self._check(constraint, place, self.scope)
+            if all(used.level == self.level for used in places([check])):
+                own.append(self._check(constraint, _own(place), _own_scope(self.scope)))
+            else:
+                self.checks.append(check)
+        if len(constraints) == len(own) == 1 and isinstance(own[0], Equals):
+            self.path.append((step._replace(lookup=_own(place)), own[0].value))
+        elif own or step.checks or step.split:
+            self.path.append((step._replace(checks=(*step.checks, *own)), None))
+
+    def _check(self, constraint: Constraint, place: Place, scope: Scope) -> Check:
+        match constraint:
+            case Literal(value):
+                return Equals(place, value)
+            case Variable(name) if other := scope.get(name):
+                return Same(place, other)
+            case Variable(name):
+                raise LoadError(f"variable {name} is compared before it is bound", self.pattern.position)
+            case Satisfies(predicate):
+                return holds(predicate, scope, place)
+            case Negated(inner):
+                return Inverse(self._check(inner, place, scope))
+            case AllOf(parts):
+                return Every(tuple(self._check(part, place, scope) for part in parts))
+            case AnyOf(parts):
+                return Some(tuple(self._check(part, place, scope) for part in parts))
+
+
+def holds(predicate: Predicate, scope: Scope, this: Place | None = None) -> Holds:
+    bound = tuple(this if name == THIS else scope.get(name) for name in predicate.variables)
+    return Holds(predicate.shape, bound, predicate)
+
+
+def _own(place: Place) -> Place:
+    return Place(OWN, place.relation, place.field)
+
+
+def _own_scope(scope: Scope) -> Scope:
+    return {name: _own(place) for name, place in scope.items()}
+
+
+def _conjuncts(constraints: list[Constraint] | tuple[Constraint, ...]) -> Iterator[Constraint]:
+    for constraint in constraints:
+        if isinstance(constraint, AllOf):
+            yield from _conjuncts(constraint.constraints)
+        else:
+            yield constraint
+
+
+def _specificity(constraint: Constraint) -> int:
+    match constraint:
+        case Satisfies(predicate):
+            return predicate.specificity
+        case Negated(inner):
+            return _specificity(inner)
+        case AllOf(parts) | AnyOf(parts):
+            return sum(map(_specificity, parts))
+    return 1

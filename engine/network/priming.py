@@ -1,0 +1,96 @@
+"""Feeds the nodes of a rule that is added while there are already matches or facts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from defrule.network import alpha, beta, links
+from defrule.network.frame import Frame, entry_cell
+from defrule.network.layout import Addition
+from defrule.network.nodes import GroupInput, Join, Kind, Node, element_in
+from defrule.source import Source
+
+if TYPE_CHECKING:
+    from defrule.network.network import Network
+
+Cells = tuple[Any, ...]
+
+
+def start(network: Network, first_joins: Iterable[Node]) -> None:
+    """Send the empty match into the first joins that do not wait for a fact."""
+    joins = [join for join in first_joins if isinstance(join, Join)]
+    for kind in (Kind.EXISTS, Kind.TEST, Kind.NOT):
+        for join in reversed(joins):
+            if join.kind is kind:
+                network.routine(beta.from_left, join).call(None)
+
+
+def prime(network: Network, added: Addition) -> None:
+    new = set(added.nodes)
+    topmost = [node for node in added.nodes if node.parent not in new]
+    # Replays are gathered before any is run, and blockers go first, so that no match passes twice or wrongly.
+    replays = [(node, outputs(network, node.parent) if node.parent else []) for node in topmost]
+    for node, matches in sorted(replays, key=lambda replay: not isinstance(replay[0], GroupInput)):
+        for cells in reversed(matches):
+            link = links.adopt(*cells) if network.is_linked(node) else None
+            network.routine(beta.from_left, node).call(*cells, link)
+        if isinstance(node, Join) and node.parent is None:
+            if node.kind is Kind.JOIN:
+                for (entry,) in _entries(node):
+                    network.routine(beta.from_right, node).call(entry)
+            elif network.started:
+                start(network, [node])
+    relations = {end.relation for end in added.ends if end.relation.table}
+    walks = {r: alpha.walk(network, r, network.layout.trees[r], set(added.ends)) for r in relations}
+    for element in sorted((e for r in relations for e in r.table.values()), key=lambda e: e.index):
+        walks[element.relation](element)
+
+
+def outputs(network: Network, join: Join) -> list[Cells]:
+    """The live matches that have left `join`, oldest first."""
+    if not join.memory and not (join.parent is None and join.end and join.end.memory):
+        return []
+    return sorted(network.routine(_outputs, join).call(), key=_age)
+
+
+def _entries(join: Join) -> list[Cells]:
+    assert join.end
+    entries = [(entry,) for bucket in join.end.memory.values() for entry in bucket]
+    return sorted((cells for cells in entries if (e := element_in(cells[0])) and e.alive), key=_age)
+
+
+def _age(cells: Cells) -> list[int]:
+    """Orders matches as they were made: a fact that comes last meets the waiting matches newest first."""
+    age: list[int] = []
+    for element in filter(None, map(element_in, cells)):
+        age = [element.tag, *(-tag for tag in age)] if age and element.tag > age[0] else [*age, element.tag]
+    return age
+
+
+def _outputs(network: Network, join: Join) -> Callable[[], Iterator[Cells]]:
+    frame = Frame(network, source := Source())
+    writer = beta.JoinWriter(network, source)
+    if join.kind is Kind.JOIN and join.parent is None:
+        assert join.end
+        frame.cells[0] = entry_cell("entry", join.end)
+        with (
+            source.block(f"for entry, in {source.ref(_entries)}({source.ref(join)})"),
+            writer.matching(frame, join),
+        ):
+            source.line("yield (entry,)")
+        return source.function()
+    cells = "".join(f"{name}, " for name in frame.name_cells(join.chain))
+    live = frame.liveness(join.level, "alive")
+    with (
+        source.block(f"for key, bucket in {source.ref(join.memory)}.items()"),
+        source.block(f"for {'passage, _, ' if join.is_gated else ''}{cells}_ in bucket"),
+        frame.when(" and ".join([*live, "passage"] if join.is_gated else live)) as inner,
+    ):
+        if join.is_gated:
+            with inner.when(inner.passes(join.gate_checks, join)):
+                source.line(f"yield ({cells}passage,)")
+        else:
+            with writer.entries(inner, join, "key") as (each, entry), writer.matching(each, join):
+                source.line(f"yield ({cells}{entry.name},)")
+    return source.function()

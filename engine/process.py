@@ -1,0 +1,78 @@
+"""What a run borrows from the process, and gives back: the collector's threshold and Ctrl-C."""
+
+from __future__ import annotations
+
+import gc
+import signal
+import threading
+from types import FrameType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from defrule.runtime import Runtime
+
+# At Python's own 700, the cyclic collector walks working memory again and again, and finds nothing.
+ALLOCATIONS_PER_COLLECTION = 500_000
+_ENGINE_MODULES = ("defrule.memory", "defrule.network.", "defrule.agenda", "defrule.support")
+
+
+class RunGuard:
+    """Ctrl-C that falls while facts or matches are half changed waits for the firing to end."""
+
+    _lock = threading.Lock()
+    _runs = 0
+    _thresholds = gc.get_threshold()
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._handling = False
+        self._interrupted = False
+
+    def __enter__(self) -> RunGuard:
+        with self._lock:
+            if not RunGuard._runs:
+                young, *older = RunGuard._thresholds = gc.get_threshold()
+                gc.set_threshold(young and max(young, ALLOCATIONS_PER_COLLECTION), *older)
+            RunGuard._runs += 1
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, self._interrupt)
+            self._handling = True
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._handling and signal.getsignal(signal.SIGINT) == self._interrupt:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        with self._lock:
+            RunGuard._runs -= 1
+            if not RunGuard._runs:
+                gc.set_threshold(*RunGuard._thresholds)
+        if exception[0] is None:
+            self.check()
+
+    def check(self) -> None:
+        if self._interrupted:
+            self._interrupted = False
+            raise KeyboardInterrupt
+
+    def _interrupt(self, number: int, frame: FrameType | None) -> None:
+        """The first Ctrl-C lets the firing end, unless that is waiting for input or stuck in a loop."""
+        if self._interrupted:
+            raise KeyboardInterrupt
+        self._interrupted = True
+        self._runtime.halt()
+        if not _inside_engine(frame):
+            self.check()
+
+
+def _inside_engine(frame: FrameType | None) -> bool:
+    """Whether the innermost run is in its own code, as against an action's."""
+    innermost = frame
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith(_ENGINE_MODULES):
+            return True
+        if module == "defrule.runtime":
+            return frame is innermost and frame.f_code.co_name != "read_line"
+        frame = frame.f_back
+    return False

@@ -1,0 +1,146 @@
+"""`engine.facts`: working memory as Python Facts by index, and the way in for new ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from defrule.elements import Element
+from defrule.python.relations import ClassRelation
+from defrule.python.stock import experta
+from defrule.python.views import clips_values
+from defrule.source import Source
+
+if TYPE_CHECKING:
+    from defrule.runtime import Runtime
+
+_PLAIN = frozenset([int, float, str, bool, tuple, type(None)])
+
+
+class FactList(Mapping[int, Any]):
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._memory = runtime.memory
+        self.declarers: dict[Hashable, Callable[[Any], Any]] = {}  # by class and keys
+
+    def __getitem__(self, index: int) -> Any:
+        return self._runtime.fact(self._memory.elements[index])
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._memory.elements)
+
+    def __reversed__(self) -> Iterator[int]:
+        return reversed(self._memory.elements)
+
+    def __len__(self) -> int:
+        return len(self._memory.elements)
+
+    def copy(self) -> dict[int, Any]:
+        return dict(self.items())
+
+    def items(self) -> Any:
+        return {index: self[index] for index in self}.items()
+
+    def values(self) -> Any:
+        return [self._runtime.fact(element) for element in self._memory.elements.values()]
+
+    @property
+    def last_index(self) -> int:
+        """As in Experta, the index that the next fact will get."""
+        return self._memory.next_index
+
+    @property
+    def duplication(self) -> bool:
+        return self._memory.duplication
+
+    @duplication.setter
+    def duplication(self, allowed: bool) -> None:
+        self._memory.duplication = allowed
+        self._runtime.reconsider()
+
+    def declare(self, fact: Any) -> Any:
+        """Returns the fact, or None if it is a duplicate."""
+        if not isinstance(fact, experta.Fact):
+            raise ValueError(f"only a Fact can be declared, not {fact!r}")
+        return self._declarer_for(fact)(fact)
+
+    def check(self, fact: Any) -> None:
+        """Raise whatever declaring the fact would."""
+        self._declarer_for(fact)
+        _check(fact)
+
+    def _declarer_for(self, fact: Any) -> Callable[[Any], Any]:
+        layout = (type(fact), *fact)
+        if layout not in self.declarers:
+            self.declarers[layout] = self._declarer(fact)
+        return self.declarers[layout]
+
+    def _declarer(self, fact: Any) -> Callable[[Any], Any]:
+        """Whatever depends only on a fact's class and keys is settled here, once."""
+        runtime = self._runtime
+        relation = runtime.relation(type(fact))
+        if not isinstance(relation, ClassRelation):
+
+            def declare_in_clips(fact: Any) -> Any:
+                _check(fact)
+                element = runtime.memory.add(relation, clips_values(relation, fact))
+                if element:
+                    fact.__factid__ = element.index
+                return element and runtime.fact(element)
+
+            return declare_in_clips
+        source = Source("fact")
+        names = [source.local() for _ in fact]
+        source.line(f"values = {source.ref(dict.copy)}(fact)")
+        if relation.declared or type(fact).validate is not experta.Fact.validate:
+            source.line(f"{source.ref(_check)}(fact)")
+        elif names:
+            source.line(f"{', '.join(names)}, = values.values()")
+            plain = " and ".join(f"type({name}) in {source.ref(_PLAIN)}" for name in names)
+            source.line(f"if not ({plain}): {source.ref(_check)}(fact)")
+        source.line(f"key = {source.ref(relation.key_function(fact))}(values)")
+        for key in relation.defaulted:
+            source.line(
+                f"values[{source.ref(key)}] = {source.ref(experta.utils.freeze)}(fact[{source.ref(key)}])"
+            )
+        source.line(f"element = {source.ref(runtime.memory)}.add({source.ref(relation)}, values, key, fact)")
+        with source.block("if element is not None"):
+            source.line("values['__factid__'] = element.index")
+            source.line(f"{source.ref(dict.__setitem__)}(fact, '__factid__', element.index)")
+            source.line("return fact")
+        return source.function()
+
+    def element(self, fact: Any) -> Element:
+        """The element for a declared Fact or its index."""
+        elements = self._memory.elements
+        element = elements.get(fact if isinstance(fact, int) else fact.get("__factid__"))
+        if element is not None and (isinstance(fact, int) or element.fact is fact):
+            return element
+        if not isinstance(fact, int) and fact.__factid__ is not None:
+            relation = self._runtime.relation(type(fact))
+            if not isinstance(relation, ClassRelation):
+                if element and element.relation is relation:
+                    return element
+            # The same object may since have been declared in another engine, under another index.
+            elif (equal := relation.table.get(relation.key_function(fact)(fact))) and (
+                equal.fact is fact or equal is element
+            ):
+                return equal
+        raise IndexError(f"{f'f-{fact}' if isinstance(fact, int) else repr(fact)} is not in working memory")
+
+    def retract(self, fact: Any) -> int:
+        element = self.element(fact)
+        self._memory.remove(element)
+        return element.index
+
+    def __str__(self) -> str:
+        return "\n".join(f"<f-{index}>: {fact!r}" for index, fact in self.items())
+
+    def __repr__(self) -> str:
+        return f"FactList({list(self.items())!r})"
+
+
+def _check(fact: Any) -> None:
+    if fact.has_field_constraints():
+        raise TypeError(f"a declared fact cannot hold a pattern's constraints, as {fact!r} does")
+    fact.validate()

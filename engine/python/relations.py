@@ -1,0 +1,116 @@
+"""The relation of a Fact class. Its elements' values are plain dicts, which are quicker to read than Facts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Iterable
+from operator import itemgetter
+from typing import Any
+
+from defrule.elements import Element, Relation
+from defrule.python.language import Fact
+from defrule.python.stock import experta
+from defrule.source import Source
+from defrule.values import from_python
+
+MISSING = object()
+
+
+def relation_name(fact_class: type) -> str:
+    """`CollectVotes` is `collect-votes`."""
+    return re.sub(
+        r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[^_])_", "-", fact_class.__name__
+    ).lower()
+
+
+def multifield(fact_class: type) -> int | None:
+    position: int | None = getattr(fact_class, "multifield", None)
+    return position
+
+
+def clips_fields(fact: Any) -> list[tuple[str | None, Any]]:
+    """A Fact's contents as CLIPS values, in the shape of `Relation.fields`."""
+    ordered: list[Any] = []
+    slots: list[tuple[str | None, Any]] = []
+    for key in sorted(key for key in fact if isinstance(key, int)):
+        value = from_python(fact[key])
+        ordered += value if key == multifield(type(fact)) and isinstance(value, tuple) else [value]
+    for key, value in fact.items():
+        if not isinstance(key, int) and not fact.is_special(key):
+            slots.append((key, from_python(value)))
+    return [(None, tuple(ordered)), *slots] if ordered or not slots else slots
+
+
+class ClassRelation(Relation):
+    keyed = True
+
+    def __init__(self, fact_class: Any) -> None:
+        super().__init__(relation_name(fact_class))
+        self.fact_class = fact_class
+        self.is_untyped = fact_class is Fact
+        self.declared: dict[Any, Any] = fact_class.__fields__
+        self.defaulted = [key for key, field in self.declared.items() if _has_default(field)]
+        self._certain = {*self.defaulted, *(key for key, field in self.declared.items() if field.mandatory)}
+
+    def key_function(self, keys: Iterable[Any]) -> Callable[[Any], Hashable]:
+        """For facts with these keys, what duplicates have in common. The order of keywords does not count."""
+        keys = [key for key in keys if not Fact.is_special(key)]
+        positions = sorted(key for key in keys if isinstance(key, int))
+        names = sorted((key for key in keys if not isinstance(key, int)), key=str)
+        if any("__" in str(name).strip("_") for name in names):
+            raise KeyError("a declared fact cannot have a double underscore in a key")
+        if positions != list(range(len(positions))):
+            raise IndexError(f"a fact's positional fields cannot have gaps, as {positions} do")
+        if not names and len(positions) > 1:
+            return itemgetter(*positions)
+        label = frozenset([MISSING, len(positions), *names])  # no user's value equals it, and it hashes once
+        values = itemgetter(*positions, *names) if keys else lambda _: None
+        return lambda fact: (label, values(fact))
+
+    def fields(self, element: Element) -> list[tuple[str | None, Any]]:
+        return clips_fields(element.fact)
+
+    def optional(self, slots: Iterable[str | None]) -> frozenset[str]:
+        return frozenset(slot for slot in slots if slot is not None and slot not in self._certain)
+
+    def emit_slot(self, source: Source, values: str, slot: str | None) -> str:
+        if slot is None:
+            return values
+        if _is_path(slot):
+            return f"{source.ref(_dig)}({values}, {source.ref(_path(slot))})"
+        return f"{values}[{source.ref(slot)}]"
+
+    def emit_has(self, source: Source, values: str, slot: str) -> str:
+        if _is_path(slot):
+            return f"{self.emit_slot(source, values, slot)} is not {source.ref(MISSING)}"
+        return f"{source.ref(slot)} in {values}"
+
+    def emit_length(self, slot: str, least: int, exact: bool) -> str:
+        """A pattern matches any fact that starts with its fields."""
+        needed = {least - 1, max((n for n in range(least) if n not in self.defaulted), default=least - 1)}
+        return " and ".join(f"{position} in {slot}" for position in sorted(needed))
+
+    def emit_address(self, source: Source, element: str) -> str:
+        return f"{element}.fact"
+
+
+def _has_default(field: Any) -> bool:
+    return getattr(field, "default", experta.Field.NODEFAULT) is not experta.Field.NODEFAULT
+
+
+def _is_path(slot: str) -> bool:
+    return "__" in slot.strip("_")
+
+
+def _path(slot: str) -> tuple[Any, ...]:
+    return tuple(int(part) if part.isdecimal() else part for part in slot.split("__"))
+
+
+def _dig(value: Any, path: tuple[Any, ...]) -> Any:
+    """`a__0__b` is `fact["a"][0]["b"]`."""
+    try:
+        for key in path:
+            value = value[key]
+    except (IndexError, KeyError, TypeError):
+        return MISSING
+    return value

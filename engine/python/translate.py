@@ -1,0 +1,166 @@
+"""Translates an Experta rule to the rule model."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
+
+from defrule import model
+from defrule.elements import Relation
+from defrule.errors import DefruleError, LoadError
+from defrule.model import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Satisfies, Slot, Term, Variable
+from defrule.python.code import PythonAction, PythonCode, position_of
+from defrule.python.language import LOGICAL
+from defrule.python.relations import multifield
+from defrule.python.stock import experta
+from defrule.python.views import slot_named
+from defrule.values import from_python
+
+_constraints = experta.fieldconstraint
+_GROUPS = {
+    experta.AND: model.And,
+    experta.OR: model.Or,
+    experta.NOT: model.Not,
+    experta.EXISTS: model.Exists,
+    experta.FORALL: model.Forall,
+    LOGICAL: model.Logical,
+}
+
+
+def translate(name: str, rule: Any, relation: Callable[[Hashable], Relation]) -> model.RuleDef:
+    function = rule._wrapped
+    if function is None:
+        raise LoadError(f"rule {name} has no action: put @Rule(...) above a method")
+    translator = _Translator(relation, position_of(function))
+    try:
+        if not isinstance(rule.salience, int | float):
+            raise LoadError(f"salience must be a number, not {rule.salience!r}")
+        conditions = tuple(map(translator.condition, rule))
+    except DefruleError as error:
+        raise LoadError(f"rule {name}: {error.message}", translator.position) from None
+    action = translator.code(PythonAction, function, skipped=1)
+    return model.RuleDef(name, conditions, action, rule.salience, position=translator.position)
+
+
+class _Translator:
+    def __init__(self, relation: Callable[[Hashable], Relation], position: Any) -> None:
+        self.relation = relation
+        self.position = position
+        self.bound: dict[str, None] = {}  # anywhere so far
+        self.from_clips: set[str] = set()
+
+    def code(self, kind: type[PythonCode], function: Any, skipped: int = 0) -> Any:
+        parameters = tuple(inspect.signature(function).parameters.values())
+        if parameters and parameters[0].kind is not parameters[0].VAR_POSITIONAL:
+            parameters = parameters[skipped:]
+        variables = tuple(p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL))
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+            variables = tuple(name for name in self.bound if not name.startswith("__"))
+        return kind(function, variables, parameters, frozenset(self.from_clips))
+
+    def condition(self, element: Any) -> model.Condition:
+        if isinstance(element, experta.Fact):
+            return self._pattern(element)
+        if isinstance(element, experta.TEST):
+            if len(element) != 1 or not callable(element[0]):
+                raise LoadError("TEST takes one function")
+            return model.Test(self.code(PythonCode, element[0]))
+        for experta_group, group in _GROUPS.items():
+            if isinstance(element, experta_group):
+                return group(tuple(map(self.condition, element)))
+        hint = f"; write {element.__name__}(...)" if isinstance(element, type) else ""
+        raise LoadError(f"{element!r} is not a pattern or a conditional element{hint}")
+
+    def _pattern(self, fact: Any) -> model.Pattern:
+        relation = self.relation(type(fact))
+        already = set(self.bound)
+        terms = {key: self._term(value, relation, key) for key, value in fact.items() if key != "__bind__"}
+        _postpone_comparisons(terms, already)
+        slots = []
+        ordered = [
+            Term(terms.pop(key).constraints, key == multifield(type(fact)))
+            for key in sorted(key for key in terms if isinstance(key, int))
+        ]
+        if not relation.keyed and relation.slots is None and not any(term.multi for term in ordered):
+            ordered.append(Term(multi=True))  # Python's patterns match a prefix
+        if ordered:
+            if relation.slots is not None:
+                raise LoadError(f"{relation.name} is a template: give its slots by name")
+            slots.append(Slot(None, tuple(ordered)))
+        for key, term in terms.items():
+            name = key if relation.keyed else slot_named(relation, key)
+            slots.append(Slot(name, (Term(term.constraints, name in relation.multislots),)))
+        if fact.__bind__ is not None:
+            self._bind(fact.__bind__, relation)
+        return model.Pattern(type(fact), tuple(slots), fact.__bind__, self.position)
+
+    def _bind(self, name: str, relation: Relation) -> None:
+        self.bound[name] = None
+        if not relation.keyed:
+            self.from_clips.add(name)
+
+    def _term(self, value: Any, relation: Relation, key: Any) -> Term:
+        """Experta binds from anywhere in a constraint. The model binds at the front."""
+        names = list(dict.fromkeys(_bindings(value, self.bound)))
+        constraint = self._constraint(value, relation, names)
+        for name in names:
+            self._bind(name, relation)
+        return Term((*map(Variable, names), *([constraint] if constraint else [])))
+
+    def _constraint(self, value: Any, relation: Relation, hoisted: list[str]) -> Constraint | None:
+        """None stands for a constraint that anything meets."""
+        if isinstance(value, _constraints.NOTFC):
+            return Negated(self._constraint(value[0], relation, hoisted) or AllOf(()))
+        if isinstance(value, _constraints.ANDFC | _constraints.ORFC):
+            parts = [self._constraint(part, relation, hoisted) for part in value]
+            kept = tuple(part for part in parts if part)
+            if isinstance(value, _constraints.ORFC):
+                return AnyOf(kept) if len(kept) == len(parts) else None
+            return _all_of(kept)
+        if not isinstance(value, _constraints.FieldConstraint):
+            if isinstance(value, experta.conditionalelement.ConditionalElement):
+                raise LoadError(f"{type(value).__name__} cannot be used on a field; use &, | and ~ there")
+            value = experta.L(value)
+        name = value.__bind__
+        own: list[Constraint] = [] if name is None or name in hoisted else [Variable(name)]
+        if isinstance(value, experta.L):
+            literal = experta.utils.freeze(value.value)
+            own.append(Literal(literal if relation.keyed else from_python(literal)))
+        elif isinstance(value, experta.P):
+            own.append(Satisfies(PythonCode(value.match, (THIS,), (), () if relation.keyed else (THIS,))))
+        return _all_of(tuple(own))
+
+
+def _all_of(parts: tuple[Constraint, ...]) -> Constraint | None:
+    return AllOf(parts) if len(parts) > 1 else parts[0] if parts else None
+
+
+def _bindings(value: Any, bound: dict[str, None], optional: bool = False) -> Iterator[str]:
+    """The variables that take the field's value. Under `|` or `~`, one that is already bound only compares."""
+    if isinstance(value, _constraints.NOTFC):
+        if not isinstance(value[0], experta.W):
+            yield from _bindings(value[0], bound, True)
+    elif isinstance(value, _constraints.ANDFC | _constraints.ORFC):
+        for part in value:
+            yield from _bindings(part, bound, optional or isinstance(value, _constraints.ORFC))
+    elif isinstance(value, _constraints.FieldConstraint):
+        if value.__bind__ is not None and not (optional and value.__bind__ in bound):
+            yield value.__bind__
+
+
+def _postpone_comparisons(terms: dict[Any, Term], bound: set[str]) -> None:
+    """`Pair(~MATCH.x, MATCH.x)` compares before it binds. Turn it round: bind there, and compare here."""
+    seen = set(bound)
+    for key in sorted(terms, key=lambda key: not isinstance(key, int)):
+        for constraint in terms[key].constraints:
+            match constraint:
+                case Variable(name):
+                    seen.add(name)
+                case Negated(Variable(name)) if name not in seen:
+                    binder = next((k for k in terms if Variable(name) in terms[k].constraints), None)
+                    if binder is not None and binder != key:
+                        stand_in = Variable(f"__{key}__{len(bound)}__{id(terms)}")
+                        rest = tuple(c for c in terms[key].constraints if c is not constraint)
+                        terms[key] = Term((*rest[:0], stand_in, *rest))
+                        terms[binder] = Term((*terms[binder].constraints, Negated(stand_in)))

@@ -1,0 +1,223 @@
+"""The recognise-act cycle, and the parts of one engine.
+
+These are kept off the KnowledgeEngine itself, whose attribute names belong to users' subclasses.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Hashable
+from heapq import heappop
+from typing import Any
+
+from defrule.activation import Activation
+from defrule.agenda import Agenda, Match
+from defrule.elements import Element, Relation
+from defrule.errors import DefruleError
+from defrule.events import Events, Listener
+from defrule.failures import blamed
+from defrule.memory import WorkingMemory
+from defrule.model import MAIN, RuleDef
+from defrule.network.network import Network
+from defrule.process import RunGuard
+
+
+class Runtime:
+    def __init__(self, engine: Any, new_relation: Callable[[Hashable], Relation]) -> None:
+        self.engine = engine
+        self.events = Events()
+        self.agenda = Agenda(self)
+        self.network = Network(engine, self.agenda, self.relation)
+        self.memory = WorkingMemory(self)
+        self.relations: dict[Hashable, Relation] = {}
+        self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
+        self.running = False
+        self.deferring = False  # changes wait for the end of the firing
+        self.undisturbed = False  # nothing has happened that the quick loop must stop for
+        self.keeps_links = False  # set before facts arrive, it makes a later watch see deactivations in order
+        self.output: Callable[[str], object] | None = None  # stands in for standard output
+        self.input: Callable[[], str | None] | None = None
+        self._new_relation = new_relation
+        self._firing_depth = 0
+
+    def relation(self, key: Hashable) -> Relation:
+        if key not in self.relations:
+            self.relations[key] = relation = self._new_relation(key)
+            if relation.enter is None:
+                self.network.add_relation(relation)
+        return self.relations[key]
+
+    def fact(self, element: Element) -> Any:
+        """An element as a Python Fact."""
+        if element.fact is None:
+            from defrule.python.views import fact_view
+
+            element.fact = fact_view(self, element)
+        return element.fact
+
+    def add_rule(self, rule: RuleDef) -> None:
+        """Add a rule, in place of any of that name. It matches the facts that are already there."""
+        self.memory.settle()
+        if replaced := self.rules.get((rule.module, rule.name)):
+            self.remove_rule(replaced)
+        self.network.add_rule(rule, self.memory.clock if self.memory.elements else 0)
+        self.rules[rule.module, rule.name] = rule
+        self.reconsider()
+        self.memory.settle()
+
+    def remove_rule(self, rule: RuleDef) -> None:
+        for activation in self.agenda.remove(lambda activation: activation.rule is rule):
+            activation.died()
+        self.network.remove_rule(rule)
+        del self.rules[rule.module, rule.name]
+        self.reconsider()
+
+    def listen(self, listener: Listener) -> None:
+        self.memory.settle()
+        self.events.add(listener)
+        self.reconsider()
+
+    def unlisten(self, listener: Listener) -> None:
+        self.events.remove(listener)
+        self.reconsider()
+
+    def reconsider(self) -> None:
+        """Work out again which short cuts nobody could notice."""
+        events, network, memory = self.events, self.network, self.memory
+        watched = bool(events.activated or events.deactivated or self.agenda.draw or self.keeps_links)
+        if watched and not network.watched:  # for good: a link that missed a death could not be trusted
+            self.agenda.watch_pending()
+            network.watched = True
+            network.regenerate()
+        self.deferring = self._firing_depth > 0 and not watched and not network.eager_rules
+        memory.careful = not self.deferring or memory.duplication or bool(events.asserted or events.retracted)
+        self.undisturbed = False
+        if memory.queue and not self.deferring:
+            memory.settle()
+
+    def reset(self, first_index: int) -> None:
+        """Remove every fact, and start the rules that need none."""
+        memory, events = self.memory, self.events
+        memory.settle()
+        while self.agenda.pop_focus():
+            pass
+        self.agenda.focus(MAIN)
+        if events.retracted or events.deactivated:
+            for element in list(memory.elements.values()):
+                if element.alive:
+                    memory.remove(element)
+            for activation in self.agenda.listing():
+                activation.died()
+        self.agenda.clear()
+        self.network.empty()
+        memory.clear(first_index)
+        for hear in events.emptied:
+            hear()
+        self.network.start()
+        memory.settle()
+
+    def halt(self) -> None:
+        self.running = self.undisturbed = False
+
+    def run(self, limit: float = float("inf")) -> int:
+        """Fire until the agenda is empty, the engine is halted or `limit` rules have fired."""
+        fired, agenda, events = 0, self.agenda, self.events
+        self.running = True
+        self._firing_depth += 1
+        try:
+            with RunGuard(self) as guard:
+                self.reconsider()
+                self.memory.settle()
+                while (level := agenda.advance()) and self.running and fired < limit:
+                    if self.network.failure:
+                        self.raise_test_failure()
+                    heard = events.fired or events.finished or self.network.watched
+                    if heard or agenda.strategy != "depth" or self.network.logical_rules:
+                        fired += 1
+                        self._fire(agenda.take(level), fired)
+                    else:
+                        fired = self._fire_quickly(fired, limit)
+                    guard.check()
+            self.memory.settle()
+        finally:
+            self.running = False
+            self._firing_depth -= 1
+            self.reconsider()
+        return fired
+
+    def fire(self, activation: Activation) -> None:
+        """Fire an activation out of turn."""
+        if not self.agenda.remove(activation.__eq__):
+            raise DefruleError(f"{activation} is not on the agenda")
+        activation.pending = False
+        self._fire(activation, 1)
+
+    def _fire(self, activation: Activation, count: int) -> None:
+        match, ledger = activation.match, self.memory.ledger
+        for hear in self.events.fired:
+            hear(activation, count)
+        outer_support = ledger.current
+        ledger.current = ledger.support_of(match) if match[0].logical else None
+        try:
+            match[0].fire.call(match)
+        except Exception as error:
+            raise self._blamed(error, match)  # noqa: B904
+        finally:
+            ledger.current = outer_support
+            self.memory.settle()
+            for hear in self.events.finished:
+                hear(activation)
+
+    def _fire_quickly(self, fired: int, limit: float) -> int:
+        """The usual case: depth order, in one module, with nobody listening."""
+        heap, queue, settle = (
+            self.agenda.heaps[self.agenda.focus_stack[-1]],
+            self.memory.queue,
+            self.memory.settle,
+        )
+        last = int(min(limit, sys.maxsize - 1) + 0.5)
+        self.undisturbed = True
+        while heap and self.undisturbed:
+            _, matches, level = heap[0]
+            if not matches:
+                heappop(heap)
+                level.asleep = True
+                continue
+            match = matches.pop()
+            try:
+                if match[0].fire.call(match):
+                    continue
+            except Exception as error:
+                raise self._blamed(error, match)  # noqa: B904
+            if queue:
+                settle()
+            fired += 1
+            if fired >= last:
+                break
+        return fired
+
+    def _blamed(self, error: Exception, match: Match) -> Exception:
+        if isinstance(error, BrokenPipeError):  # not the rule's doing
+            return error
+        activation = Activation(match, self.agenda)
+        return blamed(error, activation.rule, activation.rule.action.position, activation.elements)
+
+    def raise_test_failure(self) -> None:
+        assert self.network.failure
+        (error, rule, tests, facts), self.network.failure = self.network.failure, None
+        for test in tests:
+            error = test.explain(self.engine, error) if hasattr(test, "explain") else error
+        raise blamed(error, rule, tests[0].position if tests else None, facts)
+
+    def write(self, text: str) -> None:
+        (self.output or sys.stdout.write)(text)
+        for hear in self.events.printed:
+            hear(text)
+
+    def read_line(self) -> str | None:
+        """A line without its end, or None when there are no more."""
+        if self.input:
+            return self.input()
+        sys.stdout.flush()
+        line = sys.stdin.readline()
+        return line.rstrip("\r\n") if line else None
