@@ -42,25 +42,22 @@ class Converter:
         return column
 
     def target(self, column: Column) -> Column:
-        """Words are classes, and so are a few whole numbers, each used more than once on average."""
+        """Words are classes, and so are numbers that look like codes."""
         if column.name in self.sheet.declared:
             return self.numeric(column) if column.is_numeric else column
-        if column.is_numeric:
-            column = self.nominal(column)
-        few = len(column.levels) <= min(MOST_NUMBERED_CLASSES, max(2, len(column) / 2))
-        numbers = [numerals.parse(level, ".") for level in column.levels] if few else []
-        if few and all(
-            n.is_integer() or not numerals.is_number(s) for n, s in zip(numbers, column.levels, strict=True)
-        ):
-            return self.classes(column)
+        column = self.nominal(column)
+        if len(column.levels) <= 2 * MOST_NUMBERED_CLASSES and _are_codes(classes := self.classes(column)):
+            return classes
         return self.numeric(column) if _mostly_numbers(column) else column
 
     def classes(self, column: Column, levels: Sequence[str] = ()) -> Column:
         """Nominal, where 1 and 1.0 are one class under its first spelling."""
         column = self.nominal(column)
-        spellings = {_class_key(level): level for level in reversed([*levels, *column.levels])}
+        spellings = {_without_point(level): level for level in reversed([*levels, *column.levels])}
         known = set(levels)
-        return recoded(column, [x if x in known else spellings[_class_key(x)] for x in column.levels], levels)
+        return recoded(
+            column, [x if x in known else spellings[_without_point(x)] for x in column.levels], levels
+        )
 
     def nominal(self, column: Column, levels: Sequence[str] = ()) -> Column:
         if column.is_numeric:
@@ -95,8 +92,8 @@ class Converter:
         if column.is_numeric and np.abs(column.data).max() < 2**53 and not (column.data % 1).any():
             ids = codes = column.data.astype(np.int64)
         else:
-            column = self.nominal(column)
-            values = [as_id(level) for level in column.levels]
+            column = self.classes(column)
+            values = [as_id(_without_point(level)) for level in column.levels]
             ids = np.array(values, np.int64 if all(isinstance(x, int) for x in values) else object)[
                 column.data
             ]
@@ -125,7 +122,10 @@ class Converter:
                 cure = "Correct it, give it to --missing, or give the column to --nominal"
                 raise self._refusal(column, code, f"is not a number, as the others are. {cure}")
         if numerals.unit("".join(column.levels)):
-            units = {code: numerals.unit(column.levels[code]) for code in np.flatnonzero(~np.isnan(numbers))}
+            units = {
+                code: numerals.unit(column.levels[code])
+                for code in np.flatnonzero(~np.isnan(numbers)).tolist()
+            }
             first = next(iter(units), 0)
             for code, unit in units.items():
                 if unit != units[first]:
@@ -162,8 +162,17 @@ def as_id(text: str) -> int | str:
     return int(text) if len(text) < 19 and digits.isdecimal() and str(int(text)) == text else text
 
 
-def _class_key(level: str) -> str:
-    return level.removesuffix(".0") if numerals.is_number(level) else level
+def _without_point(level: str) -> str:
+    return level[:-2] if level.endswith(".0") and numerals.is_number(level) else level
+
+
+def _are_codes(column: Column) -> bool:
+    """A few whole numbers, that either recur often or count up from about 0."""
+    count = len(column.levels)
+    numbers = [numerals.parse(level, ".") for level in column.levels if numerals.is_number(level)]
+    counts_up = all(-1 <= number <= count for number in numbers) and count < max(3, len(column))
+    are_whole = all(number.is_integer() for number in numbers)
+    return are_whole and count <= MOST_NUMBERED_CLASSES and (counts_up or count <= len(column) / 2)
 
 
 def _mostly_numbers(column: Column) -> bool:

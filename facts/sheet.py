@@ -18,6 +18,7 @@ Row = tuple[int, Sequence[str]]  # its line, and its cells
 
 BLANKS = ("", "?")
 HEAD_ROWS = 200
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +35,6 @@ class Sheet:
 
     def error(self, row: int, message: str) -> LoadError:
         return LoadError(message, Position(self.file, int(self.lines[row])))
-
-    def take(self, rows: NDArray[Any]) -> "Sheet":
-        return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
 
 
 @dataclass(frozen=True)
@@ -131,7 +129,7 @@ def from_rows(file: str, rows: Sequence[Row], layout: Layout, options: ReadOptio
         if len(cells) != width and (len(cells) < named or any(map(tidy, cells[named:]))):
             cause = "a cell is lost" if len(cells) < named else "a cell may need quotes around it"
             raise LoadError(
-                f"this row has {len(cells)} cells where the header has {named}: {cause}", Position(file, line)
+                f"the header has {named} cells, but this row has {len(cells)}: {cause}", Position(file, line)
             )
     even = [cells if len(cells) == width else [*cells, *[""] * width][:width] for _, cells in rows]
     columns = [text_column(name, [row[i] for row in even], options) for i, name in enumerate(layout.names)]
@@ -139,18 +137,30 @@ def from_rows(file: str, rows: Sequence[Row], layout: Layout, options: ReadOptio
 
 
 def without_padding(sheet: Sheet) -> Sheet:
-    """Drop empty rows, repeats of the header, and columns that have neither a name nor a value."""
-    empty = np.logical_and.reduce([column.missing for column in sheet.columns])
-    named = [column for column in sheet.columns if column.name]
-    if not sheet.declared and named and all(column.name in column.levels for column in named):
-        empty |= np.logical_and.reduce([column.data == column.levels.index(column.name) for column in named])
-    if empty.any():
-        sheet = sheet.take(~empty)
-        sheet = replace(
-            sheet, columns=[c if c.name in sheet.declared else _used_levels(c) for c in sheet.columns]
-        )
-    return replace(
-        sheet, columns=[column for column in sheet.columns if column.name or not column.missing.all()]
+    """Drop empty rows, repeats of the header, a closing total, and columns with neither name nor value."""
+    columns = [column for column in sheet.columns if column.name or not column.missing.all()]
+    sheet = replace(sheet, columns=columns)
+    if sheet.declared or not len(sheet.lines):
+        return sheet
+    padding = np.logical_and.reduce([column.missing for column in columns] or [sheet.lines > 0])
+    named = [column for column in columns if column.name]
+    if named and all(column.name in column.levels for column in named):
+        padding |= np.logical_and.reduce([c.data == c.levels.index(c.name) for c in named])
+    if columns and _ends_in_total(columns):
+        padding[-1] = True
+        sheet = replace(sheet, notes=(*sheet.notes, f"skipped the totals on line {sheet.lines[-1]}"))
+    if not padding.any():
+        return sheet
+    kept = [_used_levels(column.take(~padding)) for column in columns]
+    return replace(sheet, columns=kept, lines=sheet.lines[~padding])
+
+
+def _ends_in_total(columns: list[Column]) -> bool:
+    label, *rest = (column.take(slice(-1, None)).values()[0] for column in columns)
+    return (
+        str(label).lower().rstrip(":") in _TOTALS
+        and columns[0].data[-1] not in columns[0].data[:-1]
+        and all(cell is None or is_number(str(cell)) for cell in rest)
     )
 
 

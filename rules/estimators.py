@@ -63,7 +63,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
 def _column(name: str, cells: Array, dtype: Any) -> Column:
     if hasattr(dtype, "categories"):
-        column = Column.nominal(name, _words(cells), _words(dtype.categories))
+        column = Column.nominal(name, _words(cells), map(str, _words(dtype.categories)))
         return Column(name, "ordinal", column.data, column.levels) if dtype.ordered else column
     is_numeric = cells.dtype.kind in "iuf" or all(
         cell is None or (isinstance(cell, Real) and not isinstance(cell, bool)) for cell in cells

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from defrule.clips.reader import CONSTANT_TYPES, Form, Name
+from defrule.clips.kinds import CONSTANT_TYPES
+from defrule.clips.reader import Form, Name
 from defrule.clips.reader import read as read_forms
 from defrule.errors import LoadError
 from defrule.facts.kinds import as_id

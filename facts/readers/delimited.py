@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from math import nan
@@ -45,7 +45,7 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
 
 
 def rows_of(file: str, lines: Sequence[str], delimiter: str) -> Iterator[Row]:
-    """The rows that are not empty."""
+    """The rows that are neither empty nor the fence around a table pasted from Markdown."""
     # The empty line after the last is swallowed only by a quote that is still open.
     ended = chain((line + "\n" for line in lines), ["\n"])
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)
@@ -54,11 +54,14 @@ def rows_of(file: str, lines: Sequence[str], delimiter: str) -> Iterator[Row]:
         for cells in reader:
             if cells and reader.line_num > len(lines):
                 raise LoadError("a quote in this row is never closed", Position(file, line))
-            if "".join(cells).strip():
+            if (joined := "".join(cells).strip()) and not (len(cells) == 1 and joined.startswith("```")):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise LoadError(f"a quote in this row is never closed, or: {error}", Position(file, line)) from error
+        message = (
+            f"a quote in this row is never closed, or a cell is over {csv.field_size_limit():,} characters"
+        )
+        raise LoadError(message, Position(file, line)) from error
 
 
 def _find_delimiter(file: str, lines: Sequence[str]) -> str:
@@ -116,7 +119,7 @@ def read_regular(
     def number(cell: str) -> float:
         return nan if cell.strip() in blanks else float(cell.replace("_", "?"))
 
-    allowing_blanks = dict.fromkeys(numeric, number)
+    allowing_blanks: dict[int | str, Callable[[str], float]] = dict.fromkeys(numeric, number)
     for converters in [allowing_blanks] if options.missing else [None, allowing_blanks]:
         try:
             records = np.loadtxt(

@@ -7,6 +7,7 @@ import click
 from defrule.errors import DefruleError
 from defrule.facts.table import Table
 from defrule.rules.learner import Learner
+from defrule.rules.rule_set import RuleSet
 from defrule.rules.study import Study
 from defrule.scripts.learning import records, report, text
 from defrule.scripts.learning.options import Request
@@ -19,7 +20,8 @@ def run(learner: Learner, request: Request, explaining: Learner | None = None) -
     require_classes(session.data.table)
     study = session.study(learner)
     with session.progress_bar("learning"):
-        model = study.model = (explaining or learner).fit(study.training, session.observe)
+        study.model = (explaining or learner).fit(study.training, session.observe)
+        model: RuleSet = study.model
         accuracy = model.training_accuracy(study.training)
     for step in model.working:
         session.say(report.working(step))

@@ -46,7 +46,7 @@ def working(step: Step) -> Iterator[str]:
     yield inert(step.heading)
     if step.rows:
         marked = [("*" if index == step.chosen else "", *row) for index, row in enumerate(step.rows)]
-        yield from table((" ", *step.columns), marked)
+        yield from table((" ", *step.columns), marked, places=4)
 
 
 def rules(learned: Sequence[LearnedRule]) -> Iterator[str]:

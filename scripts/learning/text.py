@@ -12,9 +12,9 @@ def inert(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def shown(cell: Cell) -> str:
+def shown(cell: Cell, places: int = 3) -> str:
     if isinstance(cell, float):
-        return f"{cell:.3f}" if cell == 0 or 0.001 <= abs(cell) < 1e9 else f"{cell:.3g}"
+        return f"{cell:.{places}f}" if cell == 0 or 0.001 <= abs(cell) < 1e9 else f"{cell:.3g}"
     return "-" if cell is None else inert(str(cell))
 
 
@@ -22,11 +22,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
+def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], places: int = 3) -> Iterator[str]:
     """Columns of numbers are set to the right."""
     columns = []
     for name, *cells in zip(header, *rows, strict=True):
-        texts = [shown(cell) for cell in (name, *cells)]
+        texts = [shown(cell, places) for cell in (name, *cells)]
         widths = [_width(text) for text in texts]
         widest = max(widths)
         is_text = any(isinstance(cell, str) for cell in cells)

@@ -1,0 +1,274 @@
+"""The learners beside Weka and scikit-learn, and the readers beside pandas.
+
+python -m tests.benchmarks.learners [commands] [python] [formats] [--rows 150,20000,1000000]
+
+Every contestant runs in a process of its own, which gives its peak memory. Needs a POSIX system.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+
+WEKA_JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
+ROOT = Path(__file__).parents[2]
+FEATURES = [f"f{number}" for number in range(8)]
+LEVELS = ("low", "mid", "high", "top")
+NOISE = 0.05
+MOST_WORKBOOK_ROWS = 200_000
+
+# Weka's Id3 and Prism take only nominal features.
+COMMANDS = {
+    "knn": (["lazy.IBk", "-K", "3"], "numeric"),
+    "id3": (["trees.Id3"], "nominal"),
+    "prism": (["rules.Prism"], "nominal"),
+    "1r": (["rules.OneR"], "numeric"),
+}
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float
+    output: str | None  # None if it ran out of time
+
+
+def run(command, limit):
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, cwd=ROOT)
+        timer = threading.Timer(limit, process.terminate)
+        timer.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = status
+        timer.cancel()
+        output.seek(0)
+        errors.seek(0)
+        if status and seconds < limit:
+            sys.exit(f"{command} failed:\n{errors.read()}")
+        return Run(seconds, usage.ru_maxrss / 1024, None if status else output.read())
+
+
+def run_here(job, *arguments, limit):
+    """Run one of the functions below, which times itself."""
+    call = f"from tests.benchmarks.learners import {job}; {job}(*{arguments!r})"
+    result = run([sys.executable, "-c", call], limit)
+    if result.output is None:
+        return result, None
+    result.seconds, answer = json.loads(result.output)
+    return result, answer
+
+
+def make_data(rows, seed, places=None):
+    """Three classes that depend on three of eight features, with some labels wrong."""
+    chance = np.random.default_rng(seed)
+    x = chance.random((rows, len(FEATURES)))
+    quarters = (x * 4).astype(int)
+    y = np.where(quarters[:, 0] > 1, 0, np.where(quarters[:, 1] + quarters[:, 2] > 3, 1, 2))
+    y = np.where(chance.random(rows) < NOISE, chance.integers(3, size=rows), y)
+    return (x.round(places) if places else x), quarters, np.array(["a", "b", "c"])[y]
+
+
+def write_data(path, kind, rows, seed):
+    x, quarters, y = make_data(rows, seed, places=5)
+    cells = x if kind == "numeric" else np.array(LEVELS, object)[quarters]
+    records = ([*row.tolist(), str(label)] for row, label in zip(cells, y, strict=True))
+    if path.endswith(".xlsx"):
+        import openpyxl
+
+        book = openpyxl.Workbook(write_only=True)
+        page = book.create_sheet()
+        for record in [*FEATURES, "class"], *records:
+            page.append(record)
+        book.save(path)
+    else:
+        with open(path, "w") as file:
+            file.writelines(_lines(path, kind, records))
+    print("[0, null]")
+
+
+def _lines(path, kind, records):
+    if path.endswith(".fct"):
+        yield from (f"(item {n} {' '.join(map(str, record))})\n" for n, record in enumerate(records, 1))
+        return
+    if path.endswith(".arff"):
+        declared = "numeric" if kind == "numeric" else "{" + ",".join(LEVELS) + "}"
+        yield "@relation made\n" + "".join(f"@attribute {name} {declared}\n" for name in FEATURES)
+        yield "@attribute class {a,b,c}\n@data\n"
+    lines = (",".join(map(str, record)) + "\n" for record in records)
+    if path.endswith(".csv"):
+        yield ",".join([*FEATURES, "class"]).replace(",", ";" if "german" in path else ",") + "\n"
+    yield from (line.replace(",", ";").replace(".", ",") for line in lines) if "german" in path else lines
+
+
+def made(folder, name, kind, rows, seed):
+    """Written by a child, since a child's peak memory starts from its parent's."""
+    path = Path(folder, f"{kind}-{rows}-{name}")
+    if not path.exists():
+        run_here("write_data", str(path), kind, rows, seed, limit=3600)
+    return str(path)
+
+
+def show(work, rows, ours, peer_name, peer, agreement):
+    def figures(result):
+        return f"{'>' if result.output is None else ' '}{result.seconds:8.3f} s {result.megabytes:6.0f} MB"
+
+    ratio = peer.seconds / ours.seconds
+    bound = "<" if ours.output is None else ">" if peer.output is None else " "
+    print(
+        f"{work:<14}{rows:>10,}  ours{figures(ours)}  {peer_name:<12}{figures(peer)}"
+        f"  {bound}{ratio:7.2f}x  {agreement}",
+        flush=True,
+    )
+    return ratio
+
+
+def whole_commands(folder, sizes, seed, limit):
+    """The folds differ, so accuracy need agree only within chance, and the rows that Weka leaves out."""
+    if not (WEKA_JAR.exists() and shutil.which("java")):
+        print("Weka is not installed; set WEKA_JAR")
+        return True
+    agreed = True
+    for rows in sizes:
+        ratios = []
+        for name, ((scheme, *settings), kind) in COMMANDS.items():
+            path = made(folder, "data.arff", kind, rows, seed)
+            ours = run([sys.executable, "-m", "defrule", name, path, "--cv", 10], limit)
+            java = ["java", "-Xmx4g", "-cp", WEKA_JAR, f"weka.classifiers.{scheme}"]
+            weka = run([*java, *settings, "-t", path, "-x", 10, "-v"], limit)  # -v: no test on training rows
+            agreement = "not checked"
+            if ours.output and weka.output:
+                right = int(re.search(r"seed 1: (\d+) of", ours.output)[1]) / rows
+                theirs = int(re.search(r"Correctly Classified Instances +(\d+)", weka.output)[1]) / rows
+                unclassified = re.search(r"UnClassified Instances +(\d+)", weka.output)
+                chance = 0.01 + 1.5 / rows**0.5
+                close = (
+                    -chance <= right - theirs <= chance + (int(unclassified[1]) if unclassified else 0) / rows
+                )
+                agreed &= close
+                agreement = f"accuracy {right:.3f} and {theirs:.3f}" + ("" if close else " DIFFER")
+            ratios.append(show(f"{name} --cv 10", rows, ours, "Weka", weka, agreement))
+        print(f"{'geometric mean':<14}{rows:>10,}  {geometric_mean(ratios):.2f}x")
+    return agreed
+
+
+def fit_and_predict(name, rows, seed):
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.tree import DecisionTreeClassifier
+
+    from defrule.rules.estimators import ID3Classifier, KNNClassifier
+
+    estimator = {
+        "knn": KNNClassifier(3, scale=False),
+        "knn peer": KNeighborsClassifier(3),
+        "id3": ID3Classifier(),
+        "id3 peer": DecisionTreeClassifier(criterion="entropy"),
+    }[name]
+    x, _, y = make_data(rows + max(rows // 10, 15), seed)
+    start = time.perf_counter()
+    predicted = estimator.fit(x[:rows], y[:rows]).predict(x[rows:])
+    print(json.dumps([time.perf_counter() - start, predicted.tolist()]))
+
+
+def through_python(_folder, sizes, seed, limit):
+    """Fit, then predict a tenth as many rows. KNN must agree on every row; trees break ties differently."""
+    agreed = True
+    for rows in sizes:
+        for name, least in ("knn", 1), ("id3", 0.9 if rows > 1000 else 0.6):
+            ours, mine = run_here("fit_and_predict", name, rows, seed, limit=limit)
+            peer, theirs = run_here("fit_and_predict", f"{name} peer", rows, seed, limit=limit)
+            agreement = "not checked"
+            if mine and theirs:
+                same = np.mean(np.array(mine) == np.array(theirs))
+                agreed &= bool(same >= least)
+                agreement = f"{same:.1%} the same" + ("" if same >= least else " DIFFER")
+            show(f"{name} in Python", rows, ours, "scikit-learn", peer, agreement)
+    return agreed
+
+
+def read_ours(path):
+    from defrule.facts.reading import read_table
+
+    start = time.perf_counter()
+    total = sum(feature.data.sum() for feature in read_table(path).features)
+    print(json.dumps([time.perf_counter() - start, total]))
+
+
+def read_peer(path):
+    import clips
+    import pandas as pd
+    from scipy.io import arff
+
+    start = time.perf_counter()
+    if path.endswith(".fct"):
+        environment = clips.Environment()
+        environment.load_facts(path)
+        seconds = time.perf_counter() - start
+        print(json.dumps([seconds, sum(sum(tuple(fact)[1:-1]) for fact in environment.facts())]))
+        return
+    if path.endswith(".arff"):
+        columns = arff.loadarff(path)[0]
+    elif path.endswith(".xlsx"):
+        columns = pd.read_excel(path)
+    else:
+        columns = pd.read_csv(path, **({"sep": ";", "decimal": ","} if "german" in path else {}))
+    print(json.dumps([time.perf_counter() - start, sum(columns[name].sum() for name in FEATURES)]))
+
+
+def formats(folder, sizes, seed, limit):
+    peers = {
+        "a.csv": "pandas",
+        "german.csv": "pandas",
+        "a.arff": "SciPy",
+        "a.xlsx": "pandas",
+        "a.fct": "CLIPS",
+    }
+    agreed = True
+    for rows in sizes:
+        for name, peer_name in peers.items():
+            if name.endswith(".xlsx") and rows > MOST_WORKBOOK_ROWS:
+                continue
+            path = made(folder, name, "numeric", rows, seed)
+            ours, mine = run_here("read_ours", path, limit=limit)
+            peer, theirs = run_here("read_peer", path, limit=limit)
+            agreement = "not checked"
+            if mine and theirs:
+                agreed &= (same := bool(np.isclose(mine, theirs, rtol=1e-9)))
+                agreement = "same sum" if same else "sums DIFFER"
+            show(name.removeprefix("a."), rows, ours, peer_name, peer, agreement)
+    return agreed
+
+
+PARTS = {"commands": whole_commands, "python": through_python, "formats": formats}
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--rows", default="150,20000,100000", help="sizes, with commas between")
+    parser.add_argument("--seed", type=int, default=int.from_bytes(os.urandom(3)))
+    parser.add_argument("--limit", type=float, default=120, help="seconds before a contestant is stopped")
+    options = parser.parse_args(arguments)
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    sizes = [int(size) for size in options.rows.split(",")]
+    print(f"seed {options.seed}; a ratio above 1 means that defrule is faster")
+    with tempfile.TemporaryDirectory() as folder:
+        agreed = [PARTS[part](folder, sizes, options.seed, options.limit) for part in options.parts or PARTS]
+    return 0 if all(agreed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+import os
+import stat
+
+import pytest
+
+from defrule.errors import DefruleError
+from defrule.files import read_text, replacing
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["", "é", "€5\n", "½,=1+1\n", "a,1\n" * 3000 + "Größe\n"], ids=len)
+def test_text_reads_back(tmp_path, text, encoding):
+    (tmp_path / "a").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert read_text(tmp_path / "a") == text
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(DefruleError, match="No space"), replacing(tmp_path / "a") as path:
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("./a", "is an input"), (".", "is a folder"), ("nowhere/b", "no such folder")]
+)
+def test_a_bad_output_path_is_refused(tmp_path, name, message):
+    (tmp_path / "a").write_text("data")
+    with pytest.raises(DefruleError, match=message), replacing(tmp_path / name, [tmp_path / "a"]):
+        pass
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes and named pipes")
+def test_a_private_file_stays_private_and_a_pipe_stays_a_pipe(tmp_path):
+    (tmp_path / "a").touch(0o600)
+    os.mkfifo(tmp_path / "pipe")
+    with replacing(tmp_path / "a") as path, replacing(tmp_path / "pipe"):
+        path.write_text("new")
+    assert stat.S_IMODE((tmp_path / "a").stat().st_mode) == 0o600
+    assert (tmp_path / "pipe").is_fifo()

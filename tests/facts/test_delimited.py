@@ -1,0 +1,147 @@
+import csv
+import io
+import random
+
+import pytest
+
+from defrule.errors import LoadError
+from defrule.facts.sheet import HEAD_ROWS
+from tests.facts.tables import cells, read_as
+
+CLEAN = "city,size,class\nZürich,1250.5,yes\nParis,?,NA\nParis,-0.25,[masked]\n"
+CELLS = {
+    "city": ["Zürich", "Paris", "Paris"],
+    "size": [1250.5, None, -0.25],
+    "class": ["yes", "NA", "[masked]"],
+}
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "data.csv"
+
+
+UNTIDY = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligned with spaces": CLEAN.replace(",", "   "),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "semicolons and decimal commas": GERMAN,
+    "thousands": GERMAN.replace("1250", "1.250"),
+    "quoted thousands": CLEAN.replace("1250.5", '"1,250.5"'),
+    "currency": CLEAN.replace("1250.5", "$1250.50").replace("-0", "-$0"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "decomposed accents": CLEAN.replace("ü", "u\u0308"),
+    "title": "Cities\n\n" + CLEAN,
+    "padded title": "Cities,,\n,,\n" + CLEAN + ",,\n",
+    "separator hint": "sep=;\n" + GERMAN,
+    "blank for missing": CLEAN.replace("?", ""),
+    "NA for a missing number": CLEAN.replace("?", "NA"),
+    "trailing commas": CLEAN.replace("\n", ",\n"),
+    "repeated header": CLEAN.replace("Paris,-", "city,size,class\nParis,-"),
+    "total": CLEAN + "Total,1250.25,\n",
+    "markdown fence": f"```csv\n{CLEAN}```\n",
+    "data frame index": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
+}
+
+
+@pytest.mark.parametrize("content", UNTIDY.values(), ids=UNTIDY)
+def test_an_untidy_file_reads_as_the_clean_one(file, content):
+    assert cells(read_as(file, content)) == CELLS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b,c\n1,2,x\n\n3,y\n", r"data.csv:4: the header has 3 cells, but this row has 2"),
+        ("a,b,c\n1,2,x\n3,4,5,y\n6,7,x\n", r":3: the header has 3 cells, but this row has 4"),
+        ('a,c\n1,x\n2,"y\n3,x\n', r":3: a quote in this row is never closed"),
+        ("a,c\n1,x\nl0,y\n3,x\n", r":3: 'l0' in column 'a' is not a number"),
+        ("a,c\n1,x\ninf,y\n3,x\n", r":3: 'inf' in column 'a' is not a number"),
+        ("a,c\n1,x\n1e999,y\n", r":3: the number in column 'a' is beyond"),
+        ("a;c\n1.234;x\n2.500;y\n", r":2: '1.234' in column 'a' may be a fraction or thousands"),
+        ("a;c\n1,5;x\n2.5;y\n", r":3: '2.5' in column 'a' does not have the decimal mark ','"),
+        ("a,c\n5%,x\n0.1,y\n", r":3: '0.1' in column 'a' is not in the same unit as '5%'"),
+        ("1,2,0\n3,4,1\n", r":1: this line holds only numbers"),
+        ("id,a,c\n7,1,x\n8,2,y\n7,3,x\n", r":4: the id 7 is also on line 2"),
+        ("id,a,c\n7,1,x\n,2,y\n", r":3: this row has no id"),
+        ("a,a,c\n1,2,x\n", r"two columns named 'a'"),
+        ("a,,c\n1,2,x\n", r":2: this row has a value in column 2, which has no name"),
+        ("a,c\n" + "".join(f"name{i},x\n" for i in range(40)), r"'a' is free text or names the rows"),
+        ("a,c\n", "has no rows"),
+        ("\n\n", "is empty"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_line_and_cause(file, content, message):
+    with pytest.raises(LoadError, match=message):
+        read_as(file, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("a;c\n1.234;x\n", {"decimal": ","}, {"a": [1234], "c": ["x"]}),
+        ("a;b;c\n1.234;0,5;x\n", {}, {"a": [1234], "b": [0.5], "c": ["x"]}),
+        ("a,c\n01,x\n1,y\n", {"nominal": ("a",)}, {"a": ["01", "1"], "c": ["x", "y"]}),
+        ("a,c\n-999,x\n1,y\n", {"missing": ("-999",)}, {"a": [None, 1], "c": ["x", "y"]}),
+        ("a,b,c,d\n1,2,3,x\n", {"ignore": ("a,b",)}, {"c": [3], "d": ["x"]}),
+        ("1,2\n3,4\n", {"header": 0}, {"column1": [1, 3], "column2": [2, 4]}),
+        ("1,x\n3,x\n", {}, {"column1": [1, 3], "column2": ["x", "x"]}),
+        ("a:c\n1:x\n", {"delimiter": ":"}, {"a": [1], "c": ["x"]}),
+        ("a,c\n1,0\n2,1\n3,1.0\n", {}, {"a": [1, 2, 3], "c": ["0", "1", "1"]}),
+        ("a,c\n1,0\n2,1\n3,1\n", {"numeric": ("c",)}, {"a": [1, 2, 3], "c": [0, 1, 1]}),
+        ("a,c\n1,10\n2,20\n3,35\n", {}, {"a": [1, 2, 3], "c": [10, 20, 35]}),
+    ],
+)
+def test_options_and_evidence_settle_how_columns_are_read(file, content, options, expected):
+    assert cells(read_as(file, content, **options)) == expected
+
+
+def test_an_id_column_is_never_a_feature(file):
+    table = read_as(file, "a,c,ID\n1,x,007\n2,y,8\n")
+    assert (table.ids.tolist(), table.names, table.target.name) == (["007", 8], ("a",), "c")
+
+
+def test_an_ordinal_column_takes_the_given_order_and_no_other_value(file):
+    content = "a,c\nbig,x\nsmall,y\n"
+    assert read_as(file, content, ordinal={"a": ("small", "mid", "big")}).features[0].data.tolist() == [2, 0]
+    with pytest.raises(LoadError, match=":2: 'big' is not among the levels"):
+        read_as(file, content, ordinal={"a": ("small", "large")})
+
+
+def test_a_test_file_takes_the_training_columns_and_codes(file):
+    training = read_as(file, "a,b,c\nred,1,x\nblue,2,y\n")
+    test = read_as(file, "extra,b,A\nq,5,green\nq,?,blue\n", like=training)
+    assert cells(test) == {"a": ["green", "blue"], "b": [5, None]}
+    assert test.features[0].data.tolist() == [2, 1]
+    with pytest.raises(LoadError, match="has no column 'b'"):
+        read_as(file, "a,c\nred,x\n", like=training)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_what_the_csv_module_writes_reads_back(file, seed):
+    chance = random.Random(seed)
+    words = chance.sample(["plain", "a, b", 'say "so"', "x;y", "two\nlines", "=1+1", "é", "NA", "#1"], 3)
+    gaps = chance.choice([0, 0.002, 0.2])
+    count = chance.choice([20, 3 * HEAD_ROWS])
+    expected = {
+        "n": [None if chance.random() < gaps else chance.uniform(-1e4, 1e4) for _ in range(count)],
+        "w": [None if chance.random() < gaps else chance.choice(words) for _ in range(count)],
+        "class": [chance.choice(words) for _ in range(count)],
+    }
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=chance.choice(",;\t"), quoting=chance.choice([0, 1]))
+    writer.writerows([list(expected), *zip(*expected.values(), strict=True)])
+    assert cells(read_as(file, text.getvalue())) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("oops,x", "'oops' in column 'a'"), ("1", "the header has 2"), ("inf,x", "the number")],
+)
+def test_a_fault_deep_in_a_long_file_is_placed(file, row, message):
+    with pytest.raises(LoadError, match=f":503: {message}"):
+        read_as(file, "a,c\n\n" + "1.5,x\n" * 500 + row + "\n2,y\n")
