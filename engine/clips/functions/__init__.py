@@ -3,13 +3,19 @@
 from defrule.clips.functions import (  # noqa: F401
     arithmetic,
     definitions,
+    execution,
+    facts,
     input_output,
+    matches,
     mathematics,
     miscellany,
     multifields,
     predicates,
+    saving,
+    settings,
     strings,
     templates,
+    watching,
 )
 from defrule.clips.functions.registry import BUILTINS, Builtin
 

@@ -38,8 +38,14 @@ def setgen(engine: Any, start: int) -> int:
     return start
 
 
+def follow_activations(engine: Any) -> None:
+    """In CLIPS each activation takes a random number, which moves the sequence that `random` continues."""
+    engine.agenda.draw_lots(engine.runtime.random.draw)
+
+
 @builtin("seed", INTEGER, result=VOID)
 def seed(engine: Any, value: int) -> None:
+    follow_activations(engine)
     engine.runtime.random.seed(value)
 
 

@@ -43,6 +43,9 @@ class Runtime:
         self.next_symbol = 1
         self.taken_symbols: set[str] = set()  # names like gen7 that `gensym*` must pass over
         self.error: object = FALSE
+        self.breakpoints: set[tuple[str, str]] = set()  # rules, by module and name
+        self.watcher: Any = None
+        self.dribble: Any = None
         weakref.finalize(self, close_all, self.files)
 
     def note_symbols(self, text: str) -> None:

@@ -1,0 +1,148 @@
+"""Running, the agenda and the focus stack."""
+
+import time
+from typing import Any
+
+from defrule.activation import Activation
+from defrule.clips.constructs import Defrule, Module
+from defrule.clips.functions.listing import find, print_by_module, print_lines
+from defrule.clips.functions.miscellany import follow_activations
+from defrule.clips.functions.registry import BOOLEAN, INTEGER, MULTIFIELD, SYMBOL, VOID, builtin
+from defrule.clips.functions.runtime import warn
+from defrule.engine import runtime_of
+from defrule.events import Listener
+from defrule.strategies import STRATEGIES
+from defrule.values import FALSE, number, written
+
+
+@builtin("reset", result=VOID)
+def reset(engine: Any) -> None:
+    """Called from a rule, it lets the run go on."""
+    cycle = runtime_of(engine)
+    running = cycle.running
+    engine.reset()
+    cycle.running = running
+
+
+class _Breakpoints(Listener):
+    def __init__(self, engine: Any) -> None:
+        self.engine = engine
+
+    def finished(self, activation: Activation) -> None:
+        following = self.engine.agenda.peek()
+        if following and (following.rule.module, following.rule.name) in self.engine.runtime.breakpoints:
+            self.engine.write(f"Breaking on rule {following.rule.name}.\n")
+            self.engine.halt()
+
+
+@builtin("run", INTEGER, result=VOID)
+def run(engine: Any, limit: int = -1) -> None:
+    """Called from a rule, it does nothing."""
+    if runtime_of(engine).running:
+        return
+    steps = float("inf") if limit < 0 else limit
+    breakpoints = _Breakpoints(engine) if engine.runtime.breakpoints else None
+    if breakpoints:
+        engine.listen(breakpoints)
+    start = time.perf_counter()
+    try:
+        fired = engine.run(steps)
+    finally:
+        if breakpoints:
+            engine.unlisten(breakpoints)
+    if "statistics" in engine.watched:
+        seconds = time.perf_counter() - start
+        engine.write(f"{fired} rules fired        Run time is {written(number(seconds))} seconds.\n")
+        engine.write(f"{written(number(fired / seconds if seconds else 0.0))} rules per second.\n")
+
+
+@builtin("halt", result=VOID)
+def halt(engine: Any) -> None:
+    engine.halt()
+
+
+@builtin("set-break", SYMBOL, result=VOID)
+def set_break(engine: Any, name: str) -> None:
+    if rule := find(engine, "set-break", Defrule, name):
+        engine.runtime.breakpoints.add((rule.module, rule.name))
+
+
+@builtin("remove-break", SYMBOL, result=VOID)
+def remove_break(engine: Any, name: str | None = None) -> None:
+    breakpoints = engine.runtime.breakpoints
+    if name is None:
+        breakpoints.clear()
+    elif rule := find(engine, "remove-break", Defrule, name):
+        if (rule.module, rule.name) not in breakpoints:
+            warn(f"remove-break finds no breakpoint on {name}")
+        breakpoints.discard((rule.module, rule.name))
+
+
+@builtin("show-breaks", SYMBOL, result=VOID)
+def show_breaks(engine: Any, module: str | None = None) -> None:
+    def names(module: str) -> list[str]:
+        rules = engine.namespace.all(Defrule, module)
+        return [rule.name for rule in rules if (module, rule.name) in engine.runtime.breakpoints]
+
+    print_by_module(engine, "show-breaks", module, names)
+
+
+@builtin("agenda", SYMBOL, result=VOID)
+def print_agenda(engine: Any, module: str | None = None) -> None:
+    def lines(module: str) -> list[str]:
+        return [f"{activation.salience:<6} {activation}" for activation in engine.agenda.listing(module)]
+
+    print_by_module(engine, "agenda", module, lines, "activation")
+
+
+@builtin("get-strategy", result=SYMBOL)
+def get_strategy(engine: Any) -> object:
+    return engine.agenda.strategy
+
+
+@builtin("set-strategy", SYMBOL, result=SYMBOL)
+def set_strategy(engine: Any, name: str) -> object:
+    previous = engine.agenda.strategy
+    if name not in STRATEGIES:
+        warn(f"set-strategy knows no strategy {name}; choose from {', '.join(STRATEGIES)}")
+        return previous
+    if name == "random":
+        follow_activations(engine)
+    engine.agenda.strategy = name
+    return previous
+
+
+@builtin("focus", SYMBOL, result=BOOLEAN, least=1)
+def focus(engine: Any, *names: str) -> bool:
+    """The first module named ends on top."""
+    for name in reversed(names):
+        if not find(engine, "focus", Module, name):
+            return False
+        engine.agenda.focus(name)
+    return True
+
+
+@builtin("get-focus-stack", result=MULTIFIELD)
+def get_focus_stack(engine: Any) -> tuple[str, ...]:
+    return tuple(reversed(engine.agenda.focus_stack))
+
+
+@builtin("get-focus", result=SYMBOL)
+def get_focus(engine: Any) -> str:
+    return next(iter(get_focus_stack(engine)), FALSE)
+
+
+@builtin("list-focus-stack", result=VOID)
+def print_focus_stack(engine: Any) -> None:
+    print_lines(engine, get_focus_stack(engine))
+
+
+@builtin("pop-focus", result=SYMBOL)
+def pop_focus(engine: Any) -> object:
+    return engine.agenda.pop_focus() or FALSE
+
+
+@builtin("clear-focus-stack", result=VOID)
+def clear_focus_stack(engine: Any) -> None:
+    while engine.agenda.pop_focus():
+        pass

@@ -1,0 +1,102 @@
+"""Looking inside the network: a rule's matches, and the support that facts rest on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from defrule.clips.constructs import Defrule
+from defrule.clips.functions.facts import existing
+from defrule.clips.functions.listing import find, print_lines
+from defrule.clips.functions.registry import FACT, SYMBOL, VOID, builtin, reject
+from defrule.elements import FactAddress
+from defrule.engine import runtime_of
+from defrule.network import beta, links, priming
+from defrule.network.nodes import Join, Node, element_in
+from defrule.values import FALSE
+
+Cells = Sequence[Any]
+
+
+def _text(cells: Cells) -> str:
+    return ",".join(f"f-{element.index}" if element else "*" for element in map(element_in, cells))
+
+
+def _joins(node: Node, start: int = 0) -> Iterator[Join]:
+    """The joins that lead to `node`, with each group's own before the group."""
+    for join in node.chain[start:]:
+        if join.group:
+            yield from _joins(join.group, join.level)
+        yield join
+
+
+def _sections(engine: Any, rule: Defrule) -> Iterator[tuple[int, str, Sequence[Cells]]]:
+    """Which of the three totals each list of matches counts towards, its title, and the list."""
+    network, definition = runtime_of(engine).network, engine.rule_of(rule)
+    activations = [each.match[1:-1] for each in engine.agenda.listing(rule.module) if each.rule is definition]
+    for terminal in network.terminals[definition]:
+        joins = list(_joins(terminal))
+        for place, join in enumerate((join for join in joins if not join.group), 1):
+            yield 0, f"Pattern {place}", priming._entries(join) if join.end else [(None,)]
+        for join in joins:
+            if join.level:
+                yield 1, f"CEs 1 - {join.level + 1}", priming.outputs(network, join)[::-1]
+    yield 2, "Activations", activations
+
+
+@builtin("matches", SYMBOL)
+def matches(engine: Any, name: str, detail: str = "verbose") -> object:
+    if detail not in ("verbose", "succinct", "terse"):
+        reject("matches", 2, "verbose, succinct or terse", detail)
+    rule = find(engine, "matches", Defrule, name)
+    if rule is None:
+        return FALSE
+    totals = [0, 0, 0]
+    for column, title, found in _sections(engine, rule):
+        totals[column] += len(found)
+        if detail == "succinct":
+            engine.write(f"{title}: {len(found)}\n")
+        elif detail == "verbose":
+            heading = ("Matches for ", "Partial matches for ", "")[column] + title
+            print_lines(engine, [heading, *(map(_text, found) if found else [" None"])])
+    return tuple(totals)
+
+
+@builtin("refresh", SYMBOL, result=VOID)
+def refresh(engine: Any, name: str) -> None:
+    """Activate again the matches of a rule that have fired."""
+    rule = find(engine, "refresh", Defrule, name)
+    if rule is None:
+        return
+    network = runtime_of(engine).network
+    waiting = {_identity(each.match[:-1]) for each in engine.agenda.listing(rule.module)}
+    for terminal in network.terminals[engine.rule_of(rule)]:
+        assert terminal.parent
+        for cells in reversed(priming.outputs(network, terminal.parent)):
+            if _identity((terminal, *cells)) not in waiting:
+                link = links.adopt(*cells) if network.is_linked(terminal) else None
+                network.routine(beta.from_left, terminal).call(*cells, link)
+
+
+def _identity(cells: Cells) -> tuple[int, ...]:
+    return tuple(map(id, cells))
+
+
+def _print_or_none(engine: Any, lines: Iterable[str]) -> None:
+    print_lines(engine, list(lines) or ["None"])
+
+
+@builtin("dependencies", FACT, result=VOID)
+def dependencies(engine: Any, fact: FactAddress | int) -> None:
+    if element := existing(engine, "dependencies", fact):
+        supports = engine.memory.ledger.supports.get(element, {})
+        _print_or_none(engine, (_text(support.cells) for support in reversed(supports)))
+
+
+@builtin("dependents", FACT, result=VOID)
+def dependents(engine: Any, fact: FactAddress | int) -> None:
+    if element := existing(engine, "dependents", fact):
+        indices = sorted(
+            dependent.index
+            for dependent, supports in engine.memory.ledger.supports.items()
+            if any(element in map(element_in, support.cells) for support in supports)
+        )
+        _print_or_none(engine, [",".join(f"f-{index}" for index in indices)] if indices else [])

@@ -1,0 +1,117 @@
+"""`watch` and `dribble-on`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from defrule.clips.constructs import Construct, Deffunction, Defglobal, Defrule, Template
+from defrule.clips.functions.channels import File
+from defrule.clips.functions.input_output import open_file
+from defrule.clips.functions.listing import print_lines
+from defrule.clips.functions.registry import BOOLEAN, LEXEME, SYMBOL, VOID, builtin, reject
+from defrule.clips.functions.runtime import close
+from defrule.events import Listener
+from defrule.inspection.watch import ITEMS, Watcher
+
+# In the order in which CLIPS lists them. Those of its object system are accepted, and never have news.
+_WATCHABLE = """facts instances slots rules activations messages message-handlers generic-functions methods
+    deffunctions compilations statistics globals focus""".split()  # noqa: SIM905
+_SUBJECTS: dict[str, type[Construct]] = {
+    "facts": Template,
+    "rules": Defrule,
+    "activations": Defrule,
+    "deffunctions": Deffunction,
+    "globals": Defglobal,
+}
+_DRIBBLE = "<dribble>"
+
+
+def _watcher(engine: Any) -> Watcher:
+    if engine.runtime.watcher is None:
+        engine.runtime.watcher = Watcher(engine)
+    watcher: Watcher = engine.runtime.watcher
+    return watcher
+
+
+def _subjects(engine: Any, function: str, item: str, names: Sequence[str]) -> list[Construct]:
+    if item not in _WATCHABLE:
+        reject(function, 1, "facts, rules, activations, focus, globals, deffunctions or statistics", item)
+    kind = _SUBJECTS.get(item)
+    subjects = [kind and engine.namespace.find(kind, name) for name in names]
+    if None in subjects:
+        at = subjects.index(None)
+        reject(function, at + 2, f"the name of a {kind.kind}" if kind else "nothing", names[at])
+    return subjects
+
+
+def _switch(engine: Any, function: str, item: str, names: Sequence[str]) -> None:
+    for each in _WATCHABLE if item == "all" else [item]:
+        subjects = [subject.name for subject in _subjects(engine, function, each, names)]
+        if each in ITEMS:
+            getattr(_watcher(engine), function)(each, subjects)
+            if subjects:
+                continue
+        (engine.watched.add if function == "watch" else engine.watched.discard)(each)
+    if item in ("all", "globals", "deffunctions"):
+        engine.recompile()
+
+
+@builtin("watch", SYMBOL, result=VOID)
+def watch(engine: Any, item: str, *names: str) -> None:
+    _switch(engine, "watch", item, names)
+
+
+@builtin("unwatch", SYMBOL, result=VOID)
+def unwatch(engine: Any, item: str, *names: str) -> None:
+    _switch(engine, "unwatch", item, names)
+
+
+@builtin("get-watch-item", SYMBOL, result=BOOLEAN)
+def is_watched(engine: Any, item: str) -> bool:
+    _subjects(engine, "get-watch-item", item, ())
+    return item in engine.watched
+
+
+@builtin("list-watch-items", SYMBOL, result=VOID)
+def print_watched(engine: Any, item: str | None = None, *names: str) -> None:
+    def state(item: str, subject: Construct | None = None) -> str:
+        if subject and item in ITEMS:
+            lines = _watcher(engine).watching.get(item)
+            return f"{subject.name} = {'on' if lines and lines.shows(subject.name) else 'off'}"
+        return f"{subject.name if subject else item} = {'on' if item in engine.watched else 'off'}"
+
+    if item is None:
+        return print_lines(engine, map(state, _WATCHABLE))
+    subjects = _subjects(engine, "list-watch-items", item, names)
+    lines = [state(item), *(state(item, subject) for subject in subjects)]
+    if item in _SUBJECTS and not subjects:
+        for module in engine.namespace.modules:
+            own = engine.namespace.all(_SUBJECTS[item], module)
+            lines += [f"{module}:", *(f"   {state(item, subject)}" for subject in own)]
+    return print_lines(engine, lines)
+
+
+class _Dribble(Listener):
+    def __init__(self, file: File) -> None:
+        self.file = file
+
+    def printed(self, text: str) -> None:
+        self.file.write(text)
+
+
+@builtin("dribble-on", LEXEME, result=BOOLEAN)
+def dribble_on(engine: Any, path: str) -> bool:
+    dribble_off(engine)
+    if not open_file(engine, path, _DRIBBLE, "w"):
+        return False
+    engine.runtime.dribble = _Dribble(engine.runtime.files.pop(_DRIBBLE))
+    engine.listen(engine.runtime.dribble)
+    return True
+
+
+@builtin("dribble-off", result=BOOLEAN)
+def dribble_off(engine: Any) -> bool:
+    if dribble := engine.runtime.dribble:
+        engine.runtime.dribble = None
+        engine.unlisten(dribble)
+        close(dribble.file)
+    return True
