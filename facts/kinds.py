@@ -43,9 +43,8 @@ class Converter:
 
     def target(self, column: Column) -> Column:
         """Words are classes, and so are numbers that look like codes."""
-        if column.name in self.sheet.declared:
+        if column.is_numeric or column.name in self.sheet.declared:
             return self.numeric(column) if column.is_numeric else column
-        column = self.nominal(column)
         if len(column.levels) <= 2 * MOST_NUMBERED_CLASSES and _are_codes(classes := self.classes(column)):
             return classes
         return self.numeric(column) if _mostly_numbers(column) else column
@@ -148,7 +147,7 @@ class Converter:
     def _mark_of_file(self) -> str | None:
         columns = self.sheet.columns
         if any(column.is_numeric and (column.data % 1 > 0).any() for column in columns):
-            return "."
+            return self.sheet.decimal
         return numerals.decimal_mark(chain.from_iterable(c.levels for c in columns if _mostly_numbers(c)))
 
     def _refusal(self, column: Column, code: int | np.intp, complaint: str) -> LoadError:

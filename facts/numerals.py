@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from math import nan
 
+from defrule.values import NUMBER
+
 _CURRENCY = "[$€£¥₹]"
 _GROUPING = " '\u2019\xa0\u202f"
 
@@ -11,7 +13,7 @@ _GROUPING = " '\u2019\xa0\u202f"
 NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null"})
 
 # Either a fraction or a number of thousands.
-AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -30,6 +32,8 @@ _UNIT = re.compile(f"{_CURRENCY}|%")
 
 def parse(text: str, decimal: str) -> float:
     """The number that `text` is with this decimal mark, or NaN."""
+    if decimal == "." and NUMBER.fullmatch(text):
+        return float(text)
     if not (match := _PATTERNS[decimal].fullmatch(text)):
         return nan
     try:
@@ -51,9 +55,10 @@ def unit(text: str) -> str:
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The mark shown by the first number that can be read in only one way."""
     for text in texts:
-        marks = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)]
-        if len(marks) == 1:
-            return marks[0]
+        if "." in text or "," in text:
+            marks = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)]
+            if len(marks) == 1:
+                return marks[0]
     return None
 
 
@@ -66,5 +71,5 @@ def typed_text(value: object) -> str:
             return str(value).upper()
         case float():
             text = repr(value).removesuffix(".0")
-            return text + "0" if AMBIGUOUS.fullmatch(text) else text  # a fourth place rules out thousands
+            return text + "0" if _AMBIGUOUS.fullmatch(text) else text  # a fourth place rules out thousands
     return str(value)

@@ -11,7 +11,7 @@ from math import nan
 import numpy as np
 
 from defrule.errors import LoadError, Position
-from defrule.facts.numerals import AMBIGUOUS
+from defrule.facts.numerals import decimal_mark
 from defrule.facts.options import ReadOptions
 from defrule.facts.sheet import BLANKS, HEAD_ROWS, Row, Sheet, find_layout, from_rows, text_column
 from defrule.facts.table import Column
@@ -21,6 +21,7 @@ DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 
 # Leading zeros and very long integers are codes, whose spelling matters.
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_SWAP = bytes.maketrans(b".,", b",.")
 
 
 def read(file: str, text: str, options: ReadOptions) -> Sheet:
@@ -29,19 +30,18 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
     head = list(islice(rows_of(file, lines, delimiter), HEAD_ROWS))
     layout = find_layout(file, head, options)
     sheet = None
-    if (
-        len(head) == HEAD_ROWS > layout.start
-        and delimiter != " "
-        and ' "' not in text
-        and text.count('"') % 2 == 0
-    ):
-        numeric = _plain_columns(layout.names, head[layout.start :], options)
-        first = head[layout.start][0]
-        sheet = read_regular(file, lines[first - 1 :], first, delimiter, layout.names, numeric, options)
+    # NumPy's parser and the csv module differ on spaces before a quote, and on quotes left open.
+    parsers_agree = delimiter != " " and ('"' not in text or (' "' not in text and text.count('"') % 2 == 0))
+    if len(head) == HEAD_ROWS > layout.start and parsers_agree:
+        sheet = _read_long(file, lines, head[layout.start :], delimiter, layout.names, options)
     if sheet is None:
         sheet = from_rows(file, list(rows_of(file, lines, delimiter))[layout.start :], layout, options)
-    notes = (f"separated by {DELIMITERS.get(delimiter, delimiter)}", *layout.notes)
-    return replace(sheet, notes=notes, decimal=None if delimiter == ";" else ".")
+        sheet = replace(sheet, decimal=_usual_mark(delimiter))
+    return replace(sheet, notes=(f"separated by {DELIMITERS.get(delimiter, delimiter)}", *layout.notes))
+
+
+def _usual_mark(delimiter: str) -> str | None:
+    return None if delimiter == ";" else "."
 
 
 def rows_of(file: str, lines: Sequence[str], delimiter: str) -> Iterator[Row]:
@@ -81,22 +81,43 @@ def _find_delimiter(file: str, lines: Sequence[str]) -> str:
     return " " if spaces > 2 * scores[best] else best
 
 
-def _plain_columns(names: list[str], head: Sequence[Row], options: ReadOptions) -> set[int]:
-    """The columns that start with plain numbers, and whose spelling nobody will ask for."""
-    spelt = {name.casefold() for name in (*options.nominal, *options.ordinal, options.target or names[-1])}
-    plain = set()
-    for index, name in enumerate(names):
-        cells = {cell for _, row in head if index < len(row) and (cell := row[index].strip()) not in BLANKS}
-        fractions = [cell for cell in cells if "." in cell]
-        doubtful = fractions and all(map(AMBIGUOUS.fullmatch, fractions))
-        if (
-            cells
-            and all(map(_PLAIN_NUMBER.fullmatch, cells))
-            and not doubtful
-            and name.casefold() not in spelt
-        ):
-            plain.add(index)
-    return set() if options.decimal == "," else plain
+def _read_long(
+    file: str, lines: list[str], head: Sequence[Row], delimiter: str, names: list[str], options: ReadOptions
+) -> Sheet | None:
+    """Let the first rows say which columns hold plain numbers, and with which decimal mark."""
+    samples = [
+        {cell for _, row in head if index < len(row) and (cell := row[index].strip()) not in BLANKS}
+        for index in range(len(names))
+    ]
+    shown = {decimal_mark(cells) for cells in samples} - {None} or {_usual_mark(delimiter)}
+    mark = options.decimal or (shown.pop() if len(shown) == 1 else None)
+    swaps = mark == "," and delimiter not in ".," and not options.missing
+    spelt = {name.casefold() for name in (*options.nominal, *options.ordinal)}
+    target = (options.target or names[-1]).casefold()
+
+    def is_plain(name: str, cells: set[str]) -> bool:
+        cells = set(map(_swapped, cells)) if swaps else cells
+        may_be_classes = name == target and len(cells) <= HEAD_ROWS / 2
+        return (
+            bool(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)) and not (name in spelt or may_be_classes)
+        )
+
+    numeric = {
+        i for i, name in enumerate(names) if (swaps or mark == ".") and is_plain(name.casefold(), samples[i])
+    }
+    first = head[0][0]
+    body = _swapped("\n".join(lines[first - 1 :])).split("\n") if swaps else lines[first - 1 :]
+    if (sheet := read_regular(file, body, first, delimiter, names, numeric, options)) is None:
+        return None
+    columns = (
+        [replace(c, levels=tuple(map(_swapped, c.levels))) for c in sheet.columns] if swaps else sheet.columns
+    )
+    return replace(sheet, columns=columns, decimal=mark)
+
+
+def _swapped(text: str) -> str:
+    """Points for commas and commas for points, since NumPy knows only the decimal point."""
+    return text.encode().translate(_SWAP).decode()
 
 
 def read_regular(

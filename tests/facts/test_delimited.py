@@ -145,3 +145,12 @@ def test_what_the_csv_module_writes_reads_back(file, seed):
 def test_a_fault_deep_in_a_long_file_is_placed(file, row, message):
     with pytest.raises(LoadError, match=f":503: {message}"):
         read_as(file, "a,c\n\n" + "1.5,x\n" * 500 + row + "\n2,y\n")
+
+
+def test_a_long_file_with_decimal_commas_keeps_its_words_and_thousands(file):
+    table = read_as(file, "a;b;c\n" + "0,5;1.250;St. Paul, MN\n" * 500)
+    assert {name: set(values) for name, values in cells(table).items()} == {
+        "a": {0.5},
+        "b": {1250},
+        "c": {"St. Paul, MN"},
+    }
