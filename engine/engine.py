@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +23,7 @@ from defrule.python.views import Fields, clips_values, fact_from_fields
 from defrule.runtime import Runtime
 
 _STAND_INS = {experta.Fact: Fact, experta.InitialFact: InitialFact}
+_greeters: list[Callable[[KnowledgeEngine], object]] = []
 
 
 class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-defined]
@@ -41,6 +43,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-define
         runtime.memory.next_index = self._first_index
         strategy = self.__strategy__
         self.agenda.strategy = "experta" if strategy is experta.KnowledgeEngine.__strategy__ else strategy
+        if _greeters:
+            _greeters[-1](self)
         self._define_rules()
         watchers.follow(runtime)
 
@@ -196,6 +200,16 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-define
 def runtime_of(engine: KnowledgeEngine) -> Runtime:
     """For tools that work on users' engines, where any other name may have been taken."""
     return engine._runtime
+
+
+@contextmanager
+def each_new_engine(greet: Callable[[KnowledgeEngine], object]) -> Iterator[None]:
+    """Meanwhile, call `greet` with every engine that any thread makes, before it has rules."""
+    _greeters.append(greet)
+    try:
+        yield
+    finally:
+        _greeters.remove(greet)
 
 
 def _changed(fact: Any, modifiers: dict[str, Any]) -> Any:

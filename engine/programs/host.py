@@ -1,0 +1,30 @@
+"""What a tool implements to run a program its own way."""
+
+from collections.abc import Callable
+
+from defrule.engine import KnowledgeEngine, runtime_of
+
+
+class Stop(BaseException):
+    """Raise it from a host to end the program. No `except Exception` in the program catches it."""
+
+
+class Host:
+    """As it stands, it lets the program run. Override what you need.
+
+    If `output` or `input` is set, it also stands in for a Python program's `sys.stdout` or `sys.stdin` until
+    the program ends, so take hold of the real one beforehand.
+    """
+
+    output: Callable[[str], object] | None = None
+    input: Callable[[], str | None] | None = None  # a line without its end, or None when there are no more
+
+    def created(self, engine: KnowledgeEngine) -> None:
+        """An engine is being made. It has neither rules nor facts yet."""
+
+    def begin(self, engine: KnowledgeEngine) -> None:
+        """Where `--watch` starts: the program's own first reset, fact or run, or else just before our run."""
+
+    def run(self, engine: KnowledgeEngine, steps: float) -> int:
+        """Stands in for each run, and says how many rules fired. Runs made meanwhile do not come here."""
+        return runtime_of(engine).run(steps)

@@ -1,0 +1,81 @@
+"""One launch of a program: it hands each engine to the host, and notes whether the program drives it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from defrule.elements import Element
+from defrule.engine import KnowledgeEngine, runtime_of
+from defrule.events import Listener
+from defrule.programs.host import Host
+
+
+class Session:
+    def __init__(self, host: Host, strategy: str | None) -> None:
+        self.host = host
+        self.strategy = strategy
+        self.loading = True  # the program's own code is in charge
+        self.was_reset = False  # by the program
+        self.has_run = False
+        self.engine: Any = None  # the one last made, reset or run
+
+    @property
+    def drives_itself(self) -> bool:
+        return self.was_reset or self.has_run
+
+    def adopt(self, engine: KnowledgeEngine) -> None:
+        self.engine = engine
+        runtime = runtime_of(engine)
+        runtime.output, runtime.input = self.host.output, self.host.input
+        if self.strategy:
+            runtime.agenda.strategy = self.strategy
+        _Reins(self, engine)
+        self.host.created(engine)
+
+    def write(self, text: str) -> None:
+        """What Python code prints counts as the current engine's output."""
+        if self.engine is not None:
+            runtime_of(self.engine).write(text)
+        elif self.host.output:
+            self.host.output(text)
+
+
+class _Reins(Listener):
+    """Takes the place of one runtime's `reset` and `run`, which every way of driving an engine comes to."""
+
+    def __init__(self, session: Session, engine: KnowledgeEngine) -> None:
+        self._session = session
+        self._engine = engine
+        self._runtime = runtime = runtime_of(engine)
+        self._reset, self._run = runtime.reset, runtime.run
+        self._begun = self._hosted = False
+        vars(runtime).update(reset=self.reset, run=self.run)
+        runtime.listen(self)
+
+    def asserted(self, element: Element, changed: Collection[int] | None = None) -> None:
+        self._begin()
+
+    def reset(self, first_index: int) -> None:
+        self._runtime.unlisten(self)
+        self._session.engine = self._engine
+        if self._session.loading:
+            self._session.was_reset = True
+            self._begin()
+        self._reset(first_index)
+
+    def run(self, limit: float = float("inf")) -> int:
+        if self._hosted:
+            return self._run(limit)
+        self._runtime.unlisten(self)
+        self._session.engine = self._engine
+        self._session.has_run = True
+        self._begin()
+        self._hosted = True
+        try:
+            return self._session.host.run(self._engine, limit)
+        finally:
+            self._hosted = False
+
+    def _begin(self) -> None:
+        if not self._begun:
+            self._begun = True
+            self._session.host.begin(self._engine)
