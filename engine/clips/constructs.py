@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
 from defrule.clips.constraints import Constraints
-from defrule.clips.nodes import Assert, Node
-from defrule.errors import Position
+from defrule.clips.nodes import Assert, Constant, Node
+from defrule.errors import EvaluationError, Position
 from defrule.model import RuleDef
 
 Key = tuple[str, str, str]  # kind, module, name
@@ -22,7 +23,9 @@ class Construct:
     module: str
     text: str = field(default="", kw_only=True, repr=False)  # as written
     position: Position | None = field(default=None, kw_only=True, repr=False)
-    uses: frozenset[Key] = field(default=frozenset(), kw_only=True, repr=False)  # the constructs that it names
+    uses: frozenset[Key] = field(
+        default=frozenset(), kw_only=True, repr=False
+    )  # the constructs that it names
 
     @property
     def key(self) -> Key:
@@ -51,13 +54,29 @@ class Module(Construct):
     exports: tuple[Port, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class SlotDef:
     name: str
     multi: bool
     constraints: Constraints
     default: tuple[Node, ...] | None  # None for ?NONE: the slot must be given
     dynamic: bool = False  # the default is evaluated for each fact
+
+    @cached_property
+    def constant_default(self) -> tuple[object, ...] | None:
+        """The default's fields, if it takes no engine to work them out."""
+        values = tuple(node.value for node in self.default or () if type(node) is Constant)
+        return values if self.default is not None and len(values) == len(self.default) else None
+
+    def fault(self, fields: Sequence[object]) -> str | None:
+        """Why the slot may not hold these fields."""
+        if not self.multi and len(fields) != 1:
+            return f"holds exactly one value, not {len(fields)}"
+        if not self.constraints.attributes:
+            return None
+        return self.constraints.count_fault(len(fields)) or next(
+            filter(None, map(self.constraints.fault, fields)), None
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +121,12 @@ class Deffunction(Construct):
     parameters: tuple[str, ...]
     rest: str | None  # the `$?` parameter
     body: Node
+
+    def check_count(self, count: int) -> None:
+        needed = len(self.parameters)
+        if count < needed or (count > needed and not self.rest):
+            amount = f"{'at least' if self.rest else 'exactly'} {needed} argument{'' if needed == 1 else 's'}"
+            raise EvaluationError(f"{self.name} takes {amount}, not {count}")
 
 
 @dataclass(frozen=True, eq=False)

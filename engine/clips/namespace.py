@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from defrule.clips.constructs import Construct, Key, Module, Template
-from defrule.clips.functions import Builtin
 from defrule.errors import LoadError
 from defrule.model import MAIN
+
+if TYPE_CHECKING:
+    from defrule.clips.functions import Builtin
 
 C = TypeVar("C", bound=Construct)
 INITIAL_FACT = Template("initial-fact", MAIN)
@@ -30,20 +32,38 @@ class Namespace:
         self.python_functions = python_functions
         self.constructs: dict[Key, Construct] = {}  # in order of definition
         self.modules: dict[str, Module] = {}
+        self.history: list[Construct] = []  # all that has been added, in order
+        self.sequence_operators = False  # `$?x` in a call stands for its fields
+        self.called: set[str] = set()  # every built-in function that the program names
+        self.unsteady: set[Key] = set()  # globals that it binds, and constructs that it defines again
+        self.clear()
+
+    def clear(self) -> None:
+        self.constructs.clear()
+        self.modules.clear()
         self.current_module = MAIN
         self.add(Module(MAIN, MAIN))
 
+    def copy(self) -> Namespace:
+        other = Namespace(self.python_functions)
+        other.constructs, other.modules = dict(self.constructs), dict(self.modules)
+        other.current_module, other.sequence_operators = self.current_module, self.sequence_operators
+        return other
+
     def add(self, construct: Construct) -> None:
-        if construct.kind in ("defrule", "deffacts"):
-            self.constructs.pop(construct.key, None)  # these move to the end when they are redefined
+        if self.constructs.pop(construct.key, None):  # a new version goes to the end
+            self.unsteady.add(construct.key)
         self.constructs[construct.key] = construct
+        self.history.append(construct)
         if isinstance(construct, Module):
             self.modules[construct.name] = construct
 
     def all(self, kind: type[C], module: str | None = None) -> list[C]:
         """The constructs that one module defines, or else all of them, module by module."""
         found = [each for each in self.constructs.values() if isinstance(each, kind)]
-        return [each for name in self.modules if module in (None, name) for each in found if each.module == name]
+        return [
+            each for name in self.modules if module in (None, name) for each in found if each.module == name
+        ]
 
     def find(self, kind: type[C], name: str, module: str | None = None) -> C | None:
         """What `name` or `MODULE::name` means in a module, by default the current one."""

@@ -71,6 +71,7 @@ class Change(Node):
     name: str  # modify or duplicate
     fact: Node
     fields: tuple[Fields, ...]
+    relation: Hashable = None  # the fact's template, where the program's text tells
 
     @property
     def children(self) -> tuple[Node, ...]:
@@ -83,6 +84,7 @@ class SlotOf(Node):
 
     fact: Variable
     slot: str
+    relation: Hashable = None  # the fact's template, where the program's text tells
 
     @property
     def children(self) -> tuple[Node, ...]:

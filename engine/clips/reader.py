@@ -9,10 +9,12 @@ from functools import cached_property
 from typing import Any
 
 from defrule.errors import LoadError, Position
-from defrule.values import INTEGER_LIMIT, NUMBER, InstanceName, String, WholeFloat, number, written
+from defrule.values import (
+    from_token,
+    written,
+)
 
 MAX_NESTING = 1000
-CONSTANT_TYPES = frozenset({str, int, float, WholeFloat, String, InstanceName})
 
 _ENDS_WORD = r'\s\x00-\x1f\x7f"()&|~;'
 _TOKEN = re.compile(
@@ -26,7 +28,6 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,21 +139,11 @@ class _Atoms(dict[str, Any]):
 
 
 def _atom(token: str) -> Any:
-    if token[0] == '"':
-        return String(_ESCAPE.sub(r"\1", token[1:-1]))
-    if token.startswith(("?", "$?")):
-        prefix, _, name = token.partition("?")
-        is_global = len(name) > 2 and name[0] == name[-1] == "*"
-        return Name(name[1:-1] if is_global else name, prefix == "$", is_global)
-    if NUMBER.fullmatch(token):
-        digits = token.lstrip("+-")
-        if not digits.isdigit():
-            return number(float(token))
-        size = int(digits.lstrip("0")[:20] or 0)  # twenty digits are already past the limit
-        return max(-size, -INTEGER_LIMIT) if token[0] == "-" else min(size, INTEGER_LIMIT - 1)
-    if len(token) > 2 and token[0] == "[" and token[-1] == "]":
-        return InstanceName(token[1:-1])
-    return token
+    if not token.startswith(("?", "$?")):
+        return from_token(token)
+    prefix, _, name = token.partition("?")
+    is_global = len(name) > 2 and name[0] == name[-1] == "*"
+    return Name(name[1:-1] if is_global else name, prefix == "$", is_global)
 
 
 def read(text: str, file: str = "<string>") -> Form:

@@ -1,0 +1,190 @@
+"""The built-in functions that read, define or call other code. Importing this adds them to `BUILTINS`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from defrule.clips import fact_files, fact_operations
+from defrule.clips.compiler.support import call_function
+from defrule.clips.constructs import Deffunction
+from defrule.clips.functions import BUILTINS
+from defrule.clips.functions.multifields import create
+from defrule.clips.functions.registry import (
+    ANY,
+    BOOLEAN,
+    INTEGER,
+    LEXEME,
+    MULTIFIELD,
+    STRING,
+    SYMBOL,
+    VOID,
+    builtin,
+)
+from defrule.clips.functions.runtime import warn
+from defrule.clips.parser.constructs import is_construct
+from defrule.clips.parser.expressions import SYNTAX
+from defrule.clips.parser.scope import function_named
+from defrule.clips.program import Rehearsal, read_file, steps
+from defrule.clips.reader import Form, read
+from defrule.errors import EvaluationError, LoadError
+from defrule.values import FALSE, String
+
+builtin("and", result=BOOLEAN, least=2)(lambda *values: FALSE not in values)
+builtin("or", result=BOOLEAN, least=2)(lambda *values: values.count(FALSE) < len(values))
+builtin("not", result=BOOLEAN)(lambda value: value == FALSE)
+
+
+@builtin("retract", ANY, result=VOID, least=1)
+def retract(engine: Any, *facts: object) -> None:
+    for argument, fact in enumerate(facts, 1):
+        fact_operations.retract(engine, fact, argument)
+
+
+def _callable(engine: Any, name: str) -> Callable[[Sequence[object]], object]:
+    function = function_named(engine.namespace, str(name))
+    if function is None:
+        hint = (
+            ", that takes ordinary arguments"
+            if name in SYNTAX
+            else engine.namespace.hint(Deffunction, name, BUILTINS)
+        )
+        raise EvaluationError(f"there is no function named {name}{hint}")
+    if isinstance(function, Deffunction):
+        return lambda arguments: call_function(engine, function.module, function.name, arguments)
+    return lambda arguments: function.call(engine, arguments)
+
+
+@builtin("funcall", LEXEME, ANY)
+def call_by_name(engine: Any, name: str, *arguments: object) -> object:
+    return _callable(engine, name)(arguments)
+
+
+@builtin("sort", SYMBOL, ANY, result=MULTIFIELD)
+def sort(engine: Any, name: str, *values: object) -> tuple[object, ...]:
+    """The function says whether two values must change places. Python's own sort would ask in another order."""
+    must_swap = _callable(engine, name)
+
+    def merged(items: Sequence[object]) -> Sequence[object]:
+        if len(items) < 2:
+            return items
+        middle = (len(items) + 1) // 2
+        left, right = merged(items[:middle]), merged(items[middle:])
+        result, i, j = [], 0, 0
+        while i < len(left) and j < len(right):
+            if must_swap((left[i], right[j])) != FALSE:
+                result.append(right[j])
+                j += 1
+            else:
+                result.append(left[i])
+                i += 1
+        return [*result, *left[i:], *right[j:]]
+
+    return tuple(merged(create(*values)))
+
+
+def _only_item(engine: Any, function: str, text: str) -> Form:
+    engine.runtime.note_symbols(text)
+    document = read(str(text), f"<{function}>")
+    if len(document) != 1:
+        raise document.expected("the end of the text" if document else "an expression", min(1, len(document)))
+    return document
+
+
+def _within_string(function: str, error: LoadError | EvaluationError) -> EvaluationError:
+    """Without a position, so that the call in the program gives its own."""
+    excerpt = f" in {error.position.text.strip()[:200]}" if error.position else ""
+    return EvaluationError(f"{function} failed{excerpt}: {error.message}")
+
+
+@builtin("eval", LEXEME)
+def evaluate(engine: Any, text: str) -> object:
+    try:
+        return engine.value_of(_only_item(engine, "eval", text), 0)
+    except (LoadError, EvaluationError) as error:
+        if error.position and error.position.file == "<eval>":
+            raise _within_string("eval", error) from None
+        raise
+
+
+@builtin("assert-string str-assert", STRING)
+def assert_string(engine: Any, text: str) -> object:
+    try:
+        command = _only_item(engine, "assert-string", text)
+        command.form(0, "a fact in brackets")
+        return engine.execute(read(f"(assert {text}\n)", "<assert-string>")[0])
+    except LoadError as error:
+        raise _within_string("assert-string", error) from None
+
+
+@builtin("build", LEXEME, result=BOOLEAN)
+def build(engine: Any, text: str) -> bool:
+    try:
+        form = _only_item(engine, "build", text)[0]
+        if is_construct(form):
+            engine.execute(form)
+        return is_construct(form)
+    except (LoadError, EvaluationError) as error:
+        warn(str(error))
+        return False
+
+
+@builtin("check-syntax", STRING)
+def check_syntax(engine: Any, text: str) -> object:
+    try:
+        document = read(str(text), "<check-syntax>")
+        if not document or type(document[0]) is not Form:
+            return "MISSING-LEFT-PARENTHESIS"
+        if document[0].head is None:
+            return "EXPECTED-SYMBOL-AFTER-LEFT-PARENTHESIS"
+        Rehearsal(engine.namespace.copy()).parse(document[0])
+    except LoadError as error:
+        return (String(error.message), FALSE)
+    return FALSE if len(document) == 1 else "EXTRANEOUS-INPUT-AFTER-LAST-PARENTHESIS"
+
+
+def _take_file(engine: Any, path: str, commands: bool) -> bool:
+    """Nothing of a file with an error is taken."""
+    try:
+        document = read_file(str(path))
+        rehearsal = Rehearsal(engine.namespace.copy())
+        forms = [form for form in steps(document) if commands or is_construct(form)]
+        for form in forms:
+            rehearsal.take(form)
+    except LoadError as error:
+        warn(str(error))
+        return False
+    if len(forms) < len(document):
+        warn(f"load passes over the commands in {path}; batch would run them")
+    engine.namespace.unsteady |= rehearsal.namespace.unsteady
+    engine.runtime.note_symbols(document.text)
+    for form in forms:
+        engine.execute(form)
+    return len(forms) == len(document)
+
+
+@builtin("load load*", LEXEME, result=BOOLEAN)
+def load(engine: Any, path: str) -> bool:
+    return _take_file(engine, path, commands=False)
+
+
+@builtin("batch batch*", LEXEME, result=BOOLEAN)
+def batch(engine: Any, path: str) -> bool:
+    return _take_file(engine, path, commands=True)
+
+
+@builtin("load-facts", LEXEME, result=INTEGER)
+def load_facts(engine: Any, path: str) -> int:
+    try:
+        return fact_files.assert_facts(engine, str(path))
+    except LoadError as error:
+        warn(str(error))
+        return -1
+
+
+@builtin("clear", result=VOID)
+def clear(engine: Any) -> None:
+    if engine.running:
+        warn("clear cannot be used while rules are firing")
+    else:
+        engine.clear()

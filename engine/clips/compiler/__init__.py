@@ -1,0 +1,1 @@
+"""Turns expressions into Python functions."""

@@ -1,0 +1,84 @@
+"""Turns CLIPS source into a KnowledgeEngine subclass."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+from defrule.clips import commands  # noqa: F401 (it registers functions)
+from defrule.clips.engine import ClipsEngine
+from defrule.clips.functions import BUILTINS, Builtin
+from defrule.clips.functions.multifields import create
+from defrule.clips.functions.registry import ANY
+from defrule.clips.parser.expressions import SYNTAX
+from defrule.clips.program import check, read_file
+from defrule.clips.reader import Form, read
+from defrule.elements import FactAddress
+from defrule.engine import runtime_of
+from defrule.errors import DefruleError, EvaluationError
+from defrule.python.language import Fact
+from defrule.python.views import python_value
+from defrule.values import from_python, number
+
+Functions = Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
+
+
+def load(*paths: str | os.PathLike[str], functions: Functions = ()) -> type[ClipsEngine]:
+    """An engine class for CLIPS files, taken in order. Nothing in them runs until it is asked to.
+
+    The rules can call `functions`: by the mapping's names, or by their own with `-` for `_`.
+    """
+    return _engine_class([read_file(path) for path in paths], functions)
+
+
+def loads(text: str, functions: Functions = (), name: str = "<string>") -> type[ClipsEngine]:
+    """As `load`, for the text of a program. Errors give `name` as its file."""
+    return _engine_class([read(text.removeprefix("\ufeff").replace("\r\n", "\n"), name)], functions)
+
+
+def _engine_class(documents: Sequence[Form], functions: Functions) -> type[ClipsEngine]:
+    if not isinstance(functions, Mapping):
+        functions = {function.__name__.replace("_", "-"): function for function in functions}
+    program = check(documents, {name: _as_builtin(name, function) for name, function in functions.items()})
+    return type(
+        "ClipsProgram", (ClipsEngine,), {"program": program, "drives_itself": program.first_drive is not None}
+    )
+
+
+def _as_builtin(name: str, function: Callable[..., Any]) -> Builtin:
+    if name in SYNTAX or (name in BUILTINS and BUILTINS[name].name == name):
+        raise DefruleError(f"{name} is built into CLIPS; give the Python function another name")
+
+    def call(engine: ClipsEngine, *arguments: object) -> object:
+        values = [python_value(runtime_of(engine), argument) for argument in arguments]
+        return _clips_value(engine, function(*values))
+
+    return Builtin(name, (), call, *_argument_counts(function), (), ANY, pure=False, takes_engine=True)
+
+
+def _argument_counts(function: Callable[..., Any]) -> tuple[int, int | None]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # some functions written in C do not say
+        return 0, None
+    positional = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    takes_more = any(each.kind is each.VAR_POSITIONAL for each in parameters)
+    return sum(each.default is each.empty for each in positional), None if takes_more else len(positional)
+
+
+def _clips_value(engine: ClipsEngine, result: object) -> object:
+    """Multifields do not nest, so neither may lists."""
+    if isinstance(result, list | tuple):
+        return create(*(_clips_value(engine, item) for item in result))
+    if isinstance(result, Fact) and (element := engine.memory.elements.get(result.__factid__)):
+        return FactAddress(element)
+    if isinstance(result, Integral) and not isinstance(result, bool):
+        return number(int(result))
+    if not isinstance(result, Hashable):
+        raise EvaluationError(
+            f"a Python function returned a {type(result).__name__}, which facts cannot hold"
+        )
+    return from_python(result)

@@ -1,0 +1,148 @@
+"""Parses facts, as `assert`, `modify` and `deffacts` write them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+from defrule.clips.constraints import TYPE_NAMES
+from defrule.clips.constructs import ConstantFact, SlotDef, Template
+from defrule.clips.functions import BUILTINS
+from defrule.clips.kinds import CONSTANT_TYPES, NOT_FIELD, SYMBOL, Types
+from defrule.clips.namespace import ResolutionError, suggestion
+from defrule.clips.nodes import Assert, Call, Change, Constant, Fields, Node, Variable, progn
+from defrule.clips.parser.scope import Binding, Scope
+from defrule.clips.reader import Form
+
+
+def slot_named(template: Template, name: str, form: Form, index: int) -> SlotDef:
+    slot = template.slots_by_name.get(name)
+    if slot is None:
+        names = template.slots_by_name
+        hint = suggestion(name, names) or (f"; its slots are {', '.join(names)}" if names else "")
+        raise ResolutionError(f"{template.name} has no slot named {name}{hint}", form.position_of(index))
+    return slot
+
+
+def slot_forms(form: Form, start: int) -> Iterator[Form]:
+    """The `(slot ...)` items of a fact or a pattern."""
+    seen = set()
+    for index in range(start, len(form)):
+        item = form.form(index, "a slot in brackets, as in (name value)")
+        if item.symbol(0, "a slot's name") in seen:
+            raise item.error(f"the slot {item[0]} is given twice", 0)
+        seen.add(item[0])
+        yield item
+
+
+class FactParser(ABC):
+    scope: Scope
+
+    @abstractmethod
+    def expression(self, form: Form, index: int) -> Node: ...
+
+    def expressions(self, form: Form, start: int, end: int | None = None) -> tuple[Node, ...]:
+        return tuple(
+            [self.expression(form, index) for index in range(start, len(form) if end is None else end)]
+        )
+
+    def result_types(self, node: Node) -> Types:
+        """What a call of a built-in function can return. Empty if that is not known."""
+        if type(node) is not Call or node.module or node.name in self.scope.namespace.python_functions:
+            return frozenset()
+        builtin = BUILTINS.get(node.name)
+        return frozenset() if builtin is None else SYMBOL if builtin.is_predicate else builtin.result.types
+
+    def assertion(self, form: Form) -> Node:
+        return progn(
+            *(self.fact(form.form(index, "a fact in brackets")) for index in range(1, max(2, len(form))))
+        )
+
+    def fact(self, form: Form) -> Assert:
+        template = self.scope.template(form)
+        if template.slots is None:
+            return Assert(template, (Fields(None, self._ordered_values(form)),), position=form.position)
+        given = {each.slot: each for each in self._slots(form, 1, template)}
+        for slot in template.slots:
+            if slot.default is None and slot.name not in given:
+                raise form.error(f"the slot {slot.name} of {template.name} has no default, and needs a value")
+        # CLIPS evaluates them in the template's order.
+        fields = tuple(given[slot.name] for slot in template.slots if slot.name in given)
+        return Assert(template, fields, position=form.position)
+
+    def constant_fact(self, form: Form) -> ConstantFact | Assert:
+        """A fact, worked out now if it is all constants, so that a long list of them compiles nothing."""
+        template = self.scope.template(form)
+        if template.slots is None and CONSTANT_TYPES.issuperset(map(type, form)):
+            return ConstantFact(template, tuple(form[1:]))
+        if template.slots is not None and (values := _constant_slots(template, form)) is not None:
+            return ConstantFact(template, values)
+        return self.fact(form)
+
+    def change(self, form: Form) -> Node:
+        fact = self.expression(form, 1)
+        template = self.scope.variables.get(fact.name, Binding()).template if type(fact) is Variable else None
+        if template and template.slots is None:
+            raise form.error(f"{form[0]} needs a fact with slots, and {template.name} facts are ordered", 1)
+        return Change(form[0], fact, tuple(self._slots(form, 2, template)), template, position=form.position)
+
+    def _ordered_values(self, form: Form) -> tuple[Node, ...]:
+        try:
+            return self._values(form)
+        except ResolutionError as error:
+            for index, item in enumerate(form):
+                looks_like_slots = type(item) is Form and all(type(each) is Form for each in form[1:])
+                if looks_like_slots and error.position == item.position_of(0):
+                    missing = self.scope.missing_template(form, index)
+                    raise ResolutionError(
+                        f"{error.message}\n  and {missing.message}", error.position
+                    ) from None
+            raise
+
+    def _values(self, form: Form) -> tuple[Node, ...]:
+        """The items after the first. Old programs put `=` before a call."""
+        indexes: Sequence[int] = range(1, len(form))
+        if "=" in form:
+            following = [*map(type, form[1:]), None]
+            indexes = [index for index in indexes if form[index] != "=" or following[index] is not Form]
+        return tuple([self.expression(form, index) for index in indexes])
+
+    def _slots(self, form: Form, start: int, template: Template | None) -> Iterator[Fields]:
+        for item in slot_forms(form, start):
+            slot = template and slot_named(template, item[0], item, 0)
+            values = self._values(item)
+            if slot:
+                self.check_slot(slot, values, item)
+            yield Fields(item[0], values)
+
+    def check_slot(self, slot: SlotDef, values: Sequence[Node], form: Form) -> None:
+        """Refuse what can never fit. `values` are the items of `form` after its first."""
+        subject, limits = f"the slot {slot.name}", slot.constraints
+        if not slot.multi and len(values) != 1:
+            raise form.error(f"{subject} holds exactly one value, not {len(values)}", 0)
+        for index, node in enumerate(values, len(form) - len(values)):
+            if type(node) is Constant and (fault := limits.fault(node.value)):
+                raise form.error(f"{subject} {fault}", index)
+            types = self.result_types(node)
+            if types and not slot.multi and types <= NOT_FIELD:
+                raise form.error(f"{subject} holds exactly one value, which this call does not return", index)
+            names = {TYPE_NAMES.get(each) for each in types}
+            if names and limits.types and None not in names and not names & limits.types:
+                message = f"{subject} must be of type {limits.type_names}, which this call never returns"
+                raise form.error(message, index)
+        if all(type(node) is Constant for node in values) and (fault := limits.count_fault(len(values))):
+            raise form.error(f"{subject} {fault}", 0)
+
+
+def _constant_slots(template: Template, form: Form) -> tuple[object, ...] | None:
+    """A template fact's values, if it is sound and nothing in it needs an engine."""
+    given = {item.head: item for item in form[1:] if type(item) is Form}
+    if len(given) < len(form) - 1 or not given.keys() <= template.slots_by_name.keys():
+        return None
+    values = []
+    for slot in template.slots or ():
+        fields = tuple(given[slot.name][1:]) if slot.name in given else slot.constant_default
+        if fields is None or not CONSTANT_TYPES.issuperset(map(type, fields)) or slot.fault(fields):
+            return None
+        values.append(fields if slot.multi else fields[0])
+    return tuple(values)

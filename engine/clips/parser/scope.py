@@ -1,0 +1,125 @@
+"""The names that one construct or command can use, and a record of those that it does use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from defrule.clips.constructs import Construct, Deffunction, Defglobal, Key, Template
+from defrule.clips.functions import BUILTINS, Builtin
+from defrule.clips.kinds import ANY, Types
+from defrule.clips.namespace import Namespace, ResolutionError, suggestion
+from defrule.clips.nodes import Global, Variable
+from defrule.clips.parser.unsupported import UNSUPPORTED
+from defrule.clips.reader import Form, Name
+
+CONDITION_KEYWORDS = frozenset({"and", "or", "not", "test", "exists", "forall", "logical", "declare"})
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    types: Types = ANY
+    template: Template | None = None  # of the fact that it holds, where that is certain
+    loop: str | None = None  # the loop that owns it
+
+
+def function_named(namespace: Namespace, name: str) -> Builtin | Deffunction | None:
+    """A program's own functions come first: they may take a name that only earlier versions reserved."""
+    return namespace.find(Deffunction, name) or namespace.python_functions.get(name) or BUILTINS.get(name)
+
+
+def bind_targets(items: Iterable[object]) -> Iterable[str]:
+    for item in items:
+        if type(item) is Form:
+            if len(item) > 1 and item.head == "bind" and type(item[1]) is Name and not item[1].is_global:
+                yield item[1].text
+            yield from bind_targets(item)
+
+
+class Scope:
+    def __init__(self, namespace: Namespace, top_level: bool = False) -> None:
+        self.namespace = namespace
+        self.top_level = top_level  # any variable may have been bound by an earlier command
+        self.variables: dict[str, Binding] = {}
+        self.hidden: set[str] = set()  # bound in a `not`, or in only some branches of an `or`
+        self.defining: Deffunction | None = None  # it may call itself
+        self.may_return = False
+        self.may_break = False
+        self.uses: set[Key] = set()
+
+    def admit_binds(self, items: Iterable[object]) -> None:
+        """A variable counts as defined wherever its `bind` stands, and may then hold anything."""
+        self.variables.update(dict.fromkeys(bind_targets(items), Binding()))
+
+    def variable(self, form: Form, index: int) -> Variable:
+        name: Name = form[index]
+        if not name.text:
+            raise form.expected("a value or a named variable", index)
+        if name.text in self.variables:
+            return Variable(name.text)
+        if self.top_level:
+            return Variable(name.text, position=form.position_of(index))
+        hint = suggestion(name.text, self.variables, "?{}")
+        if name.text in self.hidden:
+            hint = ": it is bound only inside a not, exists or forall, or in only some branches of an or"
+        raise form.error(f"{name} has no value here{hint}", index)
+
+    def global_variable(self, form: Form, index: int) -> Global:
+        name: Name = form[index]
+        found = self.namespace.find(Defglobal, name.text)
+        if found is None:
+            hint = self.namespace.hint(Defglobal, name.text, pattern="?*{}*")
+            raise ResolutionError(f"there is no global variable {name}{hint}", form.position_of(index))
+        self._use(found)
+        return Global(found.name, found.module)
+
+    def function(self, form: Form, keywords: Iterable[str]) -> Builtin | Deffunction:
+        name = form.symbol(0, "a function's name")
+        own = self.defining
+        found = own if own and own.name == name else function_named(self.namespace, name)
+        if found is None:
+            if name in UNSUPPORTED:
+                raise form.error(UNSUPPORTED[name], 0)
+            others = [*BUILTINS, *keywords, *self.namespace.python_functions]
+            hint = self.namespace.hint(Deffunction, name, others)
+            raise ResolutionError(f"there is no function named {name}{hint}", form.position_of(0))
+        if isinstance(found, Deffunction):
+            self._use(found)
+        else:
+            self.namespace.called.add(found.name)
+        return found
+
+    def template(self, form: Form) -> Template:
+        """The template of a fact or a pattern. Using a new name defines an ordered one."""
+        name = form.symbol(0, "a symbol as the first field")
+        found = self.namespace.find(Template, name)
+        if found is None:
+            if name in CONDITION_KEYWORDS or "::" in name:
+                raise form.error(f"a fact cannot begin with {name}", 0)
+            found = Template(name, self.namespace.current_module, position=form.position)
+            self.namespace.add(found)
+        self._use(found)
+        return found
+
+    def known_template(self, form: Form, index: int) -> Template:
+        name = form[index]
+        found = self.namespace.find(Template, name)
+        if found is None:
+            hint = self.namespace.hint(Template, name)
+            raise ResolutionError(f"there is no deftemplate named {name}{hint}", form.position_of(index))
+        self._use(found)
+        return found
+
+    def missing_template(self, form: Form, index: int) -> ResolutionError:
+        """For slots in a fact or pattern that has no deftemplate."""
+        name, current = form[0], self.namespace.current_module
+        templates = [each for each in self.namespace.all(Template) if each.slots is not None]
+        hint = suggestion(name, [each.name for each in templates])
+        for each in templates:
+            if each.name == name:
+                hint = f"; module {each.module} defines it, but {current} does not import it"
+        message = f"there is no deftemplate named {name} before this point, so it has no slots{hint}"
+        return ResolutionError(message, form.position_of(index))
+
+    def _use(self, construct: Construct) -> None:
+        self.uses.add(construct.key)

@@ -1,0 +1,180 @@
+"""A CLIPS program that has been read and checked, and is ready for any number of engines."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from defrule.clips.compiler.sites import MAX_CALL_DEPTH
+from defrule.clips.constructs import ConstantFact, Construct, Deffunction, Key
+from defrule.clips.functions import Builtin
+from defrule.clips.namespace import INITIAL_FACT, Namespace, ResolutionError
+from defrule.clips.nodes import Call, Node, walk
+from defrule.clips.parser.constructs import is_construct, parse_construct
+from defrule.clips.parser.expressions import ExpressionParser
+from defrule.clips.parser.scope import Scope
+from defrule.clips.purity import OPEN_ENDED
+from defrule.clips.reader import Form, read
+from defrule.errors import LoadError
+from defrule.files import read_text
+from defrule.model import MAIN
+from defrule.values import FALSE
+
+_LOADS, _BATCHES = ("load", "load*"), ("batch", "batch*")
+_WATCHES_ACTIVATIONS = re.compile(r"\(\s*watch\s+(all|activations)\b")
+
+
+@dataclass
+class Program:
+    python_functions: Mapping[str, Builtin] = field(default_factory=dict)
+    constructs: list[Construct] = field(default_factory=list)  # those that come before the first command
+    module: str = MAIN  # the current one after them
+    batch: list[Form] = field(default_factory=list)  # the first command, and everything after it
+    first_drive: int | None = None  # the first step of the batch that resets or runs
+    documents: list[Form] = field(default_factory=list)
+    called: set[str] = field(default_factory=set)
+    unsteady: set[Key] = field(default_factory=set)
+    needs_initial_fact: bool = False
+
+    @property
+    def watches_activations(self) -> bool:
+        return "watch" in self.called and any(
+            _WATCHES_ACTIVATIONS.search(each.text) for each in self.documents
+        )
+
+
+def make_room() -> None:
+    """Calls between Python functions spend no machine stack, so deep recursion needs only a higher limit."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH + 2000))
+
+
+def read_file(path: str | os.PathLike[str]) -> Form:
+    return read(read_text(os.fspath(path)), os.fspath(path))
+
+
+def steps(document: Form) -> Iterator[Form]:
+    for index in range(len(document)):
+        yield document.form(index, "a construct or a command, in brackets")
+
+
+def parse_command(form: Form, namespace: Namespace) -> Node | list[ConstantFact]:
+    """An `assert` of constants needs no compiling, and a batch may hold thousands."""
+    parser = ExpressionParser(Scope(namespace, top_level=True))
+    if form.head == "assert" and len(form) > 1 and all(type(item) is Form for item in form[1:]):
+        facts = [fact for fact in map(parser.constant_fact, form[1:]) if type(fact) is ConstantFact]
+        if len(facts) == len(form) - 1:
+            return facts
+    return parser.call(form)
+
+
+def check(documents: Sequence[Form], python_functions: Mapping[str, Builtin]) -> Program:
+    make_room()
+    rehearsal = Rehearsal(Namespace(python_functions))
+    program = Program(python_functions, documents=rehearsal.documents)
+    rehearsal.documents += documents
+    for form in (form for document in documents for form in steps(document)):
+        if not program.batch and form == ["clear"] and not program.constructs:
+            continue
+        rehearsal.take(form)
+        if program.batch or not is_construct(form):
+            if rehearsal.drives and program.first_drive is None:
+                program.first_drive = len(program.batch)
+            program.batch.append(form)
+        else:
+            program.constructs += rehearsal.namespace.history[len(program.constructs) + 1 :]
+            program.module = rehearsal.namespace.current_module
+    program.called, program.unsteady = rehearsal.namespace.called, rehearsal.namespace.unsteady
+    using = {each.kind for each in rehearsal.namespace.history if INITIAL_FACT.key in each.uses}
+    program.needs_initial_fact = "defrule" in using and "deffacts" not in using
+    return program
+
+
+class Rehearsal:
+    """Goes through a program without running it, so that its errors are found before it starts.
+
+    It follows the commands that change what names mean. Where it cannot, an unknown name is left for the run.
+    """
+
+    def __init__(self, namespace: Namespace) -> None:
+        self.namespace = namespace
+        self.documents: list[Form] = []
+        self.drives = False  # some command resets or runs the engine
+        self._certain = True
+        self._open: list[str] = []
+
+    def take(self, form: Form) -> None:
+        try:
+            if not self._follow(form) and isinstance(node := self.parse(form), Node):
+                self._allow_for(set(self._calls(node)))
+        except ResolutionError:
+            if self._certain:
+                raise
+            self.namespace.called.add("build")  # what was not parsed may do anything
+
+    def parse(self, form: Form) -> object:
+        if not is_construct(form):
+            return parse_command(form, self.namespace)
+        for construct in parse_construct(form, self.namespace):
+            self.namespace.add(construct)
+        return None
+
+    def _follow(self, form: Form) -> bool:
+        namespace = self.namespace
+        match form:
+            case ["clear"]:
+                namespace.clear()
+            case ["set-current-module", str(module)] if module in namespace.modules:
+                namespace.current_module = module
+            case ["set-sequence-operator-recognition", str(setting)]:
+                namespace.sequence_operators = setting != FALSE
+            case [command, str(path)] if command in _LOADS + _BATCHES and self._file_is_final():
+                self._include(form, str(path))
+            case _:
+                return False
+        return True
+
+    def _file_is_final(self) -> bool:
+        return not self.namespace.called & {"open", "save", "rename", "chdir"}
+
+    def _include(self, command: Form, path: str) -> None:
+        if path in self._open:
+            raise command.error(f"{path} includes itself", 1)
+        try:
+            document = read_file(path)
+        except LoadError as error:
+            raise error if error.position else command.error(error.message, 1) from None
+        self.documents.append(document)
+        self._open.append(path)
+        for form in steps(document):
+            if command.head in _BATCHES or is_construct(form):
+                self.take(form)
+        self._open.pop()
+
+    def _allow_for(self, calls: set[str]) -> None:
+        self.drives |= bool(calls & {"reset", "run"})
+        if calls & {"reset", "run"}:
+            calls |= self.namespace.called  # rules and deffacts may call any of them
+        changes_module = calls & {"focus", "pop-focus", "set-current-module"}
+        if (
+            changes_module
+            or calls & {*OPEN_ENDED, "clear"}
+            or any(name.startswith("undef") for name in calls)
+        ):
+            self._certain = False
+        if "reset" in calls:
+            self.namespace.current_module = MAIN
+
+    def _calls(self, node: Node) -> Iterable[str]:
+        """The built-in functions that it may call, itself or through deffunctions."""
+        pending, seen = [node], set()
+        while pending:
+            for call in walk(pending.pop()):
+                if type(call) is Call and call.module is None:
+                    yield call.name
+                elif type(call) is Call and (call.module, call.name) not in seen:
+                    seen.add((call.module, call.name))
+                    function = self.namespace.find(Deffunction, call.name, call.module)
+                    pending += [function.body] if function else []
