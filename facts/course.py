@@ -7,6 +7,7 @@ class Item(Fact):
     """`Item(6, ("large", "red", "wedge"), "no")` is `(item 6 large red wedge no)`: id, features, class."""
 
     multifield = 1
+    fields_after_multifield = 1
 
 
 class Predict(Fact):

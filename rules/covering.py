@@ -59,17 +59,19 @@ class Covering:
     def begin_rule(self) -> tuple[int, int]:
         """Returns p and t of the rule with no tests."""
         self._tests: tuple[FeatureTest, ...] = ()
+        self._unused = np.ones(len(self._columns), dtype=bool)
         self._matching = np.arange(len(self._positive))  # among all rows, already covered or not
         self._rows = np.flatnonzero(self._uncovered)
         return self.left, len(self._rows)
 
     def score(self) -> list[Option]:
-        """The best few of the tests that would narrow the rule, in the order of the features and values."""
+        """The best few of the tests that the rule could gain, in the order of the features and values."""
         values, p, t = self._count()
         kinds, following = np.zeros_like(values), values
         if self._has_numbers:
             values, following, kinds, p, t = self._with_thresholds(values, p, t)
-        useful = np.flatnonzero(t < len(self._rows))
+        # A value that all the rows share is a test like any other, once: it can win a tie on coverage.
+        useful = np.where(kinds == EQUAL, self._unused[values], t < len(self._rows)).nonzero()[0]
         ratios = p[useful] / t[useful]
         if self.working is not None:
             listed = self._best_of_each(useful, ratios, t, values, kinds)
@@ -93,6 +95,7 @@ class Covering:
         )
         self._rows = self._matching.compress(self._uncovered[self._matching])
         self._tests = test.after(self._tests)
+        self._unused[self._offsets[column] + low] = False
 
     def emit(self) -> None:
         covered = self._rows[self._positive[self._rows]]

@@ -7,7 +7,7 @@ those, and ties go to the later row, so every kind of index gives the same answe
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ INDEXES = ("auto", "scan", "kd-tree", "ball-tree")
 
 TREE_WIDTH = 12  # in more dimensions a tree prunes too little
 TREE_PAIRS = 4e7  # fewer are scanned in less time than SciPy takes to import
+PRODUCT_PAIRS = 10_000  # fewer are measured before the matrices would be ready
 PRODUCT_WIDTH = 40  # axes per feature, beyond which comparing values beats multiplying matrices
 BLOCK = 2**20  # distances at a time, which stay in the processor's cache
 TIE_BITS = 40  # distances that agree this far differ only by rounding
@@ -53,13 +54,15 @@ class Index:
 
     def _search(self, queries: Sequence[Array]) -> Candidates:
         complete = not any(np.isnan(column).any() for column in (*self.columns, *queries))
+        pairs = len(queries[0]) * len(self.rows)
         multiplies = (
             complete
+            and pairs > PRODUCT_PAIRS
             and self.embedding.width <= PRODUCT_WIDTH * len(queries)
             and (self.metric.euclidean or all(scale.span is None for scale in self.metric.scales))
         )
         if self.kind == "auto":
-            pairs = len(queries[0]) * len(self.rows) * (1 if multiplies else 2 * len(queries))
+            pairs *= 1 if multiplies else 2 * len(queries)
             suits_tree = complete and self.embedding.width <= TREE_WIDTH and pairs > TREE_PAIRS
             self.used = "kd-tree" if suits_tree else "scan"
         if self.used == "scan":
@@ -100,7 +103,13 @@ class Index:
         right = np.vstack([-2 * known.T, squares]).astype(np.float32, order="C")
         left = np.column_stack([asked, np.ones(len(asked))]).astype(np.float32)
         slack = 4e-7 * (known.shape[1] + 3) * (np.einsum("ij,ij->i", asked, asked) + squares.max()) + 1e-30
-        return lambda block: (left[block] @ right, slack[block])
+
+        def measure(block: slice) -> tuple[Array, Any]:
+            # Waking BLAS's threads can take thirty times as long as a product this small.
+            with _thread_pools().limit(limits=1, user_api="blas"):
+                return left[block] @ right, slack[block]
+
+        return measure
 
     def _descend(self, points: Array) -> Candidates:
         """Asks the tree for more and more neighbours, until the last is clearly beyond the k-th."""
@@ -131,6 +140,13 @@ class Index:
             tree = KDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
             query = partial(tree.query, p=power, workers=-1)
         return query
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _without_surplus_copies(columns: Sequence[Array], k: int) -> Array:

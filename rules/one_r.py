@@ -29,13 +29,10 @@ class Bucket(Fact):
 class OneRRules(KnowledgeEngine):
     examples: Examples
     least: int  # rows of its own class that a numeric bucket must hold
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.scored: dict[int, Buckets] = {}
-        self.winner: int | None = None
-        self.offered: list[LearnedRule] = []
-        self.emitted: dict[int, LearnedRule] = {}
+    scored: dict[int, Buckets]  # by column
+    winner: int
+    offered: list[LearnedRule]  # the winner's, by bucket
+    emitted: dict[int, LearnedRule]
 
     @Rule(AS.unscored << Unscored(MATCH.feature, MATCH.column), salience=10)
     def score(self, unscored: Unscored, feature: str, column: int) -> None:
@@ -75,15 +72,15 @@ class OneR:
             raise DefruleError(f"the minimum bucket must be at least 1, not {self.bucket}")
         engine = OneRRules()
         engine.examples, engine.least = Examples.of(table), self.bucket
+        engine.scored, engine.emitted = {}, {}
         engine.reset()
         for column, name in reversed(list(enumerate(table.names))):
             engine.declare(Unscored(name, column))
         run(engine, observe)
         rules = tuple(rule for _, rule in sorted(engine.emitted.items()))
         default = engine.examples.majority()
-        feature = None if engine.winner is None else table.names[engine.winner]
         tree = (
-            TreeNode(None, 0, None, feature, *default[1:]),
+            TreeNode(None, 0, None, table.names[engine.winner], *default[1:]),
             *(TreeNode(0, 1, rule.tests[-1], None, *rule[1:]) for rule in rules),
         )
         working = tuple(_working(engine, len(table))) if self.explain else ()

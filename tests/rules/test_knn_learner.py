@@ -1,0 +1,153 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+from defrule.errors import DefruleError
+from defrule.facts.datasets import load_dataset
+from defrule.facts.table import Column, Table
+from defrule.rules.index import INDEXES
+from defrule.rules.knn_learner import KNN, METRICS
+from tests.rules.tables import firings, split, table_of, untidy_table
+
+SLIDES = load_dataset("slides")
+SLIDES_TABLE = ["no", "no", "no", "yes", "no", "no", "no"]
+
+
+@pytest.mark.parametrize("pairwise", [False, True])
+@pytest.mark.parametrize("k", range(1, 7))
+def test_the_slides_table_comes_from_k_up_to_three(k, pairwise):
+    predicted = KNN(k, "manhattan", pairwise=pairwise).leave_one_out(SLIDES).values
+    assert (predicted == SLIDES_TABLE) == (k <= 3)
+
+
+def test_the_slides_distances_from_item_six():
+    found = KNN(metric="manhattan").fit(SLIDES.take(SLIDES.ids != 6)).distances(SLIDES.take(SLIDES.ids == 6))
+    assert [n.id for n in found] == [7, 5, 4, 3, 2, 1]
+    assert [round(n.distance, 3) for n in found] == [1.0, 0.667, 2.0, 2.0, 1.667, 2.333]
+
+
+def test_the_index_replaces_only_compare():
+    model = KNN(metric="manhattan").fit(SLIDES.take(SLIDES.ids != 6))
+    fired = firings(lambda observe: model.predict(SLIDES.take(SLIDES.ids == 6), observe))
+    assert fired == ["compare", "collect0", "collect", "collect", "collect", "predict"]
+
+
+def numbers(regression, width=4):
+    random = np.random.default_rng(5)
+    x = random.normal(size=(400, width)) * 10.0 ** np.arange(width)
+    y = x[:, 0] + random.normal(size=400)
+    y = y if regression else np.array(list("abc"))[np.digitize(y, [-0.5, 0.5])]
+    x[-1] = x[0]  # an exact match
+    return x, y, table_of(y.tolist(), **{f"x{n}": values for n, values in enumerate(x.T)})
+
+
+@pytest.mark.parametrize("index", INDEXES)
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("regression", [False, True])
+def test_the_same_predictions_as_scikit_learn(index, metric, weighted, regression):
+    x, y, table = numbers(regression)
+    training, test = split(table, 320)
+    kind = KNeighborsRegressor if regression else KNeighborsClassifier
+    weights = (lambda d: 1 / (d**2 + 1e-200)) if weighted else "uniform"
+    peer = make_pipeline(MinMaxScaler(), kind(4, metric=metric, weights=weights)).fit(x[:320], y[:320])
+    predicted = KNN(4, metric, weighted=weighted, index=index).fit(training).predict(test).values
+    expected = peer.predict(x[320:]).tolist()
+    assert predicted == (pytest.approx(expected) if regression else expected)
+
+
+def test_unscaled_neighbours_are_scikit_learns():
+    x, y, table = numbers(regression=False)
+    training, test = split(table, 320)
+    distances, rows = KNeighborsClassifier(5).fit(x[:320], y[:320]).kneighbors(x[320:])
+    found = KNN(5, scale=False).fit(training).predict(test, neighbours=True).neighbours
+    assert [[n.id - 1 for n in each] for each in found] == rows.tolist()
+    assert np.allclose([[n.distance for n in each] for each in found], distances)
+
+
+def test_principal_components_as_in_scikit_learn():
+    x, y, table = numbers(regression=False)
+    training, test = split(table, 320)
+    peer = make_pipeline(MinMaxScaler(), PCA(2), KNeighborsClassifier(3)).fit(x[:320], y[:320])
+    assert KNN(components=2).fit(training).predict(test).values == peer.predict(x[320:]).tolist()
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_selection_keeps_the_feature_that_matters(regression):
+    assert KNN(select=1).fit(numbers(regression)[2]).features == ("x0",)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("seed", range(4))
+def test_pairwise_rules_agree_with_the_index_but_for_ties(metric, seed):
+    training, test = split(untidy_table(seed), 40)
+    indexed = KNN(3, metric).fit(training).predict(test, neighbours=True)
+    model = KNN(3, metric, pairwise=True).fit(training)
+    pairwise, plain = model.predict(test, neighbours=True), model.predict(test)
+    for row, (ours, theirs) in enumerate(zip(indexed.neighbours, pairwise.neighbours, strict=True)):
+        assert [n.distance for n in ours] == pytest.approx([n.distance for n in theirs])
+        apart = sorted(n.distance for n in model.distances(test.take([row])))
+        if apart[3] - apart[2] > 1e-9:
+            assert indexed.values[row] == pairwise.values[row] == plain.values[row]
+
+
+@pytest.mark.parametrize("index", INDEXES)
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("names", [("color", "flag"), ("color", "grid", "far"), ("grid",)])
+def test_ties_go_to_the_later_row(index, metric, names):
+    random = np.random.default_rng(3)
+    table = untidy_table(2, rows=700)
+    extra = (
+        Column.numeric("grid", random.integers(9, size=700) / 10),
+        Column.numeric("far", 1e6 + table.ids % 7),
+    )
+    training, test = split(replace(table, features=(*table.features, *extra)).select(names), 680)
+    model = KNN(30, metric, index=index).fit(training)
+    for row, found in enumerate(model.predict(test, neighbours=True).neighbours):
+        everything = sorted(model.distances(test.take([row])), key=lambda n: (round(n.distance, 10), -n.id))
+        assert {n.id for n in found} == {n.id for n in everything[:30]}
+
+
+def test_a_missing_value_is_a_whole_range_from_any_other():
+    table = table_of(list("abc"), x=[0, 10, None], color=["red", None, None])
+    for scale, expected in (True, [0, 1, 2]), (False, [0, 10, 11]):
+        model = KNN(1, "manhattan", scale=scale).fit(table)
+        assert [n.distance for n in model.distances(table.take([2]))] == expected
+
+
+@pytest.mark.parametrize("settings", [KNN(), KNN(weighted=True), KNN(1), KNN(select=2)])
+def test_leave_one_out_is_the_same_as_refitting(settings):
+    table = untidy_table(4, rows=40)
+    each = [
+        settings.fit(table.take(table.ids != n)).predict(table.take(table.ids == n), None, True)
+        for n in table.ids
+    ]
+    assert settings.leave_one_out(table).values == [one.values[0] for one in each]
+    assert settings.leave_one_out(table, None, True).neighbours == [one.neighbours[0] for one in each]
+
+
+@pytest.mark.parametrize("pairwise", [False, True])
+def test_rows_to_predict_may_have_the_ids_of_training_rows(pairwise):
+    model = KNN(1, pairwise=pairwise).fit(table_of(list("ab"), x=[0, 10]))
+    assert model.predict(Table.of([Column.numeric("x", [9, 1])])).values == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (KNN(0), "k must be"),
+        (KNN(61), r"training rows \(60\)"),
+        (KNN(metric="cosine"), "euclidean, manhattan"),
+        (KNN(index="kd-tree"), "missing numbers"),
+        (KNN(select=5), "5 features out of 4"),
+        (KNN(components=50), "50 principal components"),
+    ],
+)
+def test_impossible_settings_are_refused(settings, message):
+    with pytest.raises(DefruleError, match=message):
+        settings.fit(untidy_table(0)).predict(untidy_table(0))

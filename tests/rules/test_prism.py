@@ -1,0 +1,86 @@
+from collections import Counter
+from fractions import Fraction
+
+import pytest
+
+from defrule.facts.datasets import load_dataset
+from defrule.rules.learner import FeatureTest
+from defrule.rules.prism import Prism
+from tests.rules.tables import firings, holds, rows_of, table_of, texts, untidy_table
+
+LENSES = load_dataset("contact-lenses")
+
+
+def test_the_notes_first_rule_for_hard_lenses():
+    steps = [step for step in Prism(explain=True).fit(LENSES).working if step.heading.endswith("then hard")][
+        :3
+    ]
+    assert [step.rows[step.chosen][:2] for step in steps] == [
+        ("astigmatism = yes", "4/12"),
+        ("tear-prod-rate = normal", "4/6"),
+        ("spectacle-prescrip = myope", "3/3"),
+    ]
+    assert ("tear-prod-rate = normal", "4/12") in [row[:2] for row in steps[0].rows]
+    assert ("age = young", "2/2") in [row[:2] for row in steps[2].rows]
+
+
+def test_contact_lenses_take_nine_rules():
+    model = Prism().fit(LENSES)
+    assert Counter(rule.label for rule in model.rules) == {"soft": 3, "hard": 2, "none": 4}
+    assert model.predict(LENSES).values == LENSES.target.values()
+
+
+def test_the_rules_make_the_decisions():
+    fired = Counter(firings(lambda observe: Prism().fit(LENSES, observe)))
+    assert (fired["emit"], fired["refine"], fired["next_class"]) == (9, 26, 3)
+
+
+def test_numeric_tests():
+    rules = Prism().fit(table_of(list("aabba"), x1=[1, 1.5, 2.5, 3, 5])).rules
+    assert texts(rules) == ["x1 <= 2 -> a", "x1 > 4 -> a", "x1 > 2 and x1 <= 4 -> b"]
+
+
+def test_contradictory_rows_go_to_the_more_precise_rule():
+    table = table_of(list("abbc"), x=list("pppq"))
+    model = Prism().fit(table)
+    assert model.predict(table).values == list("bbbc")
+    assert model.training_accuracy(table) == 0.75
+
+
+def options(rows):
+    for name in rows[0]:
+        values = {row[name] for row in rows}
+        for value in values:
+            ops = ("<=", ">") if isinstance(value, float) else ("=",)
+            yield from (FeatureTest(name, op, value) for op in ops)
+
+
+def merit(test, pairs, label):
+    labels = [each for row, each in pairs if holds(test, row)]
+    if not labels or (test.op != "=" and len(labels) == len(pairs)):
+        return -1, 0
+    return Fraction(labels.count(label), len(labels)), len(labels)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_rule_is_grown_greedily_by_the_definition(seed):
+    table = untidy_table(seed, rows=40)
+    model = Prism(explain=True).fit(table)
+    assert model.rules == Prism().fit(table).rules
+    everything = list(zip(rows_of(table), table.target.values(), strict=True))
+    done = set()
+    for number, rule in enumerate(model.rules, 1):
+        pairs = [pair for n, pair in enumerate(everything) if pair[1] != rule.label or n not in done]
+        used = set()
+        for step in (step for step in model.working if step.heading.startswith(f"rule {number}:")):
+            feature, op, value = step.rows[step.chosen][0].split()
+            test = FeatureTest(feature, op, None if value == "?" else value if op == "=" else float(value))
+            rivals = set(options([row for row, _ in pairs])) - used
+            used.add(test)
+            assert merit(test, pairs, rule.label) == max(merit(rival, pairs, rule.label) for rival in rivals)
+            pairs = [pair for pair in pairs if holds(test, pair[0])]
+        matched = [n for n, (row, _) in enumerate(everything) if all(holds(test, row) for test in rule.tests)]
+        right = {n for n in matched if everything[n][1] == rule.label}
+        assert (rule.covered, rule.correct) == (len(matched), len(right))
+        done |= right
+    assert len(done) == len(table)

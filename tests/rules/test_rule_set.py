@@ -1,0 +1,72 @@
+"""What holds for all three learners of rules."""
+
+from fractions import Fraction
+
+import pytest
+
+from defrule.errors import DefruleError
+from defrule.facts.table import Column, Table
+from defrule.rules.id3 import ID3
+from defrule.rules.one_r import OneR
+from defrule.rules.prism import Prism
+from tests.rules.tables import holds, rows_of, split, table_of, untidy_table
+
+pytestmark = pytest.mark.parametrize("learner", [ID3(), Prism(), OneR(bucket=2)], ids=["id3", "prism", "1r"])
+
+
+def by_reading_the_rules(model, row):
+    def matching(rules):
+        return [rule for rule in rules if all(holds(test, row) for test in rule.tests)]
+
+    if rules := matching(model.rules):
+        return max(rules, key=lambda rule: (Fraction(rule.correct, rule.covered), rule.covered)).label, False
+    return matching(model.fallbacks)[0].label, True
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed):
+    table = untidy_table(seed, rows=120)
+    model = learner.fit(split(table, 50)[0])
+    expected = [by_reading_the_rules(model, row) for row in rows_of(table)]
+    for observe in None, lambda engine: None:
+        predictions = model.predict(table, observe)
+        assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
+
+
+def test_training_accuracy_is_that_of_predicting(learner):
+    table = untidy_table(1, rows=200)
+    model = learner.fit(table)
+    right = sum(map(str.__eq__, model.predict(table).values, table.target.values()))
+    assert model.training_accuracy(table) == right / 200 < 1
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3], [5, 5, 5], [None] * 3, list("ppp"), [1, None, 1]])
+@pytest.mark.parametrize("classes", ["aaa", "aba"])
+def test_tables_with_little_to_learn(learner, values, classes):
+    table = table_of(list(classes), x=values)
+    model = learner.fit(table)
+    predictions = model.predict(table)
+    assert predictions.values[0] == "a"
+    assert not any(predictions.fell_back)
+    assert model.predict(table.take(slice(0))).values == []
+
+
+def test_neighbouring_and_extreme_numbers_are_parted(learner):
+    numbers = [-1.7e308, -1.7e308, 1.0, 1.0, 1.0000000000000002, 1.0000000000000002, 1.7e308, 1.7e308]
+    table = table_of(list("aabbaabb"), x=numbers)
+    assert learner.fit(table).predict(table).values == list("aabbaabb")
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (table_of([1, 2], x=[1, 2]), "numeric"),
+        (table_of(["a", None], x=[1, 2]), "row 2 has no class"),
+        (table_of(["a"], x=[1]).take(slice(0)), "no rows"),
+        (Table.of([Column.numeric("x", [1])]), "no rows"),
+        (table_of([f"c{n}" for n in range(1001)], x=[0] * 1001), "1,001 classes"),
+    ],
+)
+def test_what_cannot_be_learned_is_refused(learner, table, message):
+    with pytest.raises(DefruleError, match=message):
+        learner.fit(table)
