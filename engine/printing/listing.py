@@ -1,0 +1,147 @@
+"""What the printers work from: a program's constructs, whichever way its rules were made."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from defrule.clips.code import Actions, Check
+from defrule.clips.constructs import (
+    ConstantFact,
+    Construct,
+    Deffacts,
+    Deffunction,
+    Defglobal,
+    Defrule,
+    Template,
+)
+from defrule.clips.namespace import Namespace
+from defrule.clips.nodes import Assert, Constant, Fields, Node, progn, walk
+from defrule.engine import KnowledgeEngine, runtime_of
+from defrule.errors import DefruleError
+from defrule.model import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Constraint,
+    Group,
+    Negated,
+    Pattern,
+    RuleDef,
+    Satisfies,
+    Test,
+)
+from defrule.python.stock import experta
+
+Printable = type[KnowledgeEngine] | KnowledgeEngine | Iterable[RuleDef]
+
+
+class Unprintable(DefruleError):
+    """A part of a program has no form in the language asked for."""
+
+
+def constructs_of(source: Printable) -> list[Construct]:
+    """In order of definition. Rules that came from no CLIPS text are last."""
+    if isinstance(source, type):
+        source = source()
+    if not isinstance(source, KnowledgeEngine):
+        return list(map(_construct, source))
+    for name, member in KnowledgeEngine._members(source, experta.DefFacts).items():
+        if member is not vars(KnowledgeEngine).get(name):
+            raise Unprintable(f"cannot print the DefFacts {name}: it is Python code")
+    namespace = getattr(source, "namespace", None)
+    written = list(namespace.constructs.values()) if isinstance(namespace, Namespace) else []
+    rules = runtime_of(source).rules
+    known = {(each.module, each.name): each.rule.action for each in written if isinstance(each, Defrule)}
+    return [*written, *(_construct(rule) for key, rule in rules.items() if known.get(key) is not rule.action)]
+
+
+def _construct(rule: RuleDef) -> Defrule:
+    if not isinstance(rule.action, Actions):
+        raise Unprintable(f"cannot print the rule {rule.name}: its action is Python code", rule.position)
+    for condition in leaves(rule.conditions):
+        if not all(isinstance(predicate, Check) for predicate in predicates(condition)):
+            raise Unprintable(f"cannot print the rule {rule.name}: a test is Python code", rule.position)
+    return Defrule(rule.name, rule.module, rule, None, position=rule.position)
+
+
+@contextmanager
+def refusing(construct: Construct, language: str) -> Iterator[None]:
+    """Adds the construct's name and place to a refusal."""
+    try:
+        yield
+    except Unprintable as error:
+        subject = f"cannot print the {construct.kind} {construct.name} as {language}"
+        raise Unprintable(f"{subject}: {error.message}", error.position or construct.position) from None
+
+
+def leaves(conditions: Sequence[Condition]) -> Iterator[Pattern | Test]:
+    for condition in conditions:
+        yield from leaves(condition.conditions) if isinstance(condition, Group) else [condition]
+
+
+def atoms(constraints: Sequence[Constraint]) -> Iterator[Constraint]:
+    """The literals, variables and tests under any `&`, `|` and `~`."""
+    for constraint in constraints:
+        match constraint:
+            case Negated(inner):
+                yield from atoms([inner])
+            case AllOf(parts) | AnyOf(parts):
+                yield from atoms(parts)
+            case _:
+                yield constraint
+
+
+def predicates(condition: Pattern | Test) -> list[object]:
+    if isinstance(condition, Test):
+        return [condition.predicate]
+    constraints = [each for slot in condition.slots for term in slot.terms for each in term.constraints]
+    return [atom.predicate for atom in atoms(constraints) if isinstance(atom, Satisfies)]
+
+
+def actions_of(rule: RuleDef) -> Actions:
+    assert isinstance(rule.action, Actions)
+    return rule.action
+
+
+def assertions(deffacts: Deffacts) -> Iterator[Assert]:
+    for fact in deffacts.facts:
+        yield _assertion(fact) if isinstance(fact, ConstantFact) else fact
+
+
+def _assertion(fact: ConstantFact) -> Assert:
+    if fact.template.slots is None:
+        return Assert(fact.template, (Fields(None, tuple(map(Constant, fact.values))),))
+    fields = []
+    for slot, value in zip(fact.template.slots, fact.values, strict=True):
+        values = value if isinstance(value, tuple) else (value,)
+        if slot.dynamic or values != slot.constant_default:
+            fields.append(Fields(slot.name, tuple(map(Constant, values))))
+    return Assert(fact.template, tuple(fields))
+
+
+def code_of(construct: Construct) -> Node:
+    """All that a construct runs, apart from a rule's tests."""
+    match construct:
+        case Defrule():
+            return progn(*actions_of(construct.rule).statements)
+        case Deffacts():
+            return progn(*assertions(construct))
+        case Deffunction():
+            return construct.body
+        case Defglobal():
+            return construct.value
+    return progn()
+
+
+def uses_by_relation(constructs: Sequence[Construct]) -> dict[Hashable, list[Pattern | Assert]]:
+    """Every pattern and assertion of each template or Fact class."""
+    uses: dict[Hashable, list[Pattern | Assert]] = {}
+    for construct in constructs:
+        if isinstance(construct, Template):
+            uses.setdefault(construct, [])
+        conditions = construct.rule.conditions if isinstance(construct, Defrule) else ()
+        for use in (*leaves(conditions), *walk(code_of(construct))):
+            if isinstance(use, Pattern | Assert):
+                uses.setdefault(use.relation, []).append(use)
+    return uses

@@ -1,0 +1,47 @@
+"""The Fact class that stands for each relation."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
+
+from defrule.clips.constructs import Template
+from defrule.clips.nodes import Assert
+from defrule.model import Pattern
+from defrule.printing.python.names import Names
+from defrule.python.relations import multifield
+
+T = TypeVar("T")
+
+
+class FactClass:
+    """Experta has no `$?`, so where ordered facts vary in length, one field holds the part that varies.
+
+    `before` and `after` count the fields on each side of that tuple; `before` is None where there is none.
+    """
+
+    def __init__(self, name: str, relation: Hashable, uses: Sequence[Pattern | Assert]) -> None:
+        self.name = name
+        self.relation = relation
+        self.slots = Names(["self"])
+        self.before: int | None = None
+        self.after = 0
+        patterns = [use.slots[0].terms for use in uses if isinstance(use, Pattern) and use.slots]
+        if isinstance(relation, type):
+            self.before = multifield(relation)
+            self.after = getattr(relation, "fields_after_multifield", 0)
+        elif isinstance(relation, Template) and relation.slots is None:
+            spans = [[term.multi for term in terms] for terms in patterns]
+            # A pattern that only ends in `$?` matches a prefix, as Experta's patterns do anyway.
+            if any(term.multi and (term.constraints or term is not t[-1]) for t in patterns for term in t):
+                self.before = min(span.index(True) if True in span else len(span) for span in spans)
+                self.after = min(span[::-1].index(True) for span in spans if True in span)
+                self.after = min(self.after, *(len(span) - self.before for span in spans))
+        lengths = [len(use.fields[0].values) for use in uses if isinstance(use, Assert) and use.fields]
+        self.longest = max([*lengths, *(sum(not term.multi for term in t) for t in patterns)], default=0)
+
+    def split(self, items: Sequence[T]) -> tuple[Sequence[T], Sequence[T], Sequence[T]] | None:
+        """What goes before the tuple, in it and after it. None if there are too few."""
+        assert self.before is not None
+        end = len(items) - self.after
+        return (items[: self.before], items[self.before : end], items[end:]) if end >= self.before else None

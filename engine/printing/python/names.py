@@ -1,0 +1,37 @@
+"""Python identifiers for CLIPS's names, which may hold almost any character."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable
+
+
+class Names:
+    """One scope. No two things in it get the same identifier, nor one that is `reserved`."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self.taken = {*keyword.kwlist, *reserved}
+        self.given: dict[Hashable, str] = {}
+
+    def of(self, thing: Hashable, wanted: str) -> str:
+        if thing not in self.given:
+            while wanted in self.taken:
+                wanted += "_"
+            self.taken.add(wanted)
+            self.given[thing] = wanted
+        return self.given[thing]
+
+    def __getitem__(self, name: str) -> str:
+        return self.of(name, snake_case(name))
+
+
+def snake_case(name: str) -> str:
+    """Never with a double or a leading underscore, which mean something to Experta."""
+    name = unicodedata.normalize("NFKC", name)  # as Python reads identifiers
+    name = "".join(character if f"a{character}".isidentifier() else "_" for character in name)
+    name = re.sub("_+", "_", name).strip("_")
+    return name if name.isidentifier() else f"v{name}"
+
+
+def camel_case(name: str) -> str:
+    return snake_case("".join(word[:1].upper() + word[1:] for word in snake_case(name).split("_")))
