@@ -11,6 +11,7 @@ from defrule.clips.functions import (  # noqa: F401
     miscellany,
     multifields,
     predicates,
+    salience,
     saving,
     settings,
     strings,

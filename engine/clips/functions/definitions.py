@@ -6,7 +6,7 @@ from defrule.clips.constructs import Construct, Deffacts, Deffunction, Defglobal
 from defrule.clips.functions.input_output import send
 from defrule.clips.functions.listing import EVERY, find, modules, print_by_module, print_lines, total
 from defrule.clips.functions.pretty import pretty
-from defrule.clips.functions.registry import MULTIFIELD, PRIMITIVE, SYMBOL, VOID, builtin
+from defrule.clips.functions.registry import BUILTINS, MULTIFIELD, PRIMITIVE, SYMBOL, VOID, builtin
 from defrule.clips.functions.runtime import warn
 from defrule.errors import EvaluationError
 from defrule.values import FALSE, NIL, String, written
@@ -72,6 +72,13 @@ _register_commands(Deffacts, "list-deffacts")
 _register_commands(Defglobal, "list-defglobals")
 _register_commands(Deffunction, "list-deffunctions")
 _register_printer(Module)
+
+
+@builtin("get-function-list", result=MULTIFIELD)
+def get_functions(engine: Any) -> tuple[str, ...]:
+    from defrule.clips.parser.expressions import SYNTAX  # the parser imports this package
+
+    return tuple({**SYNTAX, **BUILTINS, **engine.namespace.python_functions})
 
 
 @builtin("show-defglobals", SYMBOL, result=VOID)

@@ -50,6 +50,8 @@ def run(engine: Any, limit: int = -1) -> None:
     finally:
         if breakpoints:
             engine.unlisten(breakpoints)
+    if limit == 2 * fired:  # CLIPS compares the count with what is left of the limit, and not with the limit
+        engine.write("rule firing limit reached\n")
     if "statistics" in engine.watched:
         seconds = time.perf_counter() - start
         engine.write(f"{fired} rules fired        Run time is {written(number(seconds))} seconds.\n")

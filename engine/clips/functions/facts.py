@@ -100,6 +100,12 @@ def fact_at(engine: Any, index: int) -> object:
     return FactAddress(element) if element else FALSE
 
 
+@builtin("timetag", FACT, result=INTEGER)
+def time_tag(engine: Any, fact: FactAddress | int) -> int:
+    element = existing(engine, "timetag", fact)
+    return element.tag if element else -1
+
+
 @builtin("fact-existp", FACT, result=BOOLEAN)
 def fact_exists(engine: Any, fact: FactAddress | int) -> bool:
     return _live(engine, fact) is not None

@@ -34,6 +34,8 @@ def unused_symbol(engine: Any) -> object:
 def setgen(engine: Any, start: int) -> int:
     if start < 1:
         reject("setgen", 1, "an integer of at least 1", start)
+    if start < engine.runtime.next_symbol:
+        engine.runtime.note_symbols(" ".join(map(str, engine.memory.elements.values())))
     engine.runtime.next_symbol = start
     return start
 

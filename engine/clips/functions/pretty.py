@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from defrule.clips.constructs import Construct, Deffunction, Defglobal, Defrule, Module
+from defrule.clips.notation import literal
 from defrule.clips.reader import AND, NOT, OR, Form, Name, read
 from defrule.values import String, quoted, written
 
@@ -54,7 +55,8 @@ def _expressions(items: Sequence[Any], indent: int) -> list[str]:
 def _expression(item: Any, indent: int, *, data: bool = False) -> str:
     """With `data`, a bracket starts a fact or a slot, whatever its name."""
     if type(item) is not Form:
-        return quoted(item) if type(item) is String else written(item)
+        loses_digits = isinstance(item, float) and float(f"{item:.15g}") != +item
+        return literal(item) if type(item) is String or loses_digits else written(item)
     head = None if data else item.head
     if head == "assert":
         facts = [_expression(fact, indent + 8, data=True) for fact in item[1:]]

@@ -5,6 +5,7 @@ import sys
 import weakref
 from collections import deque
 from contextlib import suppress
+from typing import Any
 
 from defrule.clips.functions.channels import File, Keyboard, byte_decoder
 from defrule.values import FALSE
@@ -46,6 +47,7 @@ class Runtime:
         self.breakpoints: set[tuple[str, str]] = set()  # rules, by module and name
         self.watcher: Any = None
         self.dribble: Any = None
+        self.saliences: Any = None
         weakref.finalize(self, close_all, self.files)
 
     def note_symbols(self, text: str) -> None:

@@ -3,52 +3,44 @@
 import math
 import re
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import Any
 
 from defrule.clips.constructs import Template
 from defrule.clips.functions.facts import facts_of
 from defrule.clips.functions.pretty import pretty
 from defrule.clips.functions.registry import BOOLEAN, INTEGER, LEXEME, SYMBOL, builtin, reject
+from defrule.clips.notation import literal
 from defrule.elements import Element
 from defrule.errors import EvaluationError
 from defrule.files import replacing
-from defrule.values import InstanceName, String, is_symbol, quoted, written
+from defrule.values import InstanceName, String, is_symbol, written
 
 # Reading a file turns a carriage return into a line feed, and half a surrogate pair has no UTF-8.
 _LOST_IN_FILES = re.compile("[\r\ud800-\udfff]")
 
 
-def _exact(value: object) -> str | None:
-    """Text that reads back as this very value, if there is any."""
+def _reads_back(value: object) -> bool:
     match value:
         case str() if _LOST_IN_FILES.search(value):
-            return None
-        case String():
-            return quoted(value)
+            return False
+        case String() | int():
+            return True
         case InstanceName():
-            return written(value) if value and is_symbol(f"x{value}") else None
+            return bool(value) and is_symbol(f"x{value}")
         case str():
-            return value if is_symbol(value) else None
-        case int():
-            return str(value)
-        case float() if math.isfinite(value):
-            return written(value) if float(written(value)) == +value else repr(float(value))
-        case float() if math.isinf(value):
-            return "1e999" if value > 0 else "-1e999"
-    return None
+            return is_symbol(value)
+    return isinstance(value, float) and not math.isnan(value)
 
 
 def _fact_line(element: Element) -> str:
     words = [element.relation.name]
     for slot, value in element.relation.fields(element):
-        texts = []
-        for field in value if isinstance(value, tuple) else [value]:
-            if (text := _exact(field)) is None:
-                raise EvaluationError(
-                    f"save-facts wrote nothing: {written(field)!r} in {element!r} would not load back the same"
-                )
-            texts.append(text)
-        words += texts if slot is None else [f"({' '.join([slot, *texts])})"]
+        fields = value if isinstance(value, tuple) else [value]
+        for field in filterfalse(_reads_back, fields):
+            culprit = f"{written(field)!r} in {element!r}"
+            raise EvaluationError(f"save-facts wrote nothing: {culprit} would not load back the same")
+        words += map(literal, fields) if slot is None else [f"({' '.join([slot, *map(literal, fields)])})"]
     return f"({' '.join(words)})\n"
 
 

@@ -35,6 +35,13 @@ def missing_slot(function: str, relation: str, slot: str, known: list[str]) -> E
     return EvaluationError(f"{function} finds no slot {slot} in {relation}{suggestion(slot, known)}")
 
 
+def _slot(function: str, template: Template, name: str) -> SlotDef:
+    slots = _slots(template)
+    if name not in slots:
+        raise missing_slot(function, template.name, name, list(slots))
+    return slots[name]
+
+
 @builtin("deftemplate-slot-names", SYMBOL)
 def slot_names(engine: Any, name: str) -> object:
     template = find(engine, "deftemplate-slot-names", Template, name)
@@ -47,6 +54,26 @@ def has_slot(engine: Any, name: str, slot: str) -> bool:
     return template is not None and slot in _slots(template)
 
 
+def _facet(engine: Any, function: str, name: str, slot: str, facet: str) -> object:
+    template = find(engine, function, Template, name)
+    if template is None:
+        return None
+    attributes = _slot(function, template, slot).constraints.attributes
+    single = attributes.get(f"facet {facet}")
+    return single[0] if single else attributes.get(f"multifacet {facet}")
+
+
+@builtin("deftemplate-slot-facet-existp", SYMBOL, result=BOOLEAN)
+def has_facet(engine: Any, name: str, slot: str, facet: str) -> bool:
+    return _facet(engine, "deftemplate-slot-facet-existp", name, slot, facet) is not None
+
+
+@builtin("deftemplate-slot-facet-value", SYMBOL)
+def facet_value(engine: Any, name: str, slot: str, facet: str) -> object:
+    value = _facet(engine, "deftemplate-slot-facet-value", name, slot, facet)
+    return FALSE if value is None else value
+
+
 def _question(topic: str) -> Callable[[Question], Question]:
     function = f"deftemplate-slot-{topic}"
 
@@ -54,11 +81,7 @@ def _question(topic: str) -> Callable[[Question], Question]:
         @builtin(function, SYMBOL)
         def ask(engine: Any, name: str, slot: str) -> object:
             template = find(engine, function, Template, name)
-            if template is None:
-                return FALSE
-            if slot not in (slots := _slots(template)):
-                raise missing_slot(function, name, slot, list(slots))
-            return answer(engine, template, slots[slot])
+            return answer(engine, template, _slot(function, template, slot)) if template else FALSE
 
         return answer
 

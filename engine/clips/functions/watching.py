@@ -25,7 +25,8 @@ _SUBJECTS: dict[str, type[Construct]] = {
 _DRIBBLE = "<dribble>"
 
 
-def _watcher(engine: Any) -> Watcher:
+def watcher_of(engine: Any) -> Watcher:
+    """The one that `watch` and `unwatch` control."""
     if engine.runtime.watcher is None:
         engine.runtime.watcher = Watcher(engine)
     watcher: Watcher = engine.runtime.watcher
@@ -47,7 +48,7 @@ def _switch(engine: Any, function: str, item: str, names: Sequence[str]) -> None
     for each in _WATCHABLE if item == "all" else [item]:
         subjects = [subject.name for subject in _subjects(engine, function, each, names)]
         if each in ITEMS:
-            getattr(_watcher(engine), function)(each, subjects)
+            getattr(watcher_of(engine), function)(each, subjects)
             if subjects:
                 continue
         (engine.watched.add if function == "watch" else engine.watched.discard)(each)
@@ -75,7 +76,7 @@ def is_watched(engine: Any, item: str) -> bool:
 def print_watched(engine: Any, item: str | None = None, *names: str) -> None:
     def state(item: str, subject: Construct | None = None) -> str:
         if subject and item in ITEMS:
-            lines = _watcher(engine).watching.get(item)
+            lines = watcher_of(engine).watching.get(item)
             return f"{subject.name} = {'on' if lines and lines.shows(subject.name) else 'off'}"
         return f"{subject.name if subject else item} = {'on' if item in engine.watched else 'off'}"
 

@@ -14,25 +14,34 @@ FAILED = "failed"
 class Outcome(NamedTuple):
     value: object
     output: str
-    complained: bool
+    complaint: str
 
 
 class _Capture(clips.Router):
-    def __init__(self):
+    def __init__(self, typed):
         super().__init__("capture", 40)
+        self.typed = list(typed.encode())[::-1]
         self.output, self.errors = [], []
 
     def query(self, name):
-        return name in ("stdout", "stderr", "stdwrn")
+        return name in ("stdin", "stdout", "stderr", "stdwrn")
+
+    def read(self, name):
+        return self.typed.pop() if self.typed else -1
+
+    def unread(self, name, char):
+        if char != -1:
+            self.typed.append(char)
+        return char
 
     def write(self, name, message):
         (self.output if name == "stdout" else self.errors).append(message)
 
 
 class Oracle:
-    def __init__(self):
+    def __init__(self, typed=""):
         self.environment = clips.Environment()
-        self._capture = _Capture()
+        self._capture = _Capture(typed)
         self.environment.add_router(self._capture)
 
     def eval(self, text):
@@ -42,7 +51,7 @@ class Oracle:
             value = tagged(self.environment.eval(text), plain_text="string")
         except clips.CLIPSError:
             value = FAILED
-        return Outcome(value, "".join(self._capture.output), bool(self._capture.errors))
+        return Outcome(value, "".join(self._capture.output), "".join(self._capture.errors))
 
 
 def tagged(value, plain_text="symbol"):

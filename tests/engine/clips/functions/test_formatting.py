@@ -16,7 +16,7 @@ VALUES = {"s": ["a", String(""), String("é ü"), "abcdefghijk"], "c": [65, 32, 
 def check(oracle, control, values):
     call = f"(format nil {' '.join(map(notation, [String(control), *values]))})"
     expected = oracle.eval(call)
-    if expected.value == FAILED or expected.complained:
+    if expected.value == FAILED or expected.complaint:
         with pytest.raises(EvaluationError, match="format"):
             formatted(control, values)
     else:

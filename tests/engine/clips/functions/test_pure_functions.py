@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+import defrule.clips.loader  # noqa: F401 (it registers the functions that call other code)
 from defrule.clips.functions import BUILTINS
 from defrule.errors import EvaluationError
 from defrule.values import InstanceName, String, number
@@ -51,7 +52,7 @@ def check(oracle, name, arguments):
         actual = tagged(BUILTINS[name].call(None, arguments))
     except EvaluationError as error:
         assert name in str(error)
-        assert expected.value == FAILED or expected.complained, text
+        assert expected.value == FAILED or expected.complaint, text
     else:
         assert actual == expected.value, text
 
