@@ -7,8 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    assert_all_finite,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
+from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table, Value
 from defrule.rules.id3 import ID3
 from defrule.rules.knn_learner import KNN
@@ -32,7 +39,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         dtypes = list(x.dtypes) if hasattr(x, "iloc") else [None] * len(cells)
         features = [_column(*parts) for parts in zip(names, cells, dtypes, strict=True)]
         self.columns_ = tuple(feature.take(np.arange(0)) for feature in features)
-        self.model_: Any = self._learner().fit(Table.of(features, target))
+        try:
+            self.model_: Any = self._learner().fit(Table.of(features, target))
+        except DefruleError as error:  # scikit-learn's tools expect bad settings to raise ValueError
+            raise ValueError(f"{error} (n_samples={len(target)})") from error
         return self
 
     def _predict(self, x: Any) -> list[Value]:
@@ -103,6 +113,7 @@ def _words(cells: Any) -> list[str | None]:
 class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         self._names = _names_of(self.classes_)
@@ -147,6 +158,11 @@ class OneRClassifier(_RuleClassifier):
     def _learner(self) -> Learner:
         return OneR(self.bucket)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # it looks at one feature
+        return tags
+
 
 class _Neighbours(_Estimator):
     def __init__(
@@ -187,8 +203,7 @@ class KNNClassifier(_Classifier, _Neighbours):
 class KNNRegressor(RegressorMixin, _Neighbours):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         target = _numeric("y", column_or_1d(y, warn=True))
-        if target.missing.any():
-            raise ValueError("y contains NaN")
+        assert_all_finite(target.data, input_name="y")
         return self._fit(X, target)
 
     def predict(self, X: Any) -> Array:

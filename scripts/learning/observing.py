@@ -1,8 +1,33 @@
-"""--watch, --trace and --debug, applied to the engines that a learner makes."""
+"""--watch, --trace, --profile and --debug, applied to the engines that a learner makes."""
 
+import sys
+
+import click
+
+from defrule import KnowledgeEngine
+from defrule.inspection.watch import Watcher
 from defrule.rules.learner import Observer
 from defrule.scripts.learning.options import Request
 
 
 def observer(request: Request) -> Observer | None:
-    return None
+    """The trace and the profile are written when the command ends."""
+    context = click.get_current_context()
+    observers: list[Observer] = []
+    if request.watch:
+        stream = sys.stderr if request.as_json or request.emit else sys.stdout
+        observers.append(lambda engine: Watcher(engine, request.watch, stream.write))
+    if request.trace:
+        from defrule.scripts.trace import traced
+
+        observers.append(context.with_resource(traced(request.trace, request.data, request.inputs)))
+    if request.profile:
+        from defrule.scripts.profiling import profiled
+
+        observers.append(context.with_resource(profiled()))
+
+    def observe(engine: KnowledgeEngine) -> None:
+        for each in observers:
+            each(engine)
+
+    return observe if observers else None

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from os.path import realpath
 from typing import Any, Literal, TypeVar
 
 import click
 
 from defrule.facts.options import DATASETS, ReadOptions
+from defrule.scripts.options import FILE, watch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,7 +28,8 @@ class Request:
     output: str | None = None
     plot: str | None = None
     axes: tuple[str, str] | None = None
-    watch: str | None = None
+    watch: tuple[str, ...] = ()
+    profile: bool = False
     trace: str | None = None
     debug: bool = False
     compare: bool = False
@@ -43,8 +46,12 @@ class Request:
             raise click.UsageError("give either --cv or --test")
         if self.axes and not self.plot:
             raise click.UsageError("--axes needs --plot FILE")
-        if self.output and self.output == self.plot:
-            raise click.UsageError("--output and --plot need different files")
+        if len(set(map(realpath, self.outputs))) < len(self.outputs):
+            raise click.UsageError("--output, --plot and --trace need different files")
+
+    @property
+    def outputs(self) -> list[str]:
+        return [path for path in (self.output, self.plot, self.trace) if path]
 
     @property
     def inputs(self) -> list[str]:
@@ -110,13 +117,11 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Functio
     return decorate
 
 
-_FILE = click.Path()
-
 evaluating = _together(
-    click.argument("data", type=_FILE),
+    click.argument("data", type=FILE),
     click.option("--cv", "folds", metavar="N|loo", callback=_folds, help="Cross-validate, or leave one out."),
     click.option("--seed", default=1, show_default=True, help="Decides which rows fall in which fold."),
-    click.option("--test", type=_FILE, metavar="FILE", help="Predict these rows. Labels are optional."),
+    click.option("--test", type=FILE, metavar="FILE", help="Predict these rows. Labels are optional."),
     click.option(
         "--jobs",
         type=click.IntRange(-1, 1024),
@@ -128,13 +133,14 @@ evaluating = _together(
 )
 
 inspecting = _together(
-    click.option("-o", "--output", type=_FILE, metavar="FILE", help="Write the predictions as CSV."),
-    click.option("--plot", type=_FILE, metavar="FILE", help="Draw a picture: .png, .svg or .pdf."),
+    click.option("-o", "--output", type=FILE, metavar="FILE", help="Write the predictions as CSV."),
+    click.option("--plot", type=FILE, metavar="FILE", help="Draw a picture: .png, .svg or .pdf."),
     click.option(
         "--axes", nargs=2, metavar="X Y", help="Plot the decision boundary over these two features."
     ),
-    click.option("--watch", metavar="ITEMS", help="Print rules, facts, activations or all, as CLIPS does."),
-    click.option("--trace", type=_FILE, metavar="FILE", help="Save the first run as a page to step through."),
+    watch,
+    click.option("--trace", type=FILE, metavar="FILE", help="Save the run as a page to step through."),
+    click.option("--profile", is_flag=True, help="Report each rule's firings and time."),
     click.option("--debug", is_flag=True, help="Step through the first run in the debugger."),
     click.option("--compare", is_flag=True, help="Check the result against real CLIPS."),
 )

@@ -58,8 +58,10 @@ def rules(learned: Sequence[LearnedRule]) -> Iterator[str]:
 def fallbacks(learned: Sequence[LearnedRule]) -> Iterator[str]:
     for rule in learned:
         if not rule.tests:
-            nearer = ", unless a branch on its way has a majority" if len(learned) > 1 else ""
-            yield inert(f"A row that no rule covers falls back to {rule.label}{nearer}.")
+            label = (
+                rule.label if len(learned) == 1 else "the commonest class at the last node that it reaches"
+            )
+            yield inert(f"A row that no rule covers falls back to {label}.")
 
 
 def method(study: Study) -> str:

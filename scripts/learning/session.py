@@ -27,7 +27,7 @@ class Session:
         self.request = request
         self.record: records.Record = {}
         self._has_printed = False
-        for path in filter(None, (request.output, request.plot, request.trace)):
+        for path in request.outputs:
             check_output(path, request.inputs)
         if request.plot and not request.plot.lower().endswith(PICTURE_SUFFIXES):
             raise click.UsageError(f"the name after --plot must end in one of {', '.join(PICTURE_SUFFIXES)}")
