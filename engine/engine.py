@@ -6,16 +6,17 @@ import inspect
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 from defrule.elements import Relation
-from defrule.errors import DefruleError
+from defrule.errors import DefruleError, LoadError
 from defrule.events import Listener
 from defrule.memory import WorkingMemory
 from defrule.model import RuleDef
 from defrule.python import watchers
 from defrule.python.factlist import FactList
 from defrule.python.language import DefFacts, Fact, InitialFact
+from defrule.python.members import fact_class_named, members
 from defrule.python.relations import ClassRelation, relation_name
 from defrule.python.stock import experta
 from defrule.python.translate import translate
@@ -26,7 +27,7 @@ _STAND_INS = {experta.Fact: Fact, experta.InitialFact: InitialFact}
 _greeters: list[Callable[[KnowledgeEngine], object]] = []
 
 
-class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-defined]
+class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
     """Subclass it, and mark methods with `@Rule` and `@DefFacts`.
 
     Nothing in here calls the methods that Experta lacks, so a subclass is free to reuse their names.
@@ -41,24 +42,15 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-define
         self.agenda = runtime.agenda
         self._declarers = self._facts.declarers
         runtime.memory.next_index = self._first_index
-        strategy = self.__strategy__
-        self.agenda.strategy = "experta" if strategy is experta.KnowledgeEngine.__strategy__ else strategy
+        runtime.agenda.strategy = _strategy_name(self)
         if _greeters:
             _greeters[-1](self)
         self._define_rules()
         watchers.follow(runtime)
 
     def _define_rules(self) -> None:
-        for name, rule in self._members(experta.Rule).items():
+        for name, rule in members(self, experta.Rule).items():
             self._runtime.add_rule(translate(name, rule, self._runtime.relation))
-
-    def _members(self, kind: type) -> dict[str, Any]:
-        """In order of definition, base classes first. An override keeps its parent's place."""
-        members: dict[str, Any] = {}
-        for owner in (*reversed(type(self).__mro__), self):
-            members.update(vars(owner))
-        found = {id(member): name for name, member in reversed(members.items()) if isinstance(member, kind)}
-        return {name: members[name] for name in reversed(found.values())}
 
     def _new_relation(self, key: Hashable) -> Relation:
         """A Fact class shares the CLIPS relation of its name, if there is one."""
@@ -71,19 +63,19 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-define
     def _clips_relation(self, name: str) -> Relation | None:
         return None
 
-    @DefFacts(order=-1)  # type: ignore[untyped-decorator]
+    @DefFacts(order=-1)
     def _declare_initial_fact(self) -> Any:
         yield InitialFact()
 
     def reset(self, **arguments: Any) -> None:
-        """Remove every fact, then declare those of each DefFacts, which gets the `arguments` that it names."""
+        """Remove every fact, then declare those of each DefFacts, which gets the `arguments` it names."""
         watchers.follow(self._runtime)
         self._runtime.halt()
         self._runtime.reset(self._first_index)
         self._declare_deffacts(arguments)
 
     def _declare_deffacts(self, arguments: dict[str, Any]) -> None:
-        deffacts = self._members(experta.DefFacts)
+        deffacts = members(self, experta.DefFacts)
         for name in sorted(deffacts, key=lambda name: (deffacts[name].order, name)):  # Experta's order
             generator = deffacts[name]._wrapped
             parameters = inspect.signature(generator).parameters
@@ -137,11 +129,17 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-define
     def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
         return self.declare(_changed(template_fact, modifiers))
 
+    def __getstate__(self) -> NoReturn:
+        """A copy would share the generated code, and with it the original's working memory."""
+        raise TypeError(
+            "an engine cannot be copied or pickled; make another, and declare copies of the facts"
+        )
+
     def get_rules(self) -> list[Any]:
-        return list(self._members(experta.Rule).values())
+        return list(members(self, experta.Rule).values())
 
     def get_deffacts(self) -> list[Any]:
-        names = sorted(self._members(experta.DefFacts))
+        names = sorted(members(self, experta.DefFacts))
         return sorted((getattr(self, name) for name in names), key=lambda deffacts: deffacts.order)
 
     def get_activations(self) -> tuple[list[Any], list[Any]]:
@@ -186,7 +184,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc,name-define
 
     def fact_from_clips(self, name: str, fields: Fields) -> Any:
         """The Fact that CLIPS notation stands for, checked but not yet declared."""
-        fact = fact_from_fields(_fact_class(self._runtime, name), fields)
+        known = [key for key in self._runtime.relations if isinstance(key, type) and key not in _STAND_INS]
+        fact = fact_from_fields(fact_class_named(name, known, self), fields)
         try:
             self._facts.check(fact)
         except (ValueError, KeyError, IndexError) as error:
@@ -212,6 +211,19 @@ def each_new_engine(greet: Callable[[KnowledgeEngine], object]) -> Iterator[None
         _greeters.remove(greet)
 
 
+def _strategy_name(engine: KnowledgeEngine) -> str:
+    stock = experta.KnowledgeEngine
+    strategy = "experta" if engine.__strategy__ is stock.__strategy__ else engine.__strategy__
+    if not isinstance(strategy, str) or not engine.__matcher__.__module__.startswith(
+        ("experta.", "defrule.")
+    ):
+        raise LoadError(
+            f"{type(engine).__name__} brings its own strategy or matcher class, "
+            "which only Experta's engine can use: run it with `defrule run --stock`"
+        )
+    return strategy
+
+
 def _changed(fact: Any, modifiers: dict[str, Any]) -> Any:
     copy = fact.copy()
     copy.update(
@@ -221,33 +233,3 @@ def _changed(fact: Any, modifiers: dict[str, Any]) -> Any:
         }
     )
     return copy
-
-
-def _fact_class(runtime: Runtime, name: str) -> type:
-    """The class of that name among those that the rules mention, or else those that their modules can see."""
-    import sys
-    from difflib import get_close_matches
-
-    classes = [key for key in runtime.relations if isinstance(key, type) and key not in _STAND_INS]
-    for known in classes:
-        if relation_name(known) == name:
-            return known
-    modules = [
-        vars(sys.modules[owner.__module__])
-        for owner in type(runtime.engine).__mro__
-        if owner.__module__ in sys.modules
-    ]
-    classes += [
-        value
-        for module in modules
-        for value in module.values()
-        if isinstance(value, type) and issubclass(value, experta.Fact)
-    ]
-    by_name = {relation_name(known): known for known in reversed(classes)}
-    if name not in by_name:
-        close = get_close_matches(name, by_name, 1)
-        raise DefruleError(
-            f"no Fact class is called {name}" + (f"; did you mean {close[0]}?" if close else "")
-        )
-    runtime.relation(by_name[name])
-    return by_name[name]

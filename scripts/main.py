@@ -1,4 +1,4 @@
-"""The `defrule` command. It loads one subcommand, and turns every way of failing into a message and a status."""
+"""The `defrule` command: it loads one subcommand, and gives each way of failing a message and a status."""
 
 import errno
 import io

@@ -13,7 +13,8 @@ from defrule.scripts import options
 @options.takes_program
 @options.watch
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="Stop after N firings.")
-def command(program: Program, watch: tuple[str, ...], limit: int | None) -> None:
+@click.option("--stock", is_flag=True, help="Run a Python program on Experta's own matcher.")
+def command(program: Program, watch: tuple[str, ...], limit: int | None, stock: bool) -> None:
     """Run a rule program.
 
     A program that only defines rules is reset, given the --facts, and run. One that resets or runs its own
@@ -25,8 +26,11 @@ def command(program: Program, watch: tuple[str, ...], limit: int | None) -> None
       defrule run slides-knn --facts items.fct --watch rules,facts
       defrule run my_experta_program.py --limit 1000 -- its own arguments
     """
-    runner = Runner(watch, limit)
-    outcome = program.launch(runner)
-    outcome.notes += runner.notes
+    if stock:
+        from defrule.programs.stock import launch_on_stock
+
+        outcome = launch_on_stock(program, watch, limit)
+    else:
+        outcome = program.launch(Runner(watch, limit))
     options.report(outcome)
     sys.exit(outcome.status)

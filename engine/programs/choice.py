@@ -1,6 +1,7 @@
 """Finds the engine to run in a Python program that only defines rules."""
 
 import inspect
+import os
 from types import ModuleType
 from typing import Any
 
@@ -8,8 +9,9 @@ from defrule.errors import LoadError
 from defrule.python.stock import experta
 
 
-def chosen_engine(path: str, module: ModuleType, name: str | None) -> Any:
+def chosen_engine(module: ModuleType, name: str | None) -> Any:
     """The engine or engine class called `name`, or else the only one that the program could mean."""
+    path = os.path.basename(str(module.__file__))
     classes = {key: value for key, value in vars(module).items() if _has_rules(value)}
     made = {key: value for key, value in vars(module).items() if isinstance(value, experta.KnowledgeEngine)}
     if not classes and not made:
@@ -34,7 +36,11 @@ def _has_rules(value: Any) -> bool:
     if not (isinstance(value, type) and issubclass(value, experta.KnowledgeEngine)):
         return False
     members = (member for owner in value.__mro__ for member in vars(owner).values())
-    return any(isinstance(member, experta.Rule) for member in members) or hasattr(value, "sources")
+    return any(isinstance(member, experta.Rule) for member in members) or _is_from_clips(value)
+
+
+def _is_from_clips(engine_class: type) -> bool:
+    return bool(getattr(getattr(engine_class, "program", None), "documents", None))
 
 
 def _most_specific(classes: dict[str, type]) -> dict[str, type]:

@@ -6,7 +6,15 @@ from defrule.engine import KnowledgeEngine, runtime_of
 
 
 class Stop(BaseException):
-    """Raise it from a host to end the program. No `except Exception` in the program catches it."""
+    """Raise it from a host to end the program. No `except Exception` in the program catches it.
+
+    Its arguments become the Outcome's notes.
+    """
+
+
+class LimitReached(Stop):
+    def __init__(self, limit: float) -> None:
+        super().__init__(f"stopped at the limit of {limit:,} firing{'' if limit == 1 else 's'}")
 
 
 class Host:
@@ -28,3 +36,21 @@ class Host:
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
         """Stands in for each run, and says how many rules fired. Runs made meanwhile do not come here."""
         return runtime_of(engine).run(steps)
+
+
+class Inspector(Host):
+    """Collects a program's engines, and stops it before any rule fires."""
+
+    def __init__(self) -> None:
+        self.engines: list[KnowledgeEngine] = []
+        self.output = len
+        self.input = self._stop
+
+    def created(self, engine: KnowledgeEngine) -> None:
+        self.engines.append(engine)
+
+    def run(self, engine: KnowledgeEngine, steps: float) -> int:
+        raise Stop
+
+    def _stop(self) -> str:
+        raise Stop

@@ -6,21 +6,15 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-from defrule import engine
-from defrule.python import language, watchers
+from defrule.python import classic, language, watchers
 from defrule.python.stock import experta
 
 PACKAGES = ("experta", "pyknow")  # Experta is PyKnow under a new name
 
 
-class KnowledgeEngine(engine.KnowledgeEngine):
-    """Our matcher, with Experta's firing order."""
-
-    __strategy__ = "experta"
-
-
 OURS: dict[Any, Any] = {
-    experta.KnowledgeEngine: KnowledgeEngine,
+    experta.KnowledgeEngine: classic.KnowledgeEngine,
+    experta.matchers.ReteMatcher: classic.ReteMatcher,
     experta.Fact: language.Fact,
     experta.InitialFact: language.InitialFact,
     experta.Rule: language.Rule,

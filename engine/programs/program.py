@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,15 +12,17 @@ from defrule.engine import KnowledgeEngine, each_new_engine
 from defrule.errors import LoadError
 from defrule.programs import script
 from defrule.programs.choice import chosen_engine
-from defrule.programs.host import Host, Stop
+from defrule.programs.host import Host, Inspector, Stop
 from defrule.programs.imports import OURS, experta_with
 from defrule.programs.session import Session
+from defrule.python.stock import experta
 
 
 @dataclass
 class Outcome:
     engine: Any = None  # the one last made, reset or run
     drove_itself: bool = False
+    stopped: bool = False  # by its host
     status: int = 0  # what the program gave to `sys.exit` or `(exit)`
     notes: list[str] = field(default_factory=list)  # for standard error
 
@@ -43,6 +45,9 @@ class Program:
             )
         if not self.is_python and (self.arguments or self.engine_name):
             raise LoadError("--engine, and arguments after --, are for Python programs")
+        for file in self.files:
+            if file.lower().endswith(".ipynb"):
+                raise LoadError(f"{file} is a notebook: save it as a .py file first")
 
     @property
     def is_python(self) -> bool:
@@ -58,83 +63,94 @@ class Program:
         return self.facts if self.engine_class else (*self.files, *self.facts)
 
     def launch(self, host: Host | None = None) -> Outcome:
-        """Run it from start to end, afresh each time. The program's own faults are raised as DefruleErrors."""
+        """Run it from start to end, afresh each time. Its own faults are raised as DefruleErrors."""
         session = Session(host or Host(), self.strategy)
-        with self.supervised(session) as outcome, self.loaded(session) as engine:
-            self.drive(session, engine, outcome)
+        with supervised(session) as outcome, ExitStack() as stack:
+            engine = self._load_clips(session) if self.is_clips else self._load_python(session, stack)
+            drive(self, session, engine, outcome, _declare_file)
         return outcome
 
-    @contextmanager
-    def loaded(self, session: Session) -> Iterator[Any]:
-        """Load the program, and yield the engine to run, or None if it drives itself."""
-        with ExitStack() as stack:
-            if self.is_clips:
-                yield self._load_clips(session)
-                return
-            host = session.host
-            stack.enter_context(script.console(host.output and session.write, host.input))
-            stack.enter_context(each_new_engine(session.adopt))
-            if self.engine_class:
-                yield self.engine_class()
-                return
-            stack.enter_context(experta_with(OURS))
-            module = stack.enter_context(script.as_main(self.files[0], self.arguments))
-            script.execute(self.files[0], module)
-            yield None if session.drives_itself else chosen_engine(self.files[0], module, self.engine_name)
+    def engines(self) -> list[KnowledgeEngine]:
+        """Its engines as they stand when it first runs one or asks a question. It prints nothing."""
+        inspector = Inspector()
+        self.launch(inspector)
+        return inspector.engines
 
-    def _load_clips(self, session: Session) -> Any:
-        from defrule.clips.engine import ClipsEngine
+    def _load_clips(self, session: Session) -> KnowledgeEngine | None:
+        """The engine to run, or None if the program drives itself."""
+        from defrule.clips.loader import load
 
-        engine = ClipsEngine()
-        session.adopt(engine)
-        for file in self.files:
-            engine.batch(file)
+        engine_class = load(*self.files)
+        session.loading = session.was_reset = engine_class.drives_itself
+        with each_new_engine(session.adopt):
+            engine = engine_class()
+        engine.run_batch()
         return None if session.drives_itself else engine
 
-    def drive(self, session: Session, engine: Any, outcome: Outcome) -> None:
-        session.loading = False
-        if engine is None:
-            outcome.drove_itself = True
-            if not session.has_run:
-                outcome.notes.append(
-                    f"{self.files[-1]} resets its engine but never runs it, so no rule fired"
-                )
-            if self.facts:
-                outcome.notes.append(f"--facts was not used, because {self.files[-1]} drives its own engine")
-            return
-        engine.reset()
-        for file in self.facts:
-            from defrule.clips.loader import load_facts
+    def _load_python(self, session: Session, stack: ExitStack) -> Any:
+        stack.enter_context(script.console(session.host.output and session.write, session.host.input))
+        stack.enter_context(each_new_engine(session.adopt))
+        if self.engine_class:
+            return self.engine_class()
+        stack.enter_context(experta_with(OURS))
+        module = stack.enter_context(script.as_main(self.files[0], self.arguments))
+        script.execute(self.files[0], module)
+        return None if session.drives_itself else chosen_engine(module, self.engine_name)
 
-            load_facts(engine, file)
-        engine.run()
 
-    @contextmanager
-    def supervised(self, session: Session) -> Iterator[Outcome]:
-        """However the program ends, give an Outcome or a DefruleError."""
-        outcome = Outcome()
-        try:
-            yield outcome
-        except Stop:
-            pass
-        except SystemExit as exit:
-            outcome.status = exit.code if isinstance(exit.code, int) else int(exit.code is not None)
-            outcome.notes += [] if isinstance(exit.code, int | None) else [str(exit.code)]
-        except Exception as error:
-            if (
-                isinstance(error, OSError)
-                and error.errno in (errno.EPIPE, errno.ENOSPC)
-                and not error.filename
-            ):
-                raise  # the output has nowhere to go, which is not the program's fault
-            from defrule.programs.tracebacks import explained
+def drive(
+    program: Program, session: Session, engine: Any, outcome: Outcome, declare: Callable[[Any, str], object]
+) -> None:
+    """Reset the engine, `declare` each facts file and run, unless the program has driven itself."""
+    session.loading = False
+    name = program.files[-1]
+    if engine is None:
+        outcome.drove_itself = True
+        if not session.has_run:
+            outcome.notes.append(f"{name} resets its engine but never runs it, so no rule fired")
+        if program.facts:
+            outcome.notes.append(f"--facts was not used, because {name} resets or runs its own engine")
+        return
+    if isinstance(engine, experta.KnowledgeEngine) and engine.facts:
+        outcome.notes.append(
+            f"the reset dropped the facts that {name} asserts as it loads; "
+            "make them deffacts, or have it run its engine itself"
+        )
+    engine.reset()
+    for file in program.facts:
+        declare(engine, file)
+    engine.run()
 
-            report = explained(error)
-            if report is error:
-                raise
-            raise report from error
-        outcome.engine = session.engine
-        outcome.drove_itself |= session.loading
+
+@contextmanager
+def supervised(session: Session) -> Iterator[Outcome]:
+    """However the program ends, give an Outcome or a DefruleError."""
+    outcome = Outcome()
+    try:
+        yield outcome
+    except Stop as stop:
+        outcome.stopped = True
+        outcome.notes += map(str, stop.args)
+    except SystemExit as leaving:
+        outcome.status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+        outcome.notes += [] if isinstance(leaving.code, int | None) else [str(leaving.code)]
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC) and not error.filename:
+            raise  # the output has nowhere to go, which is not the program's fault
+        from defrule.programs.tracebacks import explained
+
+        report = explained(error)
+        if report is error:
+            raise
+        raise report from error
+    outcome.engine = session.engine
+    outcome.drove_itself |= session.loading
+
+
+def _declare_file(engine: KnowledgeEngine, path: str) -> None:
+    from defrule.clips.fact_files import assert_facts
+
+    assert_facts(engine, path)
 
 
 def _is_python(file: str) -> bool:

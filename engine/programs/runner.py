@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.inspection.watch import Watcher
-from defrule.programs.host import Host, Stop
+from defrule.programs.host import Host, LimitReached
 
 
 class Runner(Host):
@@ -12,7 +12,6 @@ class Runner(Host):
         self.watch = watch
         self.limit = float("inf") if limit is None else limit  # for all engines and runs together
         self.fired = 0
-        self.notes: list[str] = []
 
     def created(self, engine: KnowledgeEngine) -> None:
         if "activations" in self.watch:
@@ -21,7 +20,13 @@ class Runner(Host):
             runtime.reconsider()
 
     def begin(self, engine: KnowledgeEngine) -> None:
-        Watcher(engine, self.watch)
+        if hasattr(engine, "run_batch") and self.watch:
+            from defrule.clips.functions import watching
+
+            for item in self.watch:  # as the program's own command, which it can then undo or repeat
+                watching.watch(engine, item)
+        else:
+            Watcher(engine, self.watch)
 
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
         runtime = runtime_of(engine)
@@ -29,6 +34,5 @@ class Runner(Host):
         fired = runtime.run(allowed)
         self.fired += fired
         if fired == allowed < steps and runtime.agenda.peek():
-            self.notes.append(f"stopped at the limit of {self.limit} firings")
-            raise Stop
+            raise LimitReached(self.limit)
         return fired

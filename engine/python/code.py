@@ -5,7 +5,7 @@ from __future__ import annotations
 import dis
 import inspect
 import linecache
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from types import BuiltinFunctionType, CodeType, FunctionType
@@ -49,7 +49,7 @@ class PythonCode:
         return position_of(self.function)
 
     @property
-    def shape(self) -> Hashable:
+    def shape(self) -> Any:
         """Two lambdas that compute the same from their arguments alone are one test, as in CLIPS."""
         function = self.function
         if isinstance(function, FunctionType) and _is_pure(function) and not function.__defaults__:
@@ -120,7 +120,8 @@ def _is_constant(value: Any) -> bool:
 def _outer_values(function: FunctionType) -> list[Any]:
     """What it reads beyond its arguments. A global, which anyone can rebind, counts as a mutable value."""
     names = _reads(function.__code__) or ()
-    builtins = [[] if name in function.__globals__ else function.__builtins__.get(name, []) for name in names]  # type: ignore[attr-defined]
+    known = function.__builtins__
+    builtins: list[Any] = [[] if name in function.__globals__ else known.get(name, []) for name in names]
     try:
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
     except ValueError:  # not yet bound

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element
@@ -21,19 +21,33 @@ class FactList(Mapping[int, Any]):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._memory = runtime.memory
-        self.declarers: dict[Hashable, Callable[[Any], Any]] = {}  # by class and keys
+        self._elements = runtime.memory.elements
+        self.declarers: dict[tuple[Any, ...], Callable[[Any], Any]] = {}  # by class and keys
 
     def __getitem__(self, index: int) -> Any:
-        return self._runtime.fact(self._memory.elements[index])
+        return self._runtime.fact(self._elements[index])
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._memory.elements)
+        return iter(self._elements)
 
     def __reversed__(self) -> Iterator[int]:
-        return reversed(self._memory.elements)
+        return reversed(self._elements)
 
     def __len__(self) -> int:
-        return len(self._memory.elements)
+        return len(self._elements)
+
+    def successor(self) -> FactList:
+        """A list that goes on following working memory, while this one stays as it is now."""
+        following = FactList(self._runtime)
+        following.declarers = self.declarers
+        self._elements = self._elements.copy()
+        return following
+
+    def clear(self) -> None:
+        """Retract every fact."""
+        for element in list(self._elements.values()):
+            if element.alive:
+                self._memory.remove(element)
 
     def copy(self) -> dict[int, Any]:
         return dict(self.items())
@@ -42,7 +56,7 @@ class FactList(Mapping[int, Any]):
         return {index: self[index] for index in self}.items()
 
     def values(self) -> Any:
-        return [self._runtime.fact(element) for element in self._memory.elements.values()]
+        return [self._runtime.fact(element) for element in self._elements.values()]
 
     @property
     def last_index(self) -> int:
@@ -78,7 +92,7 @@ class FactList(Mapping[int, Any]):
     def _declarer(self, fact: Any) -> Callable[[Any], Any]:
         """Whatever depends only on a fact's class and keys is settled here, once."""
         runtime = self._runtime
-        relation = runtime.relation(type(fact))
+        relation = runtime.relation(fact.__class__)
         if not isinstance(relation, ClassRelation):
 
             def declare_in_clips(fact: Any) -> Any:
@@ -112,12 +126,12 @@ class FactList(Mapping[int, Any]):
 
     def element(self, fact: Any) -> Element:
         """The element for a declared Fact or its index."""
-        elements = self._memory.elements
+        elements = self._elements
         element = elements.get(fact if isinstance(fact, int) else fact.get("__factid__"))
         if element is not None and (isinstance(fact, int) or element.fact is fact):
             return element
         if not isinstance(fact, int) and fact.__factid__ is not None:
-            relation = self._runtime.relation(type(fact))
+            relation = self._runtime.relation(fact.__class__)
             if not isinstance(relation, ClassRelation):
                 if element and element.relation is relation:
                     return element

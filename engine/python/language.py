@@ -10,7 +10,7 @@ from defrule.python.stock import experta
 _update = dict.update
 
 
-class Fact(experta.Fact):  # type: ignore[misc,name-defined]
+class Fact(experta.Fact):  # type: ignore[misc]
     """Experta's Fact, several times quicker to make.
 
     Set `multifield` to the position of a field that holds a tuple, and CLIPS notation spreads it out:
@@ -26,7 +26,8 @@ class Fact(experta.Fact):  # type: ignore[misc,name-defined]
                 hash((*slots.values(),))
                 _update(self, slots)
         except TypeError:  # a list, dict or set, which Experta freezes
-            self.update({**dict(enumerate(fields)), **slots})
+            self.update(dict(enumerate(fields)))
+            self.update(slots)
 
     @cached_property
     def __defaults(self) -> dict[Any, Any]:
@@ -34,7 +35,7 @@ class Fact(experta.Fact):  # type: ignore[misc,name-defined]
         return {}
 
 
-class InitialFact(Fact, experta.InitialFact):  # type: ignore[misc,name-defined]
+class InitialFact(Fact, experta.InitialFact):  # type: ignore[misc]
     """The fact f-0, which `reset` declares."""
 
 
@@ -49,13 +50,13 @@ class _BoundPerUse:
         return bound
 
 
-class Rule(_BoundPerUse, experta.Rule):  # type: ignore[misc,name-defined]
+class Rule(_BoundPerUse, experta.Rule):  # type: ignore[misc]
     """Marks a method as a rule: `@Rule(conditions..., salience=0)`."""
 
 
-class DefFacts(_BoundPerUse, experta.DefFacts):  # type: ignore[misc,name-defined]
+class DefFacts(_BoundPerUse, experta.DefFacts):  # type: ignore[misc]
     """Marks a generator method whose facts `reset` declares."""
 
 
-class LOGICAL(experta.conditionalelement.ConditionalElement):  # type: ignore[misc,name-defined]
+class LOGICAL(experta.conditionalelement.ConditionalElement):  # type: ignore[misc]
     """Wraps a rule's first conditions. What the rule declares is retracted when they stop matching."""

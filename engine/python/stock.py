@@ -2,6 +2,7 @@
 
 import collections
 import collections.abc
+import itertools
 import logging
 
 _handlers = logging.root.handlers[:]
@@ -12,11 +13,16 @@ try:
     import experta
     import experta.conditionalelement
     import experta.fieldconstraint
+    import experta.matchers.rete.utils
     import experta.utils
     import experta.watchers
 finally:
     if _lent:
         del vars(collections)["Mapping"]
     logging.root.handlers[:] = _handlers
+
+# These two use `chain` without importing it, so that `(a & b) & (c & d)` raises a NameError.
+for _module in (experta.conditionalelement, experta.fieldconstraint):
+    vars(_module).setdefault("chain", itertools.chain)
 
 __all__ = ["experta"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Hashable, Iterator
+from numbers import Real
 from typing import Any
 
 from defrule import model
@@ -33,14 +34,15 @@ def translate(name: str, rule: Any, relation: Callable[[Hashable], Relation]) ->
     if function is None:
         raise LoadError(f"rule {name} has no action: put @Rule(...) above a method")
     translator = _Translator(relation, position_of(function))
+    salience: int = rule.salience
     try:
-        if not isinstance(rule.salience, int | float):
+        if not isinstance(rule.salience, Real):
             raise LoadError(f"salience must be a number, not {rule.salience!r}")
         conditions = tuple(map(translator.condition, rule))
     except DefruleError as error:
         raise LoadError(f"rule {name}: {error.message}", translator.position) from None
     action = translator.code(PythonAction, function, skipped=1)
-    return model.RuleDef(name, conditions, action, rule.salience, position=translator.position)
+    return model.RuleDef(name, conditions, action, salience, position=translator.position)
 
 
 class _Translator:
@@ -73,7 +75,7 @@ class _Translator:
         raise LoadError(f"{element!r} is not a pattern or a conditional element{hint}")
 
     def _pattern(self, fact: Any) -> model.Pattern:
-        relation = self.relation(type(fact))
+        relation = self.relation(fact.__class__)
         already = set(self.bound)
         terms = {key: self._term(value, relation, key) for key, value in fact.items() if key != "__bind__"}
         _postpone_comparisons(terms, already)
@@ -93,7 +95,7 @@ class _Translator:
             slots.append(Slot(name, (Term(term.constraints, name in relation.multislots),)))
         if fact.__bind__ is not None:
             self._bind(fact.__bind__, relation)
-        return model.Pattern(type(fact), tuple(slots), fact.__bind__, self.position)
+        return model.Pattern(fact.__class__, tuple(slots), fact.__bind__, self.position)
 
     def _bind(self, name: str, relation: Relation) -> None:
         self.bound[name] = None
@@ -160,7 +162,7 @@ def _postpone_comparisons(terms: dict[Any, Term], bound: set[str]) -> None:
                 case Negated(Variable(name)) if name not in seen:
                     binder = next((k for k in terms if Variable(name) in terms[k].constraints), None)
                     if binder is not None and binder != key:
-                        stand_in = Variable(f"__{key}__{len(bound)}__{id(terms)}")
+                        stand_in = Variable(f"__{key}__{name}__")
                         rest = tuple(c for c in terms[key].constraints if c is not constraint)
-                        terms[key] = Term((*rest[:0], stand_in, *rest))
+                        terms[key] = Term((stand_in, *rest))
                         terms[binder] = Term((*terms[binder].constraints, Negated(stand_in)))

@@ -1,0 +1,142 @@
+"""`--stock`: runs a Python program on Experta's own matcher and agenda."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import defrule
+from defrule.elements import Element
+from defrule.errors import DefruleError, LoadError
+from defrule.programs import script
+from defrule.programs.choice import chosen_engine
+from defrule.programs.host import Host, LimitReached
+from defrule.programs.imports import experta_with
+from defrule.programs.program import Outcome, Program, drive, supervised
+from defrule.programs.session import Session
+from defrule.python.members import fact_class_named, members
+from defrule.python.relations import ClassRelation
+from defrule.python.stock import experta
+from defrule.python.views import fact_from_fields
+
+
+def launch_on_stock(program: Program, watch: Sequence[str] = (), limit: int | None = None) -> Outcome:
+    if program.is_clips:
+        raise LoadError("--stock is for Python programs; `defrule compare` runs CLIPS programs on real CLIPS")
+    if program.strategy not in (None, "experta"):
+        raise LoadError(f"Experta's own matcher has no strategy {program.strategy}")
+    session, log = Session(Host(), None), _Log(watch, limit)
+    base = _engine_base(session, log)
+    with supervised(session) as outcome, ExitStack() as stack:
+        stack.enter_context(log.attached())
+        if program.engine_class:
+            engine = _rebuilt(program.engine_class, base)()
+        else:
+            stack.enter_context(experta_with({experta.KnowledgeEngine: base}))
+            stack.enter_context(_defrule_as_experta(base))
+            module = stack.enter_context(script.as_main(program.files[0], program.arguments))
+            script.execute(program.files[0], module)
+            engine = None if session.drives_itself else chosen_engine(module, program.engine_name)
+        drive(program, session, engine, outcome, _declare_file)
+    return outcome
+
+
+def _engine_base(session: Session, log: "_Log") -> type:
+    class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
+        def reset(self, **arguments: Any) -> None:
+            session.engine = log.engine = self
+            if session.loading:
+                session.was_reset = log.begun = True
+            super().reset(**arguments)
+
+        def run(self, steps: float = float("inf")) -> None:
+            session.engine = log.engine = self
+            session.has_run = log.begun = True
+            super().run(steps)
+
+    return KnowledgeEngine
+
+
+def _rebuilt(engine_class: type, base: type) -> type:
+    """The same rules and methods on another base."""
+    own = engine_class.__mro__[: engine_class.__mro__.index(defrule.KnowledgeEngine)]
+    namespace = {name: value for owner in reversed(own) for name, value in vars(owner).items()}
+    return type(engine_class.__name__, (base,), namespace)
+
+
+@contextmanager
+def _defrule_as_experta(base: type) -> Iterator[None]:
+    names = ("Fact", "InitialFact", "Rule", "DefFacts", "watch", "unwatch")
+    stock = {"KnowledgeEngine": base, **{name: getattr(experta, name) for name in names}}
+    ours = {name: getattr(defrule, name) for name in stock}
+    vars(defrule).update(stock)
+    try:
+        yield
+    finally:
+        vars(defrule).update(ours)
+
+
+def _declare_file(engine: Any, path: str) -> None:
+    from defrule.clips.fact_files import fields_of, read_facts
+
+    patterns = map(experta.matchers.rete.utils.extract_facts, members(engine, experta.Rule).values())
+    mentioned = [type(pattern) for group in patterns for pattern in group]
+    for form in read_facts(path):
+        try:
+            engine.declare(fact_from_fields(fact_class_named(form[0], mentioned, engine), fields_of(form)))
+        except DefruleError as error:
+            raise form.error(error.message) from None
+        except ValueError as error:
+            raise form.error(str(error)) from None
+
+
+class _Log(logging.Filter):
+    """Experta tells of its work only through its loggers. This counts firings, and writes CLIPS's lines."""
+
+    def __init__(self, watch: Sequence[str], limit: int | None) -> None:
+        self.watch = watch
+        self.limit = limit
+        self.fired = 0
+        self.begun = False
+        self.engine: Any = None
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        items = {*self.watch, *(["rules"] if self.limit is not None else [])} - {"focus"}
+        levels = {logger: logger.level for logger in (getattr(experta.watchers, i.upper()) for i in items)}
+        for logger in levels:
+            logger.setLevel(logging.INFO)
+            logger.addFilter(self)
+        try:
+            yield
+        finally:
+            for logger, level in levels.items():
+                logger.setLevel(level)
+                logger.removeFilter(self)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        item = record.name.rpartition(".")[2].lower()
+        if item == "rules":
+            if self.fired == self.limit:
+                raise LimitReached(self.fired)
+            self.fired += 1
+        if self.begun and item in self.watch:
+            sys.stdout.write(self._line(item, str(record.msg).split()[0], record.args) + "\n")
+        return False
+
+    def _line(self, item: str, arrow: str, details: Any) -> str:
+        if item == "rules":
+            return f"FIRE {details[0]:4} {details[1]}: {_indices(details[2])}"
+        if item == "activations":
+            salience = getattr(getattr(self.engine, details[0], None), "salience", 0)
+            return f"{arrow} Activation {salience:<6} {details[0]}: {_indices(details[1])}"
+        element = Element()
+        element.fact = fact = details[0]
+        return f"{arrow} f-{fact.__factid__:<5} {ClassRelation(type(fact)).show(element)}"
+
+
+def _indices(facts: str) -> str:
+    """Experta keeps an activation's facts as a set, so their order in the rule is lost."""
+    return ",".join(f"f-{index}" for index in sorted(map(int, re.findall(r"\d+", facts))))

@@ -1,0 +1,39 @@
+"""Finds things by looking through a user's classes: an engine's rules, and a Fact class by its CLIPS name."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from defrule.errors import DefruleError
+from defrule.python.relations import relation_name
+from defrule.python.stock import experta
+
+
+def members(engine: object, kind: type) -> dict[str, Any]:
+    """In order of definition, base classes first. An override keeps its parent's place."""
+    every: dict[str, Any] = {}
+    for owner in (*reversed(type(engine).__mro__), engine):
+        every.update(vars(owner))
+    names = {id(member): name for name, member in reversed(every.items()) if isinstance(member, kind)}
+    return {name: every[name] for name in reversed(names.values())}
+
+
+def fact_class_named(name: str, mentioned: Iterable[type], engine: object) -> type:
+    """One of the classes that the rules mention, or else of those that the engine's modules can see."""
+    for known in mentioned:
+        if relation_name(known) == name:
+            return known
+    visible = {relation_name(known): known for known in (*_visible_classes(engine), *mentioned)}
+    if name in visible:
+        return visible[name]
+    from difflib import get_close_matches
+
+    close = get_close_matches(name.lower(), visible, 1)
+    raise DefruleError(f"no Fact class is called {name}" + (f"; did you mean {close[0]}?" if close else ""))
+
+
+def _visible_classes(engine: object) -> Iterator[type]:
+    for owner in reversed(type(engine).__mro__):
+        for value in getattr(sys.modules.get(owner.__module__), "__dict__", {}).values():
+            if isinstance(value, type) and issubclass(value, experta.Fact):
+                yield value
