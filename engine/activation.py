@@ -50,7 +50,7 @@ class Activation:
         """The value of each variable."""
         return dict(zip(self.terminal.scope, self.terminal.bindings.call(self.match), strict=True))
 
-    def died(self) -> None:
+    def died(self, directly: bool = True) -> None:
         if self.pending:
             self.pending = False
             for hear in self.agenda.events.deactivated:

@@ -103,7 +103,7 @@ class WorkingMemory:
     def _add_carefully(self, element: Element, changed: Collection[int] | None) -> Element | None:
         self._refuse_while_matching()
         ledger, table = self.ledger, element.relation.table
-        if ledger.current and not ledger.current.holds:
+        if ledger.current and ledger.current.refuses:
             return None
         if element.key in table:
             if not self.duplication:

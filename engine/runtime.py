@@ -6,6 +6,7 @@ These are kept off the KnowledgeEngine itself, whose attribute names belong to u
 from __future__ import annotations
 
 import sys
+from collections import deque
 from collections.abc import Callable, Hashable
 from heapq import heappop
 from typing import Any
@@ -21,6 +22,8 @@ from defrule.model import MAIN, RuleDef
 from defrule.network.network import Network
 from defrule.process import RunGuard
 
+RECENT_FIRINGS = 200
+
 
 class Runtime:
     def __init__(self, engine: Any, new_relation: Callable[[Hashable], Relation]) -> None:
@@ -31,6 +34,7 @@ class Runtime:
         self.memory = WorkingMemory(self)
         self.relations: dict[Hashable, Relation] = {}
         self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
+        self.recent: deque[Match] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
         self.running = False
         self.deferring = False  # changes wait for the end of the firing
         self.undisturbed = False  # nothing has happened that the quick loop must stop for
@@ -109,6 +113,7 @@ class Runtime:
             for activation in self.agenda.listing():
                 activation.died()
         self.agenda.clear()
+        self.recent.clear()
         self.network.empty()
         memory.clear(first_index)
         for hear in events.emptied:
@@ -156,14 +161,17 @@ class Runtime:
         match, ledger = activation.match, self.memory.ledger
         for hear in self.events.fired:
             hear(activation, count)
+        self.recent.append(match)
         outer_support = ledger.current
-        ledger.current = ledger.support_of(match) if match[0].logical else None
+        support = ledger.current = ledger.support_of(match) if match[0].logical else None
         try:
             match[0].fire.call(match)
         except Exception as error:
             raise self._blamed(error, match)  # noqa: B904
         finally:
             ledger.current = outer_support
+            if support and not support.holds:
+                support.withdraw(retracting=False)
             self.memory.settle()
             for hear in self.events.finished:
                 hear(activation)
@@ -176,6 +184,7 @@ class Runtime:
             self.memory.settle,
         )
         last = int(min(limit, sys.maxsize - 1) + 0.5)
+        remember = self.recent.append
         self.undisturbed = True
         while heap and self.undisturbed:
             _, matches, level = heap[0]
@@ -189,6 +198,7 @@ class Runtime:
                     continue
             except Exception as error:
                 raise self._blamed(error, match)  # noqa: B904
+            remember(match)
             if queue:
                 settle()
             fired += 1

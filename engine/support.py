@@ -15,21 +15,26 @@ if TYPE_CHECKING:
 class Support:
     """The logical part of one match, and the facts that rest on it."""
 
-    def __init__(self, ledger: Ledger, terminal: Terminal, match: Match) -> None:
+    def __init__(self, ledger: Ledger, terminal: Terminal) -> None:
         self.ledger = ledger
         self.terminal = terminal
-        self.cells = match[1 : 1 + terminal.logical]
         self.elements: dict[Element, None] = {}
         self.holds = True
+        self.refuses = False
 
-    def died(self) -> None:
-        self.holds = False
+    def died(self, directly: bool) -> None:
+        """A rule that has lost its support can assert no more. CLIPS notices only a direct loss."""
+        self.holds, self.refuses = False, directly
+        self.withdraw(retracting=not self.terminal.removed)
+
+    def withdraw(self, retracting: bool) -> None:
+        """A fact left with no support is retracted, or else becomes unconditional."""
         for element in reversed(self.elements):
             supports = self.ledger.supports[element]
             del supports[self]
             if not supports:
                 del self.ledger.supports[element]
-                if not self.terminal.removed:
+                if retracting:
                     self.ledger.unsupported.append(element)
         self.elements.clear()
 
@@ -49,7 +54,7 @@ class Ledger:
                 link = link and link[0]
         link = link or links.adopt(*match[1 : 1 + terminal.logical])
         if len(link) < 2 or not isinstance(link[1], Support):
-            link.insert(1, Support(self, terminal, match))  # to go after everything built on the match
+            link.insert(1, Support(self, terminal))  # to go after everything built on the match
         support: Support = link[1]
         return support
 

@@ -122,7 +122,9 @@ class JoinWriter:
     def release(self, frame: Frame, join: Join) -> None:
         source, names = self.source, frame.name_cells(join.chain)
         source.line(f"{', '.join(['passage', '_', *names, 'link'])} = gate")
-        with frame.when(_is_live(frame, join, "link")) as inner:
+        # CLIPS withdraws what an `exists` passed even from a match that is about to go.
+        withdraws = join.kind is Kind.EXISTS and self.network.is_linked(join)
+        with frame.when("link or link is None" if withdraws else _is_live(frame, join, "link")) as inner:
             source.line(f"if {self.is_blocked(inner, join, inner.key(join.key), 'gate')}: return")
             if join.kind is Kind.NOT:
                 self._open(inner, join, "gate", self._adopted(inner, join, "link"))

@@ -27,9 +27,10 @@ class Quantified:
         return all(is_test(item) for item in self.row)
 
     @property
-    def is_simple(self) -> bool:
-        """One pattern and its tests need one join, where anything more needs a group."""
-        return isinstance(self.row[0], Pattern) and all(is_test(item) for item in self.row[1:])
+    def is_group(self) -> bool:
+        """One pattern and its tests need one join, where anything more needs a chain of its own."""
+        rest = self.row[1:] if isinstance(self.row[0], Pattern) else self.row
+        return not all(is_test(item) for item in rest)
 
 
 Item = Pattern | Test | Quantified
@@ -49,7 +50,7 @@ def alternatives(rule: RuleDef) -> list[tuple[Row, int]]:
         rows = _joined([heads, _rows(rest, 0)])
     except LoadError as error:
         raise LoadError(f"rule {rule.name} {error.message}", rule.position) from None
-    return [(row, len(heads[n * len(heads) // len(rows)])) for n, row in enumerate(rows)]
+    return [(_folded(row, False), len(heads[n * len(heads) // len(rows)])) for n, row in enumerate(rows)]
 
 
 def _rows(conditions: Iterable[Condition], depth: int) -> list[Row]:
@@ -83,15 +84,39 @@ def _ways(condition: Condition, depth: int) -> list[Row]:
         case Or():
             return [row for choice in inner for row in _rows([choice], depth)]
         case Not():
-            return [tuple(_negated(row) for row in _rows(inner, depth))]
+            return [tuple(map(_negated, _rows(inner, depth)))]
         case Exists():
-            return [(_negated(tuple(_negated(row) for row in _rows(inner, depth))),)]
+            return [(_negated(tuple(map(_negated, _rows(inner, depth)))),)]
         case Forall():
             return _ways(Not((inner[0], Not(inner[1:]))), depth)
     return _rows(inner, depth)
 
 
 def _negated(row: Row) -> Quantified:
-    if len(row) == 1 and isinstance(row[0], Quantified):
-        return Quantified(not row[0].exists, row[0].row)
+    if only := _only(row):
+        if not only.is_group:
+            return Quantified(not only.exists, only.row)
+        if innermost := _only(only.row):  # three `not`s are one
+            return innermost
     return Quantified(False, row)
+
+
+def _folded(row: Row, in_group: bool) -> Row:
+    """Make one `exists` of a `not` around a `not`, where CLIPS sees that just those two groups open."""
+    items = []
+    for n, item in enumerate(row):
+        if isinstance(item, Quantified) and item.is_group:
+            inner = _only(item.row)
+            if inner and not _is_group(inner.row[0]) and not (in_group and n == 0):
+                item = Quantified(True, inner.row)
+            item = Quantified(item.exists, _folded(item.row, True))
+        items.append(item)
+    return tuple(items)
+
+
+def _only(row: Row) -> Quantified | None:
+    return row[0] if len(row) == 1 and isinstance(row[0], Quantified) else None
+
+
+def _is_group(item: Item) -> bool:
+    return isinstance(item, Quantified) and item.is_group

@@ -22,6 +22,7 @@ class JoinPlan:
     checks: list[Check] = field(default_factory=list)
     gate_checks: list[Check] = field(default_factory=list)
     specificity: int = 0
+    key: tuple[Place, ...] = ()  # of a group: the outer variables that it uses
 
     def places(self) -> Iterator[Place]:
         yield from places([*self.checks, *self.gate_checks])
@@ -63,7 +64,7 @@ class Layout:
             planned.append((self._plan(row, 0, scope), scope, supporting))
         self._added, self._now = Addition(), now
         for plans, scope, supporting in planned:
-            last, needs = self._build(plans, None, frozenset())
+            last, needs = self._build(plans, None, frozenset(), supporting)
             terminal = Terminal(last, rule, scope, sum(plan.specificity for plan in plans), supporting)
             self._attach(terminal, needs, linked=bool(supporting))
             self._added.terminals.append(terminal)
@@ -87,7 +88,7 @@ class Layout:
     def _plan(self, row: Row, level: int, scope: Scope) -> list[JoinPlan]:
         plans: list[JoinPlan] = []
         if not row or is_test(row[0]):
-            plans.append(JoinPlan(Kind.TEST, specificity=1))
+            plans.append(JoinPlan(Kind.TEST, specificity=len(row[:1])))
         for item in row:
             if is_test(item):
                 _add_test(plans[-1], _test(item, scope))
@@ -98,12 +99,15 @@ class Layout:
                 inner = self._plan(item.row, level + len(plans), dict(scope))
                 specificity = sum(plan.specificity for plan in inner)
                 plans.append(
-                    inner[0] if item.is_simple else JoinPlan(Kind.NOT, None, inner, [], [], specificity)
+                    JoinPlan(Kind.NOT, None, inner, [], [], specificity) if item.is_group else inner[0]
                 )
                 plans[-1].kind = Kind.EXISTS if item.exists else Kind.NOT
+                _set_key(plans[-1], level + len(plans) - 1)
         return plans
 
-    def _build(self, plans: list[JoinPlan], parent: Join | None, needs: Needs) -> tuple[Join, Needs]:
+    def _build(
+        self, plans: list[JoinPlan], parent: Join | None, needs: Needs, logical: int = 0
+    ) -> tuple[Join, Needs]:
         for plan in plans:
             level = parent.level + 1 if parent else 0
             end, last_inner, right_needs = None, None, needs
@@ -115,8 +119,19 @@ class Layout:
             # Which optional slots a rule asks for must not split a join that CLIPS would share. But a blocker
             # has to be exactly right, and a memory that is already filled cannot widen.
             exact = right_needs if self._now else right_needs - needs if plan.kind is not Kind.JOIN else None
-            identity = (plan.kind, end, last_inner, (*plan.checks,), (*plan.gate_checks,), exact or None)
+            identity = (
+                plan.kind,
+                end,
+                last_inner,
+                plan.key,
+                (*plan.checks,),
+                (*plan.gate_checks,),
+                exact or None,
+            )
             join = self._joins.get((parent, identity))
+            if join and 0 < logical == level and not join.holds_support and _has_matches(join):
+                join.identity = object()  # CLIPS shares it no further
+                self._joins[parent, join.identity], join = join, None
             if join is None:
                 join = self._joins[parent, identity] = Join(parent, plan.kind, identity)
                 self._equip(join, plan, end)
@@ -125,6 +140,7 @@ class Layout:
                     join.group = GroupInput(last_inner, join)
                     self._attach(join.group, right_needs - needs, linked=True)
                     join.linked = True
+            join.holds_support |= 0 < logical == level
             join.needs[right_needs if end else needs] = None
             parent, needs = join, right_needs if plan.kind is Kind.JOIN else needs
         assert parent
@@ -139,8 +155,7 @@ class Layout:
             hashed = {Same(Place(join.level, end.relation, own), place) for place, own in plan.pattern.key}
             join.checks = tuple(check for check in plan.checks if check not in hashed)
         else:
-            used = (place for inner in plan.inner for place in inner.places())
-            join.key = tuple(dict.fromkeys(place for place in used if place.level < join.level))
+            join.key = plan.key
 
     def _attach(self, node: Node, needs: Needs, linked: bool = False, second: bool = False) -> None:
         siblings = node.parent.successors if node.parent else self.first_joins
@@ -172,6 +187,22 @@ class Layout:
         if key not in parent.children:
             parent.children[key] = Step(plan, parent, key, next(self._serials))
         return parent.children[key]
+
+
+def _has_matches(join: Join) -> bool:
+    """In CLIPS, the joins that need no fact pass their match on as soon as they are defined."""
+    return bool(join.memory) or all(
+        upper.kind in (Kind.NOT, Kind.TEST) and not upper.group for upper in join.chain
+    )
+
+
+def _set_key(group: JoinPlan, level: int) -> None:
+    """Groups that open at the same pattern all take the key of the outermost."""
+    key = tuple(
+        dict.fromkeys(place for plan in group.inner for place in plan.places() if place.level < level)
+    )
+    while group.inner:
+        group.key, group = key, group.inner[0]
 
 
 def _needs(plan: PatternPlan, level: int) -> Needs:

@@ -24,19 +24,22 @@ class InnerMatch:
         self.present = True
         self.gates: list[list[Any]] = []
 
-    def died(self) -> None:
+    def died(self, directly: bool) -> None:
         self.present = False
         while self.gates:
             gate = self.gates.pop()
             gate[1].release.call(gate)
 
 
-def sever(link: Link) -> None:
-    """Newest child first, and descendants before their parent. A child may gain siblings meanwhile."""
+def sever(link: Link, directly: bool = False) -> None:
+    """Newest child first, and descendants before their parent. A child may gain siblings meanwhile.
+
+    A match dies `directly` when its own last fact goes, rather than with the match that it extends.
+    """
     while len(link) > 1:
         child = link.pop()
         if type(child) is not list:
-            child.died()
+            child.died(directly)
         elif child:
             sever(child)
     link.clear()
@@ -69,6 +72,6 @@ def withdraw(element: Element) -> None:
         if type(dependent) is list:
             dependent[1].release.call(dependent)
         elif dependent[2] == LINK:
-            sever(dependent[3])
+            sever(dependent[3], directly=True)
         else:
             dependent[3][1].release.call(dependent[3])

@@ -136,6 +136,7 @@ class Join(Node):
         self.gate_checks: tuple[Check, ...] = ()  # on what leaves
         self.successors: list[Node] = []  # visited last to first
         self.memory: Memory = {}
+        self.holds_support = False  # its left memory ends some rule's logical conditions
         self.release: Routine | None = None  # called with a gate whose blocker has gone
 
     @property
