@@ -51,6 +51,8 @@ class WholeFloat(float):
 def number(result: float) -> float:
     """The result of Python arithmetic as a CLIPS value. Integers wrap at 64 bits."""
     if isinstance(result, int):
+        if -INTEGER_LIMIT <= result < INTEGER_LIMIT:
+            return result
         return (result + INTEGER_LIMIT) % (2 * INTEGER_LIMIT) - INTEGER_LIMIT
     return WholeFloat(result) if result.is_integer() else result
 
@@ -85,6 +87,8 @@ def quoted(text: str) -> str:
 
 def written(value: object) -> str:
     """A value as CLIPS shows it inside a fact or a multifield."""
+    if type(value) is str or type(value) is int:  # the commonest, ahead of the slower class patterns
+        return str(value)
     match value:
         case String():
             return f'"{value}"'

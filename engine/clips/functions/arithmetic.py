@@ -43,9 +43,12 @@ def divide(dividend: float, *divisors: float) -> float:
 
 @builtin("div", NUMBER, result=INTEGER, least=2)
 def divide_integers(dividend: float, *divisors: float) -> int:
-    quotient = integer(dividend)
+    quotient = dividend if type(dividend) is int else integer(dividend)
     for divisor in divisors:
-        quotient = _quotient("div", quotient, integer(divisor))
+        if type(divisor) is int and quotient >= 0 and divisor > 0:
+            quotient //= divisor
+        else:
+            quotient = _quotient("div", quotient, integer(divisor))
     return quotient
 
 
@@ -95,17 +98,13 @@ def absolute(value: float) -> float:
     return number(-value) if value < 0 else value
 
 
-def _holds(relation: Callable[[float, float], bool], left: float, right: float) -> bool:
-    """Python compares an integer with a float exactly; C makes both floats."""
-    if type(left) is int and type(right) is int:
-        return relation(left, right)
-    return relation(float(left), float(right))
+# Python compares an integer with a float exactly, where C makes both floats.
 
 
 @builtin("max", NUMBER, result=NUMBER)
 def maximum(best: float, *others: float) -> float:
     for other in others:
-        if _holds(operator.lt, best, other):
+        if best < other and (type(best) is type(other) or float(best) < float(other)):
             best = other
     return best
 
@@ -113,7 +112,7 @@ def maximum(best: float, *others: float) -> float:
 @builtin("min", NUMBER, result=NUMBER)
 def minimum(best: float, *others: float) -> float:
     for other in others:
-        if _holds(operator.gt, best, other):
+        if best > other and (type(best) is type(other) or float(best) > float(other)):
             best = other
     return best
 
@@ -124,7 +123,7 @@ def _comparison(names: str, fails: Callable[[float, float], bool], *, chained: b
     @builtin(names, NUMBER, result=BOOLEAN, least=2)
     def compare(left: float, *others: float) -> bool:
         for right in others:
-            if _holds(fails, left, right):
+            if fails(left, right) if type(left) is type(right) is int else fails(float(left), float(right)):
                 return False
             if chained:
                 left = right

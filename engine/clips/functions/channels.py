@@ -1,9 +1,9 @@
 """What logical names stand for: the engine's own input and output, and open files."""
 
 import codecs
+import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import IO
 
 from defrule.clips.functions import tokens
@@ -119,16 +119,14 @@ class File(Input):
         self.stream = stream
         self.writable = writable
 
-    @contextmanager
-    def _reporting(self, verb: str) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise EvaluationError(f"cannot {verb} {self.path}: {error.strerror or error}") from error
+    def _failure(self, verb: str, error: OSError) -> EvaluationError:
+        return EvaluationError(f"cannot {verb} {self.path}: {error.strerror or error}")
 
     def _next_line(self) -> bytes:
-        with self._reporting("read"):
+        try:
             return self.stream.readline() if self.stream.readable() else b""
+        except OSError as error:
+            raise self._failure("read", error) from error
 
     def _token(self) -> str:
         """In a file, a string may run over several lines."""
@@ -147,21 +145,24 @@ class File(Input):
         if not self.writable:
             raise EvaluationError(f"cannot write {self.path}: it is open for reading only")
         if self.buffer:
-            self.seek(0, 1)
-        with self._reporting("write"):
+            self.seek(0, os.SEEK_CUR)
+        try:
             self.stream.write(octets)
             self.stream.flush()
+        except OSError as error:
+            raise self._failure("write", error) from error
 
     def tell(self) -> int:
-        with self._reporting("find the position in"):
+        try:
             return self.stream.tell() - (len(self.buffer) - self.offset)
+        except OSError as error:
+            raise self._failure("find the position in", error) from error
 
-    def seek(self, distance: int, whence: int) -> bool:
+    def seek(self, distance: int, origin: int) -> bool:
         here = self.tell()
-        target = distance + (0, here, self.stream.seek(0, 2))[whence]
         self.discard()
         try:
-            self.stream.seek(target)
+            self.stream.seek(distance + (0, here, self.stream.seek(0, os.SEEK_END))[origin])
         except (OSError, ValueError, OverflowError):
             self.stream.seek(max(here, 0))
             return False

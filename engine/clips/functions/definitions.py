@@ -3,13 +3,13 @@
 from typing import Any
 
 from defrule.clips.constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Module, Template
-from defrule.clips.functions.input_output import send
+from defrule.clips.functions.input_output import send_or_return
 from defrule.clips.functions.listing import EVERY, find, modules, print_by_module, print_lines, total
 from defrule.clips.functions.pretty import pretty
 from defrule.clips.functions.registry import BUILTINS, MULTIFIELD, PRIMITIVE, SYMBOL, VOID, builtin
 from defrule.clips.functions.runtime import warn
 from defrule.errors import EvaluationError
-from defrule.values import FALSE, NIL, String, written
+from defrule.values import FALSE, String, written
 
 
 def _register_printer(kind: type[Construct]) -> None:
@@ -18,10 +18,7 @@ def _register_printer(kind: type[Construct]) -> None:
     @builtin(function, SYMBOL, PRIMITIVE)
     def print_construct(engine: Any, name: str, channel: object = "t") -> String | None:
         construct = find(engine, function, kind, name)
-        text = pretty(construct) if construct else ""
-        if channel == NIL:
-            return String(text)
-        return send(engine, channel, text)
+        return send_or_return(engine, channel, pretty(construct) if construct else "")
 
 
 def _register_commands(kind: type[Construct], list_names: str) -> None:

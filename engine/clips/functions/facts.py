@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from defrule.clips.constructs import Module, Template
-from defrule.clips.functions.input_output import send
+from defrule.clips.functions.input_output import send_or_return
 from defrule.clips.functions.listing import EVERY, modules, print_lines, total
 from defrule.clips.functions.registry import (
     ANY,
@@ -23,7 +23,7 @@ from defrule.clips.functions.runtime import warn
 from defrule.clips.functions.templates import IMPLIED, missing_slot
 from defrule.elements import Element, FactAddress
 from defrule.errors import EvaluationError
-from defrule.values import FALSE, NIL, String
+from defrule.values import FALSE, String
 
 _ADDRESS = kind("a fact address", FactAddress)
 _MODULE_OR_INDEX = kind("a module name or a fact index", str, int)
@@ -132,6 +132,9 @@ def slot_value(engine: Any, fact: FactAddress | int, slot: str) -> object:
     element = existing(engine, "fact-slot-value", fact)
     if element is None:
         return FALSE
+    names = element.relation.slots
+    if names and slot in names and not element.relation.keyed:
+        return element.values[names.index(slot)]
     slots = _slots(element)
     if slot not in slots:
         raise missing_slot("fact-slot-value", element.relation.name, slot, list(slots))
@@ -146,7 +149,7 @@ def print_fact(
     if element is None:
         return None
     text = _slot_by_slot(engine, element, skip_defaults != FALSE) if element.relation.slots else str(element)
-    return String(text) if channel == NIL else send(engine, channel, text + "\n")
+    return send_or_return(engine, channel, text, "\n")
 
 
 def _slot_by_slot(engine: Any, element: Element, skip_defaults: bool) -> str:

@@ -69,6 +69,8 @@ def _convert(directive: _Directive, value: Any) -> str:
         text = value[:precision]
     elif letter == "c":
         text = chr(value & 0xFF).strip("\0") if type(value) is int else value[:1]
+    elif letter == "d" and precision is None:
+        return f"%{flags}*d" % (width, integer(value))
     elif letter in "doxu":
         text = _integer_text(directive, integer(value))
     elif math.isfinite(value):

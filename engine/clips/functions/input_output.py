@@ -55,6 +55,14 @@ def send(engine: Any, channel: object, text: str) -> None:
         runtime.warn(f"nothing is open for writing under the logical name {name}")
 
 
+def send_or_return(engine: Any, channel: object, text: str, ending: str = "") -> String | None:
+    """The `pp` commands give their text as a string when the logical name is nil."""
+    if channel == NIL:
+        return String(text)
+    send(engine, channel, text + ending)
+    return None
+
+
 def text_of(items: Iterable[object]) -> str:
     """What `printout` makes of its arguments."""
     return "".join([_CONTROLS.get(item, item) if type(item) is str else printed(item) for item in items])

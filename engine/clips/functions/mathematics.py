@@ -48,7 +48,8 @@ def _inverse_square(x: float) -> float:
     return 1 / (x * x) if x * x else math.inf
 
 
-_sin, _cos = _periodic(math.sin), _periodic(math.cos)
+_sin: Real = _periodic(math.sin)
+_cos: Real = _periodic(math.cos)
 _sinh, _cosh = _unbounded(math.sinh, odd=True), _unbounded(math.cosh)
 
 _FUNCTIONS: dict[str, tuple[Real, Domain]] = {

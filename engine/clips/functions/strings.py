@@ -19,14 +19,21 @@ _UPPER = {lower: upper for upper, lower in _LOWER.items()}
 _NAME = kind("a symbol or an instance name", str, InstanceName)
 
 
+def _joined(parts: tuple[object, ...]) -> str:
+    text = ""
+    for part in parts:
+        text += written(part) if isinstance(part, float) else str(part)
+    return text
+
+
 @builtin("sym-cat", PRIMITIVE, result=SYMBOL, least=1)
 def concatenate(*parts: object) -> str:
-    return str("".join([part if isinstance(part, str) else written(part) for part in parts]))
+    return _joined(parts)
 
 
 @builtin("str-cat", PRIMITIVE, result=STRING, least=1)
 def concatenate_string(*parts: object) -> String:
-    return String(concatenate(*parts))
+    return String(_joined(parts))
 
 
 @builtin("str-length", TEXT, result=INTEGER)
@@ -41,12 +48,12 @@ def byte_length(text: str) -> int:
 
 @builtin("upcase", TEXT, result=TEXT)
 def upcase(text: str) -> str:
-    return type(text)(text.translate(_UPPER))
+    return type(text)(text.upper() if text.isascii() else text.translate(_UPPER))
 
 
 @builtin("lowcase", TEXT, result=TEXT)
 def lowcase(text: str) -> str:
-    return type(text)(text.translate(_LOWER))
+    return type(text)(text.lower() if text.isascii() else text.translate(_LOWER))
 
 
 @builtin("str-compare", TEXT, TEXT, INTEGER, result=INTEGER)

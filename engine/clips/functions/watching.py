@@ -37,7 +37,7 @@ def _subjects(engine: Any, function: str, item: str, names: Sequence[str]) -> li
     if item not in _WATCHABLE:
         reject(function, 1, "facts, rules, activations, focus, globals, deffunctions or statistics", item)
     kind = _SUBJECTS.get(item)
-    subjects = [kind and engine.namespace.find(kind, name) for name in names]
+    subjects: list[Any] = [kind and engine.namespace.find(kind, name) for name in names]
     if None in subjects:
         at = subjects.index(None)
         reject(function, at + 2, f"the name of a {kind.kind}" if kind else "nothing", names[at])
