@@ -1,7 +1,6 @@
 """Learned rules in the engine's rule model, from where they can be run or printed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
 from itertools import groupby
 
 from defrule.clips import nodes
@@ -22,16 +21,14 @@ _ANY_FEATURE = _pattern(Feature, _ID, _ANY, _ANY)
 _UNDECIDED = Not((_pattern(Class, _ID, _ANY),))
 
 
-def define_rules(name: str, rules: Sequence[LearnedRule], disjoint: bool) -> Iterator[RuleDef]:
-    """Where rules can overlap, the more precise goes first, then the wider, then the one learned earlier."""
+def define_rules(name: str, rules: Sequence[LearnedRule], ranking: Sequence[int] | None) -> Iterator[RuleDef]:
+    """If the rules can overlap, `ranking` gives their places with the strongest first."""
     saliences = [0] * len(rules)
-    if not disjoint:
-        merits = [(Fraction(rule.correct, rule.covered), rule.covered, -n) for n, rule in enumerate(rules)]
-        ascending = sorted(range(len(rules)), key=merits.__getitem__)
-        for place, level in zip(ascending, _levels(rules[n] for n in ascending), strict=True):
-            saliences[place] = level
+    weakest_first = (ranking or ())[::-1]
+    for place, level in zip(weakest_first, _levels(rules[n] for n in weakest_first), strict=True):
+        saliences[place] = level
     for number, (rule, salience) in enumerate(zip(rules, saliences, strict=True), 1):
-        guard = () if disjoint and rule.tests else (_UNDECIDED,)
+        guard = (_UNDECIDED,) if ranking or not rule.tests else ()
         action = Actions((_assertion(Class, rule.label),))
         yield RuleDef(f"{name}-rule-{number}", (*_patterns(rule.tests), *guard), action, salience)
 

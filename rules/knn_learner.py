@@ -52,7 +52,7 @@ class KNN:
         for row in np.flatnonzero(refits):
             others = table.take(np.arange(len(table)) != row)
             parts.append(self.fit(others).predict(table.take(slice(row, row + 1)), observe, neighbours))
-        return _picked(_joined(parts, neighbours), np.argsort(np.argsort(refits, kind="stable")))
+        return _joined(parts, neighbours).take(np.argsort(np.argsort(refits, kind="stable")).tolist())
 
     def check(self, rows: int) -> None:
         for name, value, allowed in ("metric", self.metric, METRICS), ("index", self.index, INDEXES):
@@ -151,7 +151,7 @@ class KNNModel:
             facts = [*_items(self.known.take(np.unique(rows[batch]))), *map(Predict, unknowns)]
             nearest = dict(zip(unknowns, map(list, found), strict=True))
             parts.append(self._run(facts, unknowns, observe, neighbours, nearest))
-        return _joined(parts, neighbours) if groups is None else _picked(_joined(parts, False), groups)
+        return _joined(parts, neighbours) if groups is None else _joined(parts, False).take(groups.tolist())
 
     def _run(
         self,
@@ -168,8 +168,7 @@ class KNNModel:
         engine.distance, engine.nearest = self.metric, nearest
         engine.weighted, engine.regression = settings.weighted, regression
         engine.reset()
-        for fact in facts:
-            engine.declare(fact)
+        engine.declare(*facts)
         run(engine, observe)
         predicted = _by_unknown(engine, Prediction)
         values = [predicted[unknown] for unknown in ids]
@@ -206,12 +205,6 @@ def _joined(parts: Sequence[Predictions], neighbours: bool) -> Predictions:
     values = [value for part in parts for value in part.values]
     lists = [found for part in parts for found in part.neighbours or ()]
     return Predictions(values, [False] * len(values), lists if neighbours else None)
-
-
-def _picked(predictions: Predictions, rows: Array) -> Predictions:
-    order = rows.tolist()
-    lists = predictions.neighbours and [predictions.neighbours[row] for row in order]
-    return Predictions([predictions.values[row] for row in order], [False] * len(order), lists)
 
 
 def _sets_a_scale(table: Table) -> Array:

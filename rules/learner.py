@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
@@ -27,6 +27,10 @@ class Predictions:
     values: list[Value]
     fell_back: list[bool]
     neighbours: list[tuple[Neighbour, ...]] | None = None  # nearest first
+
+    def take(self, rows: Sequence[int]) -> Predictions:
+        lists = self.neighbours and [self.neighbours[row] for row in rows]
+        return Predictions([self.values[row] for row in rows], [self.fell_back[row] for row in rows], lists)
 
 
 class Model(Protocol):

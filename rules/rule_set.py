@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from functools import cached_property
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -12,9 +13,13 @@ from defrule import KnowledgeEngine
 from defrule.facts.course import Class, Fallback, Feature
 from defrule.facts.table import Column, Table
 from defrule.model import RuleDef
+from defrule.rules.bulk import first_matches
 from defrule.rules.counting import Array, alike
-from defrule.rules.definitions import define_fallbacks, define_rules
 from defrule.rules.learner import FeatureTest, LearnedRule, Observer, Predictions, Step, TreeNode, run
+
+# Matching row by row costs about a microsecond for each test and row. Past a tenth of a second, go in bulk.
+MOST_WORK = 100_000
+ROWS_PER_COMPILATION = 200  # compiling a test costs as much as matching it against this many rows
 
 
 @dataclass(frozen=True)
@@ -44,37 +49,52 @@ class RuleSet:
         return cls(name, tuple(rules), tuple(rule for _, rule in fallbacks), True, tuple(tree), working)
 
     def definitions(self) -> list[RuleDef]:
-        return [
-            *define_rules(self.name, self.rules, self.disjoint),
-            *define_fallbacks(self.name, self.fallbacks),
-        ]
+        """The rules and then the fall-backs, in the engine's rule model."""
+        from defrule.rules.definitions import define_fallbacks, define_rules  # brings in the CLIPS compiler
+
+        ranking = None if self.disjoint else self._ranking()
+        return [*define_rules(self.name, self.rules, ranking), *define_fallbacks(self.name, self.fallbacks)]
 
     def facts(self, table: Table) -> Iterator[Feature]:
         """The rows as facts, with only the features that the rules mention."""
         ids = table.ids.tolist()
-        for name in self._thresholds() or table.names[:1]:
+        for name in self._thresholds or table.names[:1]:
             yield from map(Feature, ids, repeat(name), table.feature(name).values())
 
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
-        groups = np.arange(len(table))
-        if observe is None:
-            # Rows that no test can tell apart are asserted once.
-            seen = (_as_tested(table.feature(name), cuts) for name, cuts in self._thresholds().items())
-            first, groups = alike(seen, len(table))
-            table = table.take(first)
+        if observe is not None:
+            return self._row_by_row(table, observe)
+        # Rows that no test can tell apart are predicted once.
+        seen = (_as_tested(table.feature(name), cuts) for name, cuts in self._thresholds.items())
+        first, groups = alike(seen, len(table))
+        work = sum(len(rule.tests) for rule in self.rules) * (len(first) + ROWS_PER_COMPILATION)
+        predictions = (self._row_by_row if work <= MOST_WORK else self._in_bulk)(table.take(first))
+        return predictions.take(groups.tolist())
+
+    def _row_by_row(self, table: Table, observe: Observer | None = None) -> Predictions:
         engine = KnowledgeEngine()
         for definition in self.definitions():
             engine.add_rule(definition)
         engine.reset()
-        for fact in self.facts(table):
-            engine.declare(fact)
+        engine.declare(*self.facts(table))
         run(engine, observe)
         classes = {element.values[0]: element.values[1] for element in engine.relation(Class).elements()}
         fallen = {element.values[0] for element in engine.relation(Fallback).elements()}
         ids = table.ids.tolist()
-        values = np.array([classes[row] for row in ids], dtype=object)
-        fell_back = np.array([row in fallen for row in ids], dtype=bool)
-        return Predictions(values[groups].tolist(), fell_back[groups].tolist())
+        return Predictions([classes[row] for row in ids], [row in fallen for row in ids])
+
+    def _in_bulk(self, table: Table) -> Predictions:
+        rules = self.rules if self.disjoint else [self.rules[place] for place in self._ranking()]
+        ranked = (*rules, *self.fallbacks)
+        winners = first_matches(ranked, table)
+        return Predictions(
+            [ranked[place].label for place in winners.tolist()], (winners >= len(rules)).tolist()
+        )
+
+    def _ranking(self) -> list[int]:
+        """Where rules overlap the more precise wins, then the wider, then the one learned earlier."""
+        merits = [(-rule.correct / rule.covered, -rule.covered) for rule in self.rules]
+        return sorted(range(len(merits)), key=merits.__getitem__)
 
     def training_accuracy(self, table: Table) -> float:
         """`table` is the one that the rules were learned from."""
@@ -83,10 +103,22 @@ class RuleSet:
         assert table.target is not None
         return float(np.mean(np.array(self.predict(table).values, object) == table.target.values()))
 
+    @cached_property
+    def _repr_html_(self) -> str:
+        from defrule.inspection.notebook import html_table
+
+        rows = (
+            (kind, " and ".join(map(str, rule.tests)) or "always", rule.label, rule.covered, rule.correct)
+            for kind, rules in (("rule", self.rules), ("fall-back", self.fallbacks))
+            for rule in rules
+        )
+        header = ("", "if", "then", "covered", "correct")
+        return html_table(self.name, header, rows, len(self.rules) + len(self.fallbacks))
+
     def _thresholds(self) -> dict[str, list[float]]:
         """Each feature that the rules mention, with the numbers that they compare it to."""
         found: dict[str, list[float]] = {}
-        for feature, op, value in dict.fromkeys(test for rule in self.rules for test in rule.tests):
+        for feature, _, value in dict.fromkeys(chain.from_iterable(rule.tests for rule in self.rules)):
             found.setdefault(feature, []).extend([value] if isinstance(value, float) else [])
         return found
 

@@ -72,7 +72,7 @@ def test_thresholds_lie_halfway_and_missing_has_a_branch():
 
 
 def test_an_unseen_value_falls_back_on_the_last_node_reached():
-    table = table_of(list("yyyynny") + ["y"], a=list("ppppqqq") + ["q"], b=list("uuuuuuv") + ["w"])
+    table = table_of(list("yyyynnyy"), a=list("ppppqqqq"), b=list("uuuuuuvw"))
     predictions = ID3().fit(table.take(slice(7))).predict(table.take(slice(6, 8)))
     assert (predictions.values, predictions.fell_back) == (["y", "n"], [False, True])
 
@@ -81,7 +81,7 @@ def test_a_tree_over_a_thousand_levels_deep():
     table = table_of(list("ab" * 520), x=list(range(1040)))
     model = pickle.loads(pickle.dumps(ID3().fit(table)))
     assert max(node.depth for node in model.tree) > 1000
-    assert model.predict(table.take(slice(0, None, 99))).values == table.target.values()[::99]
+    assert model.predict(table).values == table.target.values()
 
 
 def entropy(labels):

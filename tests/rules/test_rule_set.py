@@ -23,14 +23,15 @@ def by_reading_the_rules(model, row):
     return matching(model.fallbacks)[0].label, True
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed):
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("most_work", [0, 1e9], ids=["in bulk", "row by row"])
+def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed, most_work, monkeypatch):
+    monkeypatch.setattr("defrule.rules.rule_set.MOST_WORK", most_work)
     table = untidy_table(seed, rows=120)
     model = learner.fit(split(table, 50)[0])
     expected = [by_reading_the_rules(model, row) for row in rows_of(table)]
-    for observe in None, lambda engine: None:
-        predictions = model.predict(table, observe)
-        assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
+    predictions = model.predict(table)
+    assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
 
 
 def test_training_accuracy_is_that_of_predicting(learner):

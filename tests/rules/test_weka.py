@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 """Weka as an oracle: its answers on the bundled data are pinned, and it is run where it is installed."""
 
 import re
