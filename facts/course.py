@@ -1,6 +1,14 @@
 """The facts that the course's slides use, each shown beside its CLIPS notation."""
 
+from typing import Any
+
 from defrule import Fact
+from defrule.values import NIL, String
+
+
+def as_field(value: Any) -> Any:
+    """A table's value as a fact holds it. The text nil must not pass for a missing value in CLIPS."""
+    return String(NIL) if value == NIL else value
 
 
 class Item(Fact):

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from defrule.clips import nodes
 from defrule.clips.code import Actions, Check
-from defrule.facts.course import Class, Fallback, Feature
+from defrule.facts.course import Class, Fallback, Feature, as_field
 from defrule.model import Literal, Negated, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
 from defrule.rules.learner import FeatureTest, LearnedRule
 
@@ -50,7 +50,7 @@ def _patterns(tests: Sequence[FeatureTest]) -> list[Pattern]:
 
 
 def _tested(test: FeatureTest, variable: str) -> Pattern:
-    value = Term((Literal(test.value),))
+    value = Term((Literal(as_field(test.value)),))
     if test.op != "=":
         check = Check(nodes.Call(test.op, (nodes.Variable(variable), nodes.Constant(test.value))))
         value = Term((Variable(variable), Negated(Literal(None)), Satisfies(check)))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from defrule.errors import DefruleError
-from defrule.facts.course import Collect, Item, Predict, Prediction
+from defrule.facts.course import Collect, Item, Predict, Prediction, as_field
 from defrule.facts.table import Table
 from defrule.rules.counting import Array, alike, training_target
 from defrule.rules.index import INDEXES, Index
@@ -95,7 +95,8 @@ class KNNModel:
             return _joined([], neighbours)
         table = self.view(table)
         if self.settings.pairwise:
-            batches = self.pairwise_batches(table)
+            parts = _batches(len(table), len(self.known) + BATCH // 200)  # unknowns meet each other too
+            batches = (self.pairwise_facts(table.take(part)) for part in parts)
             return _joined([self._run(facts, ids, observe, neighbours) for facts, ids in batches], neighbours)
         rows, distances = self._index.nearest(places(table, self.metric))
         return self._vote(self._unknown_ids(table), rows, distances, observe, neighbours)
@@ -114,12 +115,11 @@ class KNNModel:
         apart = self.metric.between(places(self.view(row), self.metric), self._places)
         return list(map(Neighbour, self.known.ids.tolist(), apart.tolist(), self.target.values()))[::-1]
 
-    def pairwise_batches(self, table: Table) -> Iterator[tuple[list[Any], list[Any]]]:
-        """The facts for one run of the slides' rules after another, and the ids that each run predicts."""
-        ids = self._unknown_ids(table).tolist()
-        for batch in _batches(len(table), min(len(self.known), BATCH) + BATCH // 200):
-            unknowns = _items(Table(np.array(ids[batch], dtype=object), table.take(batch).features))
-            yield [*_items(self.known), *unknowns, *map(Predict, ids[batch])], ids[batch]
+    def pairwise_facts(self, view: Table) -> tuple[list[Any], list[Any]]:
+        """The facts on which the slides' rules predict these rows, and the ids that the rows have there."""
+        ids = self._unknown_ids(view)
+        unknowns = _items(Table(ids, view.features))
+        return [*_items(self.known), *unknowns, *map(Predict, ids.tolist())], ids.tolist()
 
     @cached_property
     def _index(self) -> Index:
@@ -187,7 +187,7 @@ class KNNModel:
 
 
 def _items(table: Table) -> Iterable[Item]:
-    features = zip(*(feature.values() for feature in table.features), strict=True)
+    features = zip(*(map(as_field, feature.values()) for feature in table.features), strict=True)
     labels = [None] * len(table) if table.target is None else table.target.values()
     return map(Item, table.ids.tolist(), features, labels)
 

@@ -29,9 +29,9 @@ class Scale:
             return value
         if value is None:
             return nan
-        if self.levels and value not in self.levels:
+        if self.levels and str(value) not in self.levels:
             raise DefruleError(f"{value} is not one of {', '.join(self.levels)}")
-        return self.levels.index(value) if self.levels else value
+        return self.levels.index(str(value)) if self.levels else value
 
     def gap(self, here: Any, there: Any) -> Any:
         if self.span is None:

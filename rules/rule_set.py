@@ -10,7 +10,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from defrule import KnowledgeEngine
-from defrule.facts.course import Class, Fallback, Feature
+from defrule.facts.course import Class, Fallback, Feature, as_field
 from defrule.facts.table import Column, Table
 from defrule.model import RuleDef
 from defrule.rules.bulk import first_matches
@@ -59,7 +59,7 @@ class RuleSet:
         """The rows as facts, with only the features that the rules mention."""
         ids = table.ids.tolist()
         for name in self._thresholds or table.names[:1]:
-            yield from map(Feature, ids, repeat(name), table.feature(name).values())
+            yield from map(Feature, ids, repeat(name), map(as_field, table.feature(name).values()))
 
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
         if observe is not None:
@@ -103,7 +103,6 @@ class RuleSet:
         assert table.target is not None
         return float(np.mean(np.array(self.predict(table).values, object) == table.target.values()))
 
-    @cached_property
     def _repr_html_(self) -> str:
         from defrule.inspection.notebook import html_table
 
@@ -115,6 +114,7 @@ class RuleSet:
         header = ("", "if", "then", "covered", "correct")
         return html_table(self.name, header, rows, len(self.rules) + len(self.fallbacks))
 
+    @cached_property
     def _thresholds(self) -> dict[str, list[float]]:
         """Each feature that the rules mention, with the numbers that they compare it to."""
         found: dict[str, list[float]] = {}
