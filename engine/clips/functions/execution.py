@@ -31,6 +31,7 @@ class _Breakpoints(Listener):
     def finished(self, activation: Activation) -> None:
         following = self.engine.agenda.peek()
         if following and (following.rule.module, following.rule.name) in self.engine.runtime.breakpoints:
+            self.engine.agenda.advance()  # CLIPS leaves the emptied modules first
             self.engine.write(f"Breaking on rule {following.rule.name}.\n")
             self.engine.halt()
 
@@ -73,7 +74,7 @@ def set_break(engine: Any, name: str) -> None:
 def remove_break(engine: Any, name: str | None = None) -> None:
     breakpoints = engine.runtime.breakpoints
     if name is None:
-        breakpoints.clear()
+        breakpoints -= {each for each in breakpoints if each[0] == engine.namespace.current_module}
     elif rule := find(engine, "remove-break", Defrule, name):
         if (rule.module, rule.name) not in breakpoints:
             warn(f"remove-break finds no breakpoint on {name}")

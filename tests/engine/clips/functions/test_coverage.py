@@ -28,3 +28,8 @@ def test_every_function_of_clips_is_built_in_or_refused_by_name():
 
 def test_the_function_list_names_the_built_ins():
     assert {"+", "if", "assert", "printout", "eval"} <= set(Ours().value("(get-function-list)"))
+
+
+def test_the_manual_lists_every_function():
+    manual = (FOLDER.parents[3] / "docs" / "clips-support.md").read_text(encoding="utf-8")
+    assert sorted(name for name in {*BUILTINS, *SYNTAX} if f"`{name}`" not in manual) == []
