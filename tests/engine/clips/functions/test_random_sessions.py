@@ -28,7 +28,7 @@ CONSTRUCTS = [
     "(defrule away (c ?x) => (println away ?x (get-focus-stack)))",
 ]
 COMMANDS = """
-    (assert (a {n}))|(assert (b {n}))|(assert (a {n}) (b {n}))|(retract {index})|(run {n})|(run {n})|(run)|(reset)
+    (assert (a {n}))|(assert (b {n}))|(assert (a {n}) (b {n}))|(retract {index})|(run {n})|(run)|(reset)
     (facts)|(facts {n} {index})|(agenda)|(agenda *)|(get-fact-list)|(ppfact {index})|(fact-existp {index})
     (fact-relation {index})|(fact-slot-names {index})|(dependencies {index})|(dependents {index})
     (matches MAIN::{rule} succinct)|(refresh MAIN::{rule})|(set-break MAIN::{rule})|(remove-break)
