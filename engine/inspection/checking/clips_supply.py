@@ -1,0 +1,86 @@
+"""What CLIPS actions and deffunctions may assert, change and focus."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from defrule.clips.code import Actions
+from defrule.clips.constructs import Deffunction, Defglobal, Template
+from defrule.clips.functions import BUILTINS
+from defrule.clips.kinds import ANY, NOT_FIELD, Types
+from defrule.clips.nodes import Assert, Call, Change, Constant, Fields, Node, Variable, walk
+from defrule.clips.parser.constructs import is_construct
+from defrule.clips.parser.expressions import ExpressionParser
+from defrule.clips.parser.scope import Scope
+from defrule.clips.purity import OPEN_ENDED
+from defrule.clips.reader import Form
+from defrule.errors import LoadError
+from defrule.inspection.checking.supply import ANYTHING, Sketch, Supply, Unknown, Values
+from defrule.model import RuleDef
+from defrule.runtime import Runtime
+
+_MAKE_UNSEEN_FACTS = OPEN_ENDED | {"assert-string", "load-facts"}
+
+
+def add_clips(supply: Supply, runtime: Runtime) -> None:
+    for rule in runtime.rules.values():
+        if isinstance(rule.action, Actions):
+            for statement in rule.action.statements:
+                _add(supply, runtime, statement, rule, rule.action.types or {})
+    namespace = runtime.engine.namespace
+    for function in namespace.all(Deffunction):
+        _add(supply, runtime, function.body, None, {})
+    for variable in namespace.all(Defglobal):
+        _add(supply, runtime, variable.value, None, {})
+    defined = {construct.position for construct in namespace.constructs.values()}
+    for form in runtime.engine.program.batch:
+        if is_construct(form):
+            supply.is_open |= form.head != Defglobal.kind and form.position not in defined
+        else:
+            _add_command(supply, runtime, form)
+    if namespace.called & {*_MAKE_UNSEEN_FACTS, *namespace.python_functions}:
+        supply.is_open, supply.focused = True, None
+
+
+def _add_command(supply: Supply, runtime: Runtime, form: Form) -> None:
+    try:
+        command = ExpressionParser(Scope(runtime.engine.namespace, top_level=True)).call(form)
+    except LoadError:  # it names something that an earlier command has yet to define
+        supply.is_open = True
+    else:
+        _add(supply, runtime, command, None, {})
+
+
+def _add(
+    supply: Supply, runtime: Runtime, code: Node, rule: RuleDef | None, types: Mapping[str, Types]
+) -> None:
+    for node in walk(code):
+        match node:
+            case Assert(relation=Template() as template):
+                defaults: dict[str | None, Values] = {
+                    slot.name: slot.constant_default or ANYTHING for slot in template.slots or ()
+                }
+                slots = defaults | _slots(node.fields, types)
+                supply.sketches[runtime.relation(template)].append(Sketch(slots, True, rule, node.position))
+            case Change():
+                relation = runtime.relation(node.relation) if node.relation else None
+                supply.changes[relation].append(Sketch(_slots(node.fields, types)))
+            case Call(name="focus") if supply.focused is not None:
+                names = [str(each.value) for each in node.arguments if isinstance(each, Constant)]
+                supply.focused = {*supply.focused, *names} if len(names) == len(node.arguments) else None
+
+
+def _slots(fields: tuple[Fields, ...], types: Mapping[str, Types]) -> dict[str | None, Values]:
+    return {each.slot: tuple(_value(node, types) for node in each.values) for each in fields}
+
+
+def _value(node: Node, types: Mapping[str, Types]) -> object:
+    possible = ANY
+    match node:
+        case Constant(value) if not isinstance(value, tuple):
+            return value
+        case Variable(name):
+            possible = types.get(name, ANY)
+        case Call(name, module=None) if name in BUILTINS:
+            possible = BUILTINS[name].result.types or ANY
+    return Unknown.RUN if possible & NOT_FIELD else Unknown.FIELD

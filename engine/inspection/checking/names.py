@@ -1,0 +1,116 @@
+"""Unbound variables and mistyped fields in Python rules. The CLIPS reader refuses these as it loads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from defrule.inspection.checking.finding import Finding, hint, literals, patterns_in, resembling
+from defrule.inspection.checking.supply import Supply, Unknown, field_name
+from defrule.model import Code, Pattern, RuleDef, Test, Variable
+from defrule.network.expansion import Row, alternatives
+from defrule.python.code import PythonCode
+from defrule.python.relations import ClassRelation
+from defrule.runtime import Runtime
+
+
+def unbound_variables(rule: RuleDef) -> Iterator[Finding]:
+    for row, _ in alternatives(rule):
+        bound: set[str] = set()
+        yield from _in_row(rule, row, bound)
+        yield from _in_code(rule, rule.action, "action", bound)
+
+
+def _in_row(rule: RuleDef, row: Row, bound: set[str]) -> Iterator[Finding]:
+    for item in row:
+        if isinstance(item, Pattern):
+            bound |= _bound_by(item)
+        elif isinstance(item, Test):
+            yield from _in_code(rule, item.predicate, "TEST", bound)
+        else:
+            yield from _in_row(rule, item.row, set(bound))
+
+
+def _bound_by(pattern: Pattern) -> set[str]:
+    constraints = (each for slot in pattern.slots for term in slot.terms for each in term.constraints)
+    return {each.name for each in constraints if isinstance(each, Variable)} | {pattern.address or ""}
+
+
+def _in_code(rule: RuleDef, code: Code, part: str, bound: set[str]) -> Iterator[Finding]:
+    for parameter in code.parameters if isinstance(code, PythonCode) else ():
+        name = parameter.name
+        if name in code.variables and name not in bound and parameter.default is parameter.empty:
+            if any(name in _bound_by(pattern) for pattern in patterns_in(rule.conditions)):
+                reason = (
+                    "is bound only inside a NOT, EXISTS or FORALL, in some branches of an OR, or too late"
+                )
+            else:
+                reason = "no pattern binds" + hint(resembling(name, bound))
+            yield Finding(f"the {part} of rule {rule.name} takes {name}, which {reason}", code.position)
+
+
+def mistyped_fields(runtime: Runtime, supply: Supply) -> Iterator[Finding]:
+    """Experta lets a fact have fields that its class does not declare, so only a near miss is a fault."""
+    read: set[tuple[ClassRelation, str | None]] = set()
+    for rule in runtime.rules.values():
+        for pattern in patterns_in(rule.conditions):
+            relation = runtime.relation(pattern.relation)
+            if isinstance(relation, ClassRelation):
+                read.update((relation, field_name(relation, slot)) for slot in pattern.slots)
+                for fault in _pattern_faults(pattern, relation, supply):
+                    yield Finding(f"in rule {rule.name}, {fault}", pattern.position)
+    for relation, sketches in list(supply.sketches.items()):
+        if isinstance(relation, ClassRelation):
+            for sketch in (each for each in sketches if each.position):
+                for name, values in sketch.slots.items():
+                    fault = name and _value_fault(relation, name, values[0])
+                    if name and (relation, name) not in read:
+                        fault = fault or _name_fault(
+                            relation, name, set(relation.declared) - set(sketch.slots)
+                        )
+                    if fault:
+                        yield Finding(fault, sketch.position)
+
+
+def _pattern_faults(pattern: Pattern, relation: ClassRelation, supply: Supply) -> Iterator[str]:
+    given = {name for sketch in supply.contents(relation) for name in sketch.slots}
+    asked = {field_name(relation, slot) for slot in pattern.slots}
+    for slot in pattern.slots:
+        name = field_name(relation, slot)
+        if (
+            name
+            and name not in given
+            and (fault := _name_fault(relation, name, {*given, *relation.declared} - asked))
+        ):
+            yield fault
+        for place, term in enumerate(slot.terms):
+            for value in literals(term.constraints):
+                faults = [_value_fault(relation, slot.name or place, each) for each in _equal_values(value)]
+                if all(faults):
+                    yield faults[0]
+
+
+def _name_fault(relation: ClassRelation, name: str, known: set[Any]) -> str:
+    nearest = resembling(name, [each for each in known if isinstance(each, str)])
+    if name in relation.declared or not nearest:
+        return ""
+    return f"{relation.fact_class.__name__} has no field {name}{hint(nearest)}"
+
+
+def _equal_values(value: Any) -> list[Any]:
+    """A pattern compares as Python does: 1 matches 1.0 and True."""
+    if isinstance(value, int | float) and abs(value) < 2**53:
+        return [value, *(kind(value) for kind in (int, float, bool) if kind(value) == value)]
+    return [value]
+
+
+def _value_fault(relation: ClassRelation, key: str | int, value: Any) -> str:
+    field = relation.declared.get(key)
+    default = getattr(field, "default", None)
+    if field is None or isinstance(value, Unknown | tuple) or value == default or callable(default):
+        return ""
+    try:
+        field.validate(value)
+    except Exception:  # whatever the user's schema raises, as Experta has it
+        return f"the field {key} of {relation.fact_class.__name__} cannot hold {value!r}"
+    return ""

@@ -1,0 +1,174 @@
+"""Rules that can never fire."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from defrule.elements import Relation
+from defrule.inspection.checking.finding import Finding, hint, literals, patterns_in, resembling
+from defrule.inspection.checking.supply import Supply, Unknown, field_name, meets
+from defrule.model import AllOf, Literal, Pattern, RuleDef, Slot
+from defrule.network.expansion import Quantified, Row, alternatives
+from defrule.printing import condition_text
+from defrule.runtime import Runtime
+from defrule.values import from_python, written
+
+
+class Reach:
+    """Starts from the given facts, and lets in each rule that they, or the rules let in, could satisfy."""
+
+    def __init__(self, runtime: Runtime, supply: Supply, takes_input: bool) -> None:
+        self.runtime = runtime
+        self.supply = supply
+        self.is_open = supply.is_open or takes_input
+        self.rows = {rule: [row for row, _ in alternatives(rule)] for rule in runtime.rules.values()}
+        self.read = {
+            runtime.relation(each.relation) for rule in self.rows for each in patterns_in(rule.conditions)
+        }
+        self._makers: dict[int, set[RuleDef | None]] = {}
+        self.firing = self._reachable(lambda _: self.is_open)
+        self._firing_with_other_data = self._reachable(lambda each: self.is_open or self._is_data(each))
+
+    def findings(self) -> Iterator[Finding]:
+        for rule, rows in self.rows.items():
+            if rule not in self.firing:
+                yield self._never(rule, rows)
+                continue
+            for pattern in patterns_in(rule.conditions):
+                if slip := self._slip(self.runtime.relation(pattern.relation)):
+                    yield Finding(f"in rule {rule.name}, {slip}", pattern.position)
+
+    def _reachable(self, is_granted: Callable[[Pattern], bool]) -> set[RuleDef | None]:
+        firing: set[RuleDef | None] = {None}
+        waiting = [
+            (rule, [pattern for pattern in _needed(row) if not is_granted(pattern)])
+            for rule, rows in self.rows.items()
+            for row in rows
+            if self._is_focused(rule) and not _contradiction(row)
+        ]
+        while True:
+            known = len(firing)
+            for rule, patterns in waiting:
+                if rule not in firing and not any(firing.isdisjoint(self.makers(each)) for each in patterns):
+                    firing.add(rule)
+            if len(firing) == known:
+                return firing
+
+    def _is_focused(self, rule: RuleDef) -> bool:
+        focused = self.supply.focused
+        if self.is_open or focused is None or rule.module in focused:
+            return True
+        return any(other.auto_focus and other.module == rule.module for other in self.rows)
+
+    def _may_match(self, pattern: Pattern) -> bool:
+        return self.is_open or not self.firing.isdisjoint(self.makers(pattern))
+
+    def makers(self, pattern: Pattern) -> set[RuleDef | None]:
+        """The rules that may assert a match. None stands for a fact that needs no rule."""
+        if id(pattern) not in self._makers:
+            makers = self._makers[id(pattern)] = set()
+            for sketch in self.supply.matching(self.runtime.relation(pattern.relation), pattern.slots):
+                makers.add(sketch.rule)
+                if sketch.rule is None:
+                    break
+        return self._makers[id(pattern)]
+
+    def _never(self, rule: RuleDef, rows: list[Row]) -> Finding:
+        """It explains the first alternative."""
+        start = f"rule {rule.name} can never fire{', in any alternative' if len(rows) > 1 else ''}: "
+        if contradiction := _contradiction(rows[0]):
+            return Finding(start + contradiction.message, contradiction.position)
+        unmatched = [pattern for pattern in _needed(rows[0]) if not self._may_match(pattern)]
+        if not unmatched:
+            return Finding(f"{start}nothing gives the focus to module {rule.module}", rule.position)
+        pattern = min(unmatched, key=lambda pattern: bool(self.makers(pattern)))
+        relation, text = self.runtime.relation(pattern.relation), _text(pattern)
+        sketches = self.supply.sketches[relation]
+        is_fault = True
+        if makers := [each.name for each in self.rows if each in self.makers(pattern)]:
+            reason = f"{text} comes only from rules that cannot fire first: {', '.join(makers)}"
+            is_fault = rule not in self._firing_with_other_data
+        elif not sketches:
+            reason = self._slip(relation) or f"nothing asserts any {relation.name} fact, and none is given"
+        else:
+            misfit = next(filter(None, (self._misfit(relation, slot) for slot in pattern.slots)), "")
+            reason = f"no fact matches {text}{misfit}"
+            is_fault = bool(misfit) or not self._is_data(pattern)
+        if not is_fault:
+            start = f"note: rule {rule.name} cannot fire with these facts: "
+        return Finding(start + reason, pattern.position, is_fault)
+
+    def _is_data(self, pattern: Pattern) -> bool:
+        """No rule makes its facts, so other data may well match it. The rule may guard against bad data."""
+        sketches = self.supply.sketches[self.runtime.relation(pattern.relation)]
+        return bool(sketches) and all(sketch.rule is None for sketch in sketches)
+
+    def _slip(self, relation: Relation) -> str:
+        """A relation that is only matched, with a name very like one that is only asserted."""
+        if self.supply.sketches[relation] or self.supply.is_open:
+            return ""
+        unread = [each.name for each, made in self.supply.sketches.items() if made and each not in self.read]
+        nearest = resembling(relation.name, unread)
+        return f"nothing asserts any {relation.name} fact{hint(nearest)}" if nearest else ""
+
+    def _misfit(self, relation: Relation, slot: Slot) -> str:
+        """Why no fact meets this slot, if a word can tell."""
+        if next(self.supply.matching(relation, [slot]), None):
+            return ""
+        name = field_name(relation, slot)
+        offers = [sketch.slots[name] for sketch in self.supply.contents(relation) if name in sketch.slots]
+        if not offers and name:
+            return f"; none has the field {name}"
+        values = {
+            written(from_python(each)) for offer in offers for each in offer if type(each) is not Unknown
+        }
+        for wanted in (each for term in slot.terms for each in literals(term.constraints)):
+            text = written(from_python(wanted))
+            retyped = values & {f'"{text}"', text.strip('"'), f"{text}.0", text.removesuffix(".0")}
+            if text not in values and (near := min(retyped, default=None) or resembling(text, values)):
+                return hint(near)
+        lengths = sorted({len(offer) for offer in offers})
+        is_exact = not any(term.multi for term in slot.terms) and not any(
+            Unknown.RUN in each for each in offers
+        )
+        if is_exact and lengths and len(slot.terms) not in lengths and not relation.keyed:
+            return f"; the facts have {' or '.join(map(str, lengths))} values there, not {len(slot.terms)}"
+        return ""
+
+
+def _text(pattern: Pattern) -> str:
+    return condition_text(Pattern(pattern.relation, pattern.slots))
+
+
+def _needed(row: Row) -> Iterator[Pattern]:
+    for item in row:
+        if isinstance(item, Pattern):
+            yield item
+        elif isinstance(item, Quantified) and item.exists:
+            yield from _needed(item.row)
+
+
+def _contradiction(row: Row) -> Finding | None:
+    earlier: list[Pattern] = []
+    for item in row:
+        if isinstance(item, Pattern):
+            earlier.append(item)
+            for term in (term for slot in item.slots for term in slot.terms):
+                whole = AllOf(term.constraints)
+                if any(
+                    meets(each.value, whole) is False
+                    for each in term.constraints
+                    if isinstance(each, Literal)
+                ):
+                    return Finding(f"no value meets all that {_text(item)} asks of one field", item.position)
+        elif isinstance(item, Quantified) and not item.exists and len(item.row) == 1:
+            (banned,) = item.row
+            if isinstance(banned, Pattern) and any(_implies(pattern, banned) for pattern in earlier):
+                return Finding(
+                    f"it needs a fact that matches {_text(banned)}, and also none", banned.position
+                )
+    return None
+
+
+def _implies(pattern: Pattern, other: Pattern) -> bool:
+    return pattern.relation is other.relation and all(slot in pattern.slots for slot in other.slots)

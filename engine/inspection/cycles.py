@@ -1,0 +1,43 @@
+"""The rules that kept firing before a run was stopped."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from defrule.activation import Activation
+from defrule.engine import KnowledgeEngine, runtime_of
+from defrule.model import RuleDef
+
+
+@dataclass(frozen=True)
+class Cycle:
+    firings: int  # how many of the latest it accounts for
+    order: tuple[RuleDef, ...]  # one turn; empty if the rules keep to no order
+    counts: dict[RuleDef, int]
+    latest: dict[RuleDef, Activation]
+
+
+def find_cycle(engine: KnowledgeEngine) -> Cycle | None:
+    """None if no rule has fired twice of late."""
+    runtime = runtime_of(engine)
+    activations = [Activation(match, runtime.agenda) for match in runtime.recent]
+    rules = [activation.rule for activation in activations]
+    period, length = _repetition(rules)
+    counts = Counter(rules[-length:])
+    repeated = {rule: count for rule, count in counts.items() if count > 1}
+    if not repeated:
+        return None
+    latest = {activation.rule: activation for activation in activations if activation.rule in repeated}
+    return Cycle(length, tuple(rules[-length:][:period]), repeated, latest)
+
+
+def _repetition(rules: Sequence[RuleDef]) -> tuple[int, int]:
+    """The period and length of the longest ending that repeats. One that is not most of them is chance."""
+    best = (0, 0)
+    for period in range(1, len(rules) // 2 + 1):
+        length = period
+        while length < len(rules) and rules[-length - 1] is rules[-length - 1 + period]:
+            length += 1
+        if length >= 2 * period and length > best[1]:
+            best = (period, length)
+    return best if 2 * best[1] > len(rules) else (0, len(rules))

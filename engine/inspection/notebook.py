@@ -1,0 +1,68 @@
+"""The HTML tables that a notebook shows for facts, agendas and engines."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from defrule.inspection.sources import bindings_text
+
+if TYPE_CHECKING:
+    from defrule.agenda import Agenda
+    from defrule.memory import WorkingMemory
+    from defrule.runtime import Runtime
+
+MOST_ROWS = 100
+MOST_CHARACTERS = 1000  # in a cell
+
+
+def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]], total: int) -> str:
+    """Only the first rows are asked for."""
+    note = f" (the first {MOST_ROWS} of {total:,})" if total > MOST_ROWS else f" ({total})"
+    body = "".join(_row("td", row) for row in islice(rows, MOST_ROWS))
+    return (
+        # The classes keep MathJax, in its two versions, from reading dollar signs.
+        '<table class="tex2jax_ignore mathjax_ignore">'
+        f'<caption style="caption-side: top; text-align: left">{escape(caption)}{note}</caption>'
+        f"<thead>{_row('th', header)}</thead><tbody>{body}</tbody></table>"
+    )
+
+
+def _row(tag: str, cells: Sequence[object]) -> str:
+    texts = (
+        text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "..." for text in map(str, cells)
+    )
+    return (
+        "<tr>"
+        + "".join(f'<{tag} style="text-align: left">{escape(text)}</{tag}>' for text in texts)
+        + "</tr>"
+    )
+
+
+def facts_html(memory: WorkingMemory) -> str:
+    rows = ((f"f-{index}", element) for index, element in memory.elements.items())
+    return html_table("Facts", ("index", "fact"), rows, len(memory.elements))
+
+
+def agenda_html(agenda: Agenda) -> str:
+    activations = agenda.listing()
+    rows = (
+        (each.salience, each, ", ".join(f"?{name} = {text}" for name, text in bindings_text(each).items()))
+        for each in activations
+    )
+    return html_table("Agenda", ("salience", "activation", "bindings"), rows, len(activations))
+
+
+def engine_html(runtime: Runtime) -> str:
+    from defrule.printing import condition_text
+
+    waiting = Counter(activation.rule for activation in runtime.agenda.listing())
+    rows = (
+        (rule.name, rule.salience, " ".join(map(condition_text, rule.conditions)), waiting[rule])
+        for rule in runtime.rules.values()
+    )
+    rules = html_table("Rules", ("rule", "salience", "conditions", "activations"), rows, len(runtime.rules))
+    return f"<div>{rules}{agenda_html(runtime.agenda)}{facts_html(runtime.memory)}</div>"

@@ -1,0 +1,40 @@
+"""A rule and its bindings as text, whichever language it came from."""
+
+import inspect
+from textwrap import dedent
+
+from defrule.activation import Activation
+from defrule.elements import FactAddress
+from defrule.model import RuleDef
+from defrule.python.code import PythonCode
+from defrule.python.stock import experta
+from defrule.values import from_python, written
+
+
+def rule_source(rule: RuleDef) -> str:
+    """As written, where that can be had. Otherwise in CLIPS notation."""
+    from defrule.printing import Unprintable, condition_text, to_clips
+
+    if rule.text:
+        return rule.text
+    try:
+        if isinstance(rule.action, PythonCode):
+            return dedent(inspect.getsource(rule.action.function)).rstrip()
+        program = to_clips([rule])
+        return program[program.index("(defrule") :].rstrip()
+    except (OSError, TypeError, Unprintable):
+        conditions = (f"  {condition_text(condition)}" for condition in rule.conditions)
+        return "\n".join([f"(defrule {rule.name}", *conditions, "  =>", "  ...)"])
+
+
+def bindings_text(activation: Activation) -> dict[str, str]:
+    """The variables that the rule's author named."""
+    return {name: _text(value) for name, value in activation.context.items() if not name.startswith("__")}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, FactAddress):
+        return f"f-{value.element.index}"
+    if isinstance(value, experta.Fact) and value.__factid__ is not None:
+        return f"f-{value.__factid__}"
+    return written(from_python(value))

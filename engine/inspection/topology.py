@@ -1,0 +1,93 @@
+"""The network as a tree of joins, with what each holds now. Rules that begin alike share a branch."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum
+
+from defrule.engine import KnowledgeEngine, runtime_of
+from defrule.errors import DefruleError
+from defrule.model import MAIN, Condition, Exists, Not, Pattern, RuleDef
+from defrule.network import priming
+from defrule.network.expansion import Item, Quantified, Row, alternatives, is_test
+from defrule.network.nodes import GroupInput, Join, Node, Terminal, element_in
+from defrule.printing import condition_text
+
+
+class Role(Enum):
+    JOIN = "join"
+    GROUP_END = "the end of the conditions inside a not or an exists"
+    RULE = "rule"
+
+
+@dataclass(frozen=True)
+class Box:
+    parent: int | None  # its place in the list
+    role: Role
+    text: str
+    facts: int | None  # that match its own pattern, if it has one
+    matches: int  # that leave it; for a rule, its activations
+
+
+def topology(engine: KnowledgeEngine, names: Collection[str] = ()) -> list[Box]:
+    """Each box is followed by all those below it. With `names`, only what leads to those rules."""
+    runtime = runtime_of(engine)
+    waiting = Counter(activation.terminal for activation in runtime.agenda.listing())
+    rules = [rule for rule in runtime.rules.values() if not names or rule.name in names]
+    for name in set(names) - {rule.name for rule in rules}:
+        raise DefruleError(f"there is no rule {name}")
+    labels: dict[Node, str] = {}
+    for rule in rules:
+        for terminal, (row, _) in zip(runtime.network.terminals[rule], alternatives(rule), strict=True):
+            _label(terminal.chain, row, labels)
+            labels[terminal] = _name(rule)
+    children: dict[Node | None, list[Node]] = {}
+    for node in labels:
+        children.setdefault(node.parent, []).append(node)
+    boxes: list[Box] = []
+    pending: list[tuple[Node, int | None]] = [(node, None) for node in reversed(children.get(None, []))]
+    while pending:
+        node, parent = pending.pop()
+        pending += [(child, len(boxes)) for child in reversed(children.get(node, []))]
+        if isinstance(node, Join):
+            matches = len(priming.outputs(runtime.network, node))
+            boxes.append(Box(parent, Role.JOIN, labels[node], _facts(node), matches))
+        elif isinstance(node, Terminal):
+            boxes.append(Box(parent, Role.RULE, labels[node], None, waiting[node]))
+        else:
+            assert isinstance(node, GroupInput) and parent is not None
+            boxes.append(Box(parent, Role.GROUP_END, labels[node], None, boxes[parent].matches))
+    return boxes
+
+
+def _name(rule: RuleDef) -> str:
+    return rule.name if rule.module == MAIN else f"{rule.module}::{rule.name}"
+
+
+def _facts(join: Join) -> int | None:
+    if join.end is None:
+        return None
+    elements = (element_in(entry) for bucket in join.end.memory.values() for entry in bucket)
+    return len({element for element in elements if element and element.alive})
+
+
+def _label(joins: tuple[Join, ...], row: Row, labels: dict[Node, str]) -> None:
+    """A test belongs to the join before it. A shared join keeps the words of the first rule that has it."""
+    shares: list[list[Item]] = [] if row and not is_test(row[0]) else [[]]
+    for item in row:
+        if not is_test(item):
+            shares.append([])
+        shares[-1].append(item)
+    for join, items in zip(joins, shares, strict=True):
+        if join.group and isinstance(group := items[0], Quantified):
+            _label(join.group.chain[join.level :], group.row, labels)
+            labels.setdefault(join.group, "exists" if group.exists else "not")
+        labels.setdefault(join, " ".join(condition_text(_condition(item)) for item in items) or "(start)")
+
+
+def _condition(item: Item) -> Condition:
+    if isinstance(item, Quantified):
+        return (Exists if item.exists else Not)(tuple(map(_condition, item.row)))
+    return Pattern(item.relation, item.slots) if isinstance(item, Pattern) else item
