@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from defrule.activation import Activation
 from defrule.errors import DefruleError
+from defrule.journal import Order, Removed
 from defrule.model import MAIN
 from defrule.network import links
 from defrule.network.suspension import Suspension
@@ -78,6 +79,7 @@ class Agenda:
             level.matches[:0] = [match for _, _, match in sorted(level.ranked, key=lambda ranked: ranked[1])]
             level.ranked.clear()
         self._strategy = name
+        self._note_order()
         self._runtime.network.regenerate()
         if name == "random" and self.draw is None:
             from random import Random
@@ -101,6 +103,8 @@ class Agenda:
         if self._runtime.network.watched:
             activation = Activation(match, self)
             match[-1].append(activation)
+            if journal := self._runtime.network.journal:
+                journal.activations[id(match)] = activation
             if self.draw:
                 activation.lot = self.draw()
             for hear in self.events.activated:
@@ -114,16 +118,39 @@ class Agenda:
         self._unfold()
 
         def watched(match: Match) -> Match:
-            if match[-1] is None:
-                match = (*match[:-1], links.adopt(*match[1:-1]))
-            if not isinstance(match[-1][-1], Activation):
-                match[-1].append(Activation(match, self))
+            match = (*match[:-1], match[-1] or links.adopt(*match[1:-1]))
+            match[-1].append(Activation(match, self))
             return match
 
+        self._note_removed(self._oldest_first)
         for level in self._levels.values():
             level.matches[:] = [watched(match) for match in level.matches if _is_live(match)]
             level.ranked = [(key, age, watched(match)) for key, age, match in level.ranked if _is_live(match)]
             heapify(level.ranked)
+        self.note_pending()
+
+    def note_pending(self) -> None:
+        """Enter in the journal the activations that it did not see being made."""
+        if journal := self._runtime.network.journal:
+            matches = self._oldest_first()
+            journal.matches += matches
+            journal.activations.update((id(match), self._activation(match)) for match in matches if match[-1])
+
+    def _note_removed(self, matches: Callable[[], list[Match]]) -> None:
+        if journal := self._runtime.network.journal:
+            journal.changes.append(Removed(matches()))
+
+    def _note_order(self) -> None:
+        if journal := self._runtime.network.journal:
+            journal.changes.append(Order(self._strategy, tuple(self.focus_stack)))
+
+    def _oldest_first(self) -> list[Match]:
+        self._unfold()
+        found: list[Match] = []
+        for level in self._levels.values():
+            found += [match for _, _, match in sorted(level.ranked, key=lambda ranked: ranked[1])]
+            found += level.matches
+        return list(filter(_is_live, found))
 
     def _activation(self, match: Match) -> Activation:
         link = match[-1]
@@ -201,7 +228,11 @@ class Agenda:
     def get_next(self) -> Activation | None:
         self._runtime.memory.settle()
         level = self.advance()
-        return self.take(level) if level else None
+        if level is None:
+            return None
+        activation = self.take(level)
+        self._note_removed(lambda: [activation.match])
+        return activation
 
     def listing(self, module: str | None = None) -> list[Activation]:
         """A module's activations, or else every module's, in the order in which they would fire."""
@@ -227,6 +258,7 @@ class Agenda:
         """Take activations off the agenda, telling no one."""
         removed = [activation for activation in self.listing() if unwanted(activation)]
         gone = {id(activation.match) for activation in removed}
+        self._note_removed(lambda: [activation.match for activation in removed])
         self._keep(lambda match: id(match) not in gone)
         return removed
 
@@ -242,6 +274,7 @@ class Agenda:
                 heapify(level.ranked)
 
     def clear(self) -> None:
+        self._note_removed(self._oldest_first)
         self._keep(lambda _: False)
 
     def focus(self, module: str) -> None:
@@ -251,6 +284,7 @@ class Agenda:
             for hear in self.events.focused:
                 hear(module, previous)
             self.focus_stack.append(module)
+            self._note_order()
             self._runtime.undisturbed = False
 
     def pop_focus(self, module: str | None = None) -> str | None:
@@ -260,6 +294,7 @@ class Agenda:
             return None
         at = len(stack) - 1 - (0 if module is None else stack[::-1].index(module))
         removed = stack.pop(at)
+        self._note_order()
         if stack and at == len(stack):
             self.current_module = stack[-1]
         for hear in self.events.unfocused:
@@ -271,3 +306,8 @@ class Agenda:
         return "\n".join(f"{activation.salience:<6} {activation}" for activation in self.listing())
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from defrule.inspection.notebook import agenda_html
+
+        return agenda_html(self)

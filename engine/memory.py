@@ -174,6 +174,8 @@ class WorkingMemory:
         if self.matching:
             return
         network, queue = self._network, self.queue
+        if network.journal:
+            network.journal.changes += queue
         self.matching = True
         try:
             for element in queue:
@@ -206,6 +208,8 @@ class WorkingMemory:
 
     def clear(self, first_index: int) -> None:
         """Forget every fact, telling no one."""
+        if journal := self._network.journal:
+            journal.changes += self.elements.values()
         for element in self.elements.values():
             element.alive = element.present = False
             element.dependents = None

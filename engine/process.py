@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 # At Python's own 700, the cyclic collector walks working memory again and again, and finds nothing.
 ALLOCATIONS_PER_COLLECTION = 500_000
-_ENGINE_MODULES = ("defrule.memory", "defrule.network.", "defrule.agenda", "defrule.support")
+_ENGINE_MODULES = tuple(
+    f"defrule.{name}" for name in ("memory", "network.", "agenda", "support", "inspection.history")
+)
 
 
 class RunGuard:

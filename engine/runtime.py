@@ -36,6 +36,7 @@ class Runtime:
         self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
         self.recent: deque[Match] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
         self.running = False
+        self.halted = False  # since the latest run began
         self.deferring = False  # changes wait for the end of the firing
         self.undisturbed = False  # nothing has happened that the quick loop must stop for
         self.keeps_links = False  # set before facts arrive, it makes a later watch see deactivations in order
@@ -122,12 +123,17 @@ class Runtime:
         memory.settle()
 
     def halt(self) -> None:
+        self.halted = True
+        self.pause()
+
+    def pause(self) -> None:
+        """End the run after this firing."""
         self.running = self.undisturbed = False
 
     def run(self, limit: float = float("inf")) -> int:
         """Fire until the agenda is empty, the engine is halted or `limit` rules have fired."""
         fired, agenda, events = 0, self.agenda, self.events
-        self.running = True
+        self.running, self.halted = True, False
         self._firing_depth += 1
         try:
             with RunGuard(self) as guard:
@@ -148,6 +154,8 @@ class Runtime:
             self.running = False
             self._firing_depth -= 1
             self.reconsider()
+            if self.network.journal and not self._firing_depth:
+                self.network.journal.turn_page()
         return fired
 
     def fire(self, activation: Activation) -> None:

@@ -303,6 +303,8 @@ class JoinWriter:
 
     def _close(self, join: Join, gate: str, passage: str) -> None:
         linked = self.network.is_linked(join)
+        if journal := self.network.journal:
+            self.source.line(f"{self.source.ref(journal.changes)}.append({passage})")
         self.source.line(f"{self.source.ref(links.sever)}({passage})" if linked else f"{passage}.clear()")
         self.source.line(f"{gate}[0] = None")
 
@@ -329,6 +331,9 @@ class JoinWriter:
     def _activate(self, frame: Frame, terminal: Terminal, link: str) -> None:
         source, level = self.source, terminal.level
         match = f"({', '.join([source.ref(terminal), *frame.names(len(terminal.chain)), link])})"
+        if journal := self.network.journal:
+            source.line(f"{source.ref(journal.matches)}.append(made := {match})")
+            match = "made"
         if self.network.announces(terminal):
             source.line(f"{source.ref(self.network.agenda)}.activate({match})")
             return

@@ -23,6 +23,8 @@ def fire(network: Network, terminal: Terminal) -> Callable[..., Any]:
     frame, live = _unpacked(network, terminal)
     source, action = frame.source, terminal.rule.action
     source.line(f"if not ({live}): return {source.ref(STALE)}")
+    if network.journal:
+        network.journal.emit_firing(source, "match")
     action.emit(source, network.engine, frame.arguments(map(terminal.scope.get, action.variables)))
     return source.function()
 

@@ -16,6 +16,7 @@ from defrule.network.suspension import Postponer, Suspension
 
 if TYPE_CHECKING:
     from defrule.agenda import Agenda
+    from defrule.journal import Journal
 
 
 class Meter:
@@ -36,6 +37,7 @@ class Network:
         self.meter = Meter()
         self.started = False  # the first joins that need no fact have been entered
         self.watched = False  # someone hears every activation come and go
+        self.journal: Journal | None = None  # while a history is being recorded
         self.eager_rules: set[RuleDef] = set()  # these could tell if matching waited for a firing's end
         self.logical_rules: set[RuleDef] = set()
         self.suspended: dict[Postponer, Suspension] = {}
@@ -106,7 +108,7 @@ class Network:
 
     def postponer(self, node: Node) -> Postponer | None:
         if node not in self._postponers:
-            possible = isinstance(node, Join) and self.agenda.strategy == "depth"
+            possible = isinstance(node, Join) and self.agenda.strategy == "depth" and not self.journal
             self._postponers[node] = suspension.postponer(self, node) if possible else None  # type: ignore[arg-type]
         return self._postponers[node]
 

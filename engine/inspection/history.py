@@ -1,0 +1,197 @@
+"""The record of a run, from which any of its steps can be read again."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+from operator import attrgetter
+
+from defrule.activation import Activation
+from defrule.agenda import Match
+from defrule.elements import Element
+from defrule.engine import KnowledgeEngine, runtime_of
+from defrule.errors import DefruleError
+from defrule.inspection.steps import Step
+from defrule.inspection.stretch import Delta, Matches, Stretch, parts
+from defrule.journal import Journal, Order, Removed
+
+LIMIT = 2_000_000  # events: firings, asserts, retracts and activations
+_STRETCHES_KEPT_READ = 4
+
+
+class History:
+    """Records all that `engine` does from now on. Position n is the state after step n.
+
+    Past `limit` events the oldest steps are forgotten, and `first` rises.
+    """
+
+    def __init__(self, engine: KnowledgeEngine, limit: int = LIMIT) -> None:
+        self.runtime = runtime = runtime_of(engine)
+        if runtime.network.journal:
+            raise DefruleError("this engine's history is already being recorded")
+        runtime.memory.settle()
+        runtime.network.regenerate()
+        self.limit = limit
+        self.first = self.last = 0
+        self.size = 0
+        self.stretches: list[Stretch] = []
+        self.pending: Matches = {}  # at the last position
+        self.order = Order(runtime.agenda.strategy, tuple(runtime.agenda.focus_stack))
+        self._journal = runtime.network.journal = Journal(self._turn_page)
+        self._clock = runtime.memory.clock
+        self._printed: list[str] = []
+        self._final_facts: list[Element] | None = None
+        self._read: dict[int, list[Delta]] = {}  # by first position
+        self._users: dict[int, list[int]] = defaultdict(list)  # by id of a part, the ages of its matches
+        self._filed = 0
+        runtime.agenda.note_pending()
+        self._age = len(self._journal.matches)
+        self._keep_pending(dict(enumerate(self._journal.matches)))
+        self._journal.matches.clear()
+
+    def close(self) -> None:
+        """Stop recording. What has been recorded can still be read."""
+        if self._final_facts is None:
+            self._final_facts = list(self.facts())
+            self.runtime.network.journal = None
+            self.runtime.network.regenerate()
+
+    def update(self) -> None:
+        """Make a step of whatever has changed since the last run. The end of a run does this by itself."""
+        if self._final_facts is None:
+            self.runtime.memory.settle()
+            self._turn_page()
+
+    def facts(self) -> Collection[Element]:
+        """At the last position."""
+        self.update()
+        return self.runtime.memory.elements.values() if self._final_facts is None else self._final_facts
+
+    def note_output(self, text: str) -> None:
+        if self._final_facts is None:
+            self._journal.changes.append(str(text))
+            self._printed.append(text)
+
+    def output(self, position: int) -> str:
+        """What was printed from the first position up to this one."""
+        texts = []
+        for stretch in takewhile(lambda stretch: stretch.first < position, self.stretches):
+            if stretch.last <= position or not stretch.output:
+                texts.append(stretch.output)
+            else:
+                steps = self.deltas(stretch)[: position - stretch.first]
+                texts += [text for delta in steps for text in delta.output]
+        return "".join(texts)
+
+    def step(self, number: int) -> Step:
+        delta = self.delta(number)
+        return Step(
+            number,
+            self.activation(delta.fired) if delta.fired else None,
+            tuple(delta.changes),
+            tuple(map(self.activation, delta.came.values())),
+            tuple(
+                self.activation(match) for _, match in sorted(delta.went.items()) if match is not delta.fired
+            ),
+            "".join(delta.output),
+        )
+
+    def activation(self, match: Match) -> Activation:
+        return self._journal.activations.get(id(match)) or Activation(match, self.runtime.agenda)
+
+    @property
+    def has_own_activations(self) -> bool:
+        """Whether an activation's salience may differ from its rule's."""
+        return bool(self._journal.activations)
+
+    def stretch(self, number: int) -> Stretch:
+        """The stretch that holds a step."""
+        if not self.first < number <= self.last:
+            raise DefruleError(f"step {number:,} is not in the history")
+        return self.stretches[bisect_left(self.stretches, number, key=attrgetter("last"))]
+
+    def backwards(self, position: int) -> Iterator[Stretch]:
+        """The stretches that start before a position, latest first."""
+        return (stretch for stretch in reversed(self.stretches) if stretch.first < position)
+
+    def delta(self, number: int) -> Delta:
+        stretch = self.stretch(number)
+        return self.deltas(stretch)[number - stretch.first - 1]
+
+    def deltas(self, stretch: Stretch) -> list[Delta]:
+        if stretch.first not in self._read:
+            if len(self._read) >= _STRETCHES_KEPT_READ:
+                del self._read[next(iter(self._read))]
+            self._read[stretch.first] = stretch.deltas()
+        return self._read[stretch.first]
+
+    def order_at(self, position: int) -> Order:
+        if position == self.last:
+            return self.order
+        stretch = self.stretch(position + 1)
+        return stretch.order if position == stretch.first else self.delta(position).order
+
+    def _turn_page(self) -> None:
+        """This runs for every few thousand events, so it touches each as lightly as it can."""
+        journal = self._journal
+        changes, matches, marks = journal.changes[:], journal.matches[:], journal.marks[:]
+        order = Order(self.runtime.agenda.strategy, tuple(self.runtime.agenda.focus_stack))
+        slight = (Order, Removed) if marks else (Order,)  # these go with the firing that follows
+        lead = takewhile(lambda entry: type(entry) is not tuple, changes)
+        leads = bool(marks[0] if marks else matches or not order.acts_as(self.order))
+        leads = leads or any(type(entry) not in slight for entry in lead)
+        if not leads and not marks:
+            return
+        for entries in (journal.changes, journal.matches, journal.marks):
+            entries.clear()
+        output, self._printed = "".join(self._printed), []
+        stretch = Stretch(
+            self.last, changes, matches, marks, leads, self._age, self._clock, self.order, output
+        )
+        self._follow_agenda(stretch)
+        self.order = order
+        self.last, self._age, self._clock = stretch.last, self._age + len(matches), self.runtime.memory.clock
+        self.stretches.append(stretch)
+        self.size += stretch.size
+        while self.size > self.limit and len(self.stretches) > 1:
+            self._forget(self.stretches.pop(0))
+
+    def _follow_agenda(self, stretch: Stretch) -> None:
+        over = set(map(id, stretch.changes))
+        if Removed in map(type, stretch.changes):
+            over.update(
+                id(match) for each in stretch.changes if type(each) is Removed for match in each.matches
+            )
+        for part in self._users.keys() & over:
+            for age in self._users.pop(part):
+                if age in self.pending:
+                    stretch.ended[age] = self.pending.pop(age)
+        stretch.left = {
+            age: match
+            for age, match in enumerate(stretch.matches, stretch.age)
+            if match[0].is_live.call(match) and id(match) not in over
+        }
+        self._keep_pending(stretch.left)
+
+    def _keep_pending(self, matches: Matches) -> None:
+        self.pending.update(matches)
+        if self._filed > 4 * len(self.pending) + 10_000:  # long-lived facts gather the ages of dead matches
+            self._users.clear()
+            self._filed, matches = 0, self.pending
+        self._filed += len(matches)
+        for age, match in matches.items():
+            for part in parts(match):
+                self._users[id(part)].append(age)
+
+    def _forget(self, stretch: Stretch) -> None:
+        self.first = stretch.last
+        self.size -= stretch.size
+        self._read.pop(stretch.first, None)
+        if activations := self._journal.activations:
+            passing = (
+                match for age, match in enumerate(stretch.matches, stretch.age) if age not in stretch.left
+            )
+            for match in (*passing, *stretch.ended.values()):
+                activations.pop(id(match), None)

@@ -1,0 +1,51 @@
+"""The raw record of a run. Generated code appends to it directly, so recording needs no listener.
+
+It notes when each match is made, and when each fact or passage ends. When a match died follows from those,
+and is worked out only if someone looks: see `inspection.stretch`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from defrule.model import MAIN
+from defrule.source import Source
+
+if TYPE_CHECKING:
+    from defrule.activation import Activation
+    from defrule.agenda import Match
+
+PAGE_SIZE = 6000  # entries: few enough to be read within one step's time
+
+
+class Order(NamedTuple):
+    """What decides, from here on, which activation is next."""
+
+    strategy: str
+    focus: tuple[str, ...]  # the top is last
+
+    def acts_as(self, other: Order) -> bool:
+        return self.strategy == other.strategy and (self.focus or (MAIN,)) == (other.focus or (MAIN,))
+
+
+class Removed(NamedTuple):
+    """Matches that were taken off the agenda, though they may still hold."""
+
+    matches: list[Match]
+
+
+class Journal:
+    def __init__(self, turn_page: Callable[[], None]) -> None:
+        self.turn_page = turn_page  # empties the three lists; called only between firings
+        # A plain tuple is a match that starts to fire. An Element's first entry asserts it and its second
+        # retracts it. A list is a passage that closed, and a string is output.
+        self.changes: list[Any] = []
+        self.matches: list[Match] = []  # as they are made
+        self.marks: list[int] = []  # how many matches there were at the start of each firing
+        self.activations: dict[int, Activation] = {}  # by id of match, where a lot or salience may differ
+
+    def emit_firing(self, source: Source, match: str) -> None:
+        changes, matches = source.ref(self.changes), source.ref(self.matches)
+        source.line(f"if len({changes}) + len({matches}) > {PAGE_SIZE}: {source.ref(self.turn_page)}()")
+        source.line(f"{changes}.append({match}); {source.ref(self.marks)}.append(len({matches}))")
