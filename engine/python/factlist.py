@@ -153,6 +153,11 @@ class FactList(Mapping[int, Any]):
     def __repr__(self) -> str:
         return f"FactList({list(self.items())!r})"
 
+    def _repr_html_(self) -> str:
+        from defrule.inspection.notebook import facts_html
+
+        return facts_html(self._memory)
+
 
 def _check(fact: Any) -> None:
     if fact.has_field_constraints():
