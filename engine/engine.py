@@ -9,11 +9,12 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 from defrule.elements import Relation
-from defrule.errors import DefruleError, LoadError
+from defrule.errors import DefruleError, LoadError, RuleError
 from defrule.events import Listener
 from defrule.memory import WorkingMemory
 from defrule.model import RuleDef
 from defrule.python import watchers
+from defrule.python.code import position_of
 from defrule.python.factlist import FactList
 from defrule.python.language import DefFacts, Fact, InitialFact
 from defrule.python.members import fact_class_named, members
@@ -50,7 +51,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
 
     def _define_rules(self) -> None:
         for name, rule in members(self, experta.Rule).items():
-            self._runtime.add_rule(translate(name, rule, self._runtime.relation))
+            _add_python_rule(self._runtime, name, rule)
 
     def _new_relation(self, key: Hashable) -> Relation:
         """A Fact class shares the CLIPS relation of its name, if there is one."""
@@ -153,9 +154,12 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
 
     def add_rule(self, rule: Any, name: str | None = None) -> None:
         """Add a RuleDef, or a function marked with `@Rule`. It matches the facts that are already there."""
-        if not isinstance(rule, RuleDef):
-            rule = translate(name or rule.__name__, rule, self._runtime.relation)
-        self._runtime.add_rule(rule)
+        if isinstance(rule, RuleDef):
+            self._runtime.add_rule(rule)
+        elif isinstance(rule, experta.Rule):
+            _add_python_rule(self._runtime, name or getattr(rule, "__name__", "<unnamed>"), rule)
+        else:
+            raise LoadError(f"{rule!r} is not a rule: mark it with @Rule(...)")
 
     def remove_rule(self, rule: RuleDef | str) -> None:
         found = [known for known in self._runtime.rules.values() if rule in (known, known.name)]
@@ -189,8 +193,9 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
 
     def fact_from_clips(self, name: str, fields: Fields) -> Any:
         """The Fact that CLIPS notation stands for, checked but not yet declared."""
-        known = [key for key in self._runtime.relations if isinstance(key, type) and key not in _STAND_INS]
-        fact = fact_from_fields(fact_class_named(name, known, self), fields)
+        fact_class = _fact_class(self._runtime, name)
+        keywords = getattr(self._runtime.relation(fact_class), "keywords", ())
+        fact = fact_from_fields(fact_class, fields, keywords)
         try:
             self._facts.check(fact)
         except (ValueError, KeyError, IndexError) as error:
@@ -214,6 +219,22 @@ def each_new_engine(greet: Callable[[KnowledgeEngine], object]) -> Iterator[None
         yield
     finally:
         _greeters.remove(greet)
+
+
+def _fact_class(runtime: Runtime, name: str) -> Any:
+    for key, relation in runtime.relations.items():
+        if relation.name == name and isinstance(key, type):
+            return _STAND_INS.get(key, key)
+    return fact_class_named(name, [key for key in runtime.relations if isinstance(key, type)], runtime.engine)
+
+
+def _add_python_rule(runtime: Runtime, name: str, rule: Any) -> None:
+    try:
+        runtime.add_rule(translate(name, rule, runtime.relation))
+    except RuleError:  # a test failed on a fact that was already there
+        raise
+    except DefruleError as error:
+        raise LoadError(f"rule {name}: {error.message}", position_of(rule)) from None
 
 
 def _strategy_name(engine: KnowledgeEngine) -> str:

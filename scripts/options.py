@@ -1,6 +1,7 @@
 """The options that commands share."""
 
 import os
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -64,7 +65,7 @@ def _built_in(files: tuple[str, ...]) -> Any:
     return BUILTINS[name].engine
 
 
-class WatchItems(click.ParamType):
+class WatchItems(click.ParamType):  # type: ignore[type-arg]
     name = "items"
 
     def convert(
@@ -94,5 +95,6 @@ watch = click.option(
 
 
 def report(outcome: Outcome) -> None:
+    sys.stdout.flush()
     for note in outcome.notes:
         click.echo(f"defrule: {note}", err=True)

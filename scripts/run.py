@@ -1,10 +1,12 @@
 """defrule run"""
 
 import sys
+from contextlib import ExitStack
+from typing import Any
 
 import click
 
-from defrule.programs import Program
+from defrule.programs import Outcome, Program
 from defrule.programs.runner import Runner
 from defrule.scripts import options
 
@@ -14,7 +16,15 @@ from defrule.scripts import options
 @options.watch
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="Stop after N firings.")
 @click.option("--stock", is_flag=True, help="Run a Python program on Experta's own matcher.")
-def command(program: Program, watch: tuple[str, ...], limit: int | None, stock: bool) -> None:
+@click.option(
+    "--profile", is_flag=True, help="Print each rule's firings, matches and time to standard error."
+)
+@click.option(
+    "--trace", metavar="FILE.html", type=options.FILE, help="Save the run as a page to step through."
+)
+def command(
+    program: Program, watch: tuple[str, ...], limit: int | None, stock: bool, profile: bool, trace: str | None
+) -> None:
     """Run a rule program.
 
     A program that only defines rules is reset, given the --facts, and run. One that resets or runs its own
@@ -27,10 +37,46 @@ def command(program: Program, watch: tuple[str, ...], limit: int | None, stock: 
       defrule run my_experta_program.py --limit 1000 -- its own arguments
     """
     if stock:
+        if profile or trace:
+            raise click.UsageError("--profile and --trace need our matcher, so they cannot go with --stock")
         from defrule.programs.stock import launch_on_stock
 
         outcome = launch_on_stock(program, watch, limit)
     else:
-        outcome = program.launch(Runner(watch, limit))
+        with ExitStack() as stack:
+            outcome = _launch(program, Runner(watch, limit, _observers(stack, program, profile, trace)))
     options.report(outcome)
     sys.exit(outcome.status)
+
+
+def _observers(stack: ExitStack, program: Program, profile: bool, trace: str | None) -> list[Any]:
+    observers = []
+    if trace:
+        from defrule.scripts.trace import traced
+
+        observers.append(stack.enter_context(traced(trace, " ".join(program.files), program.inputs)))
+    if profile:
+        from defrule.scripts.profiling import profiled
+
+        observers.append(stack.enter_context(profiled()))
+    return observers
+
+
+def _launch(program: Program, runner: Runner) -> Outcome:
+    """If the run is cut short, say which rules were going round."""
+    try:
+        outcome = program.launch(runner)
+    except KeyboardInterrupt as interruption:
+        for cycle in _cycle(runner):
+            interruption.add_note(cycle)
+        raise
+    if outcome.stopped:
+        outcome.notes += _cycle(runner)
+    return outcome
+
+
+def _cycle(runner: Runner) -> list[str]:
+    from defrule.scripts.profiling import cycle_report
+
+    report = runner.unfinished and cycle_report(runner.unfinished)
+    return [report] if report else []

@@ -26,6 +26,7 @@ class Host:
 
     output: Callable[[str], object] | None = None
     input: Callable[[], str | None] | None = None  # a line without its end, or None when there are no more
+    reentrant = False  # runs made during `run` come to it too, so it fires with `Runtime.run(runtime, steps)`
 
     def created(self, engine: KnowledgeEngine) -> None:
         """An engine is being made. It has neither rules nor facts yet."""

@@ -15,7 +15,6 @@ from defrule.programs.choice import chosen_engine
 from defrule.programs.host import Host, Inspector, Stop
 from defrule.programs.imports import OURS, experta_with
 from defrule.programs.session import Session
-from defrule.python.stock import experta
 
 
 @dataclass
@@ -111,7 +110,7 @@ def drive(
         if program.facts:
             outcome.notes.append(f"--facts was not used, because {name} resets or runs its own engine")
         return
-    if isinstance(engine, experta.KnowledgeEngine) and engine.facts:
+    if engine.facts:
         outcome.notes.append(
             f"the reset dropped the facts that {name} asserts as it loads; "
             "make them deffacts, or have it run its engine itself"

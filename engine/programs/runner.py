@@ -1,17 +1,27 @@
 """The host of a plain run: it prints watch lines, and stops at a limit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.inspection.watch import Watcher
 from defrule.programs.host import Host, LimitReached
+from defrule.runtime import Runtime
 
 
 class Runner(Host):
-    def __init__(self, watch: Sequence[str] = (), limit: int | None = None) -> None:
+    reentrant = True
+
+    def __init__(
+        self,
+        watch: Sequence[str] = (),
+        limit: int | None = None,
+        observers: Sequence[Callable[[KnowledgeEngine], object]] = (),
+    ) -> None:
         self.watch = watch
         self.limit = float("inf") if limit is None else limit  # for all engines and runs together
+        self.observers = observers  # each is given every engine, where the watch starts
         self.fired = 0
+        self.unfinished: KnowledgeEngine | None = None  # the engine whose run was cut short
 
     def created(self, engine: KnowledgeEngine) -> None:
         if "activations" in self.watch:
@@ -20,6 +30,8 @@ class Runner(Host):
             runtime.reconsider()
 
     def begin(self, engine: KnowledgeEngine) -> None:
+        for observe in self.observers:
+            observe(engine)
         if hasattr(engine, "run_batch") and self.watch:
             from defrule.clips.functions import watching
 
@@ -30,9 +42,12 @@ class Runner(Host):
 
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
         runtime = runtime_of(engine)
-        allowed = min(steps, self.limit - self.fired)
-        fired = runtime.run(allowed)
-        self.fired += fired
+        allowed = min(steps, max(self.limit - self.fired, 0))
+        self.unfinished = engine
+        self.fired += 1  # should an action start another run, its own firing counts against that
+        fired = Runtime.run(runtime, allowed)
+        self.fired += fired - 1
         if fired == allowed < steps and runtime.agenda.peek():
             raise LimitReached(self.limit)
+        self.unfinished = None
         return fired

@@ -69,7 +69,7 @@ class _Reins(Listener):
         self._session.engine = self._engine
         self._session.has_run = True
         self._begin()
-        self._hosted = True
+        self._hosted = not self._session.host.reentrant
         try:
             return self._session.host.run(self._engine, limit)
         finally:

@@ -81,11 +81,14 @@ def _defrule_as_experta(base: type) -> Iterator[None]:
 def _declare_file(engine: Any, path: str) -> None:
     from defrule.clips.fact_files import fields_of, read_facts
 
-    patterns = map(experta.matchers.rete.utils.extract_facts, members(engine, experta.Rule).values())
-    mentioned = [type(pattern) for group in patterns for pattern in group]
+    keywords: dict[Any, set[Any]] = {}
+    for rule in members(engine, experta.Rule).values():
+        for pattern in experta.matchers.rete.utils.extract_facts(rule):
+            keywords.setdefault(type(pattern), set(pattern.__fields__)).update(pattern)
     for form in read_facts(path):
         try:
-            engine.declare(fact_from_fields(fact_class_named(form[0], mentioned, engine), fields_of(form)))
+            fact_class = fact_class_named(form[0], keywords, engine)
+            engine.declare(fact_from_fields(fact_class, fields_of(form), keywords.get(fact_class, ())))
         except DefruleError as error:
             raise form.error(error.message) from None
         except ValueError as error:

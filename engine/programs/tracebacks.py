@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 
+from defrule.engine import KnowledgeEngine
 from defrule.errors import DefruleError, Position, RuleError
 from defrule.failures import rule_error
 
@@ -48,9 +49,15 @@ def explained(error: Exception) -> DefruleError:
 def _cause(error: Exception) -> str:
     if isinstance(error, EOFError) and "reading a line" in str(error):
         return "the input ended while the program was waiting for an answer"
+    if isinstance(error, AttributeError) and _is_half_made(error.obj):
+        return f"{type(error.obj).__name__}.__init__ must first call super().__init__()"
     summary = traceback.TracebackException(type(error), error, error.__traceback__, lookup_lines=False)
     summary.__notes__ = None
     return "".join(summary.format_exception_only()).strip()
+
+
+def _is_half_made(engine: object) -> bool:
+    return isinstance(engine, KnowledgeEngine) and not hasattr(engine, "_runtime")
 
 
 def _users_lines(error: Exception) -> list[Position]:

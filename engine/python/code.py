@@ -61,6 +61,9 @@ class PythonCode:
     def is_pure(self, engine: Any) -> bool:
         return _is_pure(self.function)
 
+    def explain(self, engine: Any, error: Exception, values: Sequence[Any]) -> Exception:
+        return error
+
     def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> Any:
         return f"{source.ref(self.function)}({', '.join(self._arguments(source, engine, arguments, True))})"
 

@@ -1,4 +1,4 @@
-"""The relation of a Fact class. Its elements' values are plain dicts, which are quicker to read than Facts."""
+"""The relation of a Fact class. Its elements' values are plain dicts: those are quicker to read."""
 
 from __future__ import annotations
 
@@ -49,6 +49,7 @@ class ClassRelation(Relation):
         self.fact_class = fact_class
         self.is_untyped = fact_class is Fact
         self.declared: dict[Any, Any] = fact_class.__fields__
+        self.keywords = set(self.declared)  # and those that rules mention
         self.defaulted = [key for key, field in self.declared.items() if _has_default(field)]
         self._certain = {*self.defaulted, *(key for key, field in self.declared.items() if field.mandatory)}
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Hashable, Iterator
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from defrule import model
 from defrule.elements import Relation
-from defrule.errors import DefruleError, LoadError
+from defrule.errors import LoadError
 from defrule.model import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Satisfies, Slot, Term, Variable
 from defrule.python.code import PythonAction, PythonCode, position_of
 from defrule.python.language import LOGICAL
-from defrule.python.relations import multifield
+from defrule.python.relations import ClassRelation, multifield
 from defrule.python.stock import experta
 from defrule.python.views import slot_named
 from defrule.values import from_python
@@ -29,20 +29,27 @@ _GROUPS = {
 }
 
 
+class PythonRule(model.RuleDef):
+    __slots__ = ()
+
+    def __call__(self, engine: Any, /, **context: Any) -> Any:
+        """Experta's programs fire an activation by calling its rule."""
+        assert isinstance(self.action, PythonAction)
+        wanted = {name: value for name, value in context.items() if name in self.action.variables}
+        return self.action.function(engine, **wanted)
+
+
 def translate(name: str, rule: Any, relation: Callable[[Hashable], Relation]) -> model.RuleDef:
     function = rule._wrapped
     if function is None:
-        raise LoadError(f"rule {name} has no action: put @Rule(...) above a method")
+        raise LoadError("it has no action: put @Rule(...) above a method")
+    if not isinstance(rule.salience, Real):
+        raise LoadError(f"salience must be a number, not {rule.salience!r}")
+    salience = cast(int, rule.salience)  # any number will do
     translator = _Translator(relation, position_of(function))
-    salience: int = rule.salience
-    try:
-        if not isinstance(rule.salience, Real):
-            raise LoadError(f"salience must be a number, not {rule.salience!r}")
-        conditions = tuple(map(translator.condition, rule))
-    except DefruleError as error:
-        raise LoadError(f"rule {name}: {error.message}", translator.position) from None
+    conditions = tuple(map(translator.condition, rule))
     action = translator.code(PythonAction, function, skipped=1)
-    return model.RuleDef(name, conditions, action, salience, position=translator.position)
+    return PythonRule(name, conditions, action, salience, position=translator.position)
 
 
 class _Translator:
@@ -50,6 +57,7 @@ class _Translator:
         self.relation = relation
         self.position = position
         self.bound: dict[str, None] = {}  # anywhere so far
+        self.visible: set[str] = set()  # those that the next condition can compare with
         self.from_clips: set[str] = set()
 
     def code(self, kind: type[PythonCode], function: Any, skipped: int = 0) -> Any:
@@ -70,15 +78,28 @@ class _Translator:
             return model.Test(self.code(PythonCode, element[0]))
         for experta_group, group in _GROUPS.items():
             if isinstance(element, experta_group):
-                return group(tuple(map(self.condition, element)))
+                return self._group(group, element)
         hint = f"; write {element.__name__}(...)" if isinstance(element, type) else ""
         raise LoadError(f"{element!r} is not a pattern or a conditional element{hint}")
 
+    def _group(self, group: type[model.Group], element: Any) -> model.Group:
+        """Alternatives do not see each other's variables, and nothing sees those inside a quantifier."""
+        before, after, conditions = set(self.visible), set(self.visible), []
+        for part in element:
+            conditions.append(self.condition(part))
+            after |= self.visible
+            if group is model.Or:
+                self.visible = set(before)
+        self.visible = after if group in (model.And, model.Or, model.Logical) else before
+        return group(tuple(conditions))
+
     def _pattern(self, fact: Any) -> model.Pattern:
         relation = self.relation(fact.__class__)
-        already = set(self.bound)
+        already = set(self.visible)
         terms = {key: self._term(value, relation, key) for key, value in fact.items() if key != "__bind__"}
         _postpone_comparisons(terms, already)
+        if isinstance(relation, ClassRelation):
+            relation.keywords.update(terms)
         slots = []
         ordered = [
             Term(terms.pop(key).constraints, key == multifield(type(fact)))
@@ -99,12 +120,13 @@ class _Translator:
 
     def _bind(self, name: str, relation: Relation) -> None:
         self.bound[name] = None
+        self.visible.add(name)
         if not relation.keyed:
             self.from_clips.add(name)
 
     def _term(self, value: Any, relation: Relation, key: Any) -> Term:
         """Experta binds from anywhere in a constraint. The model binds at the front."""
-        names = list(dict.fromkeys(_bindings(value, self.bound)))
+        names = sorted(dict.fromkeys(_bindings(value, self.visible)), key=self.visible.__contains__)
         constraint = self._constraint(value, relation, names)
         for name in names:
             self._bind(name, relation)
@@ -138,8 +160,8 @@ def _all_of(parts: tuple[Constraint, ...]) -> Constraint | None:
     return AllOf(parts) if len(parts) > 1 else parts[0] if parts else None
 
 
-def _bindings(value: Any, bound: dict[str, None], optional: bool = False) -> Iterator[str]:
-    """The variables that take the field's value. Under `|` or `~`, one that is already bound only compares."""
+def _bindings(value: Any, bound: set[str], optional: bool = False) -> Iterator[str]:
+    """The variables that take the field's value. Under `|` or `~`, a bound one only compares."""
     if isinstance(value, _constraints.NOTFC):
         if not isinstance(value[0], experta.W):
             yield from _bindings(value[0], bound, True)
@@ -147,8 +169,9 @@ def _bindings(value: Any, bound: dict[str, None], optional: bool = False) -> Ite
         for part in value:
             yield from _bindings(part, bound, optional or isinstance(value, _constraints.ORFC))
     elif isinstance(value, _constraints.FieldConstraint):
-        if value.__bind__ is not None and not (optional and value.__bind__ in bound):
-            yield value.__bind__
+        name = value.__bind__
+        if name is not None and not (optional and name in bound):
+            yield name
 
 
 def _postpone_comparisons(terms: dict[Any, Term], bound: set[str]) -> None:
@@ -164,5 +187,6 @@ def _postpone_comparisons(terms: dict[Any, Term], bound: set[str]) -> None:
                     if binder is not None and binder != key:
                         stand_in = Variable(f"__{key}__{name}__")
                         rest = tuple(c for c in terms[key].constraints if c is not constraint)
+                        seen.add(stand_in.name)
                         terms[key] = Term((stand_in, *rest))
                         terms[binder] = Term((*terms[binder].constraints, Negated(stand_in)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -18,21 +18,33 @@ if TYPE_CHECKING:
 Fields = Sequence[tuple[str | None, Any]]
 
 
-def fact_from_fields(fact_class: Any, fields: Fields) -> Any:
-    """The inverse of `clips_fields`."""
-    fact = fact_class()
+def fact_from_fields(fact_class: Any, fields: Fields, keywords: Collection[Any] = ()) -> Any:
+    """The inverse of `clips_fields`. A slot may have `-` for the `_` in one of the known `keywords`."""
+    ordered: list[Any] = []
+    slots = {}
     for slot, value in fields:
-        if slot is not None:
-            fact[slot] = to_python(value)
+        if slot is None:
+            ordered += map(to_python, value)
             continue
-        values = [to_python(field) for field in value]
-        if (position := multifield(fact_class)) is not None:
-            after = getattr(fact_class, "fields_after_multifield", 0)
-            if len(values) < position + after:
-                raise DefruleError(f"{fact_class.__name__} needs at least {position + after} fields")
-            values[position : len(values) - after] = [tuple(values[position : len(values) - after])]
-        fact.update(dict(enumerate(values)))
-    return fact
+        if "-" in slot and slot not in keywords and slot.replace("-", "_") in keywords:
+            slot = slot.replace("-", "_")
+        if slot in slots:
+            raise DefruleError(f"the slot {slot} is given twice")
+        slots[slot] = to_python(value)
+    if ordered or not slots:
+        _gather_multifield(fact_class, ordered)
+    try:
+        return fact_class(*ordered, **slots)
+    except TypeError as error:  # the class has a constructor of its own
+        raise DefruleError(str(error)) from error
+
+
+def _gather_multifield(fact_class: Any, values: list[Any]) -> None:
+    if (position := multifield(fact_class)) is not None:
+        after = getattr(fact_class, "fields_after_multifield", 0)
+        if len(values) < position + after:
+            raise DefruleError(f"{fact_class.__name__} needs at least {position + after} fields")
+        values[position : len(values) - after] = [tuple(values[position : len(values) - after])]
 
 
 def fact_view(runtime: Runtime, element: Element) -> Any:

@@ -25,9 +25,15 @@ def observer(request: Request) -> Observer | None:
         from defrule.scripts.profiling import profiled
 
         observers.append(context.with_resource(profiled()))
+    first_only: list[Observer] = []
+    if request.debug:
+        from defrule.scripts.debug import debug_engine
+
+        first_only.append(debug_engine)
 
     def observe(engine: KnowledgeEngine) -> None:
-        for each in observers:
+        for each in observers + first_only:
             each(engine)
+        first_only.clear()
 
-    return observe if observers else None
+    return observe if observers or first_only else None

@@ -1,0 +1,129 @@
+"""Engines inside somebody else's process: threads, lifetimes and Ctrl-C."""
+
+import gc
+import os
+import signal
+import sys
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+import pytest
+
+import defrule
+from defrule import AS, MATCH, NOT, TEST, Fact, KnowledgeEngine, Rule
+
+ENGINES = int(os.environ.get("DEFRULE_ENGINES", 300))  # raise it for a thorough search for leaks
+
+
+class Edge(Fact):
+    pass
+
+
+class Path(Fact):
+    pass
+
+
+class Closure(KnowledgeEngine):
+    @Rule(AS.edge << Edge(MATCH.a, MATCH.b), TEST(lambda a, b: a < b))
+    def start(self, edge, a, b):
+        self.declare(Path(a, b))
+
+    @Rule(Path(MATCH.a, MATCH.b), Edge(MATCH.b, MATCH.c), NOT(Path(MATCH.a, MATCH.c)))
+    def extend(self, a, c):
+        self.declare(Path(a, c))
+
+
+CLOSURE = """
+(deffunction ordered (?a ?b) (< ?a ?b))
+(defrule start (edge ?a ?b) (test (ordered ?a ?b)) => (assert (path ?a ?b)))
+(defrule extend (path ?a ?b) (edge ?b ?c) (not (path ?a ?c)) => (assert (path ?a ?c)))
+"""
+
+
+@pytest.fixture(params=["python", "clips"])
+def closure(request):
+    return Closure if request.param == "python" else defrule.loads(CLOSURE)
+
+
+def chain(engine_class, length):
+    engine = engine_class()
+    engine.reset()
+    engine.declare(*(Edge(n, n + 1) for n in range(length)))
+    return engine
+
+
+def paths(engine):
+    return sum(element.relation.name == "path" for element in engine.memory.elements.values())
+
+
+def test_engines_in_threads_keep_apart(closure):
+    def firings(length):
+        return chain(closure, length).run()
+
+    lengths, interval, thresholds = range(20, 44), sys.getswitchinterval(), gc.get_threshold()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(6) as pool:
+            assert list(pool.map(firings, lengths)) == [n * (n + 1) // 2 for n in lengths]
+    finally:
+        sys.setswitchinterval(interval)
+    assert gc.get_threshold() == thresholds
+
+
+def test_dropped_engines_leave_nothing_behind(closure):
+    def churn(count):
+        for _ in range(count):
+            engine = chain(closure, 3)
+            engine.run()
+        last = weakref.ref(engine)
+        del engine
+        gc.collect()
+        assert last() is None
+        return sys.getallocatedblocks()
+
+    warm = churn(20)
+    assert churn(ENGINES) - warm < 250
+
+
+def test_an_engine_that_is_reset_again_and_again_does_not_grow(closure):
+    engine = closure()
+
+    def churn():
+        for _ in range(300):
+            engine.reset()
+            engine.declare(Edge(0, 1), Edge(1, 2))
+            engine.run()
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    warm = churn()
+    assert churn() - warm < 250
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer that signals")
+def test_ctrl_c_at_any_moment_leaves_an_engine_that_can_go_on(closure):
+    random, interruptions, length = Random(1), 0, 60
+
+    def press(number, frame):
+        if engine.running:
+            signal.getsignal(signal.SIGINT)(signal.SIGINT, frame)
+
+    handlers = signal.signal(signal.SIGINT, signal.default_int_handler), signal.signal(signal.SIGALRM, press)
+    try:
+        for _ in range(10):
+            engine = chain(closure, length)
+            while engine.agenda.peek():
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(0.0001, 0.001))
+                try:
+                    engine.run()
+                except KeyboardInterrupt:
+                    interruptions += 1
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            assert paths(engine) == length * (length + 1) // 2
+            assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGINT, handlers[0])
+        signal.signal(signal.SIGALRM, handlers[1])
+    assert interruptions >= 10
