@@ -59,6 +59,8 @@ def traced(path: str, title: str, inputs: Iterable[str] = ()) -> Iterator[Callab
 
 
 def _page(title: str, histories: dict[Runtime, History], notes: list[str]) -> str:
+    for history in histories.values():
+        history.close()
     active = {runtime: each for runtime, each in histories.items() if each.last} or histories
     runs = [
         _run(type(runtime.engine).__name__, Trace(history, BUDGET // len(active)))

@@ -15,6 +15,7 @@ from defrule.model import RuleDef
 MOST_STEPS = 10_000
 MOST_ACTIVATIONS = 30  # of each step's agenda
 MOST_CHARACTERS = 5_000  # of one fact, value, rule or step's output
+MOST_RANKED = 8_000_000  # the sizes of all the agendas, each of which has to be put in order
 ENTRY_COST = 25  # what a list of numbers adds to an entry's text
 
 
@@ -51,15 +52,16 @@ class Trace:
         self._lives: dict[Element, FactLife] = {}
         self._activations: dict[Activation, int] = {}
         self._rules: dict[RuleDef, int] = {}
-        moment = Moment(history)
-        moment.go(history.last)
+        moment, ranked = Moment(history), 0
         self._keep(moment.facts()[::-1], budget // 2)
         for number in range(history.last, history.first - 1, -1):
             moment.go(number)
             agenda = list(map(self._activation, moment.agenda(MOST_ACTIVATIONS)))
             self.frames.append(frame := Frame(number, moment.fact_count, moment.agenda_size, agenda))
             self._left -= 2 * ENTRY_COST + 6 * len(agenda)
-            if number == history.first or len(self.frames) > MOST_STEPS or self._left <= 0:
+            ranked += moment.agenda_size
+            is_full = len(self.frames) > MOST_STEPS or self._left <= 0 or ranked > MOST_RANKED
+            if number == history.first or is_full:
                 frame.output = history.output(number)[-MOST_CHARACTERS:]
                 break
             self._undo(history.step(number), frame)

@@ -1,11 +1,12 @@
 """Runs every check on an engine that has its rules and its starting facts."""
 
 import linecache
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from defrule.clips.engine import ClipsEngine
 from defrule.engine import KnowledgeEngine, runtime_of
+from defrule.errors import LoadError, RuleError
 from defrule.inspection.checking.clips_supply import add_clips
 from defrule.inspection.checking.finding import Finding
 from defrule.inspection.checking.names import mistyped_fields, unbound_variables
@@ -13,6 +14,7 @@ from defrule.inspection.checking.python_supply import add_python
 from defrule.inspection.checking.reach import Reach
 from defrule.inspection.checking.supply import Supply
 from defrule.programs import Program
+from defrule.programs.host import Inspector
 from defrule.python.code import PythonAction
 
 
@@ -27,7 +29,18 @@ def check_program(program: Program) -> Report:
     """A program that drives itself is stopped at its first run."""
     linecache.checkcache()  # an earlier version of the file may have been read
     files = program.files if program.is_python else ()
-    reports = [check(engine, files) for engine in program.engines()]
+    inspector = Inspector()
+    try:
+        program.launch(inspector)
+    except RuleError:
+        # A TEST gets None for an unbound variable, so it may fail as soon as there are facts.
+        rules = [rule for engine in inspector.engines for rule in runtime_of(engine).rules.values()]
+        if causes := [finding for rule in rules for finding in unbound_variables(rule)]:
+            return Report(list(dict.fromkeys(causes)), len(rules), False)
+        raise
+    if not any(runtime_of(engine).rules for engine in inspector.engines):
+        raise LoadError(f"{program.files[-1]} has no engine with rules by its first run or question")
+    reports = [check(engine, files) for engine in inspector.engines]
     findings = dict.fromkeys(finding for report in reports for finding in report.findings)
     return Report(
         sorted(findings, key=_place),
@@ -36,12 +49,12 @@ def check_program(program: Program) -> Report:
     )
 
 
-def check(engine: KnowledgeEngine, files: Iterable[str] = ()) -> Report:
+def check(engine: KnowledgeEngine, files: Sequence[str] = ()) -> Report:
     """`files` are further Python files that declare facts."""
     runtime, supply = runtime_of(engine), Supply()
     rules = list(runtime.rules.values())
     for element in runtime.memory.elements.values():
-        supply.add_element(element)
+        supply.add_values(element.relation, element.values)
     if supply.focused is not None:
         supply.focused.update(runtime.agenda.focus_stack)
     if isinstance(engine, ClipsEngine):

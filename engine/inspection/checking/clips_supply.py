@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from defrule.clips.code import Actions
-from defrule.clips.constructs import Deffunction, Defglobal, Template
+from defrule.clips.constructs import Deffacts, Deffunction, Defglobal, Template
 from defrule.clips.functions import BUILTINS
 from defrule.clips.kinds import ANY, NOT_FIELD, Types
 from defrule.clips.nodes import Assert, Call, Change, Constant, Fields, Node, Variable, walk
@@ -30,6 +30,11 @@ def add_clips(supply: Supply, runtime: Runtime) -> None:
     namespace = runtime.engine.namespace
     for function in namespace.all(Deffunction):
         _add(supply, runtime, function.body, None, {})
+    for fact in (fact for deffacts in namespace.all(Deffacts) for fact in deffacts.facts):
+        if isinstance(fact, Assert):
+            _add(supply, runtime, fact, None, {})
+        else:
+            supply.add_values(runtime.relation(fact.template), fact.values)
     for variable in namespace.all(Defglobal):
         _add(supply, runtime, variable.value, None, {})
     defined = {construct.position for construct in namespace.constructs.values()}

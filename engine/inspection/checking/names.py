@@ -63,7 +63,7 @@ def mistyped_fields(runtime: Runtime, supply: Supply) -> Iterator[Finding]:
         if isinstance(relation, ClassRelation):
             for sketch in (each for each in sketches if each.position):
                 for name, values in sketch.slots.items():
-                    fault = name and _value_fault(relation, name, values[0])
+                    fault = _value_fault(relation, name, values[0]) if name else ""
                     if name and (relation, name) not in read:
                         fault = fault or _name_fault(
                             relation, name, set(relation.declared) - set(sketch.slots)

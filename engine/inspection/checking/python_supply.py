@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import linecache
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from pathlib import Path
 
 from defrule.engine import KnowledgeEngine
 from defrule.errors import Position
@@ -28,15 +30,35 @@ _DYNAMIC = {
 }
 
 
-def add_python(supply: Supply, runtime: Runtime, files: Iterable[str]) -> None:
+def add_python(supply: Supply, runtime: Runtime, files: Sequence[str]) -> None:
     relations = [each for each in runtime.relations.values() if isinstance(each, ClassRelation)]
-    for file in dict.fromkeys([*files, *_files(runtime, relations)]):
+    folders = [Path(file).resolve().parent for file in files]
+    pending, seen = [*_files(runtime, relations), *files], set()
+    while pending:
+        file = pending.pop()
+        if (path := Path(file).resolve()) in seen:
+            continue
+        seen.add(path)
         try:
             tree = ast.parse("".join(linecache.getlines(file)))
         except SyntaxError:
             tree = ast.Module([], [])
         supply.is_open |= not tree.body and any(file == _file(rule) for rule in runtime.rules.values())
         _Reader(supply, runtime, relations, file, tree).visit(tree)
+        pending[:0] = _neighbours(tree, path, folders) if folders else ()
+
+
+def _neighbours(tree: ast.AST, path: Path, folders: list[Path]) -> Iterator[str]:
+    """The program's own modules that a file imports. They need not have been loaded yet."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            for folder, alias in product(path.parents[level - 1 : level] if level else folders, node.names):
+                for part in filter(None, f"{package}.{alias.name}".split(".")):
+                    folder /= part
+                    yield from map(
+                        str, filter(Path.is_file, (folder.with_suffix(".py"), folder / "__init__.py"))
+                    )
 
 
 def _file(rule: RuleDef) -> str | None:

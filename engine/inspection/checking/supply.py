@@ -9,7 +9,7 @@ from enum import Enum
 from itertools import takewhile
 from typing import Any
 
-from defrule.elements import Element, Relation
+from defrule.elements import Relation
 from defrule.errors import Position
 from defrule.model import MAIN, AllOf, AnyOf, Constraint, Literal, Negated, RuleDef, Slot, Term
 from defrule.python.relations import ClassRelation
@@ -42,15 +42,17 @@ class Supply:
     focused: set[str] | None = field(default_factory=lambda: {MAIN})  # None if any module may be
     is_open: bool = False  # the program makes facts that its text does not show
 
-    def add_element(self, element: Element) -> None:
-        relation = element.relation
+    def add_values(self, relation: Relation, values: Any) -> None:
+        """A fact that is given, by its element's values."""
         slots: dict[str | None, Values]
         if relation.keyed:
-            values = element.values
             slots = {key: (value,) for key, value in values.items() if isinstance(key, str)}
             slots[None] = tuple(values[key] for key in sorted(key for key in values if isinstance(key, int)))
+        elif relation.slots is None:
+            slots = {None: values}
         else:
-            slots = {name: v if isinstance(v, tuple) else (v,) for name, v in relation.fields(element)}
+            pairs = zip(relation.slots, values, strict=True)
+            slots = {name: value if name in relation.multislots else (value,) for name, value in pairs}
         self.sketches[relation].append(Sketch(slots))
 
     def matching(self, relation: Relation, slots: Sequence[Slot]) -> Iterator[Sketch]:

@@ -163,6 +163,19 @@ def test_no_rule_fires(run):
     assert not Path("fired").exists()
 
 
+def test_facts_declared_in_a_neighbouring_module_count(run):
+    Path("parts").mkdir()
+    Path("parts/sensors.py").write_text("def read(e, kinds): e.declare(kinds.Light(on=1))")
+    text = python("@Rule(Light(on=1))\ndef r(self): pass")
+    assert run("p.py", text).exit_code == 1
+    assert run("p.py", text + "def later():\n from parts import sensors").exit_code == 0
+
+
+def test_a_program_with_nothing_to_check_does_not_pass(run):
+    result = run("p.py", python("", "input(); E().run()"))
+    assert result.exit_code == 2 and "no engine with rules" in result.output
+
+
 def test_facts_files_count(run):
     Path("a.fct").write_text("(order 1)")
     assert run("p.clp", "(defrule r (order ?) =>)", "--facts", "a.fct").exit_code == 0
