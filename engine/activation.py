@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 class Activation:
     """Two are equal if they stand for the same match. It can still be read after its facts have gone."""
 
-    __slots__ = ("agenda", "lot", "match", "pending")
+    __slots__ = ("agenda", "lot", "match", "pending", "salience")
 
     def __init__(self, match: Match, agenda: Agenda) -> None:
         self.match = match
+        self.salience: int = match[0].level.salience
         self.pending = True  # kept up only while activations are listened to
         self.lot = 0.0  # its place under the random strategy
         self.agenda = agenda
@@ -31,10 +32,6 @@ class Activation:
     @property
     def rule(self) -> RuleDef:
         return self.terminal.rule
-
-    @property
-    def salience(self) -> int:
-        return self.terminal.level.salience
 
     @property
     def elements(self) -> list[Element | None]:

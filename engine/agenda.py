@@ -100,6 +100,8 @@ class Agenda:
     def activate(self, match: Match) -> None:
         """Take a new match where there is more to do than to stack it."""
         terminal = match[0]
+        if terminal.rule.auto_focus:
+            self.focus(terminal.rule.module)
         if self._runtime.network.watched:
             activation = Activation(match, self)
             match[-1].append(activation)
@@ -109,8 +111,6 @@ class Agenda:
                 activation.lot = self.draw()
             for hear in self.events.activated:
                 hear(activation)
-        if terminal.rule.auto_focus:
-            self.focus(terminal.rule.module)
         terminal.level.push(match)
 
     def watch_pending(self) -> None:

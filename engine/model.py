@@ -42,6 +42,9 @@ class Predicate(Code, Protocol):
     def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> str:
         """A Python expression that is truthy when the test holds. `arguments` name `variables`' values."""
 
+    def explain(self, engine: Any, error: Exception, values: Sequence[Any]) -> Exception:
+        """A better account of `error`, if this is the test that raised it on these values; else `error`."""
+
 
 class Action(Code, Protocol):
     """A rule's right-hand side."""

@@ -222,10 +222,8 @@ class Runtime:
 
     def raise_test_failure(self) -> None:
         assert self.network.failure
-        (error, rule, tests, facts), self.network.failure = self.network.failure, None
-        for test in tests:
-            error = test.explain(self.engine, error) if hasattr(test, "explain") else error
-        raise blamed(error, rule, tests[0].position if tests else None, facts)
+        failure, self.network.failure = self.network.failure, None
+        raise failure
 
     def write(self, text: str) -> None:
         (self.output or sys.stdout.write)(text)

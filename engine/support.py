@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 class Support:
     """The logical part of one match, and the facts that rest on it."""
 
-    def __init__(self, ledger: Ledger, terminal: Terminal) -> None:
+    def __init__(self, ledger: Ledger, match: Match) -> None:
         self.ledger = ledger
-        self.terminal = terminal
+        self.terminal: Terminal = match[0]
+        self.cells = match[1 : 1 + self.terminal.logical]
         self.elements: dict[Element, None] = {}
         self.holds = True
         self.refuses = False
@@ -54,7 +55,7 @@ class Ledger:
                 link = link and link[0]
         link = link or links.adopt(*match[1 : 1 + terminal.logical])
         if len(link) < 2 or not isinstance(link[1], Support):
-            link.insert(1, Support(self, terminal))  # to go after everything built on the match
+            link.insert(1, Support(self, match))  # to go after everything built on the match
         support: Support = link[1]
         return support
 

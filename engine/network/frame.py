@@ -21,7 +21,7 @@ from defrule.network.checks import (
     Place,
     Same,
     Some,
-    predicates,
+    leaves,
 )
 from defrule.network.nodes import End, Join, Kind, Needs, Node, Step
 from defrule.source import Source
@@ -140,16 +140,17 @@ class Frame:
         if not checks:
             return None
         condition = " and ".join(map(self._expression, checks))
-        tests = predicates(checks)
+        tests = [leaf for leaf in leaves(checks) if isinstance(leaf, Holds)]
         if not tests:
             return condition
         source, result = self.source, self.source.local()
         facts = "".join(f"{cell.element}, " for _, cell in sorted(self.cells.items()) if cell.is_fact)
+        values = "".join(f"[{', '.join(self.arguments(test.places))}], " for test in tests)
         with source.block("try"):
             source.line(f"{result} = True if {condition} else False")
         with source.block("except Exception as error"):
             report = f"{source.ref(self.network)}.test_failed"
-            source.line(f"{result} = {report}(error, {source.ref(node)}, ({facts}))")
+            source.line(f"{result} = {report}(error, {source.ref((node, tests))}, ({facts}), ({values}))")
         return result
 
     def _expression(self, check: Check) -> str:

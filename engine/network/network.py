@@ -7,9 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element, Relation
+from defrule.failures import blamed
 from defrule.model import Predicate, RuleDef
 from defrule.network import alpha, beta, firing, priming, suspension
-from defrule.network.checks import predicates
+from defrule.network.checks import Holds, predicates
 from defrule.network.layout import Layout
 from defrule.network.nodes import End, GroupInput, Join, Node, Routine, Step, Terminal
 from defrule.network.suspension import Postponer, Suspension
@@ -42,7 +43,7 @@ class Network:
         self.logical_rules: set[RuleDef] = set()
         self.suspended: dict[Postponer, Suspension] = {}
         self.resolving = False
-        self.failure: tuple[Exception, RuleDef, list[Predicate], tuple[Element, ...]] | None = None
+        self.failure: Exception | None = None
         self._routines: dict[Hashable, Routine] = {}
         self._generated: list[Routine] = []
         self._postponers: dict[Node, Postponer | None] = {}
@@ -123,16 +124,15 @@ class Network:
         while self.suspended:
             next(iter(self.suspended.values())).resolve()
 
-    def test_failed(self, error: Exception, node: Node | Step, facts: tuple[Element, ...]) -> bool:
+    def test_failed(
+        self, error: Exception, site: tuple[Node | Step, list[Holds]], facts: tuple[Element, ...], values: Any
+    ) -> bool:
         """Note the first test to raise. Matching goes on without it, so that the memories stay whole."""
         if self.failure is None:
-            if isinstance(node, Step):
-                tests, node = predicates(node.plan.checks), next(node.all_ends()).joins[0]
-            else:
-                tests = predicates([*node.checks, *node.gate_checks]) if isinstance(node, Join) else []
-            while not isinstance(node, Terminal):
-                node = node.join if isinstance(node, GroupInput) else node.successors[0]  # type: ignore[attr-defined]
-            self.failure = (error, node.rule, tests, facts)
+            node, tests = site
+            for test, arguments in zip(tests, values, strict=True):
+                error = test.predicate.explain(self.engine, error, arguments)
+            self.failure = blamed(error, _rule_below(node), tests[0].predicate.position, facts)
         return False
 
     def memories(self) -> list[Join | End | GroupInput]:
@@ -155,6 +155,15 @@ class Network:
 def _enter(network: Network, relation: Relation) -> Callable[..., Any]:
     tree = network.layout.trees.get(relation)
     return alpha.walk(network, relation, tree) if tree else lambda element: None
+
+
+def _rule_below(node: Node | Step) -> RuleDef:
+    if isinstance(node, Step):
+        node = next(node.all_ends()).joins[0]
+    while isinstance(node, Join | GroupInput):
+        node = node.join if isinstance(node, GroupInput) else node.successors[0]
+    assert isinstance(node, Terminal)
+    return node.rule
 
 
 def _tests(node: Node, start: int = 0) -> list[Predicate]:

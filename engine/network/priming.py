@@ -37,7 +37,7 @@ def prime(network: Network, added: Addition) -> None:
             network.routine(beta.from_left, node).call(*cells, link)
         if isinstance(node, Join) and node.parent is None:
             if node.kind is Kind.JOIN:
-                for (entry,) in _entries(node):
+                for (entry,) in entries(node):
                     network.routine(beta.from_right, node).call(entry)
             elif network.started:
                 start(network, [node])
@@ -54,7 +54,7 @@ def outputs(network: Network, join: Join) -> list[Cells]:
     return sorted(network.routine(_outputs, join).call(), key=_age)
 
 
-def _entries(join: Join) -> list[Cells]:
+def entries(join: Join) -> list[Cells]:
     assert join.end
     entries = [(entry,) for bucket in join.end.memory.values() for entry in bucket]
     return sorted((cells for cells in entries if (e := element_in(cells[0])) and e.alive), key=_age)
@@ -75,7 +75,7 @@ def _outputs(network: Network, join: Join) -> Callable[[], Iterator[Cells]]:
         assert join.end
         frame.cells[0] = entry_cell("entry", join.end)
         with (
-            source.block(f"for entry, in {source.ref(_entries)}({source.ref(join)})"),
+            source.block(f"for entry, in {source.ref(entries)}({source.ref(join)})"),
             writer.matching(frame, join),
         ):
             source.line("yield (entry,)")
