@@ -18,6 +18,8 @@ def read_bytes(path: str | Path) -> bytes:
             data = b"" if too_big else file.read(MAX_FILE_BYTES + 1 if not file.seekable() else -1)
     except OSError as error:
         raise LoadError(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise LoadError(f"cannot read {str(path)!r}: no file can have that name") from error
     if too_big or len(data) > MAX_FILE_BYTES:
         raise LoadError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
     return data
@@ -37,6 +39,8 @@ def read_text(path: str | Path) -> str:
 
 def check_output(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
     """Refuse a path that cannot or must not be written. Call it before long work, to fail early."""
+    if "\0" in str(path) or not str(path):
+        raise DefruleError(f"cannot write {str(path)!r}: no file can have that name")
     if os.path.isdir(path):
         raise DefruleError(f"cannot write {path}: it is a folder")
     if not os.path.isdir(os.path.dirname(path) or "."):

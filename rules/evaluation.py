@@ -19,6 +19,15 @@ Progress = Callable[[int, int], object]  # given the steps done, and their total
 SECONDS_WORTH_SHARING = 3.0  # starting worker processes takes about one
 
 
+def count_folds(table: Table, folds: Folds) -> int:
+    count = len(table) if folds == "loo" else folds
+    if len(table) < 2:
+        raise DefruleError("cross-validation needs at least 2 labelled rows")
+    if not 2 <= count <= len(table):
+        raise DefruleError(f"cannot make {count} folds of {len(table)} rows: give from 2 to {len(table)}")
+    return count
+
+
 def assign_folds(target: Column, count: int, seed: int) -> NDArray[np.int64]:
     """Each row's fold. Rows are shuffled, sorted by target and dealt out, so that each is a fair sample."""
     # Python's generator gives the same bytes for a seed in every version; NumPy's makes no such promise.
@@ -53,11 +62,7 @@ def cross_validate(
     """
     if table.target is None or table.target.missing.any():
         raise DefruleError("cross-validation needs every row's target")
-    count = len(table) if folds == "loo" else folds
-    if not 2 <= count <= len(table):
-        raise DefruleError(
-            f"cannot make {count} folds of {len(table)} rows: it takes at least 2, and a row for each"
-        )
+    count = count_folds(table, folds)
     if folds == "loo" and (shortcut := getattr(learner, "leave_one_out", None)):
         predictions: Predictions = shortcut(table, observe, neighbours)
         return predictions
@@ -71,7 +76,7 @@ def cross_validate(
     return _in_row_order(parts, assigned)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # joblib's Dask backend hashes what it calls
 class _Fold:
     learner: Learner
     table: Table
@@ -95,9 +100,19 @@ def _run(fold: _Fold, count: int, jobs: int | None) -> Iterator[Predictions]:
         if jobs is None and done > 1 and (perf_counter() - start) * (count - done) > SECONDS_WORTH_SHARING:
             jobs = -1
     if done < count:
-        from joblib import Parallel, delayed
+        yield from _in_parallel(fold, range(done, count), jobs)
 
-        yield from Parallel(jobs, return_as="generator")(map(delayed(fold), range(done, count)))
+
+def _in_parallel(fold: _Fold, numbers: range, jobs: int | None) -> Iterator[Predictions]:
+    from concurrent.futures import BrokenExecutor
+
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    workers = min(effective_n_jobs(jobs), len(numbers))
+    try:
+        yield from Parallel(workers, return_as="generator")(map(delayed(fold), numbers))
+    except BrokenExecutor as error:
+        raise DefruleError("a worker process died, perhaps for lack of memory; try --jobs 1") from error
 
 
 def _in_row_order(parts: Sequence[Predictions], assigned: NDArray[np.int64]) -> Predictions:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from defrule.errors import DefruleError
 from defrule.facts.table import Table, Value
-from defrule.rules.evaluation import Folds, Progress, cross_validate, predict
+from defrule.rules.evaluation import Folds, Progress, count_folds, cross_validate, predict
 from defrule.rules.learner import Learner, Observer, Predictions
 from defrule.rules.scores import ClassScores, Scores, score
 
@@ -33,6 +33,10 @@ class Study:
     neighbours: bool = False
     observe: Observer | None = None
     progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.folds:  # refuse now, before any long work
+            count_folds(self.training, self.folds)
 
     @cached_property
     def training(self) -> Table:

@@ -44,7 +44,7 @@ def run(knn: KNN, request: Request, predict: Sequence[str], sweep: Sequence[int]
 
 
 def _sweep(session: Session, studies: dict[int, Study]) -> Study:
-    for k, study in studies.items():
+    for k, study in reversed(studies.items()):  # a k that is too large is then refused at once
         session.predict(study, f"k = {k}")
     chosen = best(list(studies.values()))
     session.record["sweep"] = [{"k": k, **records.measures(study.scores)} for k, study in studies.items()]

@@ -23,7 +23,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("./a", "is an input"), (".", "is a folder"), ("nowhere/b", "no such folder")]
+    ("name", "message"),
+    [("./a", "is an input"), (".", "is a folder"), ("nowhere/b", "no such folder"), ("a\0", "that name")],
 )
 def test_a_bad_output_path_is_refused(tmp_path, name, message):
     (tmp_path / "a").write_text("data")
