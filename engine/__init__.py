@@ -31,7 +31,10 @@ __all__ = [
     "P", "Rule", "RuleError", "W", "unwatch", "watch",
 ]  # fmt: skip
 
-_IMPORTED_LATE = {"load": "defrule.clips.loader", "loads": "defrule.clips.loader"}
+_IMPORTED_LATE = {
+    **dict.fromkeys(["load", "loads"], "defrule.clips.loader"),
+    **dict.fromkeys(["compare", "assert_same_as_clips"], "defrule.inspection.compare"),
+}
 
 
 def __getattr__(name: str) -> Any:

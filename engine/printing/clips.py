@@ -99,7 +99,7 @@ class _Printer:
             case Template() if construct.slots is not None:
                 return _block(header, list(map(_slot, construct.slots)))
             case Deffacts():
-                return _block(header, list(map(_fact, assertions(construct))))
+                return _block(header, list(map(fact_text, assertions(construct))))
             case Deffunction():
                 return _block(f"{header} {_parameters(construct)}", _statements(construct.body))
             case Defglobal():
@@ -145,7 +145,7 @@ def _statements(node: Node) -> list[str]:
     if type(node) is Call and node.name == "progn":
         return [line for statement in node.arguments for line in _statements(statement)]
     if type(node) is Assert:
-        return [bracketed("assert", _fact(node))]
+        return [bracketed("assert", fact_text(node))]
     text = _text(node)
     if len(text) <= _WIDTH or type(node) is not If:
         return [text]
@@ -159,7 +159,7 @@ def _text(node: Node) -> str:
     return as_text(node, name_of)
 
 
-def _fact(fact: Assert) -> str:
+def fact_text(fact: Assert) -> str:
     words = []
     for fields in fact.fields:
         texts = list(map(_field, fields.values))

@@ -1,4 +1,4 @@
-"""CLIPS's expressions and actions as Python. Each expression comes in brackets; `tidy` drops the needless ones."""
+"""CLIPS's expressions and actions as Python. Each expression comes in brackets, needed or not."""
 
 from __future__ import annotations
 
@@ -45,6 +45,16 @@ def indented(lines: Sequence[str]) -> list[str]:
 
 def tuple_of(texts: Sequence[str]) -> str:
     return "(" + "".join(f"{text}, " for text in texts) + ")"
+
+
+def kind_of(node: Node, types: Mapping[str, Types]) -> Types:
+    """What an expression may give, as far as that tells a multifield from one field."""
+    if type(node) is Variable:
+        return types.get(node.name, ANY)
+    if type(node) is Call and not node.module and node.name in BUILTINS:
+        single = node.name in (*_TESTS, "nth$", "nth", "read")
+        return FIELD if single else BUILTINS[node.name].result.types or ANY
+    return FIELD if type(node) is Constant else ANY
 
 
 class Code:
@@ -147,15 +157,7 @@ class Code:
         return " or ".join(f"printout({', '.join(texts)})" for texts in calls)
 
     def _kind(self, node: Node) -> Types:
-        """What an expression may give, as far as that tells a multifield from one field."""
-        if type(node) is Variable:
-            return self.types.get(node.name, ANY) if self.module.holds_clips_values else FIELD
-        if type(node) is Constant:
-            return FIELD
-        if type(node) is Call and not node.module and node.name in BUILTINS:
-            single = node.name in (*_TESTS, "nth$", "nth", "read")
-            return FIELD if single else BUILTINS[node.name].result.types or ANY
-        return ANY
+        return kind_of(node, self.types) if self.module.holds_clips_values else FIELD
 
     def _spliced(self, nodes: Sequence[Node]) -> list[str]:
         texts = []

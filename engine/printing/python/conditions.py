@@ -115,8 +115,12 @@ class Conditions:
             yield from map(self._term, parts[0])
             yield self._multifield(parts[1], pattern)
             yield from map(self._term, parts[2])
-        elif terms and terms[-1].multi:
-            yield from map(self._term, terms[:-1])
+        elif runs := [place for place, term in enumerate(terms) if term.multi]:
+            if len(runs) > 1:
+                raise Unprintable("Experta cannot match inside a multifield", pattern.position)
+            before, after = terms[: runs[0]], terms[runs[0] + 1 :]
+            padding = [Term()] * (fact_class.longest - len(before) - len(after)) if after else []
+            yield from map(self._term, [*before, *padding, *after])
         elif len(terms) < fact_class.longest:
             raise Unprintable("in Experta this pattern would match longer facts too", pattern.position)
         else:

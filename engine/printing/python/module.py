@@ -6,7 +6,7 @@ import ast
 import builtins
 import inspect
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from defrule.clips.constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Key, Template
 from defrule.clips.kinds import MULTIFIELD
@@ -27,7 +27,7 @@ from defrule.printing.listing import (
 )
 from defrule.printing.python import helpers
 from defrule.printing.python.classes import FactClass
-from defrule.printing.python.code import Code, indented
+from defrule.printing.python.code import Code, indented, kind_of
 from defrule.printing.python.conditions import Conditions
 from defrule.printing.python.names import Names, camel_case, snake_case
 
@@ -69,10 +69,11 @@ class PythonModule:
         uses = uses_by_relation(constructs)
         self.holds_clips_values = not any(isinstance(relation, type) for relation in uses)
         self.classes: dict[Hashable, FactClass] = {}
+        spliced = {relation for construct in constructs for relation in _spliced(construct)}
         for relation, found in uses.items():
             name = self.names.of(relation, camel_case(getattr(relation, "__name__", "") or name_of(relation)))
             self.classes[relation] = FactClass(
-                "InitialFact" if relation is INITIAL_FACT else name, relation, found
+                "InitialFact" if relation is INITIAL_FACT else name, relation, found, relation in spliced
             )
         self.functions = [each for each in constructs if isinstance(each, Deffunction)]
         self.globals = [each for each in constructs if isinstance(each, Defglobal)]
@@ -212,6 +213,14 @@ class PythonModule:
             f"def {name}({parameters}):",
             *indented(_tidy(code.body(progn(*action.statements)))),
         ]
+
+
+def _spliced(construct: Construct) -> Iterator[Hashable]:
+    """The relations in whose facts it certainly puts a multifield."""
+    types = actions_of(construct.rule).types if isinstance(construct, Defrule) else None
+    for node in walk(code_of(construct)):
+        if type(node) is Assert and any(kind_of(value, types or {}) == MULTIFIELD for value in node.children):
+            yield node.relation
 
 
 def _tidy(lines: Sequence[str]) -> list[str]:

@@ -1,0 +1,189 @@
+"""What real CLIPS is given to do: the program's own forms, and as little else as lets 6.4.2 run them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from defrule.clips.fact_files import read_facts
+from defrule.clips.functions import BUILTINS
+from defrule.clips.nodes import Assert, Constant, Fields
+from defrule.clips.parser.expressions import CONSTRUCTS
+from defrule.clips.program import read_file, steps
+from defrule.clips.reader import Form, read
+from defrule.printing.clips import fact_text
+from defrule.python.relations import clips_fields
+from defrule.values import String
+
+Path = str | os.PathLike[str]
+
+OLD_FUNCTIONS = {
+    name: f"(deffunction {name} {definition})"
+    for name, definition in {
+        "length": "(?x) (if (multifieldp ?x) then (length$ ?x) else (str-length ?x))",
+        "member": "(?x ?in) (member$ ?x ?in)",
+        "nth": "(?place ?in) (nth$ ?place ?in)",
+        "subset": "(?part ?whole) (subsetp ?part ?whole)",
+        "str-explode": "(?x) (explode$ ?x)",
+        "str-implode": "(?x) (implode$ ?x)",
+        "mv-append": "($?all) ?all",
+        "mv-subseq": "(?first ?last ?in) (subseq$ ?in ?first ?last)",
+        "mv-delete": "(?place ?in) (delete$ ?in ?place ?place)",
+        "mv-replace": "(?place ?in $?new) (replace$ ?in ?place ?place ?new)",
+        "wordp": "(?x) (symbolp ?x)",
+        "sequencep": "(?x) (multifieldp ?x)",
+        **{
+            f"{verb}-{setting}": "($?any) TRUE"
+            for verb in ("get", "set")
+            for setting in ("incremental-reset", "static-constraint-checking", "auto-float-dividend")
+        },
+    }.items()
+}
+_WATCH = r"\(\s*(?:un)?watch(?=\s+(?:all|facts|rules|activations|focus|globals|deffunctions|statistics)\b)"
+_ADAPTED = re.compile(
+    rf'"(?:[^"\\]|\\.)*+"|;[^\n]*|(?P<watch>{_WATCH})|(?P<space>(?![\0-\x7f])\s)'
+    r'|\( *(?:deffunction +(?:[^\s:]+::)?)?(?P<head>[^\s"()&|~;]+)',
+    re.DOTALL,
+)
+_WRITES_FILES = re.compile(
+    r'\(\s*(?:(?:save-facts|save-instances|bsave|dribble-on)\s|(?:save|remove|rename)\s+")|"(?:[wa]b?\+?b?|rb?\+b?)"\s*\)'
+)
+
+
+@dataclass(frozen=True)
+class Text:
+    """CLIPS source, where a file could stand."""
+
+    text: str
+    name: str = "<string>"
+
+
+class Step(NamedTuple):
+    kind: str  # "construct", "facts", "command", or "drive" for a command that resets or runs
+    text: str
+    form: Form | None = None
+
+
+class Batch:
+    def __init__(
+        self, sources: Sequence[Path | Text], facts: Sequence[Any], strategy: str | None = None
+    ) -> None:
+        """`facts` holds files and Facts."""
+        documents = [
+            read(each.text, each.name) if isinstance(each, Text) else read_file(each) for each in sources
+        ]
+        self.forms = [form for document in documents for form in _expanded(document, ())]
+        text = "\n".join(form.text for form in self.forms)
+        self.writes_files = any(
+            found[0][0] == "(" or re.search(r"\(\s*(with-)?open", text)
+            for found in _WRITES_FILES.finditer(text)
+        )
+        self.watches = bool(re.search(_WATCH, text))
+        self.needs_initial_fact = self._mention("defrule") and not self._mention("deffacts")
+        self._functions = {_own_name(form): form for form in self.forms if form.head == "deffunction"}
+        # Old programs define functions under names that CLIPS has since taken.
+        self._renamed = self._functions.keys() & BUILTINS.keys() - OLD_FUNCTIONS.keys()
+        self.steps = [Step("command", f"(set-strategy {strategy})")] if strategy else []
+        self.steps += self._program()
+        self.drives_itself = any(step.kind == "drive" for step in self.steps)
+        if not self.drives_itself:
+            self.steps += [Step("drive", "(reset)"), *_fact_steps(facts), Step("drive", "(run)")]
+
+    def _mention(self, kind: str) -> bool:
+        return any(form.head == kind and ["initial-fact"] in _lists(form) for form in self.forms)
+
+    def _program(self) -> Iterator[Step]:
+        start = [Step("construct", "(deffacts initial-fact (initial-fact))")] * self.needs_initial_fact
+        yield from start
+        for form in self.forms:
+            kind = "construct" if _is_construct(form) else "drive" if self._drives(form) else "command"
+            yield Step(kind, _ADAPTED.sub(self._adapted, form.text), form)
+            yield from start if form == ["clear"] else ()
+
+    def _adapted(self, token: re.Match[str]) -> str:
+        """The program may not touch the watch, which is the trace."""
+        if token["watch"]:
+            return "(progn"
+        if token["head"] in self._renamed:
+            return token[0] + "'"
+        return _plain_space(token)
+
+    def _drives(self, command: Form) -> bool:
+        pending, called = [command], set()
+        while pending:
+            heads = {each.head for each in _lists(pending.pop(), calls_only=True)} - called
+            called |= heads
+            pending += [self._functions[name] for name in heads if name in self._functions]
+        return bool(called & {"reset", "run"})
+
+    def files_named(self) -> set[str]:
+        """The paths below the current folder that the program may mean."""
+        names = {
+            item
+            for form in self.forms
+            for each in _lists(form)
+            for item in each
+            if type(item) in (str, String)
+        }
+        return {str(name) for name in names if name and not os.path.isabs(name) and ".." not in name}
+
+
+def _plain_space(token: re.Match[str]) -> str:
+    """To CLIPS, a no-break space pasted from a slide would be part of a symbol."""
+    return " " if token["space"] else token[0]
+
+
+def _is_construct(form: Form) -> bool:
+    return form.head in (
+        *CONSTRUCTS,
+        "defclass",
+        "definstances",
+        "defmessage-handler",
+        "defgeneric",
+        "defmethod",
+    )
+
+
+def _own_name(construct: Form) -> str:
+    return str(construct[1:2] and construct[1]).rpartition("::")[2]
+
+
+def _lists(form: Form, calls_only: bool = False) -> Iterator[Form]:
+    """A form and all within it. With `calls_only`, not the facts of an `assert`."""
+    pending = [form]
+    while pending:
+        yield (form := pending.pop())
+        inner = [item for item in form if type(item) is Form]
+        if calls_only and form.head == "assert":
+            inner = [item for fact in inner for item in fact if type(item) is Form]
+        pending += inner
+
+
+def _expanded(document: Form, including: tuple[str, ...]) -> Iterator[Form]:
+    """Its forms, with those of each file that it loads in that command's place."""
+    for form in steps(document):
+        match form:
+            case ["load" | "load*" | "batch" | "batch*" as command, str(path)] if os.path.isfile(path):
+                if path in including:
+                    raise form.error(f"{path} includes itself", 1)
+                forms = _expanded(read_file(path), (*including, path))
+                yield from forms if command.startswith("batch") else filter(_is_construct, forms)
+            case _:
+                yield form
+
+
+def _fact_steps(facts: Iterable[Any]) -> Iterator[Step]:
+    for given in facts:
+        if isinstance(given, str | os.PathLike):
+            forms = read_facts(given)
+            text = "\n".join(form.text for form in forms)
+            yield Step("facts", text if text.isascii() else _ADAPTED.sub(_plain_space, text))
+        else:
+            fields = [
+                Fields(slot, tuple(map(Constant, value if isinstance(value, tuple) else [value])))
+                for slot, value in clips_fields(given)
+            ]
+            yield Step("command", f"(assert {fact_text(Assert(type(given), tuple(fields)))})")

@@ -1,0 +1,240 @@
+"""The child process, in which real CLIPS runs. It is started as a script, and imports nothing of defrule.
+
+It reads a pickled job from the file that it is given, and writes pickled messages to standard output:
+
+    ("trace", text)     what CLIPS wrote, with NUL after each piece; empty while it is busy
+    ("names", rules, templates)
+    ("lent", step, module, name)
+    ("input",)          it waits for a line on standard input
+    ("failed", step, message)
+    ("end", facts, agenda, complaints)
+    ("time", seconds)   the only message of a job that is not traced
+"""
+
+import os
+import pickle
+import re
+import sys
+import threading
+import time
+from typing import Any, NoReturn
+
+import clips
+from clips._clips import ffi, lib
+
+_OUTPUT = {b"stdout", b"wdisplay", b"wdialog", b"wclips", b"wprompt", b"wtrace"}
+_ERRORS = {b"stderr", b"stdwrn", b"werror", b"wwarning"}
+_ROUTED = {*_OUTPUT, *_ERRORS, b"stdin"}
+_FIRE = re.compile(rb"FIRE +\d+ ")
+_HALTED = re.compile(r"Execution halted|\[(FACTMCH|DRIVE)\d")
+_MISSING = re.compile(r"Missing function declaration for '(.*)'")
+_PIECES_PER_MESSAGE = 20_000
+_MOST_READS_PAST_END = 1000
+
+
+class Session:
+    def __init__(self, job: dict[str, Any]) -> None:
+        self.job = job
+        self.parent = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        self.environment = clips.Environment()
+        self.env = self.environment._env
+        for router in list(self.environment.routers()):
+            router.delete()
+        self.step = 0
+        self.start: float | None = None
+
+    def send(self, *message: object) -> None:
+        pickle.dump(message, self.parent)
+        self.parent.flush()
+
+    def leave(self, *message: object) -> NoReturn:
+        self.send(*message)
+        os._exit(0)  # perhaps from inside one of CLIPS's calls
+
+    def run(self) -> NoReturn:
+        ffi.def_extern("exit_function")(lambda *_: self.finish())
+        lib.AddRouter(self.env, b"exit", 0, *[ffi.NULL] * 4, lib.exit_function, ffi.NULL)
+        for self.step, (kind, text) in enumerate(self.job["steps"]):  # noqa: B020
+            if kind == "drive" and self.start is None:
+                self.start = time.process_time()
+            self.take(kind, text)
+        self.finish()
+
+    def take(self, kind: str, text: str) -> None:
+        self.carry_out(kind, text)
+
+    def carry_out(self, kind: str, text: str) -> bool:
+        encoded = text.encode(errors="replace")
+        if kind == "construct":
+            return bool(lib.Build(self.env, encoded) == lib.BE_NO_ERROR)
+        if kind == "facts":
+            return bool(lib.LoadFactsFromString(self.env, encoded, len(encoded)) >= 0)
+        return bool(lib.Eval(self.env, encoded, ffi.NULL) == lib.EE_NO_ERROR)
+
+    def finish(self) -> NoReturn:
+        self.leave("time", time.process_time() - (self.start or time.process_time()))
+
+
+class TracedSession(Session):
+    def __init__(self, job: dict[str, Any]) -> None:
+        super().__init__(job)
+        self.pieces: list[bytes] = []
+        self.errors: list[bytes] = []
+        self.lock = threading.RLock()
+        self.fired = 0
+        self.typed: list[int] = []  # in reverse
+        self.reads_past_end = 0
+        self.names_known = False
+        self.complaints: list[str] = []
+        # clipspy's Router class would double the cost of a trace.
+        ffi.def_extern("query_function")(lambda _env, name, _, text=ffi.string: text(name) in _ROUTED)
+        ffi.def_extern("write_function")(self.write)
+        ffi.def_extern("read_function")(self.read)
+        ffi.def_extern("unread_function")(self.unread)
+        functions = (lib.query_function, lib.write_function, lib.read_function, lib.unread_function)
+        lib.AddRouter(self.env, b"trace", 30, *functions, ffi.NULL, ffi.NULL)
+        self.environment.eval("(progn (watch rules) (watch facts))")
+        threading.Thread(target=self.keep_in_touch, daemon=True).start()
+
+    def send(self, *message: object) -> None:
+        """The trace goes first. It also ends the process once the parent has gone."""
+        with self.lock:
+            count = len(self.pieces)
+            trace = b"\0".join([*self.pieces[:count], b""])
+            del self.pieces[:count]
+            try:
+                super().send("trace", trace)
+                if message:
+                    super().send(*message)
+            except OSError:
+                os._exit(1)
+
+    def keep_in_touch(self) -> None:
+        while True:
+            time.sleep(0.2)
+            self.send()
+
+    def write(self, _env: object, name: object, piece: object, _context: object) -> None:
+        text = ffi.string(piece)
+        if ffi.string(name) not in _OUTPUT:
+            self.errors.append(text)
+            return
+        self.pieces.append(text)
+        if text == b"\n":
+            if self.fired > self.job["limit"]:
+                self.finish()
+            if len(self.pieces) > _PIECES_PER_MESSAGE:
+                self.send()
+        elif text[:4] == b"FIRE" and _FIRE.fullmatch(text):
+            self.fired += 1
+            if self.errors:
+                self.check(True)
+
+    def read(self, *_: object) -> int:
+        if not self.typed:
+            self.send("input")
+            self.typed = list(reversed(pickle.load(sys.stdin.buffer)))
+            self.reads_past_end = 0 if self.typed else self.reads_past_end + 1
+        if self.reads_past_end > _MOST_READS_PAST_END:
+            self.leave("failed", None, "the input has ended, but the program keeps asking for more")
+        return self.typed.pop() if self.typed else -1
+
+    def unread(self, _env: object, _name: object, byte: int, _context: object) -> int:
+        self.typed += [byte] * (byte >= 0)
+        return byte
+
+    def take(self, kind: str, text: str) -> None:
+        if kind != "construct" and not self.names_known:
+            self.send("names", self.listed("defrule"), list(map(self.template, self.listed("deftemplate"))))
+        self.names_known = kind != "construct"
+        done = self.carry_out(kind, text)
+        lent = set()
+        while not done and (name := self.missing_function()) and name not in lent:
+            lent.add(name)
+            self.lend(name)
+            done = self.carry_out(kind, text)
+        self.check(done)
+        if (
+            kind == "drive"
+            and self.environment.eval("(and (get-watch-item rules) (get-watch-item facts))") != "TRUE"
+        ):
+            self.leave("failed", self.step, "the program turned off the watch that shows its firings")
+
+    def missing_function(self) -> str | None:
+        found = _MISSING.search(self.error_text())
+        return found[1] if found and found[1] in self.job["old_functions"] else None
+
+    def lend(self, name: str) -> None:
+        """Define a function that CLIPS has dropped, in the module that has just asked for it."""
+        self.errors.clear()
+        self.carry_out("construct", self.job["old_functions"][name])
+        self.send("lent", self.step, self.environment.current_module.name, name)
+
+    def error_text(self) -> str:
+        return b"".join(self.errors).decode(errors="replace").strip()
+
+    def check(self, done: bool) -> None:
+        text = self.error_text()
+        self.errors.clear()
+        if not done or _HALTED.search(text):
+            self.leave("failed", None if done else self.step, text)
+        self.complaints = [*self.complaints, *re.findall(r"\[[A-Z]+\d+\] (?!WARNING).*", text)][:3]
+
+    def listed(self, kind: str) -> list[str]:
+        return list(map(str, self.environment.eval(f"(get-{kind}-list *)")))
+
+    def template(self, name: str) -> tuple[str, dict[str, list[str] | None] | None]:
+        """Its slots with their defaults. To ask for a dynamic default would be to evaluate it."""
+        template = self.environment.find_template(name)
+        static = clips.TemplateSlotDefaultType.STATIC_DEFAULT
+        slots = {
+            s.name: _tokens(s.default_value) if s.default_type == static else None for s in template.slots
+        }
+        return template.name, None if template.implied else slots
+
+    def finish(self) -> NoReturn:
+        self.check(True)
+        lib.DeactivateRouter(self.env, b"trace")
+        facts = [(fact.index, fact.template.name, _fields(fact)) for fact in self.environment.facts()]
+        self.leave("end", facts, self.agenda(), self.complaints)
+
+    def agenda(self) -> tuple[list[str], int]:
+        """The top of the current module's agenda, and its length."""
+        lines, count, builder = [], 0, lib.CreateStringBuilder(self.env, 0)
+        activation = lib.GetNextActivation(self.env, ffi.NULL)
+        while activation:
+            if count < self.job["agenda_size"]:
+                lib.SBReset(builder)
+                lib.ActivationPPForm(activation, builder)
+                lines.append(ffi.string(builder.contents).decode(errors="replace"))
+            activation, count = lib.GetNextActivation(self.env, activation), count + 1
+        return lines, count
+
+
+def _fields(fact: Any) -> list[tuple[str | None, list[str]]]:
+    if isinstance(fact, clips.ImpliedFact):
+        return [(None, tokens)] if (tokens := _tokens(tuple(fact))) else []
+    return [(str(slot), _tokens(value)) for slot, value in fact]
+
+
+def _tokens(value: Any) -> list[str]:
+    """Values as CLIPS writes them, but floats in full."""
+    match value:
+        case tuple():
+            return [token for field in value for token in _tokens(field)]
+        case clips.InstanceName():
+            return [f"[{value}]"]
+        case clips.Symbol():
+            return [str(value)]
+        case str():
+            return [f'"{value}"']
+        case clips.ImpliedFact() | clips.TemplateFact():
+            return [f"<Fact-{value.index}>" if value.index else "<Dummy Fact>"]
+    return [repr(value)]
+
+
+if __name__ == "__main__":
+    with open(sys.argv[1], "rb") as file:
+        given = pickle.load(file)
+    (TracedSession if given["traced"] else Session)(given).run()

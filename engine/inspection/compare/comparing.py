@@ -1,0 +1,209 @@
+"""One comparison from start to end."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from math import inf
+from pathlib import Path
+from time import monotonic
+from typing import Any, TextIO
+
+from defrule.clips.engine import ClipsEngine
+from defrule.engine import KnowledgeEngine, runtime_of
+from defrule.errors import DefruleError
+from defrule.inspection.compare import timing
+from defrule.inspection.compare.batch import Batch, Text
+from defrule.inspection.compare.keyboard import Keyboard
+from defrule.inspection.compare.likeness import INITIAL_FACT
+from defrule.inspection.compare.lockstep import FIRINGS_AFTER_DIVERGENCE, Lockstep
+from defrule.inspection.compare.process import ClipsFailure, private_files
+from defrule.inspection.compare.result import Agenda, Comparison, Divergence
+from defrule.inspection.compare.trace import ClipsSide, shown
+from defrule.inspection.compare.wording import remarks
+from defrule.programs import Program
+from defrule.python.stock import experta
+
+File = str | os.PathLike[str]
+PATIENCE = 60.0  # seconds
+
+
+def compare(
+    program: File | Sequence[File] | type[KnowledgeEngine],
+    against: File | Text | Sequence[File | Text] = (),
+    *,
+    facts: Any = (),
+    typed: str = "",
+    strategy: str | None = None,
+    limit: int | None = None,
+    timeout: float = PATIENCE,
+    timed: bool = True,
+) -> Comparison:
+    """Run a Python file, CLIPS files or an engine class here, and `against` in real CLIPS.
+
+    Without `against`, CLIPS runs the same files. `facts` is files in CLIPS notation, or Facts. `typed` is what
+    each side reads. A failure on either side is raised as a DefruleError.
+    """
+    given = _listed(facts)
+    fact_files = tuple(os.fspath(each) for each in given if not isinstance(each, experta.Fact))
+    if isinstance(program, type) and issubclass(program, KnowledgeEngine):
+        ours = Program((program.__name__,), fact_files, strategy, engine_class=program)
+    elif files := [each for each in _listed(program) if isinstance(each, str | os.PathLike)]:
+        ours = Program(tuple(map(os.fspath, files)), fact_files, strategy)
+    else:
+        raise DefruleError(
+            "compare takes files or a subclass of defrule.KnowledgeEngine, which it runs afresh"
+        )
+    objects = [each for each in given if isinstance(each, experta.Fact)]
+    return compare_program(ours, _listed(against), io.StringIO(typed), limit, timeout, timed, facts=objects)
+
+
+def assert_same_as_clips(program: Any, against: Any = (), **options: Any) -> Comparison:
+    """As `compare`, but a difference raises AssertionError, with the report as its message."""
+    __tracebackhide__ = True  # for pytest
+    comparison = compare(program, against, **{"timed": False, **options})
+    if not comparison.agree:
+        raise AssertionError("\n".join([str(comparison), *remarks(comparison)]))
+    return comparison
+
+
+def _listed(given: Any) -> list[Any]:
+    is_one = isinstance(given, str | experta.Fact) or not isinstance(given, Iterable)
+    return [given] if is_one else list(given)
+
+
+def compare_program(
+    program: Program,
+    against: Sequence[File | Text],
+    stdin: TextIO,
+    limit: int | None = None,
+    patience: float = PATIENCE,
+    timed: bool = True,
+    show_question: Callable[[str], object] | None = None,
+    facts: Sequence[Any] = (),
+) -> Comparison:
+    sources = _clips_sources(program, against)
+    strategy = None if program.strategy == "experta" else program.strategy
+    batch = Batch(sources, [*program.facts, *facts], strategy)
+    comparison = Comparison(_name(program.files), f"CLIPS: {_name(sources)}")
+    keyboard, start = Keyboard(stdin, show_question), monotonic()
+    with ExitStack() as stack:
+        files = stack.enter_context(private_files(batch))
+        clips = stack.enter_context(closing(ClipsSide(batch, files, keyboard, patience, _or_inf(limit))))
+        is_port = not program.is_clips and not issubclass(program.engine_class or object, ClipsEngine)
+        lockstep = Lockstep(clips, facts, keyboard, limit, is_port)
+        for transcript in lockstep.transcripts:
+            stack.callback(transcript.close)
+        _run(program, lockstep, comparison)
+        keyboard.close()
+        if divergence := lockstep.divergence:
+            agenda = _clips_agenda(divergence, clips, files, keyboard, patience)
+            comparison.divergence = replace(divergence, clips_agenda=agenda)
+    comparison.notes += _adaptations(clips, program, bool(against))
+    # A second run would write the program's files again, and one that drives itself cannot be cut short.
+    if (
+        timed
+        and comparison.agree
+        and not batch.writes_files
+        and (comparison.finished or not batch.drives_itself)
+    ):
+        with suppress(DefruleError, TimeoutError):  # the verdict stands without them
+            allowed = patience + monotonic() - start
+            comparison.clips_seconds = timing.clips_time(clips, keyboard, comparison.firings, allowed)
+            comparison.seconds = timing.our_time(program, facts, keyboard, comparison.firings)
+    return comparison
+
+
+def _or_inf(limit: int | None) -> float:
+    return inf if limit is None else limit
+
+
+def _clips_sources(program: Program, against: Sequence[File | Text]) -> Sequence[File | Text]:
+    if not against and not program.is_clips:
+        raise DefruleError(
+            f"say which CLIPS program {program.files[0]} is a port of, with --against FILE.clp"
+        )
+    for source in against:
+        if not isinstance(source, Text) and Program((os.fspath(source),)).is_python:
+            raise DefruleError(f"--against takes the CLIPS original, not {source}; put the Python port first")
+    return against or program.files
+
+
+def _name(sources: Sequence[File | Text]) -> str:
+    last = sources[-1]
+    return last.name if isinstance(last, Text) else os.path.basename(last)
+
+
+def _run(program: Program, lockstep: Lockstep, comparison: Comparison) -> None:
+    clips = lockstep.clips
+    try:
+        outcome = program.launch(lockstep)
+        if lockstep.failure:
+            raise lockstep.failure
+        lockstep.finish(outcome.engine)
+    except DefruleError as error:
+        if not lockstep.divergence:
+            raise
+        side = "" if isinstance(error, ClipsFailure) else f"{comparison.name} failed: "
+        comparison.notes.append(f"after the difference, {side}{error}")
+        comparison.finished = False
+    else:
+        comparison.notes += outcome.notes
+        comparison.finished = not lockstep.stopped
+        if lockstep.stopped and lockstep.divergence and clips.limit == inf:
+            comparison.notes.append(
+                f"stopped {FIRINGS_AFTER_DIVERGENCE:,} firings after the difference; a --limit can allow more"
+            )
+        if comparison.finished or not lockstep.divergence:
+            _compare_results(outcome.engine, lockstep, comparison)
+    comparison.firings, comparison.clips_firings = lockstep.count, int(min(clips.fired, clips.limit))
+    comparison.same_firings = not lockstep.surplus
+
+
+def _compare_results(engine: KnowledgeEngine | None, lockstep: Lockstep, comparison: Comparison) -> None:
+    likeness, ending = lockstep.likeness, lockstep.clips.ending
+    assert ending
+    likeness.mention(ending.facts)
+    memory = runtime_of(engine).memory if engine else None
+    elements = list(memory.elements.values()) if memory else []
+    ours = [likeness.record(element, memory) for element in elements]
+    comparison.uncounted = [
+        str(element)
+        for element, record in zip(elements, ours, strict=True)
+        if not likeness.counts(record) and record.relation != INITIAL_FACT
+    ]
+    lacking = likeness.unmatched([*filter(likeness.counts, ours)], [*filter(likeness.counts, ending.facts)])
+    comparison.facts_only_ours, comparison.facts_only_clips = (list(map(str, side)) for side in lacking)
+    comparison.text = lockstep.transcripts[0].difference(lockstep.transcripts[1])
+    comparison.notes += [f"CLIPS said: {complaint}" for complaint in ending.complaints]
+
+
+def _clips_agenda(
+    divergence: Divergence, clips: ClipsSide, files: Path | None, keyboard: Keyboard, patience: float
+) -> Agenda | None:
+    """CLIPS was far ahead by the time that the difference showed, so it is run again up to there."""
+    if not divergence.clips:
+        return clips.ending and clips.ending.agenda
+    with closing(ClipsSide(clips.batch, files, keyboard, patience, divergence.number - 1)) as again:
+        last = None
+        with suppress(ClipsFailure):
+            while firing := again.next_firing():
+                last = firing
+    return again.ending.agenda if again.ending and last and shown(last) == divergence.clips else None
+
+
+def _adaptations(clips: ClipsSide, program: Program, is_other_program: bool) -> list[str]:
+    batch, notes = clips.batch, []
+    if lent := [
+        *["(initial-fact)"] * batch.needs_initial_fact,
+        *dict.fromkeys(name for *_, name in clips.lent),
+    ]:
+        notes.append(f"CLIPS 6.4.2 was given what it has dropped: {', '.join(lent)}")
+    if batch.watches:
+        notes.append("the program's watch commands were left out on both sides")
+    if batch.drives_itself and program.facts and is_other_program:
+        notes.append("CLIPS was not given the --facts, because its program resets or runs itself")
+    return notes

@@ -1,0 +1,177 @@
+"""Real CLIPS's side of a comparison: its watch lines read back as firings, facts and printed text.
+
+CLIPS writes a line in small pieces, and the child ends each with NUL. So a line of the trace cannot be
+mistaken for what the program prints, nor the inside of a string for a fact's own brackets.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from math import inf
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from defrule.inspection.compare.batch import OLD_FUNCTIONS, Batch
+from defrule.inspection.compare.keyboard import Keyboard
+from defrule.inspection.compare.process import Child, ClipsFailure
+from defrule.inspection.compare.records import Record, from_tokens
+from defrule.inspection.compare.result import AGENDA_SHOWN, Agenda, Firing
+
+_LINE = re.compile(
+    r"""
+      (==>|<==)\ \0 f-(\d+)\ *\0 (\(\0 (?: "\0[^\0]*\0"\0 | (?!\n\0)[^\0]*\0 )*+) \n\0
+    | FIRE\ +\d+\ \0 ([^\0]+)\0 :\ \0 ([^\n]*) \n\0
+    | ((?: (?: ==>|<== )\ \0 (?: f-\d+\ *\0 .* )? | FIRE\ +\d+\ \0 [^\n]* ) \Z)     # cut off
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_PIECE = re.compile(r'"\0[^\0]*\0"(?=\0)|\[\0[^\0]*\0\](?=\0)|<Fact-\0\d+\0>|[^\0]+')
+_SLOT = re.compile(r' \0\(\0([^\0]+)\0(?:"\0[^\0]*\0"\0|(?!\)\0)[^\0]*\0)*+\)\0')
+_INDEX = re.compile(r"f-(\d+)")
+_SKIPPED = "\0 ...\0"  # in a modified fact, the slots that did not change
+
+Template = dict[str, list[str] | None] | None  # each slot's default; None for ordered facts
+RawFiring = tuple[str, list[str]]  # a rule's name, and its facts in pieces
+
+
+def text_of(pieces: str) -> str:
+    return pieces.replace("\0", "")
+
+
+def shown(firing: RawFiring) -> Firing:
+    return Firing(firing[0], tuple(map(text_of, firing[1])))
+
+
+@dataclass
+class Ending:
+    facts: list[Record] = field(default_factory=list)
+    agenda: Agenda = field(default_factory=Agenda)
+    complaints: list[str] = field(default_factory=list)  # errors after which CLIPS carried on
+
+
+class ClipsSide:
+    def __init__(
+        self, batch: Batch, files: Path | None, keyboard: Keyboard, patience: float, limit: float = inf
+    ) -> None:
+        self.batch = batch
+        self.limit = limit
+        self.rules: set[str] = set()
+        self.templates: dict[str, Template] = {}
+        self.lent: list[tuple[int, str, str]] = []  # the step, the module and the old function's name
+        self.fired = 0
+        self.ending: Ending | None = None
+        self.write: Callable[[str], object] = len
+        self._read_line = keyboard.reader()
+        self._patience = patience
+        self._facts: dict[int, str] = {}
+        self._events: Iterator[RawFiring] = iter(())
+        self._cut_off = ""
+        steps = [(step.kind, step.text) for step in batch.steps]
+        job = {"traced": True, "steps": steps, "limit": limit, "agenda_size": AGENDA_SHOWN}
+        self._child = Child({**job, "old_functions": OLD_FUNCTIONS}, files)
+
+    def close(self) -> None:
+        self._child.close()
+
+    def next_firing(self) -> RawFiring | None:
+        """Its action has yet to be read, so the facts are as they were when it was chosen."""
+        waited = 0.0
+        while not (firing := next(self._events, None)) and not self.ending:
+            start = monotonic()
+            try:
+                message = self._child.receive(self._patience - waited)
+                waited += monotonic() - start
+                if waited > self._patience:
+                    raise TimeoutError
+            except TimeoutError:
+                raise ClipsFailure(
+                    f"CLIPS has fired no rule for {self._patience:g} s{self._when()}; "
+                    "if it is only slow, give it a longer --timeout"
+                ) from None
+            getattr(self, f"_on_{message[0]}")(*message[1:])
+        self.fired += bool(firing)
+        return firing
+
+    def _when(self) -> str:
+        return f" since firing {self.fired:,}" if self.fired else ""
+
+    def _on_trace(self, pieces: bytes) -> None:
+        text, self._cut_off = self._cut_off + pieces.decode(errors="replace"), ""
+        self._events = self._read(text)
+
+    def _read(self, text: str) -> Iterator[RawFiring]:
+        facts, end = self._facts, 0
+        for line in _LINE.finditer(text):
+            if line.start() > end:
+                self.write(text_of(text[end : line.start()]))
+            end = line.end()
+            arrow, index, fact, rule, matched, cut_off = line.groups()
+            if rule:
+                yield rule, self._matched(matched)
+            elif cut_off:
+                self._cut_off = cut_off
+            elif arrow == "==>":
+                facts[int(index)] = _merged(facts[int(index)], fact) if _SKIPPED in fact else fact
+            elif _SKIPPED not in fact:
+                facts.pop(int(index), None)
+        self.write(text_of(text[end:]))
+
+    def _matched(self, indexes: str) -> list[str]:
+        return [self._facts[int(index)] for index in _INDEX.findall(indexes)]
+
+    def _on_names(self, rules: list[str], templates: list[tuple[str, Template]]) -> None:
+        self.rules |= {name.rpartition("::")[2] for name in rules}
+        self.templates |= templates
+
+    def _on_lent(self, step: int, module: str, name: str) -> None:
+        self.lent.append((step, module, name))
+
+    def _on_input(self) -> None:
+        line = self._read_line()
+        self._child.answer(b"" if line is None else f"{line}\n".encode(errors="replace"))
+
+    def _on_failed(self, step: int | None, message: str) -> None:
+        form = None if step is None else self.batch.steps[step].form
+        # After "ERROR:", CLIPS repeats the construct as far as it got.
+        reason = " ".join(message.partition("\nERROR:")[0].split())
+        what = "refuses this" if form else "refuses the facts" if step else "stopped with an error"
+        when = f" in firing {self.fired:,}" * bool(self.fired and step is None)
+        raise ClipsFailure(f"CLIPS 6.4.2 {what}{when}: {reason}", form.position if form else None)
+
+    def _on_end(self, facts: list[Any], agenda: tuple[list[str], int], complaints: list[str]) -> None:
+        self.write(text_of(self._cut_off))
+        waiting = []
+        for line in agenda[0]:
+            rule, _, indexes = line.split(maxsplit=1)[1].rpartition(": ")
+            waiting.append(shown((rule, self._matched(indexes))))
+        records = [from_tokens(relation, slots, self._find) for _, relation, slots in facts]
+        self.ending = Ending(records, Agenda(tuple(waiting), agenda[1]), complaints)
+
+    def record(self, fact: str) -> Record:
+        return _record(fact, self._find)
+
+    def _find(self, index: int) -> Record | None:
+        return _record(self._facts[index], lambda _: None) if index in self._facts else None
+
+
+def _record(fact: str, find: Callable[[int], Record | None]) -> Record:
+    pieces = deque(text_of(piece) for piece in _PIECE.findall(fact)[1:-1] if piece != " ")
+    relation = pieces.popleft()
+    if not pieces or pieces[0] != "(":
+        return from_tokens(relation, [(None, pieces)] * bool(pieces), find)
+    slots: list[tuple[str, list[str]]] = []
+    while pieces:
+        if (piece := pieces.popleft()) == "(":
+            slots.append((pieces.popleft(), []))
+        elif piece != ")":
+            slots[-1][1].append(piece)
+    return from_tokens(relation, slots, find)
+
+
+def _merged(old: str, modified: str) -> str:
+    changed = {slot[1]: slot[0] for slot in _SLOT.finditer(modified)}
+    return _SLOT.sub(lambda slot: changed.get(slot[1], slot[0]), old)

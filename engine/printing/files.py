@@ -1,0 +1,31 @@
+"""Translates whole CLIPS files, which may hold commands as well as constructs."""
+
+import os
+from collections.abc import Sequence
+
+from defrule.clips.loader import load
+from defrule.clips.parser.constructs import is_construct
+from defrule.printing.clips import to_clips
+from defrule.printing.listing import Unprintable
+from defrule.printing.python.module import to_python
+from defrule.programs import Program
+
+_PLAIN_START = [["reset"], ["run"]]
+
+
+def translate_files(files: Sequence[str], language: str, heading: str = "") -> str:
+    if not Program(tuple(files)).is_clips:
+        raise Unprintable(f"cannot translate {files[0]}: its tests and actions are Python code")
+    engine_class = load(*files)
+    batch = engine_class.program.batch
+    for form in batch[2:] if batch[:2] == _PLAIN_START else batch:
+        if form != ["exit"] or form is not batch[-1]:
+            what = (
+                f"a {form.head} that follows a command" if is_construct(form) else f"the command {form.head}"
+            )
+            raise Unprintable(f"cannot translate {what}: only constructs, then (reset) (run)", form.position)
+    if language == "clips":
+        return (
+            to_clips(engine_class, heading) + "".join(f"\n{form.text}" for form in batch) + "\n" * bool(batch)
+        )
+    return to_python(engine_class, heading, os.path.splitext(os.path.basename(files[-1]))[0] + "-rules")

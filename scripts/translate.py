@@ -1,0 +1,33 @@
+"""defrule translate"""
+
+import os
+
+import click
+
+from defrule.scripts import options
+
+
+@click.command("translate")
+@click.argument("files", metavar="FILE.clp...", nargs=-1, required=True, type=options.FILE)
+@click.option(
+    "--to",
+    "language",
+    type=click.Choice(["python", "clips"], case_sensitive=False),
+    default="python",
+    show_default=True,
+    help="An Experta module, or CLIPS laid out afresh.",
+)
+def command(files: tuple[str, ...], language: str) -> None:
+    """Print CLIPS files as an Experta module, or as one tidy CLIPS file.
+
+    What the other language cannot say is refused by name. Check a translation with `defrule compare`.
+
+    \b
+    Example:
+      defrule translate family.clp --to python > family.py
+      defrule compare family.py --against family.clp
+    """
+    from defrule.printing.files import translate_files
+
+    text = translate_files(files, language, f"Translated from {', '.join(map(os.path.basename, files))}.")
+    click.echo(text.encode(), nl=False)  # source files are UTF-8, whatever the console is
