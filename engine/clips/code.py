@@ -12,6 +12,7 @@ from defrule.clips.compiler.functions import compile_expression
 from defrule.clips.compiler.statements import Statements
 from defrule.clips.compiler.writer import Value
 from defrule.clips.kinds import ADDRESS, FIELD, Types
+from defrule.clips.namespace import namespace_of
 from defrule.clips.nodes import Call, If, Node, Variable, bound_variables, free_variables, progn
 from defrule.clips.notation import as_text
 from defrule.clips.purity import is_pure
@@ -73,7 +74,7 @@ class Check:
         return _specificity(self.expression)
 
     def is_pure(self, engine: Any) -> bool:
-        return is_pure(self.expression, getattr(engine, "namespace", None))
+        return is_pure(self.expression, namespace_of(engine))
 
     def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> str:
         compiler = Statements(source, engine)

@@ -21,7 +21,7 @@ from defrule.clips.functions.registry import (
     VOID,
     builtin,
 )
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.clips.parser.constructs import is_construct
 from defrule.clips.parser.expressions import SYNTAX
 from defrule.clips.parser.scope import function_named
@@ -29,6 +29,15 @@ from defrule.clips.program import Rehearsal, read_file, steps
 from defrule.clips.reader import Form, read
 from defrule.errors import EvaluationError, LoadError
 from defrule.values import FALSE, String
+
+_PROGRESS = {
+    "defrule": "*",
+    "deftemplate": "%",
+    "deffacts": "$",
+    "defglobal": ":",
+    "deffunction": "!",
+    "defmodule": "+",
+}
 
 builtin("and", result=BOOLEAN, least=2)(lambda *values: FALSE not in values)
 builtin("or", result=BOOLEAN, least=2)(lambda *values: values.count(FALSE) < len(values))
@@ -62,7 +71,7 @@ def call_by_name(engine: Any, name: str, *arguments: object) -> object:
 
 @builtin("sort", SYMBOL, ANY, result=MULTIFIELD)
 def sort(engine: Any, name: str, *values: object) -> tuple[object, ...]:
-    """The function says whether two values must change places. Python's own sort would ask in another order."""
+    """The function says if two values must change places. Python's sort would ask in another order."""
     must_swap = _callable(engine, name)
 
     def merged(items: Sequence[object]) -> Sequence[object]:
@@ -84,7 +93,7 @@ def sort(engine: Any, name: str, *values: object) -> tuple[object, ...]:
 
 
 def _only_item(engine: Any, function: str, text: str) -> Form:
-    engine.runtime.note_symbols(text)
+    engine.function_state.note_symbols(text)
     document = read(str(text), f"<{function}>")
     if len(document) != 1:
         raise document.expected("the end of the text" if document else "an expression", min(1, len(document)))
@@ -143,7 +152,7 @@ def check_syntax(engine: Any, text: str) -> object:
     return FALSE if len(document) == 1 else "EXTRANEOUS-INPUT-AFTER-LAST-PARENTHESIS"
 
 
-def _take_file(engine: Any, path: str, commands: bool) -> bool:
+def _take_file(engine: Any, path: str, commands: bool, progress: bool = False) -> bool:
     """Nothing of a file with an error is taken."""
     try:
         document = read_file(str(path))
@@ -157,18 +166,27 @@ def _take_file(engine: Any, path: str, commands: bool) -> bool:
     if len(forms) < len(document):
         warn(f"load passes over the commands in {path}; batch would run them")
     engine.namespace.unsteady |= rehearsal.namespace.unsteady
-    engine.runtime.note_symbols(document.text)
+    engine.function_state.note_symbols(document.text)
     for form in forms:
         engine.execute(form)
+        if progress:
+            engine.write(_PROGRESS[form[0]] * (form.count("=") if form.head == "defglobal" else 1))
+    if progress:
+        engine.write("\n")
     return len(forms) == len(document)
 
 
-@builtin("load load*", LEXEME, result=BOOLEAN)
+@builtin("load", LEXEME, result=BOOLEAN)
 def load(engine: Any, path: str) -> bool:
+    return _take_file(engine, path, commands=False, progress=True)
+
+
+@builtin("load*", LEXEME, result=BOOLEAN)
+def load_quietly(engine: Any, path: str) -> bool:
     return _take_file(engine, path, commands=False)
 
 
-@builtin("batch batch*", LEXEME, result=BOOLEAN)
+@builtin("batch* batch", LEXEME, result=BOOLEAN)
 def batch(engine: Any, path: str) -> bool:
     return _take_file(engine, path, commands=True)
 

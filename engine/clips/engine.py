@@ -22,14 +22,14 @@ from defrule.clips.constructs import (
 )
 from defrule.clips.fact_operations import TemplateRelation
 from defrule.clips.functions.miscellany import follow_activations
-from defrule.clips.functions.runtime import Runtime
+from defrule.clips.functions.state import FunctionState
 from defrule.clips.kinds import Unbound
 from defrule.clips.namespace import INITIAL_FACT, Namespace
 from defrule.clips.nodes import Assert, Global, Node
 from defrule.clips.parser.constructs import is_construct, parse_construct, salience_fault
 from defrule.clips.parser.expressions import ExpressionParser
 from defrule.clips.parser.scope import Scope
-from defrule.clips.program import Program, make_room, parse_command
+from defrule.clips.program import OPEN_ENDED, Program, make_room, parse_command
 from defrule.clips.reader import Form, read
 from defrule.elements import Relation
 from defrule.engine import KnowledgeEngine
@@ -44,6 +44,7 @@ class _LiveNamespace(Namespace):
         self._agenda = agenda
         super().__init__(program.python_functions)
         self.called, self.unsteady = set(program.called), set(program.unsteady)
+        self.open_ended = bool(program.called & OPEN_ENDED)
 
     @property
     def current_module(self) -> str:
@@ -68,7 +69,7 @@ class ClipsEngine(KnowledgeEngine):
     _declare_initial_fact = None
 
     def __init__(self) -> None:
-        self.runtime = Runtime()
+        self.function_state = FunctionState()
         self.reset_globals = True
         self.dynamic_checking = False
         self.watched: set[str] = set()
@@ -77,6 +78,7 @@ class ClipsEngine(KnowledgeEngine):
         self._variables: dict[tuple[str, str], GlobalCell] = {}
         self._procedures: dict[tuple[str, str], Procedure] = {}
         self._defaults: dict[SlotDef, Callable[[], object]] = {}
+        self._unsteady_count = len(self.program.unsteady)
         self._next_step = 0
         self._in_batch = False
         make_room()
@@ -90,7 +92,7 @@ class ClipsEngine(KnowledgeEngine):
         if program.called & {"random", "seed"}:
             follow_activations(self)
         for document in program.documents:
-            self.runtime.note_symbols(document.text)
+            self.function_state.note_symbols(document.text)
         self.agenda.focus(MAIN)
         self._runtime.network.start()
         for construct in program.constructs:
@@ -140,18 +142,20 @@ class ClipsEngine(KnowledgeEngine):
             case Template():
                 self._define_template(construct)
             case Defglobal():
-                value = compile_expression(self, construct.value)()
-                cell = self._variables.setdefault(construct.key[1:], GlobalCell(self, construct))
-                cell.watch(False)
-                cell.definition, cell.value = construct, value
-                cell.watch("globals" in self.watched)
+                self._define_global(construct)
+            case Deffunction() if construct.key[1:] in self._procedures:
+                self.procedure(construct.module, construct.name).definition = construct
+                self.recompile()
             case Deffunction():
-                self._procedures.setdefault(
-                    construct.key[1:], Procedure(self, construct)
-                ).definition = construct
-        redefines = construct.key in self.namespace.constructs
+                self._procedures[construct.module, construct.name] = Procedure(self, construct)
         self.namespace.add(construct)
-        if redefines and isinstance(construct, Deffunction | Defglobal):
+        self._allow_for_changes()
+
+    def _allow_for_changes(self) -> None:
+        """Text that came after the program may bind a global, or replace a function, that it never did."""
+        if len(self.namespace.unsteady) > self._unsteady_count:
+            self._unsteady_count = len(self.namespace.unsteady)
+            self._runtime.network.regenerate()
             self.recompile()
 
     def _with_salience(self, construct: Defrule) -> RuleDef:
@@ -161,6 +165,13 @@ class ClipsEngine(KnowledgeEngine):
         if fault := salience_fault(salience):
             raise EvaluationError(fault, construct.salience.position or construct.position)
         return replace(construct.rule, salience=salience)
+
+    def _define_global(self, definition: Defglobal) -> None:
+        value = compile_expression(self, definition.value)()
+        cell = self._variables.setdefault(definition.key[1:], GlobalCell(self, definition))
+        cell.watch(False)
+        cell.definition, cell.value = definition, value
+        cell.watch("globals" in self.watched)
 
     def _define_template(self, template: Template) -> None:
         old = self.namespace.constructs.get(template.key)
@@ -205,9 +216,7 @@ class ClipsEngine(KnowledgeEngine):
 
     def reset(self, **arguments: Any) -> None:
         """Start again from the globals' first values and the deffacts."""
-        self._run_steps(
-            len(self.program.batch) if self.program.first_drive is None else self.program.first_drive
-        )
+        self._prepare()
         self._forget_values()
         # Before the network starts: a rule that opens with a test may read them.
         for definition in self.namespace.all(Defglobal) if self.reset_globals else ():
@@ -218,6 +227,16 @@ class ClipsEngine(KnowledgeEngine):
         for deffacts in self.namespace.all(Deffacts):
             self.assert_facts(deffacts.facts)
         self._declare_deffacts(arguments)
+        self.namespace.current_module = MAIN  # even if a rule has taken the focus
+
+    def run(self, steps: float = float("inf")) -> int:
+        self._prepare()
+        return super().run(steps)
+
+    def _prepare(self) -> None:
+        """Take the batch as far as the program's own first reset or run."""
+        program = self.program
+        self._run_steps(len(program.batch) if program.first_drive is None else program.first_drive)
 
     def _forget_values(self) -> None:
         for cell in self.top_level.values():
@@ -257,7 +276,7 @@ class ClipsEngine(KnowledgeEngine):
             return None
         command = parse_command(form, self.namespace)
         if isinstance(command, Node):
-            return compile_command(self, command)()
+            return self._carry_out(command)
         addresses = [
             fact_operations.assert_fact(self, self.relation(each.template), each.values) for each in command
         ]
@@ -265,16 +284,21 @@ class ClipsEngine(KnowledgeEngine):
 
     def evaluate(self, text: str, file: str = "<string>") -> object:
         """Run CLIPS text, as if typed at the prompt. Returns the CLIPS value of its last command."""
+        self._prepare()
         result = None
         document = read(text, file)
-        self.runtime.note_symbols(text)
+        self.function_state.note_symbols(text)
         for index, item in enumerate(document):
             result = self.execute(item) if type(item) is Form else self.value_of(document, index)
         return result
 
     def value_of(self, form: Form, index: int) -> object:
         node = ExpressionParser(Scope(self.namespace, top_level=True)).expression(form, index)
-        return compile_command(self, node)()
+        return self._carry_out(node)
+
+    def _carry_out(self, command: Node) -> object:
+        self._allow_for_changes()
+        return compile_command(self, command)()
 
     def leave_module(self, module: str) -> None:
         """What `return` does among a rule's actions."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from defrule.clips.kinds import CONSTANT_TYPES
+from defrule.clips.namespace import namespace_of
 from defrule.clips.reader import Form, read
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
@@ -57,7 +58,7 @@ def fields_of(fact: Form) -> list[tuple[str | None, Any]]:
 def assert_facts(engine: KnowledgeEngine, path: str | os.PathLike[str]) -> int:
     """Assert a file's facts, or none of them if one is wrong. Returns how many it holds."""
     forms = read_facts(path)
-    if hasattr(type(engine), "program"):
+    if namespace_of(engine):
         _assert_in_clips_engine(engine, forms)
     else:
         KnowledgeEngine.declare(engine, *[_python_fact(engine, form) for form in forms])
@@ -87,7 +88,7 @@ def _assert_in_clips_engine(engine: Any, forms: list[Form]) -> None:
         else:
             facts.append(parse(form))
     if forms:
-        engine.runtime.note_symbols(forms[0].document.text)
+        engine.function_state.note_symbols(forms[0].document.text)
     for form, fact in zip(forms, facts, strict=True):
         if form[0] in python_names:
             engine.declare(fact)

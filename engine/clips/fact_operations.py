@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from defrule.clips.constructs import SlotDef, Template
 from defrule.clips.functions.multifields import create
 from defrule.clips.functions.registry import reject
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.clips.namespace import suggestion
 from defrule.elements import Element, FactAddress, Relation
 from defrule.errors import EvaluationError
@@ -37,8 +37,13 @@ class TemplateRelation(Relation):
         return checked(self.template, tuple(values))
 
 
-def assert_fact(engine: ClipsEngine, relation: Relation, values: tuple[object, ...]) -> FactAddress:
-    return FactAddress(engine.memory.add(relation, values) or relation.table[values])
+def assert_fact(engine: ClipsEngine, relation: Relation, values: tuple[object, ...]) -> object:
+    return _address(engine.memory.add(relation, values) or relation.table.get(values))
+
+
+def _address(element: Element | None) -> object:
+    """There is no fact if its logical support had gone already."""
+    return FactAddress(element) if element else FALSE
 
 
 def single(slot: str, value: object) -> object:
@@ -108,7 +113,7 @@ def change(engine: ClipsEngine, function: str, fact: object, changes: dict[str, 
     values = checked(relation.template, tuple(slots)) if engine.dynamic_checking else tuple(slots)
     if function == "duplicate":
         return assert_fact(engine, relation, values)
-    return FactAddress(engine.memory.replace(element, values) or relation.table[values])
+    return _address(engine.memory.replace(element, values) or relation.table.get(values))
 
 
 def latest(engine: ClipsEngine, element: Element) -> Element:
@@ -136,7 +141,7 @@ def relations(engine: ClipsEngine, templates: Sequence[object]) -> list[Relation
 
 
 def each_fact(engine: ClipsEngine, relations: Sequence[Relation]) -> Iterator[Element]:
-    """In index order, as a loop meets them: without those that it retracts, and with those that it asserts."""
+    """In index order. A loop over them misses the facts that it retracts, and meets those it asserts."""
     memory = engine.memory
     for relation in relations:
         elements = relation.elements()

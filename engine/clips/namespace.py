@@ -27,6 +27,12 @@ def suggestion(name: str, known: Iterable[str], pattern: str = "{}") -> str:
     return f"; did you mean {pattern.format(nearest[0])}?" if nearest else ""
 
 
+def namespace_of(engine: object) -> Namespace | None:
+    """None for a Python engine, whatever its class means by that attribute."""
+    found = getattr(engine, "namespace", None)
+    return found if isinstance(found, Namespace) else None
+
+
 class Namespace:
     def __init__(self, python_functions: Mapping[str, Builtin]) -> None:
         self.python_functions = python_functions
@@ -36,6 +42,7 @@ class Namespace:
         self.sequence_operators = False  # `$?x` in a call stands for its fields
         self.called: set[str] = set()  # every built-in function that the program names
         self.unsteady: set[Key] = set()  # globals that it binds, and constructs that it defines again
+        self.open_ended = False  # it can bind or define what its text does not show
         self.clear()
 
     def clear(self) -> None:

@@ -16,14 +16,14 @@ from defrule.clips.nodes import Call, Node, walk
 from defrule.clips.parser.constructs import is_construct, parse_construct
 from defrule.clips.parser.expressions import ExpressionParser
 from defrule.clips.parser.scope import Scope
-from defrule.clips.purity import OPEN_ENDED
-from defrule.clips.reader import Form, read
+from defrule.clips.reader import Form, Name, read
 from defrule.errors import LoadError
 from defrule.files import read_text
 from defrule.model import MAIN
 from defrule.values import FALSE
 
 _LOADS, _BATCHES = ("load", "load*"), ("batch", "batch*")
+OPEN_ENDED = frozenset({"eval", "build", *_LOADS, *_BATCHES})  # they take code that the program does not show
 _WATCHES_ACTIVATIONS = re.compile(r"\(\s*watch\s+(all|activations)\b")
 
 
@@ -56,8 +56,10 @@ def read_file(path: str | os.PathLike[str]) -> Form:
 
 
 def steps(document: Form) -> Iterator[Form]:
-    for index in range(len(document)):
-        yield document.form(index, "a construct or a command, in brackets")
+    """A variable by itself only shows its value at the prompt, so it is passed over."""
+    for index, item in enumerate(document):
+        if type(item) is not Name:
+            yield document.form(index, "a construct or a command, in brackets")
 
 
 def parse_command(form: Form, namespace: Namespace) -> Node | list[ConstantFact]:
@@ -154,8 +156,9 @@ class Rehearsal:
         self._open.pop()
 
     def _allow_for(self, calls: set[str]) -> None:
-        self.drives |= bool(calls & {"reset", "run"})
         if calls & {"reset", "run"}:
+            self.drives = True
+            self.namespace.current_module = MAIN
             calls |= self.namespace.called  # rules and deffacts may call any of them
         changes_module = calls & {"focus", "pop-focus", "set-current-module"}
         if (
@@ -164,8 +167,6 @@ class Rehearsal:
             or any(name.startswith("undef") for name in calls)
         ):
             self._certain = False
-        if "reset" in calls:
-            self.namespace.current_module = MAIN
 
     def _calls(self, node: Node) -> Iterable[str]:
         """The built-in functions that it may call, itself or through deffunctions."""

@@ -7,8 +7,6 @@ from defrule.clips.functions import BUILTINS
 from defrule.clips.namespace import Namespace
 from defrule.clips.nodes import Assert, Bind, Call, Change, Global, Node, Query, walk
 
-# With one of these, a program can bind or define what its text does not show.
-OPEN_ENDED = frozenset({"eval", "build", "funcall", "load", "load*", "batch", "batch*"})
 _CONTROL = frozenset({"progn", "return", "break", "expand$"})
 
 
@@ -37,7 +35,7 @@ def _dependency(node: Node) -> Key | None:
 
 
 def _steady(key: Key, namespace: Namespace | None) -> Construct | None:
-    if namespace is None or key in namespace.unsteady or namespace.called & OPEN_ENDED:
+    if namespace is None or key in namespace.unsteady or namespace.open_ended:
         return None
     return namespace.constructs.get(key)
 

@@ -26,7 +26,7 @@ from defrule.clips.nodes import Call, Constant, Global, If, Node, Variable
 from defrule.errors import EvaluationError
 from defrule.values import FALSE, TRUE, String, WholeFloat, from_python, number
 
-_COMPARISONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", "<>": "!=", "eq": "==", "neq": "!="}
+COMPARISONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", "<>": "!=", "eq": "==", "neq": "!="}
 _TYPE_TESTS = {
     "numberp": NUMBER,
     "integerp": INTEGER,
@@ -34,6 +34,18 @@ _TYPE_TESTS = {
     "symbolp": SYMBOL,
     "stringp": frozenset({String}),
     "multifieldp": MULTIFIELD,
+}
+# For a common call: its arguments' usual types, what else must hold, and then its value.
+_SHORT_CUTS: dict[str, tuple[tuple[type, ...], str, str]] = {
+    "mod": ((int, int), "{0} >= 0 and {1} > 0", "{0} % {1}"),
+    "div": ((int, int), "{0} >= 0 and {1} > 0", "{0} // {1}"),
+    "abs": ((int,), "{0} >= 0", "{0}"),
+    "max": ((int, int), "", "{1} if {1} > {0} else {0}"),
+    "min": ((int, int), "", "{1} if {1} < {0} else {0}"),
+    "length$": ((tuple,), "", "len({0})"),
+    "nth$": ((int, tuple), "0 < {0} <= len({1})", "{1}[{0} - 1]"),
+    "first$": ((tuple,), "", "{0}[:1]"),
+    "rest$": ((tuple,), "", "{0}[1:]"),
 }
 _SMALL = 2**30 - 1  # Python compares integers of one digit fastest
 _MOST_INLINED = 8  # operands; Python's compiler recurses once for each
@@ -162,23 +174,42 @@ class Expressions(Writer):
             return Value(f"(type({self.value(arguments[0]).text}) in {self.ref(_TYPE_TESTS[name])})", BOOL)
         if name in ("eq", "neq"):
             return self._equality(name, [self.value(each).text for each in arguments])
-        if name in _COMPARISONS and (name != "<>" or len(arguments) == 2):
+        if name in COMPARISONS and (name != "<>" or len(arguments) == 2):
             texts, _, operands = self._operands(node)
-            return Value(self.site(node, f" {_COMPARISONS[name]} ".join(texts), operands), BOOL)
+            return Value(self.site(node, f" {COMPARISONS[name]} ".join(texts), operands), BOOL)
         if name in ("+", "-", "*", "/") and len(arguments) <= _MOST_INLINED:
             return self._arithmetic(node)
+        if self.native and name in _SHORT_CUTS and len(arguments) == len(_SHORT_CUTS[name][0]):
+            return self._short_cut(node, *_SHORT_CUTS[name])
         return None
+
+    def _short_cut(self, node: Call, usual: Sequence[type], proviso: str, result: str) -> Value:
+        values = [self.value(argument) for argument in node.arguments]
+        firsts, names = zip(*(self.named(value.text) for value in values), strict=True)
+        tests = [
+            f"(type({first}) is {wanted.__name__})"
+            for first, value, wanted in zip(firsts, values, usual, strict=True)
+            if value.types != {wanted} or not first.isidentifier()
+        ]
+        # `&` where the last argument has yet to be evaluated, whatever the first turns out to be.
+        typed = (" and " if firsts[-1].isidentifier() else " & ").join(tests)
+        condition = " and ".join(filter(None, [typed, proviso.format(*names)])) or "True"
+        builtin = self.builtin(node.name)
+        general = f"{self.ref(builtin.checked(len(names)))}({', '.join(names)})"
+        text = self.site(node, f"({result.format(*names)}) if {condition} else {general}")
+        whole = builtin.result.types == NUMBER and all(value.types == INTEGER for value in values)
+        return Value(text, INTEGER if whole else builtin.result.types or FIELD)
 
     def _equality(self, name: str, texts: list[str]) -> Value:
         """As in CLIPS, nothing is evaluated once the answer is known."""
         first, again = self.named(texts[0]) if len(texts) > 2 else (texts[0], "")
         pairs = [
-            f"{again if index else first} {_COMPARISONS[name]} {text}" for index, text in enumerate(texts[1:])
+            f"{again if index else first} {COMPARISONS[name]} {text}" for index, text in enumerate(texts[1:])
         ]
         return Value(f"({' and '.join(pairs)})", BOOL)
 
     def _operands(self, node: Call) -> tuple[list[str], list[kinds.Types], list[tuple[int, str]]]:
-        """Python numbers for the arguments; their types; and for a message, those that might be no numbers."""
+        """The arguments as Python numbers, their types, and those that an error might be due to."""
         texts, types, suspects = [], [], []
         for index, argument in enumerate(node.arguments):
             if type(argument) is Constant and type(argument.value) is WholeFloat:
@@ -221,7 +252,7 @@ class Expressions(Writer):
             else:
                 texts.append(value.text)
         text = self.site(node, f"{self.ref(builtin.function)}({', '.join(texts)})")
-        return Value(text, builtin.result.types or (FIELD if node.name == "nth$" else ANY))
+        return Value(text, builtin.result.types or ANY)
 
     def argument(self, node: Node) -> Value:
         """A value for a built-in function, which knows only CLIPS's."""

@@ -16,7 +16,7 @@ class Facts(Expressions):
         if id(node) not in self.evaluated:
             match node:
                 case Assert():
-                    return Value(self.assertion(node, wanted=True), ADDRESS)
+                    return Value(self.assertion(node, wanted=True), ADDRESS | SYMBOL)
                 case Change():
                     return Value(self._change(node), ADDRESS | SYMBOL)
                 case SlotOf():
@@ -122,9 +122,8 @@ class Facts(Expressions):
         if fact.element is None:
             self.line(self.site(node, general))
         else:
-            self.line(
-                f"{self.ref(self.engine.memory.remove)}({fact.element}) if {fact.element}.alive else {general}"
-            )
+            remove = f"{self.ref(self.engine.memory.remove)}({fact.element})"
+            self.line(f"{remove} if {fact.element}.alive else {general}")
 
     def _slot_of(self, node: SlotOf) -> Value:
         fact = self.value(node.fact)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from defrule.clips.compiler.facts import Facts
 from defrule.clips.functions.input_output import printout, text_of
-from defrule.clips.nodes import Call, Constant, Node
+from defrule.clips.nodes import Call, Constant, Global, Node, Variable
 from defrule.values import NIL, from_python
 
 PRINTING = ("printout", "print", "println")
@@ -30,7 +30,7 @@ class Printing(Facts):
         """Print in runs, each beginning at a call: that might print, read or fail."""
         runs: list[list[Node]] = [[]]
         for item in items:
-            if item.children or type(item) is Call:
+            if type(item) not in (Constant, Variable, Global):
                 runs.append([])
             runs[-1].append(item)
         engine = self.ref(self.engine)
@@ -45,4 +45,4 @@ class Printing(Facts):
                 self.line(self.site(node, f"{engine}.write({self.ref(text_of)}(({', '.join(texts)},)))"))
 
     def _item(self, node: Node) -> str:
-        return (self.operand(node) if node.children else self.argument(node)).text
+        return (self.argument(node) if type(node) in (Constant, Variable) else self.operand(node)).text

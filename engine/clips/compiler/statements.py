@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from time import perf_counter
 
 from defrule.clips.compiler import support
-from defrule.clips.compiler.expressions import is_expansion
+from defrule.clips.compiler.expressions import COMPARISONS, is_expansion
 from defrule.clips.compiler.loops import Loops
 from defrule.clips.compiler.printing import PRINTING, Printing
 from defrule.clips.compiler.writer import Target, Value
@@ -80,10 +81,11 @@ class Statements(Loops, Printing):
                 return self.loop(node, target)
             case Call() if _is_statement(node):
                 return self._statement_call(node, target)
-            case Call("and" | "or", arguments) if not self.is_simple(node) and not any(
-                map(is_expansion, arguments)
-            ):
-                return self._connective(node, target)
+            case Call(name, arguments) if not self.is_simple(node) and not any(map(is_expansion, arguments)):
+                if name in ("and", "or"):
+                    return self._connective(node, target)
+                if name in COMPARISONS and len(arguments) > 2:
+                    return self._comparison(node, target)
         with self._with_children_evaluated(node):
             if target is None and type(node) is Change:
                 self.write_change(node)
@@ -170,6 +172,19 @@ class Statements(Loops, Printing):
         for argument in node.arguments:
             with self._perhaps(f"if {result}" if node.name == "and" else f"if not {result}"):
                 self.line(f"{result} = {self.condition(argument)}")
+        return self.deliver(self.box(Value(result, BOOL)), target)
+
+    def _comparison(self, node: Call, target: Target) -> Types:
+        """A pair at a time, since nothing is evaluated once a pair has failed."""
+        result, arguments = self.stored("True"), node.arguments
+        for index, argument in enumerate(arguments):
+            with self._perhaps(f"if {result}"):
+                self.evaluated[id(argument)] = self.kept(argument)
+                if index:
+                    other = arguments[index - 1 if node.name in ("<", "<=", ">", ">=") else 0]
+                    self.line(f"{result} = {self.truth(replace(node, arguments=(other, argument)))}")
+        for argument in arguments:
+            self.evaluated.pop(id(argument), None)
         return self.deliver(self.box(Value(result, BOOL)), target)
 
     def _statement_call(self, node: Call, target: Target) -> Types:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from defrule.clips.compiler.sites import Sites
 from defrule.clips.functions.registry import reject
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.errors import EvaluationError
 from defrule.values import TRUE, number
 
@@ -28,10 +28,11 @@ def multifield(function: str, value: object) -> tuple[object, ...]:
 
 
 def count_range(first: object, last: object) -> range:
-    if type(first) is int and type(last) is int:
-        return range(first, last + 1)
-    index, value = (2, last) if type(first) is int else (1, first)
-    reject("loop-for-count", index, "an integer", value)
+    if type(first) is not int:
+        reject("loop-for-count", 1, "an integer", first)
+    if type(last) is not int:
+        reject("loop-for-count", 2, "an integer", last)
+    return range(first, last + 1)
 
 
 def report(sites: Sites, caught: Exception) -> str:

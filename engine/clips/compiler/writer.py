@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from defrule.clips.compiler.sites import Site, Sites
 from defrule.clips.kinds import ANY, Types
+from defrule.clips.namespace import namespace_of
 from defrule.clips.nodes import Node
 from defrule.errors import Position
 from defrule.source import Source
@@ -34,7 +35,7 @@ class Writer(ABC):
         self.source = source
         self.ref = source.ref
         self.engine = engine
-        self.native = hasattr(engine, "namespace")  # False in a Python engine, whose values are Python's
+        self.native = namespace_of(engine) is not None  # False in a Python engine, whose values are Python's
         self.variables: dict[str, Value] = {}
         self.evaluated: dict[int, Value] = {}  # nodes, by id, that statements have already worked out
         self.sites = Sites(position)

@@ -7,7 +7,7 @@ from defrule.clips.functions.input_output import send_or_return
 from defrule.clips.functions.listing import EVERY, find, modules, print_by_module, print_lines, total
 from defrule.clips.functions.pretty import pretty
 from defrule.clips.functions.registry import BUILTINS, MULTIFIELD, PRIMITIVE, SYMBOL, VOID, builtin
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.errors import EvaluationError
 from defrule.values import FALSE, String, written
 

@@ -8,7 +8,7 @@ from defrule.clips.constructs import Defrule, Module
 from defrule.clips.functions.listing import find, print_by_module, print_lines
 from defrule.clips.functions.miscellany import follow_activations
 from defrule.clips.functions.registry import BOOLEAN, INTEGER, MULTIFIELD, SYMBOL, VOID, builtin
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.engine import runtime_of
 from defrule.events import Listener
 from defrule.strategies import STRATEGIES
@@ -30,7 +30,10 @@ class _Breakpoints(Listener):
 
     def finished(self, activation: Activation) -> None:
         following = self.engine.agenda.peek()
-        if following and (following.rule.module, following.rule.name) in self.engine.runtime.breakpoints:
+        if (
+            following
+            and (following.rule.module, following.rule.name) in self.engine.function_state.breakpoints
+        ):
             self.engine.agenda.advance()  # CLIPS leaves the emptied modules first
             self.engine.write(f"Breaking on rule {following.rule.name}.\n")
             self.engine.halt()
@@ -42,7 +45,7 @@ def run(engine: Any, limit: int = -1) -> None:
     if runtime_of(engine).running:
         return
     steps = float("inf") if limit < 0 else limit
-    breakpoints = _Breakpoints(engine) if engine.runtime.breakpoints else None
+    breakpoints = _Breakpoints(engine) if engine.function_state.breakpoints else None
     if breakpoints:
         engine.listen(breakpoints)
     start = time.perf_counter()
@@ -67,12 +70,12 @@ def halt(engine: Any) -> None:
 @builtin("set-break", SYMBOL, result=VOID)
 def set_break(engine: Any, name: str) -> None:
     if rule := find(engine, "set-break", Defrule, name):
-        engine.runtime.breakpoints.add((rule.module, rule.name))
+        engine.function_state.breakpoints.add((rule.module, rule.name))
 
 
 @builtin("remove-break", SYMBOL, result=VOID)
 def remove_break(engine: Any, name: str | None = None) -> None:
-    breakpoints = engine.runtime.breakpoints
+    breakpoints = engine.function_state.breakpoints
     if name is None:
         breakpoints -= {each for each in breakpoints if each[0] == engine.namespace.current_module}
     elif rule := find(engine, "remove-break", Defrule, name):
@@ -85,7 +88,7 @@ def remove_break(engine: Any, name: str | None = None) -> None:
 def show_breaks(engine: Any, module: str | None = None) -> None:
     def names(module: str) -> list[str]:
         rules = engine.namespace.all(Defrule, module)
-        return [rule.name for rule in rules if (module, rule.name) in engine.runtime.breakpoints]
+        return [rule.name for rule in rules if (module, rule.name) in engine.function_state.breakpoints]
 
     print_by_module(engine, "show-breaks", module, names)
 

@@ -19,7 +19,7 @@ from defrule.clips.functions.registry import (
     kind,
     reject,
 )
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.clips.functions.templates import IMPLIED, missing_slot
 from defrule.elements import Element, FactAddress
 from defrule.errors import EvaluationError

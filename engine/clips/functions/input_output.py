@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from defrule.clips.functions import runtime
+from defrule.clips.functions import state
 from defrule.clips.functions.channels import File, Input, Keyboard
 from defrule.clips.functions.formatting import formatted
 from defrule.clips.functions.registry import (
@@ -47,12 +47,12 @@ def send(engine: Any, channel: object, text: str) -> None:
     name = _name(channel)
     if name in _OUTPUT:
         engine.write(text)
-    elif name in engine.runtime.files:
-        engine.runtime.files[name].write(text)
+    elif name in engine.function_state.files:
+        engine.function_state.files[name].write(text)
     elif name in _ERRORS:
         sys.stderr.write(text)
     elif name != NIL:
-        runtime.warn(f"nothing is open for writing under the logical name {name}")
+        state.warn(f"nothing is open for writing under the logical name {name}")
 
 
 def send_or_return(engine: Any, channel: object, text: str, ending: str = "") -> String | None:
@@ -94,10 +94,10 @@ def print_formatted(engine: Any, channel: object, control: str, *values: object)
 def put_char(engine: Any, first: object, second: int | None = None) -> None:
     name, code = _channel_and_code("put-char", first, second)
     octet = bytes([code & 0xFF])
-    if name in engine.runtime.files:
-        engine.runtime.files[name].write_bytes(octet)
+    if name in engine.function_state.files:
+        engine.function_state.files[name].write_bytes(octet)
     else:
-        send(engine, name, engine.runtime.decode_output(octet))
+        send(engine, name, engine.function_state.decode_output(octet))
 
 
 def _channel_and_code(function: str, first: object, second: int | None) -> tuple[str, int]:
@@ -110,7 +110,7 @@ def _channel_and_code(function: str, first: object, second: int | None) -> tuple
 
 
 def _file(engine: Any, function: str, channel: object) -> File:
-    file: File | None = engine.runtime.files.get(_name(channel))
+    file: File | None = engine.function_state.files.get(_name(channel))
     if file is None:
         reject(function, 1, "the logical name of an open file", channel)
     return file
@@ -119,7 +119,7 @@ def _file(engine: Any, function: str, channel: object) -> File:
 def _input(engine: Any, function: str, channel: object) -> Input:
     if _name(channel) not in _INPUT:
         return _file(engine, function, channel)
-    keyboard: Keyboard = engine.runtime.keyboard
+    keyboard: Keyboard = engine.function_state.keyboard
     keyboard.read_line = engine.read_line
     return keyboard
 
@@ -156,7 +156,7 @@ def unget_char(engine: Any, first: object, second: int | None = None) -> int:
 
 @builtin("open", LEXEME, PRIMITIVE, STRING, result=BOOLEAN)
 def open_file(engine: Any, path: str, channel: object, mode: str = "r") -> bool:
-    name, mode, files = _name(channel), str(mode), engine.runtime.files
+    name, mode, files = _name(channel), str(mode), engine.function_state.files
     if name in files or name in _STANDARD:
         raise EvaluationError(f"open cannot use the logical name {name}, which is in use")
     if mode not in _MODES:
@@ -181,20 +181,20 @@ def _own_name(function: str, channel: object) -> str:
 
 @builtin("close", PRIMITIVE, result=BOOLEAN)
 def close(engine: Any, channel: object = None) -> bool:
-    files = engine.runtime.files
+    files = engine.function_state.files
     if channel is None:
         any_open = bool(files)
-        runtime.close_all(files)
+        state.close_all(files)
         return any_open
     if file := files.pop(_own_name("close", channel), None):
-        runtime.close(file)
+        state.close(file)
     return file is not None
 
 
 @builtin("flush", PRIMITIVE, result=BOOLEAN)
 def flush(engine: Any, channel: object = None) -> bool:
     """Every write is flushed already."""
-    files = engine.runtime.files
+    files = engine.function_state.files
     return bool(files) if channel is None else _own_name("flush", channel) in files
 
 

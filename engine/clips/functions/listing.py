@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from defrule.clips.constructs import Module
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.clips.namespace import C
 
 EVERY = "*"

@@ -13,7 +13,7 @@ from defrule.clips.functions.registry import (
     builtin,
     reject,
 )
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.values import FALSE, TRUE, number
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -22,38 +22,38 @@ _SYSTEMS = {"linux": "LINUX", "darwin": "DARWIN", "win32": "WINDOWS"}
 
 @builtin("gensym", result=SYMBOL)
 def gensym(engine: Any) -> object:
-    return engine.runtime.gensym()
+    return engine.function_state.gensym()
 
 
 @builtin("gensym*", result=SYMBOL)
 def unused_symbol(engine: Any) -> object:
-    return engine.runtime.gensym_star()
+    return engine.function_state.gensym_star()
 
 
 @builtin("setgen", INTEGER, result=INTEGER)
 def setgen(engine: Any, start: int) -> int:
     if start < 1:
         reject("setgen", 1, "an integer of at least 1", start)
-    if start < engine.runtime.next_symbol:
-        engine.runtime.note_symbols(" ".join(map(str, engine.memory.elements.values())))
-    engine.runtime.next_symbol = start
+    if start < engine.function_state.next_symbol:
+        engine.function_state.note_symbols(" ".join(map(str, engine.memory.elements.values())))
+    engine.function_state.next_symbol = start
     return start
 
 
 def follow_activations(engine: Any) -> None:
     """In CLIPS each activation takes a random number, which moves the sequence that `random` continues."""
-    engine.agenda.draw_lots(engine.runtime.random.draw)
+    engine.agenda.draw_lots(engine.function_state.random.draw)
 
 
 @builtin("seed", INTEGER, result=VOID)
 def seed(engine: Any, value: int) -> None:
     follow_activations(engine)
-    engine.runtime.random.seed(value)
+    engine.function_state.random.seed(value)
 
 
 @builtin("random", INTEGER, result=INTEGER)
 def random(engine: Any, low: int | None = None, high: int | None = None) -> int:
-    drawn: int = engine.runtime.random.draw()
+    drawn: int = engine.function_state.random.draw()
     if low is None:
         return drawn
     if high is None or high < low:
@@ -93,17 +93,17 @@ def void() -> None:
 
 @builtin("set-error", result=VOID)
 def set_error(engine: Any, value: object) -> None:
-    engine.runtime.error = value
+    engine.function_state.error = value
 
 
 @builtin("get-error")
 def get_error(engine: Any) -> object:
-    return engine.runtime.error
+    return engine.function_state.error
 
 
 @builtin("clear-error")
 def clear_error(engine: Any) -> object:
-    error, engine.runtime.error = engine.runtime.error, FALSE
+    error, engine.function_state.error = engine.function_state.error, FALSE
     return error
 
 

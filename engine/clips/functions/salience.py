@@ -7,7 +7,7 @@ from defrule.activation import Activation
 from defrule.clips.constructs import Defrule
 from defrule.clips.functions.listing import modules
 from defrule.clips.functions.registry import SYMBOL, VOID, builtin
-from defrule.clips.functions.runtime import warn
+from defrule.clips.functions.state import warn
 from defrule.errors import EvaluationError
 from defrule.events import Listener
 
@@ -60,8 +60,7 @@ class _Saliences(Listener):
             warn(str(error))
             return
         activation.terminal.level = self.engine.agenda.level(rule.module, salience)
-        if "salience" in Activation.__slots__:
-            activation.salience = salience
+        activation.salience = salience
 
 
 def _newest_tag(activation: Activation) -> int:
@@ -69,15 +68,15 @@ def _newest_tag(activation: Activation) -> int:
 
 
 def _saliences(engine: Any) -> _Saliences:
-    if engine.runtime.saliences is None:
-        engine.runtime.saliences = _Saliences(engine)
-    saliences: _Saliences = engine.runtime.saliences
+    if engine.function_state.saliences is None:
+        engine.function_state.saliences = _Saliences(engine)
+    saliences: _Saliences = engine.function_state.saliences
     return saliences
 
 
 @builtin("get-salience-evaluation", result=SYMBOL)
 def get_mode(engine: Any) -> str:
-    return _saliences(engine).mode if engine.runtime.saliences else WHEN_DEFINED
+    return _saliences(engine).mode if engine.function_state.saliences else WHEN_DEFINED
 
 
 @builtin("set-salience-evaluation", SYMBOL, result=SYMBOL)

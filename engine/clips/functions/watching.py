@@ -8,7 +8,7 @@ from defrule.clips.functions.channels import File
 from defrule.clips.functions.input_output import open_file
 from defrule.clips.functions.listing import print_lines
 from defrule.clips.functions.registry import BOOLEAN, LEXEME, SYMBOL, VOID, builtin, reject
-from defrule.clips.functions.runtime import close
+from defrule.clips.functions.state import close
 from defrule.events import Listener
 from defrule.inspection.watch import ITEMS, Watcher
 
@@ -27,9 +27,9 @@ _DRIBBLE = "<dribble>"
 
 def watcher_of(engine: Any) -> Watcher:
     """The one that `watch` and `unwatch` control."""
-    if engine.runtime.watcher is None:
-        engine.runtime.watcher = Watcher(engine)
-    watcher: Watcher = engine.runtime.watcher
+    if engine.function_state.watcher is None:
+        engine.function_state.watcher = Watcher(engine)
+    watcher: Watcher = engine.function_state.watcher
     return watcher
 
 
@@ -104,15 +104,15 @@ def dribble_on(engine: Any, path: str) -> bool:
     dribble_off(engine)
     if not open_file(engine, path, _DRIBBLE, "w"):
         return False
-    engine.runtime.dribble = _Dribble(engine.runtime.files.pop(_DRIBBLE))
-    engine.listen(engine.runtime.dribble)
+    engine.function_state.dribble = _Dribble(engine.function_state.files.pop(_DRIBBLE))
+    engine.listen(engine.function_state.dribble)
     return True
 
 
 @builtin("dribble-off", result=BOOLEAN)
 def dribble_off(engine: Any) -> bool:
-    if dribble := engine.runtime.dribble:
-        engine.runtime.dribble = None
+    if dribble := engine.function_state.dribble:
+        engine.function_state.dribble = None
         engine.unlisten(dribble)
         close(dribble.file)
     return True

@@ -42,11 +42,11 @@ class ConditionParser:
                 raise form.expected(f"<- after {name}", index + 1)
             if self.negated:
                 raise form.error("a fact cannot be bound to a variable inside not, exists or forall", index)
-            pattern = self._pattern(form.form(index + 2, "a pattern"), name.text)
+            pattern = form.form(index + 2, "a pattern")
             if name.text in self.scope.variables:
                 raise form.error(f"{name} is bound already", index)
-            self.scope.variables[name.text] = Binding(ADDRESS, self.scope.template(form[index + 2]))
-            yield pattern
+            self.scope.variables[name.text] = Binding(ADDRESS, self.scope.template(pattern))
+            yield self._pattern(pattern, name.text)
             index += 3
 
     def _condition(self, form: Form) -> Condition:

@@ -25,39 +25,16 @@ from defrule.clips.parser.conditions import ConditionParser
 from defrule.clips.parser.expressions import CONSTRUCTS, SYNTAX, ExpressionParser
 from defrule.clips.parser.scope import CONDITION_KEYWORDS, Binding, Scope
 from defrule.clips.parser.slots import parse_slot
-from defrule.clips.reader import Form, Name
+from defrule.clips.reader import Form, Name, read
 from defrule.model import MAIN, RuleDef
 from defrule.values import FALSE, TRUE, String
 
 MAX_SALIENCE = 10_000
 _ALL, _NONE = Name("ALL"), Name("NONE")
-_ONCE_FREE = frozenset(
-    [
-        "print",
-        "println",
-        "flush",
-        "seek",
-        "tell",
-        "rewind",
-        "chdir",
-        "unget-char",
-        "union$",
-        "intersection$",
-        "difference$",
-        "str-replace",
-        "atan2",
-        "local-time",
-        "gm-time",
-        "void",
-        "set-error",
-        "get-error",
-        "clear-error",
-        "fact-addressp",
-        "mv-delete",
-        "mv-replace",
-        "mv-subseq",
-    ]
-)
+_ONCE_FREE = """
+    print println flush seek tell rewind chdir unget-char union$ intersection$ difference$ str-replace atan2
+    local-time gm-time void set-error get-error clear-error fact-addressp mv-delete mv-replace mv-subseq
+"""
 _PORTABLE = ("deftemplate", "defglobal", "deffunction", "defclass", "defgeneric")
 
 
@@ -67,7 +44,9 @@ def is_construct(item: object) -> bool:
 
 def is_reserved(name: str) -> bool:
     """A program may have its own function by a name that some version of CLIPS left free."""
-    return name in SYNTAX or (name in BUILTINS and BUILTINS[name].name == name and name not in _ONCE_FREE)
+    return name in SYNTAX or (
+        name in BUILTINS and BUILTINS[name].name == name and name not in _ONCE_FREE.split()
+    )
 
 
 def parse_construct(form: Form, namespace: Namespace) -> Iterator[Construct]:
@@ -75,7 +54,7 @@ def parse_construct(form: Form, namespace: Namespace) -> Iterator[Construct]:
     parser = _ConstructParser(form, namespace)
     if form.head == "defglobal":
         yield from parser.defglobal()
-    else:
+    elif not parser.repeats_template():
         yield getattr(parser, form[0])()
 
 
@@ -119,6 +98,11 @@ class _ConstructParser:
             "uses": frozenset(self.scope.uses),
         }
 
+    def repeats_template(self) -> bool:
+        """Files that are loaded together often each begin with the same deftemplates."""
+        old = self.form.head == "deftemplate" and self.namespace.find(Template, self._name(Template))
+        return bool(old) and [self.form] == read(old.text if old else "")
+
     def deftemplate(self) -> Construct:
         form, name = self.form, self._name(Template)
         if name in CONDITION_KEYWORDS:
@@ -152,7 +136,6 @@ class _ConstructParser:
             if form[index + 1 : index + 2] != ["="]:
                 raise form.expected("= with a space on each side", index + 1)
             self._refuse_imported(Defglobal, name.text, index)
-            self.scope.uses.clear()
             self.scope.admit_binds(form[index + 2 : index + 3])
             value = self.expressions.expression(form, index + 2)
             yield Defglobal(name.text, value=value, **self._common())
@@ -245,6 +228,7 @@ class _ConstructParser:
             if index >= len(form) or form[index] not in _PORTABLE:
                 raise form.expected("?ALL, ?NONE, deftemplate, defglobal or deffunction", index)
             index, kind = index + 1, form[index]
+        names: tuple[str, ...] | None
         if form[index:] in ([_ALL], [_NONE]):
             names = None if form[index] == _ALL else ()
         else:

@@ -46,6 +46,7 @@ class Scope:
         self.may_return = False
         self.may_break = False
         self.uses: set[Key] = set()
+        self._templates: dict[str, Template] = {}
 
     def admit_binds(self, items: Iterable[object]) -> None:
         """A variable counts as defined wherever its `bind` stands, and may then hold anything."""
@@ -92,12 +93,15 @@ class Scope:
     def template(self, form: Form) -> Template:
         """The template of a fact or a pattern. Using a new name defines an ordered one."""
         name = form.symbol(0, "a symbol as the first field")
+        if name in self._templates:
+            return self._templates[name]
         found = self.namespace.find(Template, name)
         if found is None:
             if name in CONDITION_KEYWORDS or "::" in name:
                 raise form.error(f"a fact cannot begin with {name}", 0)
             found = Template(name, self.namespace.current_module, position=form.position)
             self.namespace.add(found)
+        self._templates[name] = found
         self._use(found)
         return found
 

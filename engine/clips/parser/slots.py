@@ -13,6 +13,8 @@ from defrule.clips.nodes import Constant
 from defrule.clips.parser.expressions import ExpressionParser
 from defrule.clips.reader import Form, Name
 
+MAX_CARDINALITY = 10**6  # of the least number of fields, which a derived default must have
+
 _IS_MULTI = {"slot": False, "multislot": True, "field": False, "multifield": True}
 _NO_LIMIT, _DERIVE, _NONE = Name("VARIABLE"), Name("DERIVE"), Name("NONE")
 _TYPES = {
@@ -60,12 +62,23 @@ def _attributes(form: Form) -> dict[str, Form]:
     for index in range(2, len(form)):
         attribute = form.form(index, "an attribute in brackets, as in (type INTEGER)")
         name = attribute.symbol(0, "an attribute's name")
-        if name not in _ATTRIBUTES:
+        if name in ("facet", "multifacet"):
+            name = _facet_name(attribute)
+        elif name not in _ATTRIBUTES:
             raise attribute.error(f"a slot has no attribute named {name}{suggestion(name, _ATTRIBUTES)}", 0)
         if name in found or (name in _DEFAULTS and found.keys() & _DEFAULTS):
             raise attribute.error(f"this slot has its {name} already", 0)
         found[name] = attribute
     return found
+
+
+def _facet_name(form: Form) -> str:
+    """A facet is a note on a slot, of the program's own choosing."""
+    name = f"{form[0]} {form.symbol(1, 'a name for the facet')}"
+    for index in range(2, 3 if form.head == "facet" else len(form)):
+        if index == len(form) or type(form[index]) not in CONSTANT_TYPES:
+            raise form.expected("a constant", index)
+    return name
 
 
 def _constraints(attributes: dict[str, Form]) -> Constraints:
@@ -90,7 +103,7 @@ def _constraints(attributes: dict[str, Form]) -> Constraints:
         frozenset(restricted),
         _limits(attributes.get("range"), _TYPES["NUMBER"]),
         _limits(attributes.get("cardinality"), _TYPES["INTEGER"]),
-        {name: tuple(form[1:]) for name, form in attributes.items()},
+        {name: tuple(form[len(name.split()) :]) for name, form in attributes.items()},
     )
 
 
@@ -104,9 +117,6 @@ def _types(form: Form) -> frozenset[str] | None:
             raise form.error(f"there is no type named {name}{suggestion(name.upper(), _TYPES)}", index)
         types |= _TYPES[name]
     return frozenset(types)
-
-
-MAX_CARDINALITY = 10**6  # of the least number of fields, which a derived default must have
 
 
 def _limits(form: Form | None, types: set[str]) -> tuple[Any, Any]:

@@ -56,7 +56,7 @@ def test_a_file_that_the_program_leaves_open_is_whole_and_gets_closed(tmp_path):
     ours = Ours()
     ours.value('(open "out.txt" f "w") (printout f "é" crlf)')
     assert (tmp_path / "out.txt").read_bytes() == "é\n".encode()
-    stream = ours.engine.runtime.files["f"].stream
+    stream = ours.engine.function_state.files["f"].stream
     del ours
     gc.collect()
     assert stream.closed

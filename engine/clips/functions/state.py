@@ -35,7 +35,7 @@ class Random:
         return word >> 1
 
 
-class Runtime:
+class FunctionState:
     def __init__(self) -> None:
         self.files: dict[str, File] = {}
         self.keyboard = Keyboard()

@@ -1,0 +1,109 @@
+"""Below the stated limits nothing meets Python's own; past them the refusal is clear."""
+
+from random import Random
+
+import pytest
+
+import defrule
+from defrule.clips.reader import MAX_NESTING
+from defrule.errors import DefruleError, LoadError
+from tests.engine.clips.both import ours, real
+from tests.engine.clips.test_programs import SECTIONS
+
+DOWN = "(deffunction down (?n) (if (= ?n 0) then 0 else (+ 1 (down (- ?n 1)))))\n"
+
+
+def test_a_deffunction_can_be_ten_thousand_calls_deep():
+    assert ours(DOWN + "(defrule r => (println (down 10000))) (run)") == "10000\n"
+
+
+@pytest.mark.parametrize("call", ["(f ?n)", "(funcall f ?n)", '(eval "(f 1)")', "(sort f 1 2)"])
+def test_runaway_recursion_is_refused(call):
+    with pytest.raises(DefruleError, match="call each other more than 10,000 deep"):
+        ours(f"(deffunction f (?n $?more) (+ 1 (length$ (create$ {call})))) (f 1)")
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "depth"),
+    [
+        ("(+ 1 ", ")", 500),
+        ("(if (< ?n 0) then no else ", ")", 500),
+        ("(if (bind ?n (+ ?n 1)) then ", ")", 500),
+        ("(progn (loop-for-count 1 do (bind ?n (+ ?n 1)) ", " (break) (print never)) ?n)", 100),
+        ("(foreach ?x (create$ a) ", ")", 100),
+        ("(switch ?n (case 0 then no) (default ", "))", 300),
+        ("(and TRUE (not ", "))", 300),
+        ("(try ", ")", 100),
+    ],
+)
+def test_deep_nesting(opening, closing, depth):
+    text = f"(deffunction f (?n) (create$ {opening * depth} ?n {closing * depth} ?n))\n(println (f 1))"
+    assert ours(text) == real(text).output != ""
+
+
+def test_return_and_break_reach_out_of_deep_nesting():
+    inner = (
+        "(if TRUE then " * 150
+        + "(print ?i) (if (= ?i ?stop) then (break)) (if (= ?i 3) then (return out))"
+        + ")" * 150
+    )
+    text = f"(deffunction f (?stop) (loop-for-count (?i 1 5) {inner}) end)\n(println (f 2) (f 4))"
+    assert ours(text) == real(text).output == "12end123out\n"
+
+
+def test_a_deeply_nested_test():
+    text = f"(defrule r (n ?n) (test (= {'(+ 1 ' * 300} ?n {')' * 300} 301)) => (println ?n))\n(assert (n 1) (n 2))\n(run)"
+    assert ours(text) == "1\n"
+
+
+def test_thousands_of_arguments_and_cases():
+    cases = " ".join(f"(case {n} then {-n})" for n in range(3000))
+    text = f"(deffunction f (?n) (create$ (+ {'?n ' * 5000}) (< {'?n ' * 3000}) (switch ?n {cases}))) (println (f 2999))"
+    assert ours(text) == "(14995000 FALSE -2999)\n"
+
+
+def test_nesting_past_the_limit_is_refused():
+    with pytest.raises(LoadError, match="nested more than 1,000 deep"):
+        defrule.loads("(not " * (2 * MAX_NESTING) + "a" + ")" * (2 * MAX_NESTING))
+
+
+def mutated(seed):
+    random = Random(seed)
+    tokens = random.choice(list(SECTIONS.values())).replace("(", " ( ").replace(")", " ) ").split(" ")
+    tokens = [token for token in tokens if token]
+    strays = [
+        "()",
+        "?",
+        "$?",
+        "&",
+        "|",
+        "~",
+        "<-",
+        "=>",
+        ":",
+        "=",
+        "?*",
+        "1e999",
+        "A::",
+        "?a:",
+        '""',
+        "\0",
+        "9" * 30,
+    ]
+    for _ in range(random.randint(1, 2)):
+        place = random.choice([n for n, token in enumerate(tokens) if token not in "()"])
+        word = random.choice([token for token in tokens if token not in "()"] + strays * 5)
+        tokens[place : place + random.randint(0, 1)] = random.choice([[], [word], [f"({word})"]])
+    return " ".join(tokens)
+
+
+@pytest.mark.parametrize("start", range(0, 600, 100))
+def test_a_mangled_program_loads_or_gets_an_error_with_a_place(start):
+    refused = 0
+    for seed in range(start, start + 100):
+        try:
+            defrule.loads(mutated(seed))()
+        except DefruleError as error:
+            assert error.position, seed
+            refused += 1
+    assert 10 < refused < 100
