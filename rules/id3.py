@@ -46,7 +46,7 @@ class ID3Rules(KnowledgeEngine):
     @Rule(AS.pure << Node(MATCH.node, W(), W(), 0.0), salience=60)
     def emit(self, pure: Node, node: int) -> None:
         self.retract(pure)
-        self.declare(Leaf(node, self.growth.nodes[node].label))
+        self.declare(Leaf(node, self.growth.close(node)))
 
     @Rule(Level(MATCH.depth), salience=50)
     def score(self, depth: int) -> None:

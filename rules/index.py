@@ -28,6 +28,7 @@ TIE_BITS = 40  # distances that agree this far differ only by rounding
 
 # Parallel arrays of queries and rows. One batch holds all the candidates of the queries that it mentions.
 Candidates = Iterator[tuple[Array, Array]]
+TreeQuery = Callable[[Array, int], tuple[Array, Array]]  # distances and rows, for so many neighbours
 
 
 class Index:
@@ -127,19 +128,33 @@ class Index:
             pending, wanted = np.concatenate(tied), wanted * 4
 
     @cached_property
-    def _tree(self) -> Callable[[Array, int], tuple[Array, Array]]:
-        points, power = self.embedding.points(self.columns), 2 if self.metric.euclidean else 1
-        query: Callable[[Array, int], tuple[Array, Array]]
-        if self.kind == "ball-tree":
-            from sklearn.neighbors import BallTree
+    def _tree(self) -> TreeQuery:
+        plant = _ball_tree if self.kind == "ball-tree" else _kd_tree
+        return plant(self.embedding.points(self.columns), 2 if self.metric.euclidean else 1)
 
-            query = BallTree(points, p=power).query
-        else:
-            from scipy.spatial import KDTree
 
-            tree = KDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
-            query = partial(tree.query, p=power, workers=-1)
-        return query
+def _ball_tree(points: Array, power: int) -> TreeQuery:
+    from sklearn.neighbors import BallTree
+
+    query: TreeQuery = BallTree(points, p=power).query
+    return query
+
+
+def _kd_tree(points: Array, power: int) -> TreeQuery:
+    """Points and queries that are near in space are put near in memory, which halves the time."""
+    from scipy.spatial import KDTree
+
+    plant = partial(KDTree, leafsize=48, balanced_tree=False, compact_nodes=False)
+    rows = plant(points).indices
+    tree = plant(points.take(rows, axis=0))
+
+    def query(queries: Array, wanted: int) -> tuple[Array, Array]:
+        order = plant(queries, leafsize=4).indices
+        apart, found = tree.query(queries[order], wanted, p=power, workers=-1)
+        back = np.argsort(order)
+        return apart[back], rows[found[back]]
+
+    return query
 
 
 @cache

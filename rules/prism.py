@@ -35,8 +35,8 @@ class PrismRules(KnowledgeEngine):
 
     @Rule(Draft(W(), W()), salience=50)
     def score(self) -> None:
-        for number, (test, p, t, *_) in enumerate(self.covering.score()):
-            self.declare(Candidate(number, *test, p, t))
+        for number, (option, p, t) in enumerate(self.covering.score()):
+            self.declare(Candidate(number, *option.test, p, t))
 
     @Rule(
         AS.worse << Candidate(MATCH.n, W(), W(), W(), MATCH.p, MATCH.t),

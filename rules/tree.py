@@ -34,6 +34,7 @@ class Growth:
         self.working: dict[int, Step] | None = {} if explain else None
         self._places = {feature.name: place for place, feature in enumerate(examples.features)}
         self._chosen: dict[int, str] = {}
+        self._leaves: set[int] = set()
         self._splits: Splits
         # The newest level: its nodes, the rows that reach them, and each row's place in `_level`.
         self._level = self._add([(None, None)], examples.class_counts()[:, None])
@@ -41,8 +42,8 @@ class Growth:
         self._at = np.zeros_like(self._rows)
 
     def candidates(self, always: str | None = None) -> Iterator[tuple[int, str, float, int]]:
-        """Node, feature, gain and the feature's place, for the shortlist of each impure node."""
-        self._keep(np.array([self.nodes[node].entropy > 0 for node in self._level.tolist()]))
+        """Node, feature, gain and the feature's place, for the shortlist of each open node."""
+        self._keep(np.array([node not in self._leaves for node in self._level.tolist()]))
         if not len(self._level):
             return
         self._splits = best_splits(self.examples, self._rows, self._at, len(self._level))
@@ -56,6 +57,11 @@ class Growth:
         yield from zip(
             self._level[at].tolist(), names, gains[at, places].tolist(), places.tolist(), strict=True
         )
+
+    def close(self, node: int) -> str:
+        """Makes the node a leaf, and returns its class."""
+        self._leaves.add(node)
+        return self.nodes[node].label
 
     def choose(self, node: int, feature: str) -> None:
         self._chosen[node] = feature

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -84,3 +85,12 @@ def test_every_rule_is_grown_greedily_by_the_definition(seed):
         assert (rule.covered, rule.correct) == (len(matched), len(right))
         done |= right
     assert len(done) == len(table)
+
+
+def test_counts_that_are_kept_between_rules_stay_right(monkeypatch):
+    table = untidy_table(1, rows=300).select(["color", "flag"])
+    more = [untidy_table(seed, rows=300).feature("color") for seed in (2, 3)]
+    table = replace(table, features=(*table.features, *(replace(c, name=str(n)) for n, c in enumerate(more))))
+    counted_afresh = Prism(explain=True).fit(table).rules
+    monkeypatch.setattr("defrule.rules.covering.WORTH_KEEPING", 0)
+    assert Prism().fit(table).rules == counted_afresh
