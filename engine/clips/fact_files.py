@@ -16,8 +16,12 @@ from defrule.values import String
 
 
 def read_facts(path: str | os.PathLike[str]) -> list[Form]:
+    return facts_in(read_text(os.fspath(path)), os.fspath(path))
+
+
+def facts_in(text: str, file: str) -> list[Form]:
     """Each fact as a form: its name, then constants and `(slot constant ...)` forms."""
-    facts = list(_unwrapped(read(read_text(os.fspath(path)), os.fspath(path)), 0))
+    facts = list(_unwrapped(read(text, file), 0))
     for fact in facts:
         fact.symbol(0, "a symbol as a fact's first field")
         if not CONSTANT_TYPES.issuperset(map(type, fact)):
@@ -57,7 +61,10 @@ def fields_of(fact: Form) -> list[tuple[str | None, Any]]:
 
 def assert_facts(engine: KnowledgeEngine, path: str | os.PathLike[str]) -> int:
     """Assert a file's facts, or none of them if one is wrong. Returns how many it holds."""
-    forms = read_facts(path)
+    return assert_forms(engine, read_facts(path))
+
+
+def assert_forms(engine: KnowledgeEngine, forms: list[Form]) -> int:
     if namespace_of(engine):
         _assert_in_clips_engine(engine, forms)
     else:
