@@ -82,8 +82,13 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
             parameters = inspect.signature(generator).parameters
             takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
             wanted = {key: value for key, value in arguments.items() if takes_all or key in parameters}
-            for fact in generator(self, **wanted):
-                self._facts.declare(fact.copy() if isinstance(fact, experta.Fact) else fact)
+            facts = generator(self, **wanted)
+            for fact in facts:
+                try:
+                    self._facts.declare(fact.copy() if isinstance(fact, experta.Fact) else fact)
+                except Exception as error:
+                    facts.throw(error)  # so that the traceback shows the line that yielded it
+                    raise
 
     def run(self, steps: float = float("inf")) -> int:
         """Fire rules until none is left, `halt` is called or `steps` have fired. Returns how many did."""
@@ -234,7 +239,8 @@ def _add_python_rule(runtime: Runtime, name: str, rule: Any) -> None:
     except RuleError:  # a test failed on a fact that was already there
         raise
     except DefruleError as error:
-        raise LoadError(f"rule {name}: {error.message}", position_of(rule)) from None
+        position = position_of(rule._wrapped or next(iter(rule), None))  # a bare @Rule holds its method
+        raise LoadError(f"rule {name}: {error.message}", position) from None
 
 
 def _strategy_name(engine: KnowledgeEngine) -> str:

@@ -1,6 +1,7 @@
 """The `defrule` command: it loads one subcommand, and gives each way of failing a message and a status."""
 
 import errno
+import gc
 import io
 import os
 import signal
@@ -74,6 +75,7 @@ def commands() -> None:
 
 
 def main() -> None:
+    gc.freeze()  # what has been imported stays, so the collector need not walk it, now or at exit
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
         if stream is None:  # closed by whoever started us

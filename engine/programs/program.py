@@ -15,6 +15,8 @@ from defrule.programs.choice import chosen_engine
 from defrule.programs.host import Host, Inspector, Stop
 from defrule.programs.imports import OURS, experta_with
 from defrule.programs.session import Session
+from defrule.python.members import members
+from defrule.python.stock import experta
 
 
 @dataclass
@@ -107,6 +109,10 @@ def drive(
         outcome.drove_itself = True
         if not session.has_run:
             outcome.notes.append(f"{name} resets its engine but never runs it, so no rule fired")
+        elif not session.was_reset and members(session.engine, experta.Rule):
+            outcome.notes.append(
+                f"{name} never resets its engine, so DefFacts and rules that start with no fact did nothing"
+            )
         if program.facts:
             outcome.notes.append(f"--facts was not used, because {name} resets or runs its own engine")
         return

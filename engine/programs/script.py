@@ -1,14 +1,18 @@
 """Runs a Python file as `python FILE` would."""
 
+import atexit
+import gc
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.util import decode_source
 from types import ModuleType
 
 from defrule.errors import LoadError
-from defrule.files import read_bytes, read_text
+from defrule.files import read_bytes
 from defrule.programs.imports import modules_replaced
 
 
@@ -19,12 +23,15 @@ def as_main(path: str, arguments: Sequence[str]) -> Iterator[ModuleType]:
     module.__file__ = os.path.abspath(path)
     folder = os.path.dirname(os.path.realpath(path))
     argv, search_path, imported = sys.argv, sys.path[:], set(sys.modules)
+    atexit.unregister(_flush_files)
+    atexit.register(_flush_files)  # to run after the program's own handlers
     sys.argv = [path, *arguments]
     sys.path.insert(0, folder)
     try:
         with modules_replaced({"__main__": module}):
             yield module
     finally:
+        _flush_files()
         sys.argv, sys.path[:] = argv, search_path
         for name in sys.modules.keys() - imported:
             place = os.path.join(folder, name.partition(".")[0])
@@ -32,14 +39,32 @@ def as_main(path: str, arguments: Sequence[str]) -> Iterator[ModuleType]:
                 del sys.modules[name]
 
 
+def _flush_files() -> None:
+    """When the cyclic collector takes a file that was left open, it may close it before its buffer."""
+    buffered = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
+    for file in [each for each in gc.get_objects() if type(each) in buffered]:
+        with suppress(OSError, ValueError):
+            file.flush()
+
+
 def execute(path: str, module: ModuleType) -> None:
-    source = read_bytes(path)
-    declares_encoding = any(b"coding" in line for line in source.splitlines()[:2])
+    """Returns when the file and the threads that it starts have ended."""
     try:
-        code = compile(source if declares_encoding else read_text(path), path, "exec", dont_inherit=True)
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise LoadError(f"Python cannot read {path}: {error}") from error
+        source = decode_source(read_bytes(path))
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise LoadError(f"Python cannot read {path}: save it as UTF-8") from error
+    if "\0" in source:
+        raise LoadError(f"Python cannot read {path}: it is not text")
+    try:
+        code = compile(source, path, "exec", dont_inherit=True)
+    except (RecursionError, MemoryError) as error:
+        raise LoadError(f"Python cannot read {path}: it is nested too deeply") from error
     exec(code, vars(module))
+    for thread in threading.enumerate():
+        work = getattr(thread, "_target", None) or thread
+        # Not a library's idle workers, which wait for the process to end.
+        if not thread.daemon and getattr(getattr(work, "__self__", work), "__module__", "") == "__main__":
+            thread.join()
 
 
 @contextmanager

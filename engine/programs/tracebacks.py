@@ -37,12 +37,12 @@ def explained(error: Exception) -> DefruleError:
         place = replace(rule.position, file=_short(rule.position.file))
         if place not in lines and not _is_library(rule.position.file):
             lines.append(place)  # the rule's own call failed, before any line of it ran
-    position, callers = (lines[-1], lines[-2::-1]) if lines else (None, [])
+    last = lines.pop() if lines else None
     if rule:
-        report = ProgramError(f"rule {rule.rule} failed: {cause}", position, rule.rule, rule.facts)
+        report = ProgramError(f"rule {rule.rule} failed: {cause}", last, rule.rule, rule.facts)
     else:
-        report = ProgramError(cause, position)
-    report.callers = [caller for caller in dict.fromkeys(callers) if caller != position]
+        report = ProgramError(cause, last)
+    report.callers = [caller for caller in dict.fromkeys(reversed(lines)) if caller != last]
     return report
 
 

@@ -52,6 +52,9 @@ class FactList(Mapping[int, Any]):
     def copy(self) -> dict[int, Any]:
         return dict(self.items())
 
+    def keys(self) -> Any:
+        return self._elements.keys()
+
     def items(self) -> Any:
         return {index: self[index] for index in self}.items()
 

@@ -21,7 +21,7 @@ CLIPS = """
 (defrule greet (guest ?name) => (printout t "hello " ?name crlf))
 """
 DRIVER = "e = Door(); e.reset(); e.run()\n"
-IN_A_THREAD = "import threading\nt = threading.Thread(target=go)\nt.start(); t.join()"
+IN_A_THREAD = "import threading\nthreading.Thread(target=go).start()"
 each_language = pytest.mark.parametrize("program", ["door.py", "door.clp"])
 
 
@@ -94,6 +94,10 @@ def test_a_program_that_drives_itself_runs_once(run, files):
 def test_a_reset_without_a_run_is_pointed_out(run, files):
     status, output, errors = run(next(iter(files)).replace("_", "."), **files)
     assert (status, output, "never runs it" in errors) == (0, "", True)
+
+
+def test_a_run_without_a_reset_is_pointed_out(run):
+    assert "never resets" in run("own.py", own_py=PYTHON + "Door().run()")[2]
 
 
 def test_facts_that_our_reset_drops_are_pointed_out(run):
@@ -224,6 +228,9 @@ def test_choosing_the_engine(run, addition, options, greeting):
         ("door.clp --stock", "", "--stock is for Python"),
         ("door.py --stock --strategy lex", "", "no strategy lex"),
         ("own.py", "x = 1", "no KnowledgeEngine subclass"),
+        ("own.py", PYTHON.replace('Guest("ann")', "Guest"), "own.py:5: ValueError: only a Fact"),
+        ("own.py", PYTHON.replace("(Guest(MATCH.name))", ""), "own.py:6: rule greet: it has no action"),
+        ("own.py", "\0", "it is not text"),
         ("own.py", "x = (", "own.py:1:5: SyntaxError"),
         ("own.py", "import absent_module", "own.py:1: ModuleNotFoundError"),
         ("own.py", PYTHON + "class A(Door): pass\nclass B(Door): pass", "A, B; choose one with --engine"),
@@ -283,6 +290,17 @@ def test_a_failed_rule_shows_the_users_lines_and_none_of_ours(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_python_file_as_windows_saves_it(run, tmp_path, encoding):
+def test_a_python_file_is_read_as_python_reads_it(run, tmp_path, encoding):
     (tmp_path / "own.py").write_text(PYTHON.replace("ann", "zoë"), encoding=encoding, newline="\r\n")
-    assert run("own.py") == (0, "hello zoë\n", "")
+    refused = (2, "", "defrule: Python cannot read own.py: save it as UTF-8\n")
+    assert run("own.py") == ((0, "hello zoë\n", "") if encoding == "utf-8-sig" else refused)
+
+
+def test_a_file_that_the_program_leaves_open_is_written(tmp_path):
+    logging = PYTHON.replace('print("hello", name)', "log.write(name); self.log.write(name)")
+    write(
+        tmp_path,
+        own_py=f"log = open('a', 'w'){logging}e = Door(); e.log = open('b', 'w'); e.reset(); e.run()",
+    )
+    assert finish(start(tmp_path, "run", "own.py"))[0] == 0
+    assert [(tmp_path / name).read_text() for name in "ab"] == ["ann", "ann"]
