@@ -46,6 +46,7 @@ class FunctionState:
         self.error: object = FALSE
         self.breakpoints: set[tuple[str, str]] = set()  # rules, by module and name
         self.watcher: Any = None
+        self.watch_muted = False
         self.dribble: Any = None
         self.saliences: Any = None
         weakref.finalize(self, close_all, self.files)

@@ -33,6 +33,11 @@ def watcher_of(engine: Any) -> Watcher:
     return watcher
 
 
+def mute(engine: Any) -> None:
+    """From now on the program's own `watch` and `unwatch` check their arguments, and do no more."""
+    engine.function_state.watch_muted = True
+
+
 def _subjects(engine: Any, function: str, item: str, names: Sequence[str]) -> list[Construct]:
     if item not in _WATCHABLE:
         reject(function, 1, "facts, rules, activations, focus, globals, deffunctions or statistics", item)
@@ -47,6 +52,8 @@ def _subjects(engine: Any, function: str, item: str, names: Sequence[str]) -> li
 def _switch(engine: Any, function: str, item: str, names: Sequence[str]) -> None:
     for each in _WATCHABLE if item == "all" else [item]:
         subjects = [subject.name for subject in _subjects(engine, function, each, names)]
+        if engine.function_state.watch_muted:
+            continue
         if each in ITEMS:
             getattr(watcher_of(engine), function)(each, subjects)
             if subjects:

@@ -2,11 +2,13 @@
 
 import gc
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
+from defrule.clips.functions.watching import mute
 from defrule.errors import DefruleError
 from defrule.values import String
 from tests.engine.clips.functions.engines import Ours
@@ -89,3 +91,17 @@ def test_exit_leaves_with_its_status(call, status):
     with pytest.raises(SystemExit) as leaving:
         Ours(f"(defrule stop => {call})").value("(run)")
     assert leaving.value.code == status
+
+
+def test_a_muted_watch_prints_nothing():
+    ours = Ours("(defrule r (a) => (println fired))")
+    mute(ours.engine)
+    assert ours.eval("(watch all) (assert (a)) (run)").output == "fired\n"
+
+
+def test_watched_statistics_open_as_in_clips():
+    oracle, ours = Oracle(), Ours("(defrule r =>)")
+    oracle.environment.build("(defrule r =>)")
+    theirs, mine = (side.eval("(progn (watch statistics) (run))").output for side in (oracle, ours))
+    assert re.sub(r"\d[\d.e+-]+", "N", theirs).startswith(re.sub(r"\d[\d.e+-]+", "N", mine))
+    assert mine.startswith("1 rules fired")

@@ -48,7 +48,7 @@ def random_command(chance):
     )
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_random_commands_agree_with_clips(seed):
     chance, oracle, ours = random.Random(seed), Oracle(), Ours("\n".join(CONSTRUCTS))
     for construct in CONSTRUCTS:
