@@ -52,7 +52,10 @@ class Input:
         return ord(self.buffer[self.offset - 1])
 
     def push_back(self, byte: int) -> None:
-        self.buffer, self.offset = chr(byte) + self.buffer[self.offset :], 0
+        if self.buffer.endswith(chr(byte), 0, self.offset):  # the usual case, and it copies nothing
+            self.offset -= 1
+        else:
+            self.buffer, self.offset = chr(byte) + self.buffer[self.offset :], 0
 
     def _take(self, pattern: re.Pattern[str]) -> str:
         match = pattern.match(self.buffer, self.offset)
