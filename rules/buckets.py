@@ -69,9 +69,9 @@ def _intervals(counts: Array, least: int) -> Array:
     favoured = np.append(counts.argmax(axis=0), -1)
     changes = np.flatnonzero(np.diff(favoured)) + 1
     run_ends = np.append(np.repeat(changes, np.diff(changes, prepend=0)), size)
-    following = memoryview(np.where(favoured[full] == leader, run_ends[full], full))
+    following = np.where(favoured[full] == leader, run_ends[full], full).data
     starts, start = [], 0
     while start < size:
         starts.append(start)
         start = following[start]
-    return np.array(starts)[np.diff(leader[starts], prepend=-1) != 0]
+    return np.compress(np.diff(leader[starts], prepend=-1) != 0, starts)

@@ -57,7 +57,7 @@ class BulkRules(KnowledgeEngine):
             if op != "=":
                 rows = rows[data <= value if op == "<=" else data > value]
             elif feature in self.codes:
-                rows = rows[data == self.codes[feature].get(value, MISSING - 1)]  # type: ignore[arg-type]
+                rows = rows[data == self.codes[feature].get(value, MISSING - 1)]
             else:
                 rows = rows[np.isnan(data)]
             if not len(rows):

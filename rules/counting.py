@@ -16,6 +16,7 @@ from defrule.rules.learner import FeatureTest, LearnedRule
 Array = NDArray[Any]
 
 CLASS_LIMIT = 1000
+COUNT_LIMIT = 50_000_000  # classes times rows, since each row may need a count of each class
 
 # Pairwise elimination is quadratic, so this many of the best-scoring candidates become facts.
 SHORTLIST = 4
@@ -74,6 +75,9 @@ class Examples:
             raise DefruleError(
                 f"the target {target.name} has {len(target.levels):,} classes; the limit is {CLASS_LIMIT:,}"
             )
+        if len(target.levels) * len(table) > COUNT_LIMIT:
+            size = f"{len(target.levels):,} classes in {len(table):,} rows"
+            raise DefruleError(f"{size} are too many: the limit on classes times rows is {COUNT_LIMIT:,}")
         return cls(tuple(map(Coded.of, table.features)), target.data.astype(np.intp), target.levels)
 
     def class_counts(self) -> Array:
@@ -113,7 +117,7 @@ def tally(keys: Array, size: int, classes: Array, class_count: int) -> tuple[Arr
         found, places = renumber(keys, size)
         return found, _cross(places, len(found), classes, class_count)
     counts = _cross(keys, size, classes, class_count)
-    found = counts.any(axis=0).nonzero()[0]
+    found = np.flatnonzero(counts.any(axis=0))
     return found, counts.take(found, axis=1)
 
 

@@ -5,8 +5,8 @@ from itertools import groupby
 
 from defrule.clips import nodes
 from defrule.clips.code import Actions, Check
-from defrule.facts.course import Class, Fallback, Feature, as_field
-from defrule.model import Literal, Negated, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
+from defrule.facts.course import Class, Fallback, Feature
+from defrule.model import Literal, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
 from defrule.rules.learner import FeatureTest, LearnedRule
 
 _ID = Term((Variable("id"),))
@@ -21,7 +21,7 @@ _ANY_FEATURE = _pattern(Feature, _ID, _ANY, _ANY)
 _UNDECIDED = Not((_pattern(Class, _ID, _ANY),))
 
 
-def define_rules(name: str, rules: Sequence[LearnedRule], ranking: Sequence[int] | None) -> Iterator[RuleDef]:
+def define_rules(rules: Sequence[LearnedRule], ranking: Sequence[int] | None) -> Iterator[RuleDef]:
     """If the rules can overlap, `ranking` gives their places with the strongest first."""
     saliences = [0] * len(rules)
     weakest_first = (ranking or ())[::-1]
@@ -30,13 +30,13 @@ def define_rules(name: str, rules: Sequence[LearnedRule], ranking: Sequence[int]
     for number, (rule, salience) in enumerate(zip(rules, saliences, strict=True), 1):
         guard = (_UNDECIDED,) if ranking or not rule.tests else ()
         action = Actions((_assertion(Class, rule.label),))
-        yield RuleDef(f"{name}-rule-{number}", (*_patterns(rule.tests), *guard), action, salience)
+        yield RuleDef(f"rule-{number}", (*_patterns(rule.tests), *guard), action, salience)
 
 
-def define_fallbacks(name: str, fallbacks: Sequence[LearnedRule]) -> Iterator[RuleDef]:
+def define_fallbacks(fallbacks: Sequence[LearnedRule]) -> Iterator[RuleDef]:
     for number, (rule, level) in enumerate(zip(fallbacks, _levels(fallbacks), strict=True), 1):
         action = Actions((_assertion(Class, rule.label), _assertion(Fallback)))
-        yield RuleDef(f"{name}-fallback-{number}", (*_patterns(rule.tests), _UNDECIDED), action, -1 - level)
+        yield RuleDef(f"fallback-{number}", (*_patterns(rule.tests), _UNDECIDED), action, -1 - level)
 
 
 def _levels(rules: Iterable[LearnedRule]) -> Iterator[int]:
@@ -50,10 +50,11 @@ def _patterns(tests: Sequence[FeatureTest]) -> list[Pattern]:
 
 
 def _tested(test: FeatureTest, variable: str) -> Pattern:
-    value = Term((Literal(as_field(test.value)),))
+    value = Term((Literal(test.value),))
     if test.op != "=":
         check = Check(nodes.Call(test.op, (nodes.Variable(variable), nodes.Constant(test.value))))
-        value = Term((Variable(variable), Negated(Literal(None)), Satisfies(check)))
+        is_number = Check(nodes.Call("numberp", (nodes.Variable(variable),)))
+        value = Term((Variable(variable), Satisfies(is_number), Satisfies(check)))
     return _pattern(Feature, _ID, Term((Literal(test.feature),)), value)
 
 

@@ -1,6 +1,10 @@
 """A learned rule set as a program of its own."""
 
+from dataclasses import replace
+
 from defrule import printing
+from defrule.facts.course import as_field
+from defrule.rules.learner import LearnedRule
 from defrule.rules.rule_set import RuleSet
 
 _CLIPS_USE = """Assert (feature ID NAME VALUE) for each feature of each row, and run.
@@ -13,7 +17,8 @@ A missing value is None."""
 
 
 def to_clips(rule_set: RuleSet) -> str:
-    return printing.to_clips(rule_set.definitions(), _heading(rule_set, _CLIPS_USE))
+    quoted = replace(rule_set, rules=_quoted(rule_set.rules), fallbacks=_quoted(rule_set.fallbacks))
+    return printing.to_clips(quoted.definitions(), _heading(rule_set, _CLIPS_USE))
 
 
 def to_python(rule_set: RuleSet) -> str:
@@ -22,4 +27,11 @@ def to_python(rule_set: RuleSet) -> str:
 
 
 def _heading(rule_set: RuleSet, use: str) -> str:
-    return f"Rules learned by {rule_set.name.upper()}.\n{use}"
+    return f"Rules learned by {rule_set.name}.\n{use}"
+
+
+def _quoted(rules: tuple[LearnedRule, ...]) -> tuple[LearnedRule, ...]:
+    return tuple(
+        rule._replace(tests=tuple(test._replace(value=as_field(test.value)) for test in rule.tests))
+        for rule in rules
+    )

@@ -120,4 +120,4 @@ class ID3:
         if self.root is not None and tree[0].feature is None and tree[0].correct < len(table):
             raise DefruleError(f"the root {self.root} has only one value, so there is nothing to split on")
         working = growth.working or {}
-        return RuleSet.of_tree("id3", tree, tuple(working[n] for n in numbers if n in working))
+        return RuleSet.of_tree("ID3", tree, tuple(working[n] for n in numbers if n in working))

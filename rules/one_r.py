@@ -84,7 +84,7 @@ class OneR:
             *(TreeNode(0, 1, rule.tests[-1], None, *rule[1:]) for rule in rules),
         )
         working = tuple(_working(engine, len(table))) if self.explain else ()
-        return RuleSet("1r", rules, (default,), disjoint=True, tree=tree, working=working)
+        return RuleSet("1R", rules, (default,), disjoint=True, tree=tree, working=working)
 
 
 def _working(engine: OneRRules, rows: int) -> Iterator[Step]:

@@ -91,5 +91,5 @@ class Prism:
         run(engine, observe)
         working = tuple(covering.working or ())
         return RuleSet(
-            "prism", tuple(covering.rules), (examples.majority(),), disjoint=False, working=working
+            "PRISM", tuple(covering.rules), (examples.majority(),), disjoint=False, working=working
         )

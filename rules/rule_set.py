@@ -10,7 +10,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from defrule import KnowledgeEngine
-from defrule.facts.course import Class, Fallback, Feature, as_field
+from defrule.facts.course import Class, Fallback, Feature
 from defrule.facts.table import Column, Table
 from defrule.model import RuleDef
 from defrule.rules.bulk import first_matches
@@ -19,6 +19,7 @@ from defrule.rules.learner import FeatureTest, LearnedRule, Observer, Prediction
 
 # Matching row by row costs about a microsecond for each test and row. Past a tenth of a second, go in bulk.
 MOST_WORK = 100_000
+MOST_TESTS = 50  # in one rule
 ROWS_PER_COMPILATION = 200  # compiling a test costs as much as matching it against this many rows
 
 
@@ -53,13 +54,13 @@ class RuleSet:
         from defrule.rules.definitions import define_fallbacks, define_rules  # brings in the CLIPS compiler
 
         ranking = None if self.disjoint else self._ranking()
-        return [*define_rules(self.name, self.rules, ranking), *define_fallbacks(self.name, self.fallbacks)]
+        return [*define_rules(self.rules, ranking), *define_fallbacks(self.fallbacks)]
 
     def facts(self, table: Table) -> Iterator[Feature]:
         """The rows as facts, with only the features that the rules mention."""
         ids = table.ids.tolist()
         for name in self._thresholds or table.names[:1]:
-            yield from map(Feature, ids, repeat(name), map(as_field, table.feature(name).values()))
+            yield from map(Feature, ids, repeat(name), table.feature(name).values())
 
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
         if observe is not None:
@@ -67,8 +68,11 @@ class RuleSet:
         # Rows that no test can tell apart are predicted once.
         seen = (_as_tested(table.feature(name), cuts) for name, cuts in self._thresholds.items())
         first, groups = alike(seen, len(table))
-        work = sum(len(rule.tests) for rule in self.rules) * (len(first) + ROWS_PER_COMPILATION)
-        predictions = (self._row_by_row if work <= MOST_WORK else self._in_bulk)(table.take(first))
+        lengths = [len(rule.tests) for rule in self.rules]
+        is_small = (
+            sum(lengths) * (len(first) + ROWS_PER_COMPILATION) <= MOST_WORK and max(lengths) <= MOST_TESTS
+        )
+        predictions = (self._row_by_row if is_small else self._in_bulk)(table.take(first))
         return predictions.take(groups.tolist())
 
     def _row_by_row(self, table: Table, observe: Observer | None = None) -> Predictions:

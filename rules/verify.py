@@ -78,7 +78,7 @@ def _run_in_clips(model: RuleSet, table: Table) -> Iterator[tuple[list[str], boo
 
 
 def _for_clipspy(value: object) -> object:
-    match from_python(value):
+    match from_python(as_field(value)):
         case String() as text:
             return str(text)
         case str() as symbol:
@@ -106,7 +106,7 @@ _GAP = """(deffunction gap (?a ?b ?span ?far)
 
 
 def _distance_in_clips(metric: Metric) -> str:
-    """Replaces the twin's function. It does the metric's arithmetic in the same order, so ties are the same."""
+    """Replaces the twin's function, with the metric's arithmetic in its order, so that ties agree."""
     gaps = [_gap_in_clips(scale, number) for number, scale in enumerate(metric.scales, 1)]
     total = f"(+ 0.0 {' '.join(f'(square {gap})' if metric.euclidean else gap for gap in gaps)})"
     return f"{_GAP}\n(deffunction distance (?here ?there) {f'(sqrt {total})' if metric.euclidean else total})"

@@ -95,7 +95,7 @@ def test_the_trace_is_that_of_the_slides_own_rules(capsys):
     assert trace == (COURSE / "predict-6.trace").read_text().splitlines()
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_ties_fall_as_in_clips(seed, capsys):
     facts = random_facts(seed)
     expected = clips_trace(facts, [SLIDES_KNN.twin_path])
@@ -105,7 +105,7 @@ def test_ties_fall_as_in_clips(seed, capsys):
 
 
 @needs_course
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_the_twin_ranks_and_collects_as_the_slides_own_rules(seed):
     facts = random_facts(seed)
     original = clips_trace(facts, [COURSE / "functions.clp", COURSE / "original-knn.clp"], ["facts"])

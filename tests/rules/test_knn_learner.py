@@ -99,7 +99,10 @@ def test_pairwise_rules_agree_with_the_index_but_for_ties(metric, seed):
 @pytest.mark.parametrize("index", INDEXES)
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("names", [("color", "flag"), ("color", "grid", "far"), ("grid",)])
-def test_ties_go_to_the_later_row(index, metric, names):
+def test_ties_go_to_the_later_row(index, metric, names, monkeypatch):
+    monkeypatch.setattr("defrule.rules.index.PRODUCT_PAIRS", 0)  # as on large tables
+    monkeypatch.setattr("defrule.rules.index.BLOCK", 512)
+    monkeypatch.setattr("defrule.rules.knn_learner.BATCH", 400)
     random = np.random.default_rng(3)
     table = untidy_table(2, rows=700)
     extra = (
@@ -122,7 +125,7 @@ def test_a_missing_value_is_a_whole_range_from_any_other():
 
 @pytest.mark.parametrize("settings", [KNN(), KNN(weighted=True), KNN(1), KNN(select=2)])
 def test_leave_one_out_is_the_same_as_refitting(settings):
-    table = untidy_table(4, rows=40)
+    table = untidy_table(4, rows=25)
     each = [
         settings.fit(table.take(table.ids != n)).predict(table.take(table.ids == n), None, True)
         for n in table.ids

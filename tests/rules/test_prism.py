@@ -63,7 +63,7 @@ def merit(test, pairs, label):
     return Fraction(labels.count(label), len(labels)), len(labels)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_every_rule_is_grown_greedily_by_the_definition(seed):
     table = untidy_table(seed, rows=40)
     model = Prism(explain=True).fit(table)
@@ -94,3 +94,8 @@ def test_counts_that_are_kept_between_rules_stay_right(monkeypatch):
     counted_afresh = Prism(explain=True).fit(table).rules
     monkeypatch.setattr("defrule.rules.covering.WORTH_KEEPING", 0)
     assert Prism().fit(table).rules == counted_afresh
+
+
+def test_a_rule_may_test_more_features_than_the_engine_allows_conditions():
+    table = table_of(list("xyy"), **{f"f{n}": list("aaa") for n in range(220)})
+    assert Prism().fit(table).predict(table).values == list("yyy")

@@ -66,6 +66,7 @@ def test_neighbouring_and_extreme_numbers_are_parted(learner):
         (table_of(["a"], x=[1]).take(slice(0)), "no rows"),
         (Table.of([Column.numeric("x", [1])]), "no rows"),
         (table_of([f"c{n}" for n in range(1001)], x=[0] * 1001), "1,001 classes"),
+        (table_of([f"c{n}" for n in range(1000)] * 51, x=[0] * 51_000), "classes times rows"),
     ],
 )
 def test_what_cannot_be_learned_is_refused(learner, table, message):
