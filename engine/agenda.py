@@ -117,24 +117,17 @@ class Agenda:
         """Make the activations that were made unheard report when they go."""
         self._unfold()
 
-        def watched(match: Match) -> Match:
-            match = (*match[:-1], match[-1] or links.adopt(*match[1:-1]))
-            match[-1].append(Activation(match, self))
-            return match
-
-        self._note_removed(self._oldest_first)
+        renewed: dict[int, Match] = {}
+        old = self.oldest_first()  # held, so that their ids stay theirs
+        for match in old:
+            new = renewed[id(match)] = (*match[:-1], match[-1] or links.adopt(*match[1:-1]))
+            new[-1].append(Activation(new, self))
         for level in self._levels.values():
-            level.matches[:] = [watched(match) for match in level.matches if _is_live(match)]
-            level.ranked = [(key, age, watched(match)) for key, age, match in level.ranked if _is_live(match)]
+            level.matches[:] = [renewed[id(match)] for match in level.matches if id(match) in renewed]
+            level.ranked = [(key, age, renewed[id(m)]) for key, age, m in level.ranked if id(m) in renewed]
             heapify(level.ranked)
-        self.note_pending()
-
-    def note_pending(self) -> None:
-        """Enter in the journal the activations that it did not see being made."""
         if journal := self._runtime.network.journal:
-            matches = self._oldest_first()
-            journal.matches += matches
-            journal.activations.update((id(match), self._activation(match)) for match in matches if match[-1])
+            journal.renew(renewed)
 
     def _note_removed(self, matches: Callable[[], list[Match]]) -> None:
         if journal := self._runtime.network.journal:
@@ -144,7 +137,8 @@ class Agenda:
         if journal := self._runtime.network.journal:
             journal.changes.append(Order(self._strategy, tuple(self.focus_stack)))
 
-    def _oldest_first(self) -> list[Match]:
+    def oldest_first(self) -> list[Match]:
+        """The live matches, a salience at a time."""
         self._unfold()
         found: list[Match] = []
         for level in self._levels.values():
@@ -274,7 +268,7 @@ class Agenda:
                 heapify(level.ranked)
 
     def clear(self) -> None:
-        self._note_removed(self._oldest_first)
+        self._note_removed(self.oldest_first)
         self._keep(lambda _: False)
 
     def focus(self, module: str) -> None:

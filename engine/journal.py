@@ -36,8 +36,9 @@ class Removed(NamedTuple):
 
 
 class Journal:
-    def __init__(self, turn_page: Callable[[], None]) -> None:
+    def __init__(self, turn_page: Callable[[], None], renew: Callable[[dict[int, Match]], None]) -> None:
         self.turn_page = turn_page  # empties the three lists; called only between firings
+        self.renew = renew  # pending matches, given by id, have been replaced with copies
         # A plain tuple is a match that starts to fire. An Element's first entry asserts it and its second
         # retracts it. A list is a passage that closed, and a string is output.
         self.changes: list[Any] = []

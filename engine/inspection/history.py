@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import takewhile
 from operator import attrgetter
 
@@ -39,17 +39,17 @@ class History:
         self.stretches: list[Stretch] = []
         self.pending: Matches = {}  # at the last position
         self.order = Order(runtime.agenda.strategy, tuple(runtime.agenda.focus_stack))
-        self._journal = runtime.network.journal = Journal(self._turn_page)
+        self._journal = runtime.network.journal = Journal(self._turn_page, self._renew)
         self._clock = runtime.memory.clock
         self._printed: list[str] = []
         self._final_facts: list[Element] | None = None
         self._read: dict[int, list[Delta]] = {}  # by first position
         self._users: dict[int, list[int]] = defaultdict(list)  # by id of a part, the ages of its matches
         self._filed = 0
-        runtime.agenda.note_pending()
-        self._age = len(self._journal.matches)
-        self._keep_pending(dict(enumerate(self._journal.matches)))
-        self._journal.matches.clear()
+        matches = runtime.agenda.oldest_first()
+        self._age = len(matches)
+        self._keep_pending(dict(enumerate(matches)))
+        self._note_activations(matches if runtime.network.watched else ())
 
     def close(self) -> None:
         """Stop recording. What has been recorded can still be read."""
@@ -184,6 +184,15 @@ class History:
         for age, match in matches.items():
             for part in parts(match):
                 self._users[id(part)].append(age)
+
+    def _renew(self, copies: dict[int, Match]) -> None:
+        matches = self._journal.matches
+        matches[:] = [copies.get(id(match), match) for match in matches]
+        self._keep_pending({age: copies[id(m)] for age, m in self.pending.items() if id(m) in copies})
+        self._note_activations(copies.values())
+
+    def _note_activations(self, watched: Iterable[Match]) -> None:
+        self._journal.activations.update((id(match), match[-1][-1]) for match in watched)
 
     def _forget(self, stretch: Stretch) -> None:
         self.first = stretch.last

@@ -29,10 +29,10 @@ def rule_source(rule: RuleDef) -> str:
 
 def bindings_text(activation: Activation) -> dict[str, str]:
     """The variables that the rule's author named."""
-    return {name: _text(value) for name, value in activation.context.items() if not name.startswith("__")}
+    return {name: value_text(value) for name, value in activation.context.items() if not name.startswith("__")}
 
 
-def _text(value: object) -> str:
+def value_text(value: object) -> str:
     if isinstance(value, FactAddress):
         return f"f-{value.element.index}"
     if isinstance(value, experta.Fact) and value.__factid__ is not None:

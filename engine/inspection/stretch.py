@@ -56,8 +56,13 @@ class Stretch:
     def elements(self) -> list[Element]:
         return [entry for entry in self.changes if type(entry) is Element]
 
+    def firings(self) -> list[tuple[int, Match]]:
+        """With their steps' numbers."""
+        fired = (entry for entry in self.changes if type(entry) is tuple)
+        return list(enumerate(fired, self.first + self.leads + 1))
+
     def outline(self) -> Iterator[tuple[int, Match | None, list[tuple[bool, Element]]]]:
-        """Each step's number, firing and changes to facts: all that can be had cheaply."""
+        """Each step's number, firing and changes to facts, which are cheaper to read than its Delta."""
         asserted: set[Element] = set()
         for number, (fired, entries) in enumerate(self._by_step(), self.first + 1):
             changes = []

@@ -1,0 +1,113 @@
+"""Takes a rule's conditions apart."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from defrule.model import (
+    THIS,
+    AllOf,
+    And,
+    AnyOf,
+    Condition,
+    Constraint,
+    Logical,
+    Negated,
+    Pattern,
+    Predicate,
+    Satisfies,
+    Slot,
+    Term,
+    Test,
+    Variable,
+)
+
+
+class Spot(NamedTuple):
+    """Where a term stands in its pattern."""
+
+    slot: int
+    position: int
+
+
+def in_sequence(conditions: Iterable[Condition]) -> list[Condition]:
+    """The same conditions, with each `and` and `logical` opened."""
+    opened: list[Condition] = []
+    for each in conditions:
+        opened += in_sequence(each.conditions) if isinstance(each, And | Logical) else [each]
+    return opened
+
+
+def terms_of(pattern: Pattern) -> dict[Spot, Term]:
+    return {
+        Spot(at, position): term
+        for at, slot in enumerate(pattern.slots)
+        for position, term in enumerate(slot.terms)
+    }
+
+
+def with_terms(pattern: Pattern, terms: dict[Spot, Term], slots: Collection[int] | None = None) -> Pattern:
+    """The pattern with other terms, and with only these of its slots."""
+    kept = (
+        Slot(slot.name, tuple(terms[Spot(at, position)] for position in range(len(slot.terms))))
+        for at, slot in enumerate(pattern.slots)
+        if slots is None or at in slots
+    )
+    return replace(pattern, slots=tuple(kept))
+
+
+def binders(pattern: Pattern, bound: Collection[str]) -> dict[str, Spot]:
+    """Where the pattern binds each variable that is not already `bound`."""
+    found: dict[str, Spot] = {}
+    for spot, term in terms_of(pattern).items():
+        if (
+            term.constraints
+            and isinstance(first := term.constraints[0], Variable)
+            and first.name not in bound
+        ):
+            found.setdefault(first.name, spot)
+    return found
+
+
+def loosened(pattern: Pattern, bound: Collection[str]) -> dict[Spot, Term]:
+    """Its terms with nothing left to test. They still bind."""
+    binding = set(binders(pattern, bound).values())
+    return {
+        spot: Term(term.constraints[: spot in binding], term.multi)
+        for spot, term in terms_of(pattern).items()
+    }
+
+
+def variables_in(constraints: Iterable[Constraint]) -> list[str]:
+    names: list[str] = []
+    for leaf in _leaves(constraints):
+        if isinstance(leaf, Variable):
+            names.append(leaf.name)
+        elif isinstance(leaf, Satisfies):
+            names += leaf.predicate.variables
+    return [name for name in dict.fromkeys(names) if name != THIS]
+
+
+def predicates_in(conditions: Iterable[Condition]) -> Iterator[Predicate]:
+    for condition in conditions:
+        if isinstance(condition, Test):
+            yield condition.predicate
+        elif isinstance(condition, Pattern):
+            for term in terms_of(condition).values():
+                yield from (
+                    leaf.predicate for leaf in _leaves(term.constraints) if isinstance(leaf, Satisfies)
+                )
+        else:
+            yield from predicates_in(condition.conditions)
+
+
+def _leaves(constraints: Iterable[Constraint]) -> Iterator[Constraint]:
+    for constraint in constraints:
+        if isinstance(constraint, Negated):
+            yield from _leaves([constraint.constraint])
+        elif isinstance(constraint, AllOf | AnyOf):
+            yield from _leaves(constraint.constraints)
+        else:
+            yield constraint

@@ -1,0 +1,263 @@
+"""Steps a program forwards and backwards.
+
+The engine itself only ever goes forward. The past is read from its history, so no action runs twice.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import partial
+from math import inf
+from typing import Self, TextIO
+
+from defrule.activation import Activation
+from defrule.engine import KnowledgeEngine
+from defrule.errors import DefruleError
+from defrule.inspection.breakpoints import Breakpoint, Tripwire, full_name
+from defrule.inspection.execution import Execution
+from defrule.inspection.history import LIMIT, History
+from defrule.inspection.moment import Moment
+from defrule.inspection.steps import Reason, Step, Stop
+from defrule.model import RuleDef
+from defrule.programs import Program
+
+Edit = Callable[[Execution], object]
+
+
+class Debugger:
+    """Debugs a Program, or an engine that has its facts. Call `start` first, and all else on that thread.
+
+    `repeatable` vouches that a Python program acts on nothing but its facts and its output.
+    """
+
+    moment: Moment
+
+    def __init__(
+        self, subject: Program | KnowledgeEngine, limit: int = LIMIT, repeatable: bool = False
+    ) -> None:
+        self.breakpoints: list[Breakpoint] = []
+        self.stop = Stop(Reason.ARRIVED)  # why it is where it is
+        self.write: Callable[[str], object] = sys.stdout.write  # takes the program's output, once
+        self.read_line: Callable[[], str | None] = partial(_next_line, sys.stdin, sys.stdout)
+        self._subject, self._limit, self._repeatable = subject, limit, repeatable
+        self._execution = self._new_execution()
+        self._edits: list[tuple[int, Edit]] = []  # with the position at which each was made
+        self._has_moved = False
+
+    def start(self) -> list[str]:
+        """Load the program, and stop before any rule fires. Returns any notes on how it started."""
+        notes = self._execution.start()
+        self.moment = Moment(self.history)
+        return notes
+
+    def close(self) -> None:
+        self._execution.close()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def started(self) -> bool:
+        return self._execution.started
+
+    @property
+    def engine(self) -> KnowledgeEngine:
+        return self._execution.engine
+
+    @property
+    def history(self) -> History:
+        return self._execution.history
+
+    @property
+    def position(self) -> int:
+        return self.moment.position
+
+    @property
+    def step(self) -> Step | None:
+        """The step that led here."""
+        return self.history.step(self.position) if self.position > self.history.first else None
+
+    @property
+    def upcoming(self) -> Activation | None:
+        """What fires in the next step, if anything does."""
+        if self.position < self.history.last:
+            fired = self.history.delta(self.position + 1).fired
+            return self.history.activation(fired) if fired else None
+        run = self._execution.run
+        return None if run and run.is_over else self.history.runtime.agenda.peek()
+
+    def breakpoint_ahead(self) -> Stop | None:
+        upcoming = self.upcoming
+        return Tripwire(self.breakpoints).before(upcoming.rule) if upcoming else None
+
+    def rule(self, name: str) -> RuleDef:
+        rules = self.history.runtime.rules.values()
+        found = [rule for rule in rules if name in (full_name(rule), f"{rule.module}::{rule.name}")]
+        found = found or [rule for rule in rules if rule.name == name]
+        if len(found) > 1:
+            raise DefruleError(f"which {name}? There are {' and '.join(map(full_name, found))}")
+        if not found:
+            close = get_close_matches(name, map(full_name, rules), 1)
+            raise DefruleError(f"there is no rule {name}" + (f"; did you mean {close[0]}?" if close else ""))
+        return found[0]
+
+    def forward(self, count: float = inf, leaving: bool | None = None) -> Stop:
+        """Go on by `count` steps, or to a breakpoint.
+
+        If `leaving`, a breakpoint on the very next rule is passed. By default it is, except at the outset.
+        """
+        leaving = self._has_moved if leaving is None else leaving
+        self.stop = self._forward(count, Tripwire(self.breakpoints), leaving)
+        return self.stop
+
+    def back(self, count: int = 1) -> Stop:
+        target = self.position - count
+        self.moment.go(max(target, self.history.first))
+        self.stop = Stop(Reason.ARRIVED if self.position == target else Reason.OLDEST)
+        return self.stop
+
+    def goto(self, position: int) -> Stop:
+        """It passes breakpoints, and errors that have already happened."""
+        if position <= self.position:
+            return self.back(self.position - position)
+        self.moment.go(min(position, self.history.last))
+        self.stop = self._forward(position - self.position, Tripwire(()), True)
+        return self.stop
+
+    def interrupt(self) -> None:
+        """Stop after the firing in hand. Any thread may call this."""
+        self._execution.interrupt()
+
+    def assert_facts(self, text: str) -> Stop:
+        """Facts in CLIPS notation."""
+        from defrule.clips.fact_files import assert_forms, facts_in
+        from defrule.inspection.fact_pattern import TYPED
+
+        forms = facts_in(text, TYPED)
+        return self._edit(lambda execution: assert_forms(execution.engine, forms))
+
+    def retract(self, *indices: int) -> Stop:
+        if missing := set(indices) - {element.index for element in self.moment.facts()}:
+            raise DefruleError(f"there is no fact f-{min(missing)} at this step")
+
+        def retract(execution: Execution) -> None:
+            memory = execution.history.runtime.memory
+            for index in indices:
+                if element := memory.elements.get(index):  # it may have lost its logical support meanwhile
+                    memory.remove(element)
+
+        return self._edit(retract)
+
+    def fire(self, place: int) -> Stop:
+        """Fire the agenda's activation number `place`, counting from 1."""
+        if not 1 <= place <= self.moment.agenda_size:
+            raise DefruleError(f"there is no activation {place}: the agenda has {self.moment.agenda_size:,}")
+
+        def fire(execution: Execution) -> None:
+            runtime = execution.history.runtime
+            runtime.halted = False
+            runtime.fire(runtime.agenda.listing()[place - 1])
+            if execution.run:
+                execution.run.halted |= runtime.halted
+
+        return self._edit(fire)
+
+    def reset(self) -> list[str]:
+        """Start the program afresh, from its files as they are now. Breakpoints stay."""
+        if not isinstance(self._subject, Program):
+            raise DefruleError("this engine was set up elsewhere, so it cannot start afresh: try `goto 0`")
+        self._execution.end_program()
+        fresh = self._new_execution()
+        notes = fresh.start()
+        self._switch_to(fresh, [])
+        self._has_moved, self.stop = False, Stop(Reason.ARRIVED)
+        return notes
+
+    def _new_execution(self) -> Execution:
+        return Execution(self._subject, self._limit, lambda text: self.write(text), lambda: self.read_line())
+
+    def _forward(self, count: float, tripwire: Tripwire, leaving: bool) -> Stop:
+        history, start = self.history, self.position
+        self._has_moved = True
+        end = int(min(start + count, history.last))
+        failures = [(step, stop) for step, stop in self._execution.failures.items() if start < step <= end]
+        end, stop = failures[0] if failures else (end, None)
+        for position, hit in tripwire.in_history(history, start, end):
+            if position > start or not leaving:
+                end, stop = position, stop if position == end and stop else hit
+                break
+        self.moment.go(end)
+        if stop or end - start == count:
+            return stop or Stop(Reason.ARRIVED)
+        try:
+            return self._execution.advance(count - (end - start), tripwire, leaving and end == start)
+        finally:
+            self._go_to_present()
+
+    def _go_to_present(self) -> None:
+        if self.moment.history is not self.history:
+            self.moment = Moment(self.history)
+        self.moment.go(self.history.last)
+
+    def _edit(self, edit: Edit) -> Stop:
+        """In the past, this starts a branch, and the steps that came after are dropped."""
+        in_past = self.position < self.history.last
+        execution = self._replayed() if in_past else self._execution
+        stop = execution.apply(edit)
+        if execution.history.last == self.position:  # nothing came of it, so nothing need be dropped
+            if in_past:
+                execution.close()
+            raise DefruleError(stop.detail or "nothing changed: that is already a fact")
+        edits = [(at, earlier) for at, earlier in self._edits if at < self.position]
+        self._edits = [*edits, (self.position, edit)]
+        if in_past:
+            self._switch_to(execution, self._edits)
+        self._go_to_present()
+        self.stop = stop
+        return stop
+
+    def _replayed(self) -> Execution:
+        """A second launch, taken in silence to this position, with the same answers and edits."""
+        from defrule.inspection.effects import why_unrepeatable
+
+        program, last = self._subject, self.history.last
+        if not isinstance(program, Program):
+            raise DefruleError(f"cannot change the past: this engine cannot start again; `goto {last}` first")
+        if reason := None if self._repeatable else why_unrepeatable(program):
+            raise DefruleError(
+                f"cannot change the past: {reason}. `goto {last}` returns to the present; "
+                f"`reset`, then `goto {self.position}`, runs it all again"
+            )
+        replica = self._new_execution()
+        streams = replica.write, replica.read_line
+        replica.write, replica.read_line = len, partial(next, iter(self._execution.answers), None)
+        replica.start()
+        for position, edit in self._edits:
+            if position < self.position and replica.reach(position):
+                replica.apply(edit)
+        if not replica.reach(self.position) or _state(Moment(replica.history)) != _state(self.moment):
+            replica.close()
+            raise DefruleError("cannot change the past: run again, the program did not reach the same state")
+        replica.write, replica.read_line = streams
+        return replica
+
+    def _switch_to(self, execution: Execution, edits: list[tuple[int, Edit]]) -> None:
+        self._execution.close()
+        self._execution, self._edits = execution, edits
+        self._go_to_present()
+
+
+def _state(moment: Moment) -> tuple[list[str], list[str]]:
+    return list(map(repr, moment.facts())), list(map(str, moment.agenda()))
+
+
+def _next_line(source: TextIO, screen: TextIO) -> str | None:
+    screen.flush()
+    line = source.readline()
+    return line.rstrip("\r\n") if line else None

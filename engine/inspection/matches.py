@@ -1,0 +1,54 @@
+"""How far a rule's conditions are met: each pattern by itself, and each with all before it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from defrule.activation import Activation
+from defrule.elements import Element
+from defrule.inspection.conditions import binders, in_sequence, terms_of, variables_in, with_terms
+from defrule.inspection.moment import Moment
+from defrule.inspection.probe import Partial, Probe
+from defrule.model import Condition, Exists, Not, Pattern, RuleDef, Term
+
+LIMIT = 10_000  # where counting stops
+
+
+@dataclass(frozen=True)
+class ConditionMatches:
+    condition: Condition
+    facts: list[Element] | None  # that fit its pattern by itself; None if it has no one pattern
+    partials: list[Partial]  # of the conditions up to and including it
+
+
+@dataclass(frozen=True)
+class RuleMatches:
+    rule: RuleDef
+    conditions: list[ConditionMatches]
+    activations: list[Activation]
+
+
+def matches(moment: Moment, rule: RuleDef) -> RuleMatches:
+    probe = Probe(moment.history.runtime, rule, moment.facts())
+    conditions, found = in_sequence(rule.conditions), []
+    partials = [Partial()]
+    for count, condition in enumerate(conditions, 1):
+        inner = condition.conditions if isinstance(condition, Not | Exists) else [condition]
+        facts = None
+        if len(inner) == 1 and isinstance(inner[0], Pattern):
+            alone = probe.matches([_by_itself(inner[0])], [Partial()], LIMIT)
+            facts = list(dict.fromkeys(each.elements[0] for each in alone))
+        partials = partials and probe.matches(conditions[:count], [Partial()], LIMIT)
+        found.append(ConditionMatches(condition, facts, partials))
+    return RuleMatches(rule, found, [activation for activation in moment.agenda() if activation.rule is rule])
+
+
+def _by_itself(pattern: Pattern) -> Pattern:
+    """Without the tests that need another pattern's variables."""
+    terms, own = terms_of(pattern), {pattern.address}
+    binding = {spot: name for name, spot in binders(pattern, ()).items()}
+    for spot, term in terms.items():
+        own.add(binding.get(spot))
+        kept = (each for each in term.constraints if own.issuperset(variables_in([each])))
+        terms[spot] = Term(tuple(kept), term.multi)
+    return with_terms(pattern, terms)

@@ -1,0 +1,92 @@
+"""Where a fact came from: the firings and facts that led to it, down to those that were given."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from heapq import heappop, heappush
+from operator import attrgetter
+
+from defrule.activation import Activation
+from defrule.agenda import Match
+from defrule.elements import Element
+from defrule.errors import DefruleError
+from defrule.inspection.moment import Moment
+from defrule.inspection.stretch import Stretch
+
+_Event = tuple[int, Match | None]  # a step's number, and its firing
+
+
+@dataclass(frozen=True)
+class Origin:
+    element: Element
+    step: int | None  # that asserted it; None if it is older than the history
+    activation: Activation | None  # None if no rule did
+    replaces: Element | None  # its earlier version, if it is the result of CLIPS's `modify`
+    retracted: int | None  # the step in which it went, if it has by now
+
+    @property
+    def grounds(self) -> list[Element]:
+        matched = self.activation.elements if self.activation else []
+        return list(dict.fromkeys(filter(None, [*matched, self.replaces])))
+
+
+def why(moment: Moment, index: int) -> Iterator[Origin]:
+    """Fact `index` and each of its ancestors, once, newest first. Each is found when asked for."""
+    tracer = _Tracer(moment)
+    start = tracer.latest(index)
+    heap, seen = [(-start.tag, start)], {start}
+    while heap:
+        yield (origin := tracer.origin(heappop(heap)[1]))
+        for ground in set(origin.grounds) - seen:
+            seen.add(ground)
+            heappush(heap, (-ground.tag, ground))
+
+
+class _Tracer:
+    """Reads the history backwards, since a fact's ancestors are older than it is."""
+
+    def __init__(self, moment: Moment) -> None:
+        self._moment, self._history = moment, moment.history
+        self._unread = self._history.backwards(moment.position)
+        self._births: dict[Element, tuple[_Event, Element | None]] = {}
+        self._deaths: dict[Element, int] = {}
+
+    def latest(self, index: int) -> Element:
+        moment = self._moment
+        facts = moment.facts()
+        at = bisect_left(facts, index, key=attrgetter("index"))
+        if at < len(facts) and facts[at].index == index:
+            return facts[at]
+        for stretch in self._history.backwards(moment.position):
+            if any(element.index == index for element in stretch.elements()):
+                for step, _, changes in reversed(list(stretch.outline())):
+                    for _, element in reversed(changes if step <= moment.position else ()):
+                        if element.index == index:
+                            return element
+        since = f", or none since step {self._history.first:,}" if self._history.first else ""
+        raise DefruleError(f"there has been no fact f-{index} up to this step{since}")
+
+    def origin(self, element: Element) -> Origin:
+        stretches = self._history.stretches
+        is_recorded = bool(stretches) and element.tag > stretches[0].clock
+        is_gone = not self._moment.holds(element)
+        while (is_recorded and element not in self._births) or (is_gone and element not in self._deaths):
+            if (stretch := next(self._unread, None)) is None:
+                break
+            self._read(stretch)
+        (step, fired), replaces = self._births.get(element, ((None, None), None))
+        activation = self._history.activation(fired) if fired else None
+        return Origin(element, step, activation, replaces, self._deaths.get(element))
+
+    def _read(self, stretch: Stretch) -> None:
+        for step, fired, changes in stretch.outline():
+            previous = None
+            for added, element in changes if step <= self._moment.position else ():
+                if added:
+                    modified = previous is not None and previous.index == element.index
+                    self._births[element] = ((step, fired), previous if modified else None)
+                else:
+                    self._deaths[element] = step
+                previous = None if added else element

@@ -1,0 +1,199 @@
+"""Why a rule is not the one to fire, at any moment of a history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import islice
+from typing import Any
+
+from defrule.activation import Activation
+from defrule.elements import Element, Relation
+from defrule.errors import DefruleError
+from defrule.inspection.conditions import in_sequence, predicates_in
+from defrule.inspection.misses import MissFinder, NearMiss
+from defrule.inspection.moment import Moment
+from defrule.inspection.probe import Partial, Probe
+from defrule.model import Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
+from defrule.network.nodes import element_in
+from defrule.values import to_python
+
+SHOWN = 3  # examples of each kind
+_SAMPLE = 200  # partial matches among which they are sought
+_RETRACTED = 1000  # the latest retracted facts that are tried against a pattern
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """No fact matches a pattern."""
+
+    condition: Pattern
+    relation: str
+    fact_count: int  # of that relation
+    misses: list[NearMiss]
+    gone: tuple[Element, int] | None  # a fact that would match, and the step that retracted it
+    lookalike: str | None  # with no facts at all: a relation of nearly that name which has some
+
+
+@dataclass(frozen=True)
+class Untrue:
+    """A test fails for every match of the conditions before it."""
+
+    condition: Test
+    partials: list[Partial]
+
+
+@dataclass(frozen=True)
+class Blocked:
+    condition: Not
+    blocks: list[tuple[Partial, tuple[Element, ...]]]  # a match so far, and the facts that block it
+
+
+@dataclass(frozen=True)
+class Within:
+    """An `or`, `exists` or `forall` fails because of what is inside it."""
+
+    condition: Group
+    failures: list[Failure]
+    counterexample: tuple[Element, ...] = ()  # for `forall`
+
+
+Failure = Unmatched | Untrue | Blocked | Within
+
+
+@dataclass(frozen=True)
+class Fails:
+    number: int  # of the first condition that fails, from 1
+    failure: Failure
+
+
+@dataclass(frozen=True)
+class Waiting:
+    activation: Activation  # the rule's first
+    ahead: int
+    first: Activation  # on the agenda
+    in_focus: bool
+
+
+@dataclass(frozen=True)
+class Spent:
+    """The conditions hold, but a rule fires only once for each match."""
+
+    partial: Partial
+    step: int | None  # in which it fired on these facts, if that is in the history
+
+
+@dataclass(frozen=True)
+class WhyNot:
+    rule: RuleDef
+    answer: Fails | Waiting | Spent
+    last_fired: int | None
+    unsteady: bool  # its tests may read more than facts, and so may not give what they gave at the time
+
+
+def why_not(moment: Moment, rule: RuleDef, values: Mapping[str, Any] | None = None) -> WhyNot:
+    """With `values`, why it does not fire with its variables bound to those CLIPS values."""
+    given = _given(moment, rule, values or {})
+    inquiry = _Inquiry(moment, rule)
+    last_fired = next((step for step, _ in inquiry.firings()), None)
+    agenda = moment.agenda()
+    for ahead, activation in enumerate(agenda):
+        if activation.rule is rule and given.context.items() <= activation.context.items():
+            waiting = Waiting(activation, ahead, agenda[0], moment.is_in_focus(activation))
+            return WhyNot(rule, waiting, last_fired, False)
+    engine = moment.history.runtime.engine
+    unsteady = not all(predicate.is_pure(engine) for predicate in predicates_in(rule.conditions))
+    return WhyNot(rule, inquiry.answer(given), last_fired, unsteady)
+
+
+def variables_of(moment: Moment, rule: RuleDef) -> dict[str, Relation]:
+    """Those that hold a field, with the relation that it comes from."""
+    terminals = moment.history.runtime.network.terminals[rule]
+    places = {name: place for terminal in terminals for name, place in terminal.scope.items()}
+    return {name: place.relation for name, place in places.items() if place.field and name[:2] != "__"}
+
+
+def _given(moment: Moment, rule: RuleDef, values: Mapping[str, Any]) -> Partial:
+    relations = variables_of(moment, rule)
+    for name in values.keys() - relations.keys():
+        raise DefruleError(f"{rule.name} has no variable {name}; it has {', '.join(relations) or 'none'}")
+    return Partial((), {name: to_python(v) if relations[name].keyed else v for name, v in values.items()})
+
+
+class _Inquiry:
+    def __init__(self, moment: Moment, rule: RuleDef) -> None:
+        self._moment, self._rule = moment, rule
+        self._runtime = moment.history.runtime
+        self._probe = Probe(self._runtime, rule, moment.facts())
+
+    def answer(self, given: Partial) -> Fails | Spent:
+        conditions = in_sequence(self._rule.conditions)
+        partials = {each.elements: each for each in self._probe.matches(conditions, [given], _SAMPLE)}
+        if not partials:
+            return self._first_failure(conditions, [given])
+        for step, elements in self.firings():
+            if elements in partials:
+                return Spent(partials[elements], step)
+        return Spent(next(iter(partials.values())), None)
+
+    def firings(self) -> Iterator[tuple[int, tuple[Element, ...]]]:
+        """The rule's firings so far, latest first."""
+        for stretch in self._moment.history.backwards(self._moment.position):
+            for step, match in reversed(stretch.firings()):
+                if match[0].rule is self._rule and step <= self._moment.position:
+                    yield step, tuple(filter(None, map(element_in, match[1:-1])))
+
+    def _first_failure(self, conditions: Sequence[Condition], given: list[Partial]) -> Fails:
+        """The conditions are known to fail together."""
+        reached, count = given, 1
+        while count < len(conditions) and (found := self._probe.matches(conditions[:count], given, _SAMPLE)):
+            reached, count = found, count + 1
+        return Fails(count, self._explained(conditions[count - 1], reached))
+
+    def _explained(self, condition: Condition, given: list[Partial]) -> Failure:
+        if isinstance(condition, Pattern):
+            return self._unmatched(condition, given)
+        if isinstance(condition, Test):
+            return Untrue(condition, given[:SHOWN])
+        inner = condition.conditions
+        if isinstance(condition, Or):
+            return Within(condition, [self._inside([choice], given) for choice in inner])
+        if isinstance(condition, Exists):
+            return Within(condition, [self._inside(inner, given)])
+        if isinstance(condition, Forall):
+            found = self._probe.matches([inner[0], Not(inner[1:])], given[:1], 1)
+            counterexample = found[0].elements[len(given[0].elements) :] if found else ()
+            return Within(condition, [self._inside(inner[1:], found)] if found else [], counterexample)
+        assert isinstance(condition, Not)
+        blocks = [
+            (partial, found.elements[len(partial.elements) :])
+            for partial in given[:SHOWN]
+            for found in self._probe.matches(inner, [partial], SHOWN if len(given) == 1 else 1)
+        ]
+        return Blocked(condition, blocks)
+
+    def _inside(self, conditions: Sequence[Condition], given: list[Partial]) -> Failure:
+        return self._first_failure(in_sequence(conditions), given).failure
+
+    def _unmatched(self, pattern: Pattern, given: list[Partial]) -> Unmatched:
+        relation = self._runtime.relation(pattern.relation)
+        facts = [element for element in self._moment.facts() if element.relation is relation]
+        misses = MissFinder(self._runtime, self._rule, pattern).nearest(self._probe, facts, given)
+        retracted = dict(islice(self._retractions(relation), _RETRACTED))
+        matched = Probe(self._runtime, self._rule, retracted).matches([pattern], given, _SAMPLE)
+        gone = max((found.elements[-1] for found in matched), key=retracted.__getitem__, default=None)
+        names = set() if facts else {element.relation.name for element in self._moment.facts()}
+        lookalike = next(iter(get_close_matches(relation.name, names, 1, 0.8)), None)
+        return Unmatched(
+            pattern, relation.name, len(facts), misses[:SHOWN], gone and (gone, retracted[gone]), lookalike
+        )
+
+    def _retractions(self, relation: Relation) -> Iterator[tuple[Element, int]]:
+        """Latest first."""
+        for stretch in self._moment.history.backwards(self._moment.position):
+            if any(element.relation is relation for element in stretch.elements()):
+                for step, _, changes in reversed(list(stretch.outline())):
+                    for added, element in changes if step <= self._moment.position else ():
+                        if not added and element.relation is relation:
+                            yield element, step

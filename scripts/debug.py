@@ -1,0 +1,69 @@
+"""defrule debug"""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from defrule import KnowledgeEngine
+from defrule.inspection.history import LIMIT
+from defrule.programs import Program
+from defrule.scripts import options
+
+if TYPE_CHECKING:
+    from defrule.inspection.debugger import Debugger
+
+
+@click.command("debug", cls=options.ProgramCommand, epilog=options.PROGRAM_HELP)
+@options.takes_program
+@click.option("--plain", is_flag=True, help="Work line by line, as it does when commands are piped in.")
+@click.option(
+    "--history",
+    type=click.IntRange(1),
+    default=LIMIT,
+    metavar="N",
+    help=f"Remember the latest N firings, asserts, retracts and activations (default {LIMIT:,}).",
+)
+def command(program: Program, plain: bool, history: int) -> None:
+    """Step through a program, forwards and backwards, and ask why.
+
+    It stops before the first rule fires. Type `help` there for the commands, such as step, back, why f-7
+    and why-not RULE.
+
+    \b
+    Examples:
+      defrule debug slides-knn --facts items.fct
+      defrule debug my_rules.py --plain
+      defrule debug family.clp < commands.txt
+    """
+    from defrule.inspection.debugger import Debugger
+
+    is_built_in = program.engine_class is not None
+    _open(Debugger(program, history, repeatable=is_built_in), plain)
+
+
+def debug_engine(engine: KnowledgeEngine) -> None:
+    """Open the debugger on an engine that has its facts. What is unfired at `quit` stays on its agenda."""
+    from defrule.inspection.debugger import Debugger
+
+    _open(Debugger(engine), plain=False)
+
+
+def _open(debugger: Debugger, plain: bool) -> None:
+    from defrule.scripts.stepper.plain import PlainView
+    from defrule.scripts.stepper.session import Session
+
+    session = Session(debugger)
+    if plain or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        try:
+            PlainView(session, sys.stdin, sys.stdout).run()
+        finally:
+            debugger.close()
+    else:
+        from defrule.scripts.debugger.app import full_screen
+
+        full_screen(session)  # it closes the debugger, on the thread that started it
+    if session.failure:
+        raise session.failure
