@@ -28,4 +28,5 @@ def translate_files(files: Sequence[str], language: str, heading: str = "") -> s
         return (
             to_clips(engine_class, heading) + "".join(f"\n{form.text}" for form in batch) + "\n" * bool(batch)
         )
-    return to_python(engine_class, heading, os.path.splitext(os.path.basename(files[-1]))[0] + "-rules")
+    name = os.path.splitext(os.path.basename(files[-1]))[0] + "-rules"
+    return to_python(engine_class, heading, name, script=engine_class.drives_itself)

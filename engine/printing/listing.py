@@ -31,6 +31,7 @@ from defrule.model import (
     Satisfies,
     Test,
 )
+from defrule.python.members import members
 from defrule.python.stock import experta
 
 Printable = type[KnowledgeEngine] | KnowledgeEngine | Iterable[RuleDef]
@@ -40,13 +41,12 @@ class Unprintable(DefruleError):
     """A part of a program has no form in the language asked for."""
 
 
-def constructs_of(source: Printable) -> list[Construct]:
+def constructs_of(given: Printable) -> list[Construct]:
     """In order of definition. Rules that came from no CLIPS text are last."""
-    if isinstance(source, type):
-        source = source()
+    source: KnowledgeEngine | Iterable[RuleDef] = given() if isinstance(given, type) else given
     if not isinstance(source, KnowledgeEngine):
         return list(map(_construct, source))
-    for name, member in KnowledgeEngine._members(source, experta.DefFacts).items():
+    for name, member in members(source, experta.DefFacts).items():
         if member is not vars(KnowledgeEngine).get(name):
             raise Unprintable(f"cannot print the DefFacts {name}: it is Python code")
     namespace = getattr(source, "namespace", None)

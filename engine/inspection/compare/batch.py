@@ -14,34 +14,13 @@ from defrule.clips.nodes import Assert, Constant, Fields
 from defrule.clips.parser.expressions import CONSTRUCTS
 from defrule.clips.program import read_file, steps
 from defrule.clips.reader import Form, read
+from defrule.inspection.compare.prelude import OLD_FUNCTIONS, Prelude, lists_in
 from defrule.printing.clips import fact_text
 from defrule.python.relations import clips_fields
 from defrule.values import String
 
 Path = str | os.PathLike[str]
 
-OLD_FUNCTIONS = {
-    name: f"(deffunction {name} {definition})"
-    for name, definition in {
-        "length": "(?x) (if (multifieldp ?x) then (length$ ?x) else (str-length ?x))",
-        "member": "(?x ?in) (member$ ?x ?in)",
-        "nth": "(?place ?in) (nth$ ?place ?in)",
-        "subset": "(?part ?whole) (subsetp ?part ?whole)",
-        "str-explode": "(?x) (explode$ ?x)",
-        "str-implode": "(?x) (implode$ ?x)",
-        "mv-append": "($?all) ?all",
-        "mv-subseq": "(?first ?last ?in) (subseq$ ?in ?first ?last)",
-        "mv-delete": "(?place ?in) (delete$ ?in ?place ?place)",
-        "mv-replace": "(?place ?in $?new) (replace$ ?in ?place ?place ?new)",
-        "wordp": "(?x) (symbolp ?x)",
-        "sequencep": "(?x) (multifieldp ?x)",
-        **{
-            f"{verb}-{setting}": "($?any) TRUE"
-            for verb in ("get", "set")
-            for setting in ("incremental-reset", "static-constraint-checking", "auto-float-dividend")
-        },
-    }.items()
-}
 _WATCH = r"\(\s*(?:un)?watch(?=\s+(?:all|facts|rules|activations|focus|globals|deffunctions|statistics)\b)"
 _ADAPTED = re.compile(
     rf'"(?:[^"\\]|\\.)*+"|;[^\n]*|(?P<watch>{_WATCH})|(?P<space>(?![\0-\x7f])\s)'
@@ -82,7 +61,6 @@ class Batch:
             for found in _WRITES_FILES.finditer(text)
         )
         self.watches = bool(re.search(_WATCH, text))
-        self.needs_initial_fact = self._mention("defrule") and not self._mention("deffacts")
         self._functions = {_own_name(form): form for form in self.forms if form.head == "deffunction"}
         # Old programs define functions under names that CLIPS has since taken.
         self._renamed = self._functions.keys() & BUILTINS.keys() - OLD_FUNCTIONS.keys()
@@ -92,15 +70,14 @@ class Batch:
         if not self.drives_itself:
             self.steps += [Step("drive", "(reset)"), *_fact_steps(facts), Step("drive", "(run)")]
 
-    def _mention(self, kind: str) -> bool:
-        return any(form.head == kind and ["initial-fact"] in _lists(form) for form in self.forms)
-
     def _program(self) -> Iterator[Step]:
-        start = [Step("construct", "(deffacts initial-fact (initial-fact))")] * self.needs_initial_fact
+        prelude = Prelude(self.forms, self._functions.keys())
+        start = [Step("construct", text) for text in prelude.constructs()]
         yield from start
         for form in self.forms:
             kind = "construct" if _is_construct(form) else "drive" if self._drives(form) else "command"
-            yield Step(kind, _ADAPTED.sub(self._adapted, form.text), form)
+            text = _ADAPTED.sub(self._adapted, form.text)
+            yield Step(kind, prelude.importing(text) if form.head == "defmodule" else text, form)
             yield from start if form == ["clear"] else ()
 
     def _adapted(self, token: re.Match[str]) -> str:
@@ -112,9 +89,10 @@ class Batch:
         return _plain_space(token)
 
     def _drives(self, command: Form) -> bool:
-        pending, called = [command], set()
+        pending = [command]
+        called: set[str | None] = set()
         while pending:
-            heads = {each.head for each in _lists(pending.pop(), calls_only=True)} - called
+            heads = {each.head for each in lists_in(pending.pop(), calls_only=True)} - called
             called |= heads
             pending += [self._functions[name] for name in heads if name in self._functions]
         return bool(called & {"reset", "run"})
@@ -124,7 +102,7 @@ class Batch:
         names = {
             item
             for form in self.forms
-            for each in _lists(form)
+            for each in lists_in(form)
             for item in each
             if type(item) in (str, String)
         }
@@ -151,17 +129,6 @@ def _own_name(construct: Form) -> str:
     return str(construct[1:2] and construct[1]).rpartition("::")[2]
 
 
-def _lists(form: Form, calls_only: bool = False) -> Iterator[Form]:
-    """A form and all within it. With `calls_only`, not the facts of an `assert`."""
-    pending = [form]
-    while pending:
-        yield (form := pending.pop())
-        inner = [item for item in form if type(item) is Form]
-        if calls_only and form.head == "assert":
-            inner = [item for fact in inner for item in fact if type(item) is Form]
-        pending += inner
-
-
 def _expanded(document: Form, including: tuple[str, ...]) -> Iterator[Form]:
     """Its forms, with those of each file that it loads in that command's place."""
     for form in steps(document):
@@ -186,4 +153,4 @@ def _fact_steps(facts: Iterable[Any]) -> Iterator[Step]:
                 Fields(slot, tuple(map(Constant, value if isinstance(value, tuple) else [value])))
                 for slot, value in clips_fields(given)
             ]
-            yield Step("command", f"(assert {fact_text(Assert(type(given), tuple(fields)))})")
+            yield Step("command", f"(assert {fact_text(Assert(given.__class__, tuple(fields)))})")

@@ -4,7 +4,6 @@ It reads a pickled job from the file that it is given, and writes pickled messag
 
     ("trace", text)     what CLIPS wrote, with NUL after each piece; empty while it is busy
     ("names", rules, templates)
-    ("lent", step, module, name)
     ("input",)          it waits for a line on standard input
     ("failed", step, message)
     ("end", facts, agenda, complaints)
@@ -26,8 +25,8 @@ _OUTPUT = {b"stdout", b"wdisplay", b"wdialog", b"wclips", b"wprompt", b"wtrace"}
 _ERRORS = {b"stderr", b"stdwrn", b"werror", b"wwarning"}
 _ROUTED = {*_OUTPUT, *_ERRORS, b"stdin"}
 _FIRE = re.compile(rb"FIRE +\d+ ")
-_HALTED = re.compile(r"Execution halted|\[(FACTMCH|DRIVE)\d")
-_MISSING = re.compile(r"Missing function declaration for '(.*)'")
+# After `(halt)` the same words come as a WARNING.
+_HALTED = re.compile(r"\] Execution halted|\[(FACTMCH|DRIVE)\d")
 _PIECES_PER_MESSAGE = 20_000
 _MOST_READS_PAST_END = 1000
 
@@ -148,34 +147,15 @@ class TracedSession(Session):
         if kind != "construct" and not self.names_known:
             self.send("names", self.listed("defrule"), list(map(self.template, self.listed("deftemplate"))))
         self.names_known = kind != "construct"
-        done = self.carry_out(kind, text)
-        lent = set()
-        while not done and (name := self.missing_function()) and name not in lent:
-            lent.add(name)
-            self.lend(name)
-            done = self.carry_out(kind, text)
-        self.check(done)
+        self.check(self.carry_out(kind, text))
         if (
             kind == "drive"
             and self.environment.eval("(and (get-watch-item rules) (get-watch-item facts))") != "TRUE"
         ):
             self.leave("failed", self.step, "the program turned off the watch that shows its firings")
 
-    def missing_function(self) -> str | None:
-        found = _MISSING.search(self.error_text())
-        return found[1] if found and found[1] in self.job["old_functions"] else None
-
-    def lend(self, name: str) -> None:
-        """Define a function that CLIPS has dropped, in the module that has just asked for it."""
-        self.errors.clear()
-        self.carry_out("construct", self.job["old_functions"][name])
-        self.send("lent", self.step, self.environment.current_module.name, name)
-
-    def error_text(self) -> str:
-        return b"".join(self.errors).decode(errors="replace").strip()
-
     def check(self, done: bool) -> None:
-        text = self.error_text()
+        text = b"".join(self.errors).decode(errors="replace").strip()
         self.errors.clear()
         if not done or _HALTED.search(text):
             self.leave("failed", None if done else self.step, text)
@@ -191,7 +171,7 @@ class TracedSession(Session):
         slots = {
             s.name: _tokens(s.default_value) if s.default_type == static else None for s in template.slots
         }
-        return template.name, None if template.implied else slots
+        return name.rpartition("::")[2], None if template.implied else slots
 
     def finish(self) -> NoReturn:
         self.check(True)

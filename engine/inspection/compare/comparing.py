@@ -18,7 +18,7 @@ from defrule.errors import DefruleError
 from defrule.inspection.compare import timing
 from defrule.inspection.compare.batch import Batch, Text
 from defrule.inspection.compare.keyboard import Keyboard
-from defrule.inspection.compare.likeness import INITIAL_FACT
+from defrule.inspection.compare.likeness import INITIAL_FACT, Likeness
 from defrule.inspection.compare.lockstep import FIRINGS_AFTER_DIVERGENCE, Lockstep
 from defrule.inspection.compare.process import ClipsFailure, private_files
 from defrule.inspection.compare.result import Agenda, Comparison, Divergence
@@ -44,15 +44,15 @@ def compare(
 ) -> Comparison:
     """Run a Python file, CLIPS files or an engine class here, and `against` in real CLIPS.
 
-    Without `against`, CLIPS runs the same files. `facts` is files in CLIPS notation, or Facts. `typed` is what
-    each side reads. A failure on either side is raised as a DefruleError.
+    Without `against`, CLIPS runs the same files. `facts` is files in CLIPS notation, or Facts. `typed` is
+    what each side reads. A failure on either side is raised as a DefruleError.
     """
     given = _listed(facts)
     fact_files = tuple(os.fspath(each) for each in given if not isinstance(each, experta.Fact))
     if isinstance(program, type) and issubclass(program, KnowledgeEngine):
         ours = Program((program.__name__,), fact_files, strategy, engine_class=program)
     elif files := [each for each in _listed(program) if isinstance(each, str | os.PathLike)]:
-        ours = Program(tuple(map(os.fspath, files)), fact_files, strategy)
+        ours = Program(tuple(os.fspath(file) for file in files), fact_files, strategy)
     else:
         raise DefruleError(
             "compare takes files or a subclass of defrule.KnowledgeEngine, which it runs afresh"
@@ -94,7 +94,7 @@ def compare_program(
         files = stack.enter_context(private_files(batch))
         clips = stack.enter_context(closing(ClipsSide(batch, files, keyboard, patience, _or_inf(limit))))
         is_port = not program.is_clips and not issubclass(program.engine_class or object, ClipsEngine)
-        lockstep = Lockstep(clips, facts, keyboard, limit, is_port)
+        lockstep = Lockstep(Likeness(clips, is_port, not against), facts, keyboard, limit)
         for transcript in lockstep.transcripts:
             stack.callback(transcript.close)
         _run(program, lockstep, comparison)
@@ -102,7 +102,7 @@ def compare_program(
         if divergence := lockstep.divergence:
             agenda = _clips_agenda(divergence, clips, files, keyboard, patience)
             comparison.divergence = replace(divergence, clips_agenda=agenda)
-    comparison.notes += _adaptations(clips, program, bool(against))
+    comparison.notes += _adaptations(batch, program, bool(against))
     # A second run would write the program's files again, and one that drives itself cannot be cut short.
     if (
         timed
@@ -112,7 +112,7 @@ def compare_program(
     ):
         with suppress(DefruleError, TimeoutError):  # the verdict stands without them
             allowed = patience + monotonic() - start
-            comparison.clips_seconds = timing.clips_time(clips, keyboard, comparison.firings, allowed)
+            comparison.clips_seconds = timing.clips_time(batch, keyboard, comparison.firings, allowed)
             comparison.seconds = timing.our_time(program, facts, keyboard, comparison.firings)
     return comparison
 
@@ -186,7 +186,7 @@ def _clips_agenda(
 ) -> Agenda | None:
     """CLIPS was far ahead by the time that the difference showed, so it is run again up to there."""
     if not divergence.clips:
-        return clips.ending and clips.ending.agenda
+        return clips.ending.agenda if clips.ending else None
     with closing(ClipsSide(clips.batch, files, keyboard, patience, divergence.number - 1)) as again:
         last = None
         with suppress(ClipsFailure):
@@ -195,13 +195,8 @@ def _clips_agenda(
     return again.ending.agenda if again.ending and last and shown(last) == divergence.clips else None
 
 
-def _adaptations(clips: ClipsSide, program: Program, is_other_program: bool) -> list[str]:
-    batch, notes = clips.batch, []
-    if lent := [
-        *["(initial-fact)"] * batch.needs_initial_fact,
-        *dict.fromkeys(name for *_, name in clips.lent),
-    ]:
-        notes.append(f"CLIPS 6.4.2 was given what it has dropped: {', '.join(lent)}")
+def _adaptations(batch: Batch, program: Program, is_other_program: bool) -> list[str]:
+    notes = []
     if batch.watches:
         notes.append("the program's watch commands were left out on both sides")
     if batch.drives_itself and program.facts and is_other_program:

@@ -44,9 +44,10 @@ def _letters(name: str) -> str:
 
 
 class Likeness:
-    def __init__(self, clips: ClipsSide, is_port: bool) -> None:
+    def __init__(self, clips: ClipsSide, is_port: bool, same_files: bool) -> None:
         self.clips = clips
         self.is_port = is_port
+        self.same_files = same_files
         self._names: dict[Hashable, str] = {}
 
     def rule(self, name: str) -> str:
@@ -59,7 +60,9 @@ class Likeness:
         return self._names[key]
 
     def counts(self, record: Record) -> bool:
-        return record.relation in self.clips.templates and record.relation != INITIAL_FACT
+        return record.relation != INITIAL_FACT and (
+            self.same_files or record.relation in self.clips.templates
+        )
 
     def mention(self, records: Iterable[Record]) -> None:
         """A relation may first appear while the program runs."""
@@ -79,7 +82,7 @@ class Likeness:
         declared = [key for key, field in fact.__fields__.items() if key in keys or _has_default(field)]
         positions = [fact[key] for key in sorted({key for key in (*declared, *keys) if isinstance(key, int)})]
         named = {key: fact[key] for key in (*declared, *keys) if isinstance(key, str)}
-        relation = self._relation(name_of(type(fact)))
+        relation = self._relation(name_of(fact.__class__))
         if relation == "fact" and relation not in self.clips.templates:
             # The bare Fact class: Fact("light", "red") and Fact(light="red") are both (light red).
             if positions and isinstance(positions[0], str):
@@ -163,7 +166,7 @@ class Likeness:
             return Address
         if isinstance(field, float) or (self.is_port and isinstance(field, int)):
             return float, f"{field + 0:.{digits}g}" if digits and abs(field) < 1e300 else ""
-        return (str, str(field)) if self.is_port and not isinstance(field, int) else field  # type: ignore[no-any-return]
+        return (str, str(field)) if self.is_port and not isinstance(field, int) else field
 
     def unmatched(
         self, ours: Sequence[Record], theirs: Sequence[Record]

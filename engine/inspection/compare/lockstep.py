@@ -17,7 +17,7 @@ from defrule.inspection.compare.likeness import INITIAL_FACT, Likeness
 from defrule.inspection.compare.process import ClipsFailure
 from defrule.inspection.compare.records import Record
 from defrule.inspection.compare.result import AGENDA_SHOWN, Agenda, Divergence, Firing
-from defrule.inspection.compare.trace import ClipsSide, RawFiring, shown, text_of
+from defrule.inspection.compare.trace import RawFiring, shown, text_of
 from defrule.inspection.compare.transcript import Transcript
 from defrule.programs import Host, Stop
 
@@ -52,11 +52,11 @@ class Equaliser(Host):
 
 class Lockstep(Equaliser, Listener):
     def __init__(
-        self, clips: ClipsSide, facts: Sequence[Any], keyboard: Keyboard, limit: int | None, is_port: bool
+        self, likeness: Likeness, facts: Sequence[Any], keyboard: Keyboard, limit: int | None
     ) -> None:
         super().__init__(facts)
-        self.clips = clips
-        self.likeness = Likeness(clips, is_port)
+        self.clips = clips = likeness.clips
+        self.likeness = likeness
         self.transcripts = Transcript(), Transcript()
         self.count = 0
         self.divergence: Divergence | None = None
@@ -111,7 +111,8 @@ class Lockstep(Equaliser, Listener):
         if not self.divergence and not (ours and theirs and self._same(ours, theirs)):
             waiting = agenda.listing(ours.rule.module if ours else None) if agenda else []
             top = Agenda(tuple(map(_firing, waiting[:AGENDA_SHOWN])), len(waiting))
-            self.divergence = Divergence(number, ours and _firing(ours), theirs and shown(theirs), top, None)
+            firings = _firing(ours) if ours else None, shown(theirs) if theirs else None
+            self.divergence = Divergence(number, *firings, top, None)
             self._last = number + FIRINGS_AFTER_DIVERGENCE if self._limit is None else self._limit
         if self.divergence:
             self.surplus += self._hash(*self._ours(ours)) if ours else 0

@@ -28,7 +28,7 @@ class ClipsFailure(DefruleError):
 
 @contextmanager
 def private_files(batch: Batch) -> Iterator[Path | None]:
-    """For a program that writes files, a copy of those that it names, so that the two sides do not collide."""
+    """For a program that writes files, a copy of those that it names, to keep the two sides apart."""
     if not batch.writes_files:
         yield None
         return

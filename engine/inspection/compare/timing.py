@@ -12,11 +12,10 @@ from typing import Any
 
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.events import Listener
-from defrule.inspection.compare.batch import OLD_FUNCTIONS
+from defrule.inspection.compare.batch import Batch
 from defrule.inspection.compare.keyboard import Keyboard
 from defrule.inspection.compare.lockstep import Equaliser
 from defrule.inspection.compare.process import Child
-from defrule.inspection.compare.trace import ClipsSide
 from defrule.programs import Program, Stop
 
 
@@ -50,12 +49,10 @@ def our_time(program: Program, facts: Sequence[Any], keyboard: Keyboard, firings
     return process_time() - stopwatch.start if stopwatch.start else 0.0
 
 
-def clips_time(traced: ClipsSide, keyboard: Keyboard, firings: int, patience: float) -> float:
-    steps = [(step.kind, step.text) for step in traced.batch.steps]
-    if not traced.batch.drives_itself:
+def clips_time(batch: Batch, keyboard: Keyboard, firings: int, patience: float) -> float:
+    steps = [(step.kind, step.text) for step in batch.steps]
+    if not batch.drives_itself:
         steps[-1] = ("drive", f"(run {firings})")
-    for place, module, name in reversed(traced.lent):
-        steps.insert(place, ("construct", OLD_FUNCTIONS[name].replace(" ", f" {module}::", 1)))
     typed = "".join(f"{line}\n" for line in keyboard.lines).encode(errors="replace")
     with closing(Child({"traced": False, "steps": steps}, typed=typed)) as child:
         return float(child.receive(patience)[1])

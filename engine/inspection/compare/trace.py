@@ -15,7 +15,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from defrule.inspection.compare.batch import OLD_FUNCTIONS, Batch
+from defrule.inspection.compare.batch import Batch
 from defrule.inspection.compare.keyboard import Keyboard
 from defrule.inspection.compare.process import Child, ClipsFailure
 from defrule.inspection.compare.records import Record, from_tokens
@@ -61,7 +61,6 @@ class ClipsSide:
         self.limit = limit
         self.rules: set[str] = set()
         self.templates: dict[str, Template] = {}
-        self.lent: list[tuple[int, str, str]] = []  # the step, the module and the old function's name
         self.fired = 0
         self.ending: Ending | None = None
         self.write: Callable[[str], object] = len
@@ -72,7 +71,7 @@ class ClipsSide:
         self._cut_off = ""
         steps = [(step.kind, step.text) for step in batch.steps]
         job = {"traced": True, "steps": steps, "limit": limit, "agenda_size": AGENDA_SHOWN}
-        self._child = Child({**job, "old_functions": OLD_FUNCTIONS}, files)
+        self._child = Child(job, files)
 
     def close(self) -> None:
         self._child.close()
@@ -115,8 +114,8 @@ class ClipsSide:
             elif cut_off:
                 self._cut_off = cut_off
             elif arrow == "==>":
-                facts[int(index)] = _merged(facts[int(index)], fact) if _SKIPPED in fact else fact
-            elif _SKIPPED not in fact:
+                facts[int(index)] = _merged(facts[int(index)], fact) if _is_partial(fact) else fact
+            elif not _is_partial(fact):
                 facts.pop(int(index), None)
         self.write(text_of(text[end:]))
 
@@ -126,9 +125,6 @@ class ClipsSide:
     def _on_names(self, rules: list[str], templates: list[tuple[str, Template]]) -> None:
         self.rules |= {name.rpartition("::")[2] for name in rules}
         self.templates |= templates
-
-    def _on_lent(self, step: int, module: str, name: str) -> None:
-        self.lent.append((step, module, name))
 
     def _on_input(self) -> None:
         line = self._read_line()
@@ -170,6 +166,10 @@ def _record(fact: str, find: Callable[[int], Record | None]) -> Record:
         elif piece != ")":
             slots[-1][1].append(piece)
     return from_tokens(relation, slots, find)
+
+
+def _is_partial(fact: str) -> bool:
+    return _SKIPPED in fact and " ..." in _PIECE.findall(fact)
 
 
 def _merged(old: str, modified: str) -> str:

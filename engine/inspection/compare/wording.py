@@ -28,7 +28,7 @@ def _lines(comparison: Comparison, width: int) -> Iterator[str]:
     elif divergence := comparison.divergence:
         yield from _divergence(comparison, divergence, table)
     else:
-        yield f"{comparison.name} and CLIPS make the same {firings.removeprefix('the ')}, but the results differ."
+        yield f"{comparison.name} and CLIPS match on {firings}, but their results differ."
     if comparison.facts_only_ours or comparison.facts_only_clips:
         yield from ["", "Final facts that the other side lacks:"]
         yield from table.rows(_some(comparison.facts_only_ours), _some(comparison.facts_only_clips))
@@ -44,7 +44,7 @@ def _divergence(comparison: Comparison, divergence: Divergence, table: "_Table")
     yield from table.rows(_agenda(divergence.our_agenda), _agenda(divergence.clips_agenda), headed=False)
     yield from ["", _CONCLUSIONS[comparison.verdict]]
     if comparison.finished and comparison.firings != comparison.clips_firings:
-        yield f"There are {_counted(comparison.firings, 'firing')} here, and {comparison.clips_firings:,} in CLIPS."
+        yield f"In all: {_counted(comparison.firings, 'firing')} here, {comparison.clips_firings:,} in CLIPS."
 
 
 def remarks(comparison: Comparison) -> list[str]:

@@ -39,7 +39,7 @@ class FactClass:
         elif isinstance(relation, Template) and relation.slots is None:
             spans = [[term.multi for term in terms] for terms in patterns]
             is_named = any(term.multi and term.constraints for terms in patterns for term in terms)
-            # A last `$?` is what Experta's patterns mean anyway; in facts of one length, another is some `?`s.
+            # A last `$?` is what Experta's patterns mean anyway; in facts of one length, any is some `?`s.
             is_inner = any(True in span[:-1] for span in spans)
             is_whole = any(span[-1:] != [True] for span in spans)
             if is_named or (is_whole and spliced) or (is_inner and lengths != {self.longest}):

@@ -94,7 +94,8 @@ class Conditions:
     def _pattern(self, pattern: Pattern) -> str:
         if pattern.relation is INITIAL_FACT:
             return "InitialFact()"
-        fact_class, arguments = self.module.classes[pattern.relation], []
+        fact_class = self.module.classes[pattern.relation]
+        arguments: list[str] = []
         slots = pattern.relation.slots_by_name if isinstance(pattern.relation, Template) else {}
         for slot in pattern.slots:
             if slot.name is None:

@@ -53,12 +53,15 @@ _ENGINE_NAMES = {*dir(KnowledgeEngine), "agenda", "facts", "matcher", "strategy"
 _MAPPING = "collections.Mapping = collections.abc.Mapping  # where Experta's frozendict looks for it"
 
 
-def to_python(source: Printable, heading: str = "", name: str = "Rules") -> str:
-    """`source` is an engine, its class, or RuleDefs. `heading` becomes a comment; `name` is the engine's."""
+def to_python(source: Printable, heading: str = "", name: str = "Rules", script: bool = False) -> str:
+    """`source` is an engine, its class, or RuleDefs. `heading` becomes a comment; `name` is the engine's.
+
+    A `script` ends by resetting and running its engine.
+    """
     comment = "\n".join(f"# {line}".rstrip() for line in heading.splitlines())
     # Python obeys a comment in the first two lines that names an encoding, and refuses NUL anywhere.
     comment = re.sub("(?<=coding)(?=[:=])|[\0\ud800-\udfff]", " ", comment)
-    return f"{comment}\n\n{PythonModule(constructs_of(source)).text(name)}".lstrip()
+    return f"{comment}\n\n{PythonModule(constructs_of(source)).text(name, script)}".lstrip()
 
 
 class PythonModule:
@@ -99,7 +102,7 @@ class PythonModule:
         talkers = ("read", "readline", "printout", "print", "println")
         return any(type(each) is Call and bool(each.module or each.name in talkers) for each in walk(node))
 
-    def text(self, engine_name: str) -> str:
+    def text(self, engine_name: str, script: bool) -> str:
         engine_name = self.names.of(None, camel_case(engine_name))
         methods, blocks = Names(_ENGINE_NAMES), []
         members = self._reset()
@@ -117,7 +120,7 @@ class PythonModule:
                     members += ["", *(lines or self._deffacts(construct, name, place))]
         blocks += [self._class(each) for each in self.classes.values() if each.relation is not INITIAL_FACT]
         blocks.append([f"class {engine_name}(KnowledgeEngine):", *indented(members[1:])])
-        if self.holds_clips_values:
+        if script:
             start = [f"engine = {engine_name}()", "engine.reset()", "engine.run()"]
             blocks.append(["if __name__ == '__main__':", *indented(start)])
         return self._completed(["\n".join(block) for block in blocks])

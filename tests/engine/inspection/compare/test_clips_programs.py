@@ -1,0 +1,96 @@
+"""CLIPS files on both sides."""
+
+from pathlib import Path
+
+import pytest
+
+import defrule
+from defrule.inspection.compare import Text
+
+COUNT = "(deffacts start (n 0)) (defrule count ?f <- (n ?n) => (retract ?f) (assert (n (+ ?n 1))))"
+
+
+def compare(*arguments, **options):
+    return defrule.compare(*arguments, **{"timed": False, **options})
+
+
+def test_text_that_looks_like_a_trace_is_only_text(clp):
+    program = r"""
+        (deftemplate box (slot a) (multislot b) (slot c))
+        (deffacts start (box (a ")") (b "(" "" "
+" " ..." [i] é "\"")) (empty) (odd "==> " ... <Fact-1> -0.0 1e999))
+        (defrule fill ?box <- (box (c nil)) (odd $?) (empty)
+          => (printout t "FIRE    1 fill: f-1" crlf "==> " "f-9" " (x)" crlf "<== ") (modify ?box (c ?box)))
+        (defrule filled (box (c ~nil)) => (printout t "==> "))"""
+    comparison = compare(clp(program))
+    assert (comparison.verdict, comparison.firings) == ("agree", 2)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("1", "1.0"), ("a", '"a"'), ("0.3", "(+ 0.1 0.2)")])
+def test_two_clips_programs_need_the_very_same_values(clp, ours, theirs):
+    program = "(deffacts start (value {}))"
+    assert compare(clp(program.format(ours)), Text(program.format(theirs))).verdict == "results"
+
+
+def test_a_modified_slot_shows_in_the_next_firing(clp):
+    program = """(deftemplate t (slot a) (slot b (default x)) (slot c (default 1))) (deffacts start (t))
+        (defrule change ?f <- (t (a nil)) => (modify ?f (a set) (c {})))
+        (defrule look ?f <- (t (a set)) => (retract ?f))"""
+    comparison = compare(clp(program.format(2)), Text(program.format(3)))
+    assert comparison.divergence.clips.facts == ("(t (a set) (b x) (c 3))",)
+    assert comparison.verdict == "firings"
+
+
+def test_both_sides_read_the_same_lines_and_are_timed(clp):
+    program = """(defrule ask => (assert (got (read) (readline) (read))))
+        (defrule tell (got ?a ?b ?c) => (printout t (+ ?a 1) ?b ?c crlf))"""
+    comparison = compare(clp(program), typed="41 ignored\ntwo wörds\n", timed=True)
+    assert (comparison.verdict, comparison.firings) == ("agree", 2)
+    assert comparison.seconds > 0 and comparison.clips_seconds > 0
+
+
+def test_a_program_of_the_slides_era_with_modules(clp):
+    program = """
+        (defmodule MAIN (export ?ALL))
+        (deffunction MAIN::println (?x) (printout t "own " ?x crlf))
+        (defrule MAIN::start (initial-fact) => (assert (list a b)) (focus B))
+        (defmodule A (export ?ALL))
+        (deffunction A::second (?list) (nth 2 ?list))
+        (defmodule B (import MAIN ?ALL) (import A ?ALL))
+        (defrule B::look ?f <- (list $?all&:(member b ?all))
+          => (println (nth 1 ?all)) (printout t\N{NO-BREAK SPACE}(second ?all) (length "four") ?f crlf))"""
+    comparison = compare(clp(program))
+    assert (comparison.verdict, comparison.firings) == ("agree", 2)
+
+
+def test_a_batch_file_that_drives_itself(clp):
+    clp("(defrule see (n ?n) => (unwatch all) (printout t ?n crlf))", "rules.clp")
+    program = """(clear) (watch all) (load "rules.clp")
+        (deffunction go (?n) (reset) (assert (n ?n) (n 0)) (run))
+        (go 5) (facts) (unwatch rules) (go 7) (exit) (go 8)"""
+    comparison = compare(clp(program), timed=True)
+    assert (comparison.verdict, comparison.firings) == ("agree", 4)
+    assert comparison.clips_seconds > 0
+
+
+def test_facts_and_strategy_reach_both_sides(clp):
+    program, facts = clp("(defrule see (n ?n) => (printout t ?n))"), clp("(deffacts f (n 1) (n 2))", "n.fct")
+    assert compare(program, facts=facts, strategy="breadth").firings == 2
+    depth = Text("(set-strategy depth)" + Path(program).read_text())
+    assert compare(program, depth, facts=facts, strategy="breadth").verdict == "order"
+
+
+def test_the_limit(clp):
+    comparison = compare(clp(COUNT), limit=3000, timed=True)  # more than one message of the child's
+    assert "agree on the first 3,000 firings (defrule" in str(comparison)
+    stopping = Text(COUNT.replace("(n ?n)", "(n ?n&:(< ?n 5))"))
+    assert compare("program.clp", stopping, limit=4).agree
+    assert compare("program.clp", stopping, limit=5).divergence.number == 6
+
+
+def test_a_file_is_written_once(clp):
+    clp("first\n", "log.txt")
+    program = """(defrule log => (open "log.txt" log "a") (printout log second crlf) (close log)
+        (open "log.txt" log) (printout t (read log) (read log) (read log)))"""
+    assert compare(clp(program), timed=True).agree
+    assert Path("log.txt").read_text() == "first\nsecond\n"

@@ -1,0 +1,47 @@
+"""Whatever goes wrong in real CLIPS gives one clear message, and leaves no process behind."""
+
+import subprocess
+
+import pytest
+
+import defrule
+from defrule.inspection.compare import ClipsFailure, Text
+
+FINE = "(defrule first => (assert (go))) (defrule second (go) =>)"
+
+
+@pytest.fixture
+def children(monkeypatch):
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
+    yield started
+    assert started and all(child.poll() is not None for child in started)
+
+
+@pytest.mark.parametrize(
+    ("original", "message"),
+    [
+        ("\n(defrule first => (nonesuch))", r"<string>:2:1: CLIPS 6.4.2 refuses this: .*'nonesuch'"),
+        ("(defrule first => (/ 1 0))", r"stopped with an error in firing 1: .*divide by zero"),
+        ("(defrule first => (while (neq (read) yes)))", "input has ended"),
+        ("(defrule first => (while TRUE (printout t again)))", "no rule for 0.5 s since firing 1"),
+    ],
+)
+def test_an_error_or_a_hang(clp, children, original, message):
+    with pytest.raises(ClipsFailure, match=message):
+        defrule.compare(clp(FINE), Text(original), timeout=0.5 if "TRUE" in original else 60)
+
+
+def test_a_crash(children):
+    class Port(defrule.KnowledgeEngine):
+        @defrule.Rule()
+        def first(self):
+            children[0].kill()
+
+    with pytest.raises(ClipsFailure, match="CLIPS crashed"):
+        defrule.compare(Port, Text("(defrule first => (while TRUE))"))
+
+
+def test_our_own_failure_is_raised_as_it_is(clp, children):
+    with pytest.raises(defrule.RuleError, match="rule first failed"):
+        defrule.compare(clp("(defrule first => (div 1 (- 1 1)))"))

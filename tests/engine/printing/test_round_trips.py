@@ -1,0 +1,162 @@
+"""A printed program fires as its original does in real CLIPS."""
+
+import runpy
+import sys
+
+import clips
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import defrule
+from defrule.clips import nodes
+from defrule.clips.code import Actions
+from defrule.facts.course import Class, Feature
+from defrule.inspection.compare import Text
+from defrule.model import Literal, Pattern, RuleDef, Slot, Term, Variable
+from defrule.printing import Unprintable, to_clips, to_python
+from defrule.python.stock import experta
+from tests.engine.order import programs, traces
+
+SHOP = r"""
+(defglobal ?*sold* = 0 ?*vat* = 0.2)
+(deftemplate order (slot id (default ?NONE)) (slot class (default plain)) (slot unit-price (type NUMBER))
+  (multislot extras (default gift wrap)) (slot paid? (allowed-values FALSE TRUE)))
+(deftemplate fact (slot self))
+(deffacts z-first (order (id 1) (unit-price 2.5)) (order (id 2) (class rush) (unit-price 40) (extras)))
+(deffacts a-second (queue 1 2) (limit 10) (fact (self "it's \"odd\"")))
+(deffunction total (?price $?extras)
+  (bind ?sum (* ?price (+ 1 ?*vat*)))
+  (foreach ?extra ?extras (if (eq ?extra gift) then (bind ?sum (+ ?sum ?extra-index))))
+  ?sum)
+(deffunction note (?id) (assert (noted ?id (mod -7 ?id) (div -7 ?id))))
+(defrule run
+  (declare (salience 5))
+  (limit ?limit)
+  ?order <- (order (id ?id) (class plain|rush) (unit-price ?price&:(< ?price ?limit))
+    (paid? FALSE) (extras $?e))
+  =>
+  (modify ?order (paid? TRUE) (extras ?e card))
+  (bind ?*sold* (+ ?*sold* 1))
+  (printout t ?id " costs " (total ?price ?e) " with " ?e " " nil crlf))
+(defrule too-dear?
+  (order (id ?id) (class ~plain) (unit-price ?p&:(> ?p 10)) (extras))
+  (not (noted ?id $?))
+  =>
+  (note ?id)
+  (switch ?id (case 1 then (printout t one)) (default (loop-for-count (?i 2) (printout t ?i ?*sold*)))))
+(defrule grow
+  ?f <- (queue ?first $?rest&:(< (length$ ?rest) 3))
+  (fact (self ?text))
+  =>
+  (retract ?f)
+  (if (length$ (create$)) then (printout t "0 is true: " (upcase ?text) crlf))
+  (assert (queue (+ ?first 1) ?rest (nth$ 1 ?rest))))
+"""
+MODULES = """
+(defmodule MAIN (export deftemplate ?ALL) (export deffunction odd))
+(deffunction odd (?n))
+(deffunction even (?n) (or (= ?n 0) (odd (- ?n 1))))
+(deffunction odd (?n) (and (> ?n 0) (even (- ?n 1))))
+(deftemplate n (slot v (range 0 ?VARIABLE)) (slot tag (default-dynamic (gensym*))))
+(deffacts numbers (n (v 3)) (n (v 4)))
+(defmodule SIDE (import MAIN ?ALL))
+(defglobal SIDE ?*high* = 7)
+(defrule SIDE::pick (declare (salience ?*high*) (auto-focus TRUE))
+  (logical (n (v ?v&:(odd ?v)&~=(+ 2 2))))
+  (forall (n (v ?w)) (test (>= ?w ?v)))
+  (or (exists (n (v 4))) (not (and (n (v 5)) (n (v 6)))))
+  =>
+  (do-for-all-facts ((?f n)) (> ?f:v ?v) (printout t ?f:tag crlf)))
+"""
+
+
+def saved(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    return tmp_path / name
+
+
+@pytest.mark.parametrize("original", [SHOP, MODULES], ids=["shop", "modules"])
+def test_clips_as_clips(tmp_path, original):
+    printed = to_clips(defrule.loads(original))
+    assert defrule.assert_same_as_clips(saved(tmp_path, "printed.clp", printed), Text(original)).firings > 1
+    defrule.assert_same_as_clips(saved(tmp_path, "original.clp", original), Text(printed))
+
+
+def test_clips_as_python(tmp_path):
+    port = saved(tmp_path, "port.py", to_python(defrule.loads(SHOP)))
+    assert defrule.assert_same_as_clips(port, Text(SHOP)).firings == 4
+
+
+def test_clips_as_python_on_stock_experta(tmp_path, capsys, monkeypatch):
+    original = defrule.loads(SHOP)()
+    original.reset()
+    original.run()
+    expected = capsys.readouterr().out
+    port = saved(tmp_path, "port.py", to_python(original, script=True))
+    monkeypatch.setitem(sys.modules, "defrule", None)  # as if it were not installed
+    monkeypatch.setattr("collections.Mapping", None, raising=False)
+    engine = runpy.run_path(str(port), run_name="__main__")["engine"]
+    assert type(engine).__base__ is experta.KnowledgeEngine
+    assert sorted(capsys.readouterr().out.replace("\n", "")) == sorted(expected.replace("\n", ""))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_random_programs_as_clips(tmp_path, seed):
+    program = programs.random_program(seed, clips_only=True)
+    printed = programs.Program(to_clips(defrule.loads(program.constructs)), program.commands, "")
+    expected = traces.real_trace(program, "depth", ["rules", "facts"], tmp_path)
+    assert traces.real_trace(printed, "depth", ["rules", "facts"], tmp_path) == expected
+
+
+def labelling(value):
+    terms = (Term((Variable("id"),)), Term((Literal(value),)), Term((Literal(value),)))
+    conclusion = nodes.Assert(Class, (nodes.Fields(None, (nodes.Variable("id"), nodes.Constant(value))),))
+    return RuleDef("label", (Pattern(Feature, (Slot(None, terms),)),), Actions((conclusion,)))
+
+
+ODD = [
+    "=",
+    ":",
+    "=>",
+    "<-",
+    "",
+    "?x",
+    "$?",
+    "1",
+    "1e3",
+    "[a]",
+    '")) (exit',
+    "\\",
+    "a\nb",
+    "';x",
+    "TRUE",
+    "a::b",
+]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.sampled_from(ODD) | st.text(max_size=4) | st.floats(allow_nan=False))
+def test_odd_values_stay_values(value):
+    module = {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("collections.Mapping", None, raising=False)
+        exec(to_python([labelling(value)], f"coding: {value}\n{value}").encode(), module)
+    engine = module["Rules"]()
+    engine.reset()
+    engine.declare(module["Feature"](1, value, value))
+    engine.run()
+    assert engine.facts[2][1] == value
+
+    if "\0" in str(value) or "\b" in str(value):
+        with pytest.raises(Unprintable, match="label"):
+            to_clips([labelling(value)])
+        return
+    environment = clips.Environment()
+    environment.build(to_clips([labelling(value)], f"{value}"))
+    field = defrule.values.from_python(value)
+    field = clips.Symbol(field) if type(field) is str else value
+    environment.define_function(lambda: field, "given")
+    environment.eval("(assert (feature 1 (given) (given)))")
+    environment.run()
+    assert [fact[1] for fact in environment.find_template("class").facts()] == [value]
