@@ -86,6 +86,13 @@
 (run)
 (println (check-syntax "(defrule x =>)") (check-syntax "(+ 1 2) 3") (check-syntax "abc") (get-defrule-list))
 
+;;; a rule that builds and removes rules
+(defrule learn (lesson ?x) => (build (str-cat "(defrule know-" ?x " (ask " ?x ") => (println known " ?x "))")))
+(defrule forget (declare (salience -1)) (ask b) => (undefrule know-b) (assert (ask a)))
+(assert (ask b) (lesson a) (lesson b))
+(run)
+(rules)
+
 ;;; assert
 (deftemplate t (slot a) (multislot m))
 (deffunction nothing () (return))
@@ -189,15 +196,55 @@
 (retract 5)
 (facts)
 
+;;; a rule's variables outlast changes to its facts
+(deftemplate t (slot a) (multislot m))
+(defrule r ?f <- (t (a ?a&1) (m $?m)) ?g <- (t (a ?b)) (test (neq ?f ?g))
+  => (modify ?f (a 5) (m z)) (println ?a ?m (eq ?f ?g) (eq ?f ?f ?f)) (retract ?g) (println ?b ?g))
+(assert (t (a 1) (m x y)) (t (a 2)))
+(run)
+
+;;; return among the actions of a rule in MAIN
+(defrule one (declare (salience 1)) => (println one) (if TRUE then (return 5)) (println never))
+(defrule two => (println two (get-focus-stack)))
+(reset)
+(run)
+(println ended)
+(run)
+
+;;; globals in modules
+(defmodule A (export defglobal x))
+(defglobal A ?*x* = 1 ?*y* = 2)
+(defmodule B (import A defglobal ?ALL) (export ?ALL))
+(defglobal ?*y* = (+ ?*x* 10))
+(defmodule C (import B ?ALL))
+(deffunction show () (println ?*x* " " ?*y*))
+(bind ?*x* 5)
+(show)
+(reset)
+(set-current-module C)
+(show)
+
+;;; a test that reads a global sees it reset
+(defglobal ?*on* = TRUE)
+(defrule r (test (eq ?*on* TRUE)) => (println fired) (bind ?*on* FALSE))
+(reset)
+(run)
+(reset)
+(run)
+
 ;;; an assert whose logical support has gone
 (defrule r (logical ?f <- (a)) => (retract ?f) (println (assert (b))))
 (assert (a))
 (run)
 (facts)
 
-;;; facets
-(deftemplate t (slot a (facet unit kg) (multifacet notes 1 2) (type NUMBER)))
-(println (deftemplate-slot-facet-value t a unit) (deftemplate-slot-facet-value t a notes))
+;;; a global's first value may assert a fact
+(defglobal ?*f* = (assert (made)))
+(deffacts d (x ?*f*))
+(defrule r (made) (not (other)) => (println ?*f*))
+(reset)
+(run)
+(facts)
 
 ;;; salience
 (defglobal ?*high* = 10)
