@@ -14,7 +14,7 @@ from defrule.clips.purity import is_pure
 from defrule.values import written
 
 if TYPE_CHECKING:
-    from defrule.clips.engine import ClipsEngine
+    from defrule.clips.environment import Environment
 
 _REMEMBERED_CALLS = 4096
 _WORTH_REMEMBERING = 12  # nodes; a smaller function is as quick as looking its result up
@@ -32,7 +32,7 @@ class Cell:
 class GlobalCell(Cell):
     __slots__ = ("definition", "engine")
 
-    def __init__(self, engine: ClipsEngine, definition: Defglobal) -> None:
+    def __init__(self, engine: Environment, definition: Defglobal) -> None:
         super().__init__()
         self.engine = engine
         self.definition = definition
@@ -61,7 +61,7 @@ class Procedure:
 
     __slots__ = ("call", "definition", "engine", "forget_results")
 
-    def __init__(self, engine: ClipsEngine, definition: Deffunction) -> None:
+    def __init__(self, engine: Environment, definition: Deffunction) -> None:
         self.engine = engine
         self.definition = definition
         self.recompile()

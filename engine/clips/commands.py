@@ -145,7 +145,7 @@ def check_syntax(engine: Any, text: str) -> object:
         if not document or type(document[0]) is not Form:
             return "MISSING-LEFT-PARENTHESIS"
         if document[0].head is None:
-            return "EXPECTED-SYMBOL-AFTER-LEFT-PARENTHESIS"
+            return "EXPECTED-SYMBOL_TYPE-AFTER-LEFT-PARENTHESIS"
         Rehearsal(engine.namespace.copy()).parse(document[0])
     except LoadError as error:
         return (String(error.message), FALSE)

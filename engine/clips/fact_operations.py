@@ -15,11 +15,11 @@ from defrule.errors import EvaluationError
 from defrule.values import FALSE, NIL, written
 
 if TYPE_CHECKING:
-    from defrule.clips.engine import ClipsEngine
+    from defrule.clips.environment import Environment
 
 
 class TemplateRelation(Relation):
-    def __init__(self, template: Template, engine: ClipsEngine) -> None:
+    def __init__(self, template: Template, engine: Environment) -> None:
         slots = template.slots
         names = None if slots is None else [slot.name for slot in slots]
         super().__init__(template.name, names, {slot.name for slot in slots or () if slot.multi})
@@ -37,7 +37,7 @@ class TemplateRelation(Relation):
         return checked(self.template, tuple(values))
 
 
-def assert_fact(engine: ClipsEngine, relation: Relation, values: tuple[object, ...]) -> object:
+def assert_fact(engine: Environment, relation: Relation, values: tuple[object, ...]) -> object:
     return _address(engine.memory.add(relation, values) or relation.table.get(values))
 
 
@@ -68,7 +68,7 @@ def slot_value(slot: SlotDef, items: Sequence[object]) -> object:
     return single(slot.name, items[0]) if items[0] is None or type(items[0]) is tuple else items[0]
 
 
-def _find(engine: ClipsEngine, function: str, argument: int, fact: object) -> Element | None:
+def _find(engine: Environment, function: str, argument: int, fact: object) -> Element | None:
     """The fact at an address or an index, as it is now."""
     if type(fact) is FactAddress:
         return engine.memory.current(fact.element)
@@ -79,7 +79,7 @@ def _find(engine: ClipsEngine, function: str, argument: int, fact: object) -> El
     return engine.memory.elements.get(fact)
 
 
-def retract(engine: ClipsEngine, fact: object, argument: int = 1) -> None:
+def retract(engine: Environment, fact: object, argument: int = 1) -> None:
     if fact == "*":
         for index in sorted(engine.memory.elements):
             if element := engine.memory.elements.get(index):  # it may have gone with its logical support
@@ -96,7 +96,7 @@ def _position(relation: Relation, slot: str) -> int:
     return (relation.slots or ()).index(slot)
 
 
-def change(engine: ClipsEngine, function: str, fact: object, changes: dict[str, Sequence[object]]) -> object:
+def change(engine: Environment, function: str, fact: object, changes: dict[str, Sequence[object]]) -> object:
     """`modify` or `duplicate`."""
     element = _find(engine, function, 1, fact)
     if element is None:
@@ -116,7 +116,7 @@ def change(engine: ClipsEngine, function: str, fact: object, changes: dict[str, 
     return _address(engine.memory.replace(element, values) or relation.table.get(values))
 
 
-def latest(engine: ClipsEngine, element: Element) -> Element:
+def latest(engine: Environment, element: Element) -> Element:
     found = engine.memory.current(element)
     if found is None:
         raise EvaluationError(f"cannot read a slot of f-{element.index}, which has been retracted")
@@ -129,7 +129,7 @@ def slot_of(element: Element, slot: str) -> object:
     return element.values[_position(element.relation, slot)]
 
 
-def relations(engine: ClipsEngine, templates: Sequence[object]) -> list[Relation]:
+def relations(engine: Environment, templates: Sequence[object]) -> list[Relation]:
     """For a query's variable. A template may be given by its name."""
     found = []
     for given in templates:
@@ -140,7 +140,7 @@ def relations(engine: ClipsEngine, templates: Sequence[object]) -> list[Relation
     return found
 
 
-def each_fact(engine: ClipsEngine, relations: Sequence[Relation]) -> Iterator[Element]:
+def each_fact(engine: Environment, relations: Sequence[Relation]) -> Iterator[Element]:
     """In index order. A loop over them misses the facts that it retracts, and meets those it asserts."""
     memory = engine.memory
     for relation in relations:
@@ -154,7 +154,7 @@ def each_fact(engine: ClipsEngine, relations: Sequence[Relation]) -> Iterator[El
             elements = [element for element in newer if element and element.relation is relation]
 
 
-def fact_sets(engine: ClipsEngine, members: Sequence[Sequence[Relation]]) -> Iterator[tuple[Element, ...]]:
+def fact_sets(engine: Environment, members: Sequence[Sequence[Relation]]) -> Iterator[tuple[Element, ...]]:
     for first in each_fact(engine, members[0]):
         for others in fact_sets(engine, members[1:]) if len(members) > 1 else [()]:
             if not (first.alive or engine.memory.current(first)):
@@ -162,5 +162,5 @@ def fact_sets(engine: ClipsEngine, members: Sequence[Sequence[Relation]]) -> Ite
             yield (first, *others)
 
 
-def surviving(engine: ClipsEngine, sets: Sequence[Sequence[Element]]) -> Iterator[Sequence[Element]]:
+def surviving(engine: Environment, sets: Sequence[Sequence[Element]]) -> Iterator[Sequence[Element]]:
     return (elements for elements in sets if all(map(engine.memory.current, elements)))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from defrule.clips.compiler.sites import MAX_CALL_DEPTH
-from defrule.clips.constructs import ConstantFact, Construct, Deffunction, Key
+from defrule.clips.constructs import ConstantFact, Construct, Deffunction, Defrule, Key
 from defrule.clips.functions import Builtin
 from defrule.clips.namespace import INITIAL_FACT, Namespace, ResolutionError
 from defrule.clips.nodes import Call, Node, walk
@@ -20,6 +20,7 @@ from defrule.clips.reader import Form, Name, read
 from defrule.errors import LoadError
 from defrule.files import read_text
 from defrule.model import MAIN
+from defrule.network.expansion import alternatives
 from defrule.values import FALSE
 
 _LOADS, _BATCHES = ("load", "load*"), ("batch", "batch*")
@@ -105,9 +106,11 @@ class Rehearsal:
         self.documents: list[Form] = []
         self.drives = False  # some command resets or runs the engine
         self._certain = True
+        self._under_way = False  # past the first command, so an engine would find a fault too late
         self._open: list[str] = []
 
     def take(self, form: Form) -> None:
+        self._under_way |= not is_construct(form)
         try:
             if not self._follow(form) and isinstance(node := self.parse(form), Node):
                 self._allow_for(set(self._calls(node)))
@@ -121,6 +124,8 @@ class Rehearsal:
             return parse_command(form, self.namespace)
         for construct in parse_construct(form, self.namespace):
             self.namespace.add(construct)
+            if isinstance(construct, Defrule) and self._under_way:
+                alternatives(construct.rule)  # it refuses a rule that is past the network's limits
         return None
 
     def _follow(self, form: Form) -> bool:

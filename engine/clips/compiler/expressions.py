@@ -173,7 +173,7 @@ class Expressions(Writer):
         if name in _TYPE_TESTS:
             return Value(f"(type({self.value(arguments[0]).text}) in {self.ref(_TYPE_TESTS[name])})", BOOL)
         if name in ("eq", "neq"):
-            return self._equality(name, [self.value(each).text for each in arguments])
+            return self._equality(name, [self.value(each) for each in arguments])
         if name in COMPARISONS and (name != "<>" or len(arguments) == 2):
             texts, _, operands = self._operands(node)
             return Value(self.site(node, f" {COMPARISONS[name]} ".join(texts), operands), BOOL)
@@ -200,8 +200,10 @@ class Expressions(Writer):
         whole = builtin.result.types == NUMBER and all(value.types == INTEGER for value in values)
         return Value(text, INTEGER if whole else builtin.result.types or FIELD)
 
-    def _equality(self, name: str, texts: list[str]) -> Value:
+    def _equality(self, name: str, values: list[Value]) -> Value:
         """As in CLIPS, nothing is evaluated once the answer is known."""
+        facts = all(value.element for value in values)
+        texts = [f"{value.element}.index" if facts else value.text for value in values]
         first, again = self.named(texts[0]) if len(texts) > 2 else (texts[0], "")
         pairs = [
             f"{again if index else first} {COMPARISONS[name]} {text}" for index, text in enumerate(texts[1:])

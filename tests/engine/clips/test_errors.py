@@ -91,26 +91,53 @@ WE_REFUSE = [
     ("(println started)\n(reset)\n(run)\n(defrule late => (‸nope))", "no function named nope"),
 ]
 FAILS_WHEN_RUN = [
-    ("(defrule r (n ?x) => (println (* 2 ‸(+ 1 ?x)))) (assert (n a)) (run)", "+ expects a number as argument 2, not a"),
-    ("(defrule r (n ?x) => (println ‸(* (+ 1 1) ?x))) (assert (n a)) (run)", "* expects a number as argument 2, not a"),
-    ("(defrule r (n ?x) => ‸(< ?x ?x)) (assert (n \"a\")) (run)", '< expects a number as argument 1, not "a"'),
-    ("(defrule r (n ?x) (test (and ?x ‸(> ?x 1))) =>) (assert (n a))", "> expects a number as argument 1, not a"),
-    ("(defrule r (n ?x&:(neq ?x 0)&:(> ‸(abs ?x) 1)) =>) (assert (n a))", "abs expects a number as argument 1"),
-    ("(deffunction f (?x)\n  (bind ?y 1)\n  ‸(/ ?y ?x))\n(defrule r => (f 0)) (run)", "/ cannot divide by zero"),
-    ("(deffunction f () (create$)) (defrule r => ‸(- (f) 1)) (run)", "- expects a number as argument 1, not ()"),
+    (
+        "(defrule r (n ?x) => (println (* 2 ‸(+ 1 ?x)))) (assert (n a)) (run)",
+        "+ expects a number as argument 2, not a",
+    ),
+    (
+        "(defrule r (n ?x) => (println ‸(* (+ 1 1) ?x))) (assert (n a)) (run)",
+        "* expects a number as argument 2, not a",
+    ),
+    ('(defrule r (n ?x) => ‸(< ?x ?x)) (assert (n "a")) (run)', '< expects a number as argument 1, not "a"'),
+    (
+        "(defrule r (n ?x) (test (and ?x ‸(> ?x 1))) =>) (assert (n a))",
+        "> expects a number as argument 1, not a",
+    ),
+    (
+        "(defrule r (n ?x&:(neq ?x 0)&:(> ‸(abs ?x) 1)) =>) (assert (n a))",
+        "abs expects a number as argument 1",
+    ),
+    (
+        "(deffunction f (?x)\n  (bind ?y 1)\n  ‸(/ ?y ?x))\n(defrule r => (f 0)) (run)",
+        "/ cannot divide by zero",
+    ),
+    (
+        "(deffunction f () (create$)) (defrule r => ‸(- (f) 1)) (run)",
+        "- expects a number as argument 1, not ()",
+    ),
     ("(defrule r => ‸(div 1 0)) (run)", "div cannot divide by zero"),
-    ("(defrule r (n ?x) => ‸(nth$ 1 (bind ?x 2))) (assert (n 1)) (run)", "expects a multifield as argument 2"),
+    (
+        "(defrule r (n ?x) => ‸(nth$ 1 (bind ?x 2))) (assert (n 1)) (run)",
+        "expects a multifield as argument 2",
+    ),
     ("(deffunction f (?c) (if ?c then (bind ?x 1)) ‸(println ?x)) (f FALSE)", "?x has no value"),
     ("(deffunction f (?n) ‸(loop-for-count (?i 1 ?n) do)) (f 2.0)", "expects an integer as argument 2"),
     ("(deffunction f (?n) ‸(foreach ?i ?n)) (f 2)", "foreach expects a multifield"),
-    ("(deftemplate t (slot a)) (deffunction f (?x) (assert ‸(t (a ?x)))) (f (create$ 1))", "exactly one value"),
+    (
+        "(deftemplate t (slot a)) (deffunction f (?x) (assert ‸(t (a ?x)))) (f (create$ 1))",
+        "exactly one value",
+    ),
     ("(deftemplate t (slot abc)) (assert (t)) ‸(modify 1 (ab 1))", "did you mean abc?"),
     ("(assert (a)) ‸(modify 1 (b 1))", "needs a fact with slots"),
     ("(assert (a)) (do-for-fact ((?f a)) TRUE (retract ?f) (println ‸?f:implied))", "has been retracted"),
     ('(defrule r => ‸(eval "(nope)")) (run)', "eval failed in (nope): there is no function named nope"),
     ("(assert (t 1))\n‸(deftemplate t (slot a))", "while there are t facts"),
-    (BOX + "(set-dynamic-constraint-checking TRUE) (foreach ?w (create$ 10) (assert ‸(box (width ?w))))", "0 to 9"),
-]  # fmt: skip
+    (
+        BOX + "(set-dynamic-constraint-checking TRUE) (foreach ?w (create$ 10) (assert ‸(box (width ?w))))",
+        "0 to 9",
+    ),
+]
 
 
 def check(marked, phrase, action, kind):

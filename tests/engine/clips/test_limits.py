@@ -52,19 +52,26 @@ def test_return_and_break_reach_out_of_deep_nesting():
 
 
 def test_a_deeply_nested_test():
-    text = f"(defrule r (n ?n) (test (= {'(+ 1 ' * 300} ?n {')' * 300} 301)) => (println ?n))\n(assert (n 1) (n 2))\n(run)"
+    total = "(+ 1 " * 300 + "?n" + ")" * 300
+    text = f"(defrule r (n ?n) (test (= {total} 301)) => (println ?n)) (assert (n 1) (n 2)) (run)"
     assert ours(text) == "1\n"
 
 
 def test_thousands_of_arguments_and_cases():
     cases = " ".join(f"(case {n} then {-n})" for n in range(3000))
-    text = f"(deffunction f (?n) (create$ (+ {'?n ' * 5000}) (< {'?n ' * 3000}) (switch ?n {cases}))) (println (f 2999))"
+    body = f"(create$ (+ {'?n ' * 5000}) (< {'?n ' * 3000}) (switch ?n {cases}))"
+    text = f"(deffunction f (?n) {body}) (println (f 2999))"
     assert ours(text) == "(14995000 FALSE -2999)\n"
 
 
 def test_nesting_past_the_limit_is_refused():
     with pytest.raises(LoadError, match="nested more than 1,000 deep"):
         defrule.loads("(not " * (2 * MAX_NESTING) + "a" + ")" * (2 * MAX_NESTING))
+
+
+def test_a_rule_with_too_many_alternatives_is_refused_before_anything_runs():
+    with pytest.raises(LoadError, match="2:1: rule wide"):
+        defrule.loads(f"(println started)\n(defrule wide {'(or (a) (b)) ' * 13} =>)")
 
 
 def mutated(seed):

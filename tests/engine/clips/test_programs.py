@@ -66,7 +66,8 @@ def test_try_and_with_open_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = """(deffunction half (?x) (div 1 ?x))
         (println (try (half 0) (print no) catch (print caught)) (try 1 catch (print no)))
-        (println (with-open-file ("out.txt" f "w") (printout f hello)) (with-open-file ("no/such" f) (print no)))
+        (println (with-open-file ("out.txt" f "w") (printout f hello)))
+        (println (with-open-file ("no/such" f) (print no)))
         (with-open-file ("out.txt" f) (println (read f)))
         (println (close f))"""
     assert ours(text) == real(text).output

@@ -53,7 +53,8 @@ def test_a_python_function_cannot_replace_a_built_in():
 
 
 def test_a_subclass_adds_python_rules_that_share_facts():
-    program = """(deftemplate sensor-reading (slot place (default hall)) (slot level (type NUMBER)))
+    program = """(set-strategy breadth)
+        (deftemplate sensor-reading (slot place (default hall)) (slot level (type NUMBER)))
         (defrule high (sensor-reading (place ?p) (level ?l&:(> ?l 5))) => (assert (alarm ?p)))"""
 
     class Monitor(defrule.loads(program)):

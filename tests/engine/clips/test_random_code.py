@@ -48,16 +48,18 @@ class Author:
             depth,
             [*NUMBERS, *["?a", "?b", "?*g*", *self.counters] * 3],
             ["(+ @N @N)", "(- @N @N @N)", "(* @N -1)", "(* 0.5 @N)", "(/ @N 2)", "(abs @N)", "(max @N @N)",
-             "(if @B then @N else @N)", "(bind ?a @N)", "(bind ?*g* @N)", "(length$ @M)", "(progn (bind ?x @V) @N)",
-             "(switch @V (case 1 then @N) (case a then @N) (default @N))", "(same @N)"],
+             "(if @B then @N else @N)", "(bind ?a @N)", "(bind ?*g* @N)", "(length$ @M)",
+             "(progn (bind ?x @V) @N)", "(switch @V (case 1 then @N) (case a then @N) (default @N))",
+             "(same @N)"],
         )  # fmt: skip
 
     def truth(self, depth):
         return self.pick(
             depth,
             ["TRUE", "FALSE", "?x"],
-            ["(< @N @N)", "(>= @N @N @N)", "(= @N @N)", "(<> @N @N)", "(eq @V @V)", "(neq @V @V @V)", "(not @B)",
-             "(and @B @B)", "(or @B @B @B)", "(floatp @N)", "(symbolp @V)", "(multifieldp ?x)", "(member$ @N @M)"],
+            ["(< @N @N)", "(>= @N @N @N)", "(= @N @N)", "(<> @N @N)", "(eq @V @V)", "(neq @V @V @V)",
+             "(not @B)", "(and @B @B)", "(or @B @B @B)", "(floatp @N)", "(symbolp @V)", "(multifieldp ?x)",
+             "(member$ @N @M)"],
         )  # fmt: skip
 
     def fields(self, depth):
@@ -70,9 +72,10 @@ class Author:
         return self.pick(
             depth,
             ["(print ?a ?x)", "(bind ?x ?m)", "(bind ?b 2.0)"],
-            ["(bind ?x @V)", "(bind ?b @N)", "(print @V @V)", "(if @B then @S)", "(if @B then @S else @S @S)",
-             "<loop>(loop-for-count (?i# 1 2) do @S)", "<loop>(foreach ?each (first$ @M) (print ?each-index) @S)",
-             "(if @B then (return @V))", "(assert (got @V @N))", "(switch @N (case 1 then @S) (case 2.0 then @S))"],
+            ["(bind ?x @V)", "(bind ?b @N)", "(print @V @V)", "(if @B then @S)",
+             "(if @B then @S else @S @S)", "<loop>(loop-for-count (?i# 1 2) do @S)",
+             "<loop>(foreach ?each (first$ @M) (print ?each-index) @S)", "(if @B then (return @V))",
+             "(assert (got @V @N))", "(switch @N (case 1 then @S) (case 2.0 then @S))"],
         )  # fmt: skip
 
 
