@@ -111,7 +111,7 @@ class Converter:
         """The number that each level stands for."""
         mark = self.options.decimal or numerals.decimal_mark(column.levels) or self._unshown_mark(column)
         numbers = np.array([numerals.parse(level, mark) for level in column.levels], np.float64)
-        for code in np.flatnonzero(np.isnan(numbers)):
+        for code in np.flatnonzero(np.isnan(numbers)).tolist():
             text = column.levels[code]
             if numerals.is_number(text):
                 raise self._refusal(
@@ -150,9 +150,9 @@ class Converter:
             return self.sheet.decimal
         return numerals.decimal_mark(chain.from_iterable(c.levels for c in columns if _mostly_numbers(c)))
 
-    def _refusal(self, column: Column, code: int | np.intp, complaint: str) -> LoadError:
+    def _refusal(self, column: Column, code: int, complaint: str) -> LoadError:
         row = int(np.argmax(column.data == code))
-        return self.sheet.error(row, f"{column.levels[code]!r} in column {column.name!r} {complaint}")
+        return self.sheet.error(row, f"{column.levels[code][:60]!r} in column {column.name!r} {complaint}")
 
 
 def as_id(text: str) -> int | str:

@@ -6,6 +6,8 @@ from math import nan
 
 from defrule.values import NUMBER
 
+LONGEST = 200  # characters; the patterns backtrack, and would crawl on much more
+
 _CURRENCY = "[$€£¥₹]"
 _GROUPING = " '\u2019\xa0\u202f"
 
@@ -32,6 +34,8 @@ _UNIT = re.compile(f"{_CURRENCY}|%")
 
 def parse(text: str, decimal: str) -> float:
     """The number that `text` is with this decimal mark, or NaN."""
+    if len(text) > LONGEST:
+        return nan
     if decimal == "." and NUMBER.fullmatch(text):
         return float(text)
     if not (match := _PATTERNS[decimal].fullmatch(text)):
@@ -44,7 +48,7 @@ def parse(text: str, decimal: str) -> float:
 
 
 def is_number(text: str) -> bool:
-    return any(pattern.fullmatch(text) for pattern in _PATTERNS.values())
+    return len(text) <= LONGEST and any(pattern.fullmatch(text) for pattern in _PATTERNS.values())
 
 
 def unit(text: str) -> str:
@@ -55,7 +59,7 @@ def unit(text: str) -> str:
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The mark shown by the first number that can be read in only one way."""
     for text in texts:
-        if "." in text or "," in text:
+        if ("." in text or "," in text) and len(text) <= LONGEST:
             marks = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)]
             if len(marks) == 1:
                 return marks[0]

@@ -94,15 +94,8 @@ def _named(sheet: Sheet) -> Sheet:
     return replace(sheet, columns=columns)
 
 
-def _find(sheet: Sheet, name: str) -> Column | None:
-    """By its exact name or, failing that, whatever the case."""
-    exact = [column for column in sheet.columns if column.name == name]
-    loose = exact or [column for column in sheet.columns if column.name.casefold() == name.strip().casefold()]
-    return loose[0] if len(loose) == 1 else None
-
-
 def _require(sheet: Sheet, name: str) -> Column:
-    if (column := _find(sheet, name)) is None:
+    if (column := sheet.find(name)) is None:
         names = ", ".join(column.name for column in sheet.columns)
         raise LoadError(f"{sheet.file} has no column {name!r}; it has {names}")
     return column
@@ -110,9 +103,7 @@ def _require(sheet: Sheet, name: str) -> Column:
 
 def _require_all(sheet: Sheet, names: Iterable[str]) -> list[Column]:
     """A name that is not a column's may be a list of them."""
-    parts = (
-        part for name in names for part in ([name] if _find(sheet, name) is not None else name.split(","))
-    )
+    parts = (part for name in names for part in ([name] if sheet.find(name) is not None else name.split(",")))
     return [_require(sheet, part) for part in parts]
 
 
@@ -122,7 +113,7 @@ def _for_training(sheet: Sheet, options: ReadOptions) -> Reading:
     numeric, nominal = _require_all(sheet, options.numeric), _require_all(sheet, options.nominal)
     ordinal = {_require(sheet, name): levels for name, levels in options.ordinal.items()}
     target = _require(sheet, options.target) if options.target else None
-    ids = _require(sheet, options.id) if options.id else _find(sheet, "id")
+    ids = _require(sheet, options.id) if options.id else sheet.find("id")
     if ids in ignored or (ids is target and not options.id):
         ids = None
     rest = [column for column in sheet.columns if column is not ids and column not in ignored]
@@ -151,7 +142,7 @@ def _for_training(sheet: Sheet, options: ReadOptions) -> Reading:
     left_out |= {column.name: "empty" for column in rest if column.missing.all()}
     if (
         options.id
-        and (unused := _find(sheet, "id")) in rest
+        and (unused := sheet.find("id")) in rest
         and unused not in (None, target, *numeric, *nominal)
     ):
         left_out[unused.name] = "another id"
@@ -176,13 +167,14 @@ def _for_predicting(sheet: Sheet, options: ReadOptions, like: Table) -> Reading:
     sources = [_require(sheet, feature.name) for feature in like.features]
     features = [converted(source, model) for source, model in zip(sources, like.features, strict=True)]
     target = None
-    if like.target is not None and (labels := _find(sheet, like.target.name)) is not None:
+    if like.target is not None and (labels := sheet.find(like.target.name)) is not None:
         sources.append(labels)
         target = converted(labels, like.target)
-    ids = _find(sheet, options.id or "id")
-    if ids in sources or any(ids is _find(sheet, name) for name in options.ignore):
+    ids = sheet.find(options.id or "id")
+    if ids in sources or any(ids is sheet.find(name) for name in options.ignore):
         ids = None
-    left_out = {c.name: "not used in training" for c in sheet.columns if c is not ids and c not in sources}
+    used = {ids, *sources}
+    left_out = {column.name: "not used in training" for column in sheet.columns if column not in used}
     return _reading(convert, ids, features, target, left_out)
 
 

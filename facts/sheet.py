@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,19 @@ class Sheet:
     declared: dict[str, str] = field(default_factory=dict)  # by name: numeric, nominal or text
     decimal: str | None = "."  # what the format suggests where the numbers do not tell
     to_predict: tuple[int | str, ...] = ()
+
+    def find(self, name: str) -> Column | None:
+        """By its exact name or, failing that, whatever the case."""
+        alike = self._by_folded_name.get(name.strip().casefold(), [])
+        found = [column for column in alike if column.name == name] or alike
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[Column]]:
+        groups: dict[str, list[Column]] = {}
+        for column in self.columns:
+            groups.setdefault(column.name.strip().casefold(), []).append(column)
+        return groups
 
     def error(self, row: int, message: str) -> LoadError:
         return LoadError(message, Position(self.file, int(self.lines[row])))
@@ -131,8 +145,11 @@ def from_rows(file: str, rows: Sequence[Row], layout: Layout, options: ReadOptio
             raise LoadError(
                 f"the header has {named} cells, but this row has {len(cells)}: {cause}", Position(file, line)
             )
+    width = min(width, max([named, *(len(cells) for _, cells in rows)]))
     even = [cells if len(cells) == width else [*cells, *[""] * width][:width] for _, cells in rows]
-    columns = [text_column(name, [row[i] for row in even], options) for i, name in enumerate(layout.names)]
+    columns = [
+        text_column(name, [row[i] for row in even], options) for i, name in enumerate(layout.names[:width])
+    ]
     return Sheet(file, columns, np.array([line for line, _ in rows]), layout.notes)
 
 

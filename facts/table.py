@@ -60,7 +60,8 @@ class Column:
             values[self.missing] = None
         else:
             values = np.array([*self.levels, None], dtype=object)[self.data]
-        return list(values)
+        listed: list[Value] = values.tolist()
+        return listed
 
     def take(self, rows: Rows) -> Column:
         return Column(self.name, self.kind, self.data[rows], self.levels)

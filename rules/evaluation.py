@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from random import Random
 from time import perf_counter
 from typing import Any, Literal
@@ -116,12 +117,12 @@ def _in_parallel(fold: _Fold, numbers: range, jobs: int | None) -> Iterator[Pred
 
 
 def _in_row_order(parts: Sequence[Predictions], assigned: NDArray[np.int64]) -> Predictions:
-    rows = np.argsort(assigned, kind="stable")
+    places = np.empty(len(assigned), np.int64)
+    places[np.argsort(assigned, kind="stable")] = np.arange(len(assigned))
 
     def joined(lists: Iterable[list[Any]]) -> list[Any]:
-        entries = np.empty(len(rows), object)
-        entries[rows] = np.fromiter((entry for part in lists for entry in part), object, len(rows))
-        return list(entries)
+        entries: list[Any] = np.fromiter(chain.from_iterable(lists), object, len(places))[places].tolist()
+        return entries
 
     return Predictions(
         joined(part.values for part in parts),

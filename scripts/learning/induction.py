@@ -12,6 +12,7 @@ from defrule.rules.study import Study
 from defrule.scripts.learning import records, report, text
 from defrule.scripts.learning.options import Request
 from defrule.scripts.learning.session import Session
+from defrule.scripts.text import counted
 
 
 def run(learner: Learner, request: Request, explaining: Learner | None = None) -> None:
@@ -41,15 +42,16 @@ def run(learner: Learner, request: Request, explaining: Learner | None = None) -
         session.say(report.rules(model.rules))
     total = len(study.training)
     tally = f"{round(accuracy * total)} of {total} training rows right ({accuracy:.1%})"
-    session.say([f"{text.counted(len(model.rules), 'rule')}; {tally}", *report.fallbacks(model.fallbacks)])
+    session.say([f"{counted(len(model.rules), 'rule')}; {tally}", *report.fallbacks(model.fallbacks)])
     if study.predicts_unseen_rows:
         session.show_predictions(study)
     if request.plot:
+        from defrule.scripts import pictures
         from defrule.scripts.learning import plots
 
         is_tree = model.tree and not request.axes
         figure = plots.tree(model.tree) if is_tree else plots.boundary(learner, study.training, request.axes)
-        plots.save(figure, request.plot, request.inputs)
+        pictures.save(figure, request.plot, request.inputs)
     session.finish(study)
 
 

@@ -11,7 +11,7 @@ from defrule.rules.study import Study, best
 from defrule.scripts.learning import records, report
 from defrule.scripts.learning.options import Request
 from defrule.scripts.learning.session import Session
-from defrule.scripts.learning.text import inert, shown
+from defrule.scripts.text import inert, shown
 
 
 def run(knn: KNN, request: Request, predict: Sequence[str], sweep: Sequence[int], neighbours: bool) -> None:
@@ -33,13 +33,14 @@ def run(knn: KNN, request: Request, predict: Sequence[str], sweep: Sequence[int]
     if request.as_json or not (asked or swept):
         session.show_predictions(study)
     if request.plot:
+        from defrule.scripts import pictures
         from defrule.scripts.learning import plots
 
         if swept and not request.axes:
             figure = plots.sweep(swept)
         else:
             figure = plots.boundary(study.learner, study.training, request.axes)
-        plots.save(figure, request.plot, request.inputs)
+        pictures.save(figure, request.plot, request.inputs)
     session.finish(study)
 
 

@@ -1,6 +1,5 @@
 """Pictures of a tree, a decision boundary and a sweep over k."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 
 import matplotlib
@@ -14,26 +13,17 @@ from matplotlib.ticker import MaxNLocator
 
 from defrule.errors import DefruleError
 from defrule.facts.table import Table
-from defrule.files import replacing
 from defrule.rules.boundary import Boundary, find_boundary
 from defrule.rules.learner import Learner, TreeNode
 from defrule.rules.scores import ClassScores
 from defrule.rules.study import Study, best
 from defrule.scripts.learning import report
-from defrule.scripts.learning.text import inert
-
-matplotlib.rcParams["text.parse_math"] = False  # a dollar sign in a name is only that
+from defrule.scripts.text import inert
 
 MOST_LEAVES = 80
 MOST_LEVELS = 20
 MOST_POINTS = 5000
 MOST_CLASSES_IN_LEGEND = 20
-
-
-def save(figure: Figure, path: str, inputs: Sequence[str]) -> None:
-    with replacing(path, inputs) as draft, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(draft, dpi=120, bbox_inches="tight")
 
 
 def _colour(code: int) -> tuple[float, float, float, float]:

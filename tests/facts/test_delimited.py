@@ -154,3 +154,8 @@ def test_a_long_file_with_decimal_commas_keeps_its_words_and_thousands(file):
         "b": {1250},
         "c": {"St. Paul, MN"},
     }
+
+
+def test_a_huge_cell_gets_a_short_message(file):
+    with pytest.raises(LoadError, match=r":2: '1{60}' in column 'a' is not a number"):
+        read_as(file, "a,b\n" + "1" * 100_000 + "x,y\n1,y\n2,y\n")

@@ -188,3 +188,11 @@ def test_each_of_wekas_examples_runs_or_is_refused_for_a_reason(path):
     sample = table.take(slice(None, None, 1 + len(table) // 25))
     for learner in KNN(), ID3(), Prism(), OneR():
         assert set(cross_validate(learner, sample, 2, jobs=1).values) <= set(table.target.levels)
+
+
+def test_the_debugger_opens_on_the_first_engine_and_the_run_then_ends():
+    result = CliRunner().invoke(
+        knn.command, ["slides", "--cv", "loo", "--pairwise", "--debug"], "step\nquit\n"
+    )
+    assert "compare" in result.output
+    assert "4 of 7" in result.stdout

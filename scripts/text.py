@@ -1,0 +1,41 @@
+"""Plain-text tables. They never wrap or crop, and users' text in them is inert."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+Cell = str | int | float | None
+
+
+def inert(text: str) -> str:
+    """With line breaks and terminal codes spelt out."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def shown(cell: Cell, places: int = 3) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.{places}f}" if cell == 0 or 0.001 <= abs(cell) < 1e9 else f"{cell:.3g}"
+    return "-" if cell is None else inert(str(cell))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], places: int = 3) -> Iterator[str]:
+    """Columns of numbers are set to the right."""
+    columns = []
+    for name, *cells in zip(header, *rows, strict=True):
+        texts = [shown(cell, places) for cell in (name, *cells)]
+        widths = [_width(text) for text in texts]
+        widest = max(widths)
+        is_text = any(isinstance(cell, str) for cell in cells)
+        padding = [" " * (widest - width) for width in widths]
+        columns.append([t + p if is_text else p + t for t, p in zip(texts, padding, strict=True)])
+    return ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
