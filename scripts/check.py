@@ -23,7 +23,7 @@ def command(program: Program) -> None:
       defrule check my_experta_program.py
     """
     from defrule.inspection.checking.check import check_program
-    from defrule.scripts.learning.text import counted
+    from defrule.scripts.text import counted
 
     report = check_program(program)
     for finding in report.findings:

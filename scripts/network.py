@@ -55,7 +55,7 @@ def command(program: Program, after: int, rules: tuple[str, ...], plot: str | No
 def _lines(boxes: Sequence[Box], encoding: str) -> Iterator[str]:
     """Only a fork is indented, so that a long rule stays on the screen."""
     from defrule.inspection.topology import Role
-    from defrule.scripts.learning.text import inert, table
+    from defrule.scripts.text import inert, table
 
     middle, last, through = ("├─ ", "└─ ", "│  ") if "utf" in encoding.lower() else ("|- ", "`- ", "|  ")
     children: dict[int | None, list[int]] = {}

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from defrule.errors import DefruleError
 from defrule.inspection.topology import Box, Role
-from defrule.scripts.learning.plots import save
-from defrule.scripts.learning.text import counted, inert
+from defrule.scripts.pictures import save
+from defrule.scripts.text import counted, inert
 
 MOST_ROWS = 60
 MOST_COLUMNS = 20

@@ -8,7 +8,7 @@ import click
 from defrule.engine import KnowledgeEngine
 from defrule.inspection.cycles import find_cycle
 from defrule.inspection.profile import Profile, RuleCost
-from defrule.scripts.learning.text import inert, table
+from defrule.scripts.text import inert, table
 
 MOST_RULES = 12
 MOST_CHARACTERS = 200
