@@ -31,7 +31,7 @@ class Rows(ScrollView, can_focus=True):
         Binding("pagedown", "page(1)", show=False),
         Binding("home", "jump(0)", show=False),
         Binding("end", "jump(1)", show=False),
-        Binding("enter", "choose", "Why"),
+        Binding("enter", "choose", "Explain"),
     ]
 
     @dataclass
@@ -48,10 +48,12 @@ class Rows(ScrollView, can_focus=True):
         self.cursor = self.count = 0
         self.row: Callable[[int], Text] = lambda _: Text()
 
-    def show(self, count: int, row: Callable[[int], Text]) -> None:
-        self.count, self.row, self.cursor = count, row, 0
-        self.virtual_size = Size(0, count)
-        self.scroll_to(0, 0, animate=False)
+    def show(self, count: int, row: Callable[[int], Text], keep_place: bool) -> None:
+        self.count, self.row = count, row
+        self.virtual_size = Size(self.virtual_size.width if keep_place else 0, count)
+        if not keep_place:
+            self.cursor = 0
+            self.scroll_to(0, 0, animate=False)
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
@@ -63,7 +65,7 @@ class Rows(ScrollView, can_focus=True):
             self.virtual_size = Size(text.cell_len, self.count)
         is_cursor = index == self.cursor and self.has_focus
         style = self.get_component_rich_style("rows--cursor") if is_cursor else self.rich_style
-        text.stylize_before(text.style)
+        text.stylize_before(text.style)  # `render` reads only the spans
         strip = Strip(text.render(self.app.console)).apply_style(style)
         return strip.crop_extend(int(self.scroll_x), int(self.scroll_x) + width, style)
 

@@ -12,14 +12,14 @@ from defrule.clips.nodes import Assert, Call, Change, Constant, Fields, Node, Va
 from defrule.clips.parser.constructs import is_construct
 from defrule.clips.parser.expressions import ExpressionParser
 from defrule.clips.parser.scope import Scope
-from defrule.clips.purity import OPEN_ENDED
+from defrule.clips.program import OPEN_ENDED
 from defrule.clips.reader import Form
 from defrule.errors import LoadError
 from defrule.inspection.checking.supply import ANYTHING, Sketch, Supply, Unknown, Values
 from defrule.model import RuleDef
 from defrule.runtime import Runtime
 
-_MAKE_UNSEEN_FACTS = OPEN_ENDED | {"assert-string", "load-facts"}
+_MAKE_UNSEEN_FACTS = OPEN_ENDED | {"funcall", "assert-string", "load-facts"}
 
 
 def add_clips(supply: Supply, runtime: Runtime) -> None:
