@@ -141,7 +141,8 @@ class KNNModel:
         groups = None
         if observe is None and not neighbours:
             # Unknowns whose neighbours look the same to `collect` and `predict` are asserted once.
-            evidence = [*self.target.data[rows].T, *(distances.T if self.settings.weighted else ())]
+            votes = self.target.data[rows]
+            evidence = [*votes.T, *distances.T] if self.settings.weighted else np.sort(votes, axis=1).T
             first, groups = alike(evidence, len(rows))
             ids, rows, distances = ids[first], rows[first], distances[first]
         parts = []
