@@ -17,7 +17,7 @@ from defrule.python import watchers
 from defrule.python.code import position_of
 from defrule.python.factlist import FactList
 from defrule.python.language import DefFacts, Fact, InitialFact
-from defrule.python.members import fact_class_named, members
+from defrule.python.members import fact_class_named, members, named_rules
 from defrule.python.relations import ClassRelation, relation_name
 from defrule.python.stock import experta
 from defrule.python.translate import translate
@@ -50,7 +50,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         watchers.follow(runtime)
 
     def _define_rules(self) -> None:
-        for name, rule in members(self, experta.Rule).items():
+        for name, rule in named_rules(self).items():
             _add_python_rule(self._runtime, name, rule)
 
     def _new_relation(self, key: Hashable) -> Relation:
@@ -104,8 +104,9 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
 
     @running.setter
     def running(self, value: bool) -> None:
-        if not value and hasattr(self, "_runtime"):
+        if hasattr(self, "_runtime"):
             self._runtime.halt()
+            self._runtime.running = value  # true in a run loop of the program's own
 
     def declare(self, *facts: Any) -> Any:
         """Returns the last fact, or None if that one was a duplicate."""

@@ -15,7 +15,10 @@ from defrule import __version__
 from defrule.errors import DefruleError
 
 MODULES = {
-    **{name: name for name in ("run", "debug", "compare", "check", "network", "knn", "id3", "prism")},
+    **{
+        name: name
+        for name in ("run", "debug", "compare", "translate", "check", "network", "knn", "id3", "prism")
+    },
     "1r": "oner",
     "learners": "learners",
 }

@@ -1,5 +1,6 @@
 """defrule run"""
 
+import os
 import sys
 from contextlib import ExitStack
 from typing import Any
@@ -51,14 +52,15 @@ def command(
 
 def _observers(stack: ExitStack, program: Program, profile: bool, trace: str | None) -> list[Any]:
     observers = []
-    if trace:
-        from defrule.scripts.trace import traced
-
-        observers.append(stack.enter_context(traced(trace, " ".join(program.files), program.inputs)))
-    if profile:
+    if profile:  # first, since a listener that came later would put an empty step in the trace
         from defrule.scripts.profiling import profiled
 
         observers.append(stack.enter_context(profiled()))
+    if trace:
+        from defrule.scripts.trace import traced
+
+        title = " ".join(map(os.path.basename, program.files))
+        observers.append(stack.enter_context(traced(trace, title, program.inputs)))
     return observers
 
 
@@ -71,7 +73,7 @@ def _launch(program: Program, runner: Runner) -> Outcome:
             interruption.add_note(cycle)
         raise
     if outcome.stopped:
-        outcome.notes += _cycle(runner)
+        outcome.notes = ["\n".join([*outcome.notes, *_cycle(runner)])]
     return outcome
 
 

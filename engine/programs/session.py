@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from defrule.activation import Activation
 from defrule.elements import Element
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.events import Listener
@@ -49,6 +50,8 @@ class _Reins(Listener):
         self._reset, self._run = runtime.reset, runtime.run
         self._begun = self._hosted = False
         vars(runtime).update(reset=self.reset, run=self.run)
+        self._get_next = runtime.agenda.get_next
+        vars(runtime.agenda).update(get_next=self.get_next)
         runtime.listen(self)
 
     def asserted(self, element: Element, changed: Collection[int] | None = None) -> None:
@@ -74,6 +77,11 @@ class _Reins(Listener):
             return self._session.host.run(self._engine, limit)
         finally:
             self._hosted = False
+
+    def get_next(self) -> Activation | None:
+        """A program may fire its activations in a loop of its own, which no host can take over."""
+        self._session.has_run = True
+        return self._get_next()
 
     def _begin(self) -> None:
         if not self._begun:

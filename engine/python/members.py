@@ -18,6 +18,16 @@ def members(engine: object, kind: type) -> dict[str, Any]:
     return {name: every[name] for name in reversed(names.values())}
 
 
+def named_rules(engine: Any) -> dict[str, Any]:
+    """What `get_rules` gives, since programs override it to add rules. Each gets a name of its own."""
+    attributes = {id(rule): name for name, rule in members(engine, experta.Rule).items()}
+    rules: dict[str, Any] = {}
+    for rule in engine.get_rules():
+        name = attributes.get(id(rule)) or getattr(rule, "__name__", "rule")
+        rules[f"{name}-{len(rules) + 1}" if name in rules else name] = rule
+    return rules
+
+
 def fact_class_named(name: str, mentioned: Iterable[type], engine: object) -> type:
     """One of the classes that the rules mention, or else of those that the engine's modules can see."""
     for known in mentioned:

@@ -120,6 +120,13 @@ def test_ctrl_c_at_any_moment_leaves_an_engine_that_can_go_on(closure):
                 except KeyboardInterrupt:
                     interruptions += 1
                 signal.setitimer(signal.ITIMER_REAL, 0)
+            for fact in list(engine.facts.values()):  # an interrupted action stays half done, so ask again
+                if type(fact).__name__ == "Edge":
+                    engine.retract(fact)
+            assert not engine.agenda.activations
+            missing = length * (length + 1) // 2 - paths(engine)
+            engine.declare(*(Edge(n, n + 1) for n in range(length)))
+            assert missing <= engine.run() <= missing + length
             assert paths(engine) == length * (length + 1) // 2
             assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     finally:

@@ -103,8 +103,9 @@ def test_ctrl_c_at_a_question(tmp_path):
     write(tmp_path, ask_clp='(defrule ask => (printout t "name?" crlf) (read))')
     process = start(tmp_path, "run", "ask.clp", preexec_fn=interruptible)
     assert process.stdout.readline() == "name?\n"
+    time.sleep(0.3)  # to let it get from the question to the wait
     process.send_signal(signal.SIGINT)
-    process.wait(60)
+    process.wait(10)
     assert finish(process) == (130, "", "defrule: interrupted\n")
 
 

@@ -80,6 +80,7 @@ def test_a_batch_is_watched_from_its_first_fact_and_only_once(run):
         {"own_py": PYTHON + DRIVER},
         {"own_py": PYTHON + "if __name__ == '__main__':\n    " + DRIVER},
         {"own_py": f"{PYTHON}def go():\n    {DRIVER}{IN_A_THREAD}"},
+        {"own_py": PYTHON + "e = Door(); e.reset(); a = e.agenda.get_next(); a.rule(e, **a.context)"},
         {"own_clp": CLIPS + "(reset) (run)"},
     ],
 )

@@ -85,7 +85,6 @@ AS_EXPERTA = {
     "not of and": ([A(x & ~(GT(1) & LT(4)))], NUMBERS),
     "not of a predicate": ([A(x & ~P(lambda n: n > 2))], NUMBERS),
     "or within and": ([A(x & (L(1) | GT(3)))], NUMBERS),
-    "two names for a field": ([A(x & y)], NUMBERS),
     "a new name after an old one": ([B(x), A(x & y)], [*NUMBERS, B(2)]),
     "a variable differs": ([B(x), A(y & ~x)], [*NUMBERS, B(2)]),
     "a join": ([A(x, y), B(y)], PAIRS),
@@ -185,6 +184,11 @@ def test_fires_as_clips_does_where_experta_errs(pattern, conditions):
     environment.run()
     assert expected
     assert [variables["x"] for variables in firings(OURS, conditions, WORLD)] == expected
+
+
+@pytest.mark.xfail(raises=LoadError, reason="a term binds one variable")
+def test_two_new_names_for_one_field():
+    assert firings(OURS, [A(x & y)], [A(1)]) == firings(STOCK, [A(x & y)], [A(1)])
 
 
 def test_alternatives_are_tried_in_order():

@@ -318,6 +318,39 @@ def test_a_subclass_may_use_our_extra_names(base):
     assert list(map(repr, engine.rules)) == ["A(2)"]
 
 
+def test_rules_can_come_from_get_rules(base):
+    log = []
+
+    class Engine(base):
+        def get_rules(self):
+            made = [Rule(A(n), salience=n)(lambda self, n=n: log.append(n)) for n in range(3)]
+            return [*super().get_rules(), *made]
+
+    engine = Engine()
+    engine.reset()
+    engine.declare(A(0), A(2), A(1))
+    engine.run()
+    assert log == [2, 1, 0]
+
+
+def test_modify_goes_through_an_overridden_retract_and_declare(base):
+    log = []
+
+    class Engine(base):
+        def declare(self, *facts):
+            log.append("declare")
+            return super().declare(*facts)
+
+        def retract(self, fact):
+            log.append("retract")
+            super().retract(fact)
+
+    engine = Engine()
+    engine.reset()
+    engine.modify(engine.declare(A(1)), _0=2)
+    assert log == ["declare", "retract", "declare"]
+
+
 def test_the_agenda_lists_the_next_activation_last(engine):
     engine.declare(A(1), A(2))
     last = engine.agenda.activations[-1]
@@ -371,7 +404,8 @@ class TestLooseEnds:
 
     def test_a_loop_written_after_expertas_own(self, engine):
         engine.declare(A(1), A(2))
-        while True:
+        engine.running = True
+        while engine.running:
             engine.strategy.update_agenda(engine.agenda, *engine.get_activations())
             if not (activation := engine.agenda.get_next()):
                 break
