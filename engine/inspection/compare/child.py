@@ -10,6 +10,7 @@ It reads a pickled job from the file that it is given, and writes pickled messag
     ("time", seconds)   the only message of a job that is not traced
 """
 
+import math
 import os
 import pickle
 import re
@@ -211,6 +212,8 @@ def _tokens(value: Any) -> list[str]:
             return [f'"{value}"']
         case clips.ImpliedFact() | clips.TemplateFact():
             return [f"<Fact-{value.index}>" if value.index else "<Dummy Fact>"]
+        case float() if not math.isfinite(value):
+            return [f"{value}.0"]
     return [repr(value)]
 
 

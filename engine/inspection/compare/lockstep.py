@@ -8,7 +8,7 @@ from typing import Any
 
 from defrule.activation import Activation
 from defrule.clips.engine import ClipsEngine
-from defrule.clips.functions.watching import watcher_of
+from defrule.clips.functions.watching import mute
 from defrule.elements import Element
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.events import Listener
@@ -25,11 +25,6 @@ FIRINGS_AFTER_DIVERGENCE = 250_000  # without a limit; a port that has gone wron
 _REMEMBERED = 8192  # facts
 
 
-class _NothingWatched(set[str]):
-    def add(self, item: str) -> None:
-        pass
-
-
 class Equaliser(Host):
     """Sets our side up as the CLIPS side is: without the program's own watch, and with the given Facts."""
 
@@ -38,7 +33,7 @@ class Equaliser(Host):
 
     def created(self, engine: KnowledgeEngine) -> None:
         if isinstance(engine, ClipsEngine):
-            watcher_of(engine)._write, engine.watched = len, _NothingWatched()
+            mute(engine)
             runtime = runtime_of(engine)
             reset = runtime.reset
             vars(runtime)["reset"] = lambda _: reset(1)  # 6.4.2 cannot make (initial-fact) f-0

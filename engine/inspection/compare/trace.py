@@ -21,13 +21,15 @@ from defrule.inspection.compare.process import Child, ClipsFailure
 from defrule.inspection.compare.records import Record, from_tokens
 from defrule.inspection.compare.result import AGENDA_SHOWN, Agenda, Firing
 
+_FACT = r'\(\0 (?: "\0[^\0]*\0"\0 | (?!\n\0)[^\0]*\0 )*+'
 _LINE = re.compile(
-    r"""
-      (==>|<==)\ \0 f-(\d+)\ *\0 (\(\0 (?: "\0[^\0]*\0"\0 | (?!\n\0)[^\0]*\0 )*+) \n\0
+    rf"""
+      (==>|<==)\ \0 f-(\d+)\ *\0 ({_FACT}) (?<=\)\0) \n\0
     | FIRE\ +\d+\ \0 ([^\0]+)\0 :\ \0 ([^\n]*) \n\0
-    | ((?: (?: ==>|<== )\ \0 (?: f-\d+\ *\0 .* )? | FIRE\ +\d+\ \0 [^\n]* ) \Z)     # cut off
+    # The end of a message can cut a line off.
+    | ((?: (?: ==>|<== )\ \0 (?: f-\d+\ *\0 (?: {_FACT} (?:\n\0)? )? )? | FIRE\ +\d+\ \0 [^\n]* ) \Z)
     """,
-    re.VERBOSE | re.DOTALL,
+    re.VERBOSE,
 )
 _PIECE = re.compile(r'"\0[^\0]*\0"(?=\0)|\[\0[^\0]*\0\](?=\0)|<Fact-\0\d+\0>|[^\0]+')
 _SLOT = re.compile(r' \0\(\0([^\0]+)\0(?:"\0[^\0]*\0"\0|(?!\)\0)[^\0]*\0)*+\)\0')

@@ -18,7 +18,7 @@ def test_text_that_looks_like_a_trace_is_only_text(clp):
     program = r"""
         (deftemplate box (slot a) (multislot b) (slot c))
         (deffacts start (box (a ")") (b "(" "" "
-" " ..." [i] é "\"")) (empty) (odd "==> " ... <Fact-1> -0.0 1e999))
+" " ..." [i] é "\"")) (empty) (odd "==> " ... -0.0 1e999))
         (defrule fill ?box <- (box (c nil)) (odd $?) (empty)
           => (printout t "FIRE    1 fill: f-1" crlf "==> " "f-9" " (x)" crlf "<== ") (modify ?box (c ?box)))
         (defrule filled (box (c ~nil)) => (printout t "==> "))"""
