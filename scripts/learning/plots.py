@@ -20,7 +20,8 @@ from defrule.rules.study import Study, best
 from defrule.scripts.learning import report
 from defrule.scripts.text import inert
 
-MOST_LEAVES = 80
+MOST_LEAVES = 32
+MOST_ROOT_BRANCHES = 80
 MOST_LEVELS = 20
 MOST_POINTS = 5000
 MOST_CLASSES_IN_LEGEND = 20
@@ -73,9 +74,9 @@ def _deepest_that_fits(nodes: Sequence[TreeNode]) -> int:
     depths = np.array([node.depth for node in nodes])
     is_leaf = np.array([node.feature is None for node in nodes])
     widths = np.bincount(depths, ~is_leaf) + np.cumsum(np.bincount(depths, is_leaf))
-    if len(widths) > 1 and widths[1] > MOST_LEAVES:
-        raise DefruleError(f"the root has {widths[1]:.0f} branches, and a picture holds {MOST_LEAVES}")
-    return min(int((widths <= MOST_LEAVES).sum()) - 1, MOST_LEVELS)
+    if len(widths) > 1 and widths[1] > MOST_ROOT_BRANCHES:
+        raise DefruleError(f"the root has {widths[1]:.0f} branches, and a picture holds {MOST_ROOT_BRANCHES}")
+    return min(int((widths <= max(MOST_LEAVES, *widths[:2])).sum()) - 1, MOST_LEVELS)
 
 
 def _branch(node: TreeNode) -> str:
