@@ -11,14 +11,15 @@ from defrule.activation import Activation
 from defrule.errors import DefruleError
 from defrule.journal import Order, Removed
 from defrule.model import MAIN
-from defrule.network import links
+from defrule.network import firing, links
 from defrule.network.suspension import Suspension
-from defrule.strategies import STRATEGIES, Key
+from defrule.strategies import STRATEGIES
 
 if TYPE_CHECKING:
     from defrule.runtime import Runtime
 
 Match = tuple[Any, ...]
+Ranked = tuple[Any, ...]  # a strategy's key, which ends with plus or minus the age, then the match
 Heap = list[tuple[int, list[Match], "Level"]]
 
 
@@ -30,10 +31,13 @@ class Level:
     def __init__(self, salience: int, heap: Heap) -> None:
         self.salience = salience
         self.matches: list[Match] = []  # oldest first: under depth, this stack is the whole agenda
-        self.ranked: list[tuple[Key, int, Match]] = []  # other strategies move them to this heap
+        self.ranked: list[Ranked] = []  # other strategies move them to this heap
         self.heap = heap  # the module's levels that may hold something, highest first
         self.entry = (-salience, self.matches, self)
         self.asleep = True  # not in the heap
+
+    def ranked_by_age(self) -> list[Match]:
+        return [entry[-1] for entry in sorted(self.ranked, key=lambda entry: abs(entry[-2]))]
 
     def push(self, match: Match) -> None:
         self.matches.append(match)
@@ -57,7 +61,7 @@ class Agenda:
         self._runtime = runtime
         self._levels: dict[tuple[str, int], Level] = {}
         self._strategy = "depth"
-        self._ages = count()
+        self._ages = count(1)
 
     def level(self, module: str, salience: int) -> Level:
         if (module, salience) not in self._levels:
@@ -76,7 +80,7 @@ class Agenda:
             return
         self._unfold()
         for level in self._levels.values():
-            level.matches[:0] = [match for _, _, match in sorted(level.ranked, key=lambda ranked: ranked[1])]
+            level.matches[:0] = level.ranked_by_age()
             level.ranked.clear()
         self._strategy = name
         self._note_order()
@@ -124,7 +128,7 @@ class Agenda:
             new[-1].append(Activation(new, self))
         for level in self._levels.values():
             level.matches[:] = [renewed[id(match)] for match in level.matches if id(match) in renewed]
-            level.ranked = [(key, age, renewed[id(m)]) for key, age, m in level.ranked if id(m) in renewed]
+            level.ranked[:] = [(*key, renewed[id(m)]) for *key, m in level.ranked if id(m) in renewed]
             heapify(level.ranked)
         if journal := self._runtime.network.journal:
             journal.renew(renewed)
@@ -142,7 +146,7 @@ class Agenda:
         self._unfold()
         found: list[Match] = []
         for level in self._levels.values():
-            found += [match for _, _, match in sorted(level.ranked, key=lambda ranked: ranked[1])]
+            found += level.ranked_by_age()
             found += level.matches
         return list(filter(_is_live, found))
 
@@ -150,13 +154,21 @@ class Agenda:
         link = match[-1]
         return link[-1] if link and isinstance(link[-1], Activation) else Activation(match, self)
 
-    def _rank(self, level: Level) -> None:
-        key = STRATEGIES[self._strategy]
+    def rank(self, level: Level) -> None:
+        """Move a level's new matches to its heap."""
+        ranked, ages, by_lot = level.ranked, self._ages, self._strategy == "random"
         for match in level.matches:
-            if match[0].is_live.call(match):
-                age = next(self._ages)
-                heappush(level.ranked, (key(self._activation(match), age), age, match))
+            key = match[0].key.call
+            entry = key(match, next(ages), self._activation(match).lot) if by_lot else key(match, next(ages))
+            if entry:
+                heappush(ranked, entry)
         level.matches.clear()
+
+    def key(self, activation: Activation, strategy: str, age: int) -> Ranked:
+        """Where any activation, live or not, would stand under a strategy."""
+        routine = self._runtime.network.routines.get(firing.key, activation.terminal, strategy)
+        entry: Ranked = routine.call(activation.match, age, activation.lot)
+        return entry
 
     def _unfold(self) -> None:
         """Make the agenda true: match what is waiting, and put suspended searches' results in their place."""
@@ -179,9 +191,9 @@ class Agenda:
         while heap:
             _, matches, level = heap[0]
             if self._strategy != "depth":
-                self._rank(level)
+                self.rank(level)
                 while level.ranked:
-                    if _is_live(level.ranked[0][2]):
+                    if _is_live(level.ranked[0][-1]):
                         return level
                     heappop(level.ranked)
             while matches:
@@ -207,7 +219,7 @@ class Agenda:
         return None
 
     def take(self, level: Level) -> Activation:
-        activation = self._activation(heappop(level.ranked)[2] if level.ranked else level.matches.pop())
+        activation = self._activation(heappop(level.ranked)[-1] if level.ranked else level.matches.pop())
         activation.pending = False
         return activation
 
@@ -216,7 +228,7 @@ class Agenda:
         self._runtime.memory.settle()
         for module in reversed(self.focus_stack or [MAIN]):
             if level := self._top(module):
-                return self._activation(level.ranked[0][2] if level.ranked else level.matches[-1])
+                return self._activation(level.ranked[0][-1] if level.ranked else level.matches[-1])
         return None
 
     def get_next(self) -> Activation | None:
@@ -239,8 +251,8 @@ class Agenda:
         for name in modules:
             for _, matches, level in sorted(self.heaps.get(name, ())):
                 if self._strategy != "depth":
-                    self._rank(level)
-                found += [match for _, _, match in sorted(level.ranked)] or reversed(matches)
+                    self.rank(level)
+                found += [entry[-1] for entry in sorted(level.ranked)] or reversed(matches)
         return [self._activation(match) for match in found if _is_live(match)]
 
     @property
@@ -264,7 +276,7 @@ class Agenda:
         for level in self._levels.values():
             if not level.asleep:
                 level.matches[:] = filter(wanted, level.matches)
-                level.ranked = [ranked for ranked in level.ranked if wanted(ranked[2])]
+                level.ranked[:] = [entry for entry in level.ranked if wanted(entry[-1])]
                 heapify(level.ranked)
 
     def clear(self) -> None:

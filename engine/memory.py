@@ -1,7 +1,7 @@
 """Working memory: the facts, and the changes to them that the network has yet to see.
 
 During a firing, changes wait in a queue until the action ends. By then it is known which facts the firing
-retracts, and no work is spent on joining those. Wherever that could be noticed, `careful` is set, and each
+retracts, and no work is spent on joining those. Wherever that could be noticed, `prompt` is set, and each
 change is matched at once.
 """
 
@@ -12,13 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element, Relation
 from defrule.network.links import withdraw
-from defrule.network.sweep import sweep
+from defrule.network.sweep import Sweeper
 from defrule.support import Ledger
 
 if TYPE_CHECKING:
     from defrule.runtime import Runtime
-
-MIN_SWEEP_CREDIT = 50_000
 
 
 class WorkingMemory:
@@ -28,14 +26,15 @@ class WorkingMemory:
         self.clock = 0  # the latest time tag
         self.duplication = False
         self.queue: list[Element] = []  # an element's first turn asserts it, its second retracts it
-        self.careful = True
+        self.prompt = True  # each change is matched at once
+        self.careful = False  # there are listeners, logical support or duplicates to think of
         self.ledger = Ledger()
         self.matching = False
         self._runtime = runtime
         self._network = runtime.network
         self._events = runtime.events
         self._epoch = 0  # the clock at the last reset
-        self._swept = 0  # how many facts had gone by the last sweep
+        self._sweeper = Sweeper(runtime.network, self.elements.values())
 
     def add(self, relation: Relation, values: Any, key: Hashable = None, fact: Any = None) -> Element | None:
         """Assert a fact, unless it is there already or its logical support has gone."""
@@ -56,6 +55,8 @@ class WorkingMemory:
         element.tag = self.clock = self.clock + 1
         self.elements[index] = element
         self.queue.append(element)
+        if self.prompt:
+            self.settle()
         return element
 
     def remove(self, element: Element) -> None:
@@ -67,6 +68,8 @@ class WorkingMemory:
         del element.relation.table[element.key]
         del self.elements[element.index]
         self.queue.append(element)
+        if self.prompt:
+            self.settle()
 
     def replace(self, old: Element, values: tuple[Any, ...]) -> Element | None:
         """CLIPS's `modify`: the fact keeps its index. It is gone if it becomes the same as another."""
@@ -80,7 +83,7 @@ class WorkingMemory:
         element.alive = True
         element.present = False
         element.index = old.index
-        if self.careful:
+        if self.careful or self.prompt:
             changed = [n for n, pair in enumerate(zip(values, old.values, strict=True)) if pair[0] != pair[1]]
             return self._replace_carefully(old, element, changed)
         old.alive = False
@@ -92,6 +95,8 @@ class WorkingMemory:
         element.tag = self.clock = self.clock + 1
         self.elements[old.index] = element
         self.queue.append(element)
+        if self.prompt:
+            self.settle()
         return element
 
     def current(self, element: Element) -> Element | None:
@@ -101,7 +106,6 @@ class WorkingMemory:
         return self.elements.get(element.index) if element.tag > self._epoch else None
 
     def _add_carefully(self, element: Element, changed: Collection[int] | None) -> Element | None:
-        self._refuse_while_matching()
         ledger, table = self.ledger, element.relation.table
         if ledger.current and ledger.current.refuses:
             return None
@@ -125,7 +129,6 @@ class WorkingMemory:
         return element
 
     def _remove_carefully(self, element: Element, changed: Collection[int] | None) -> None:
-        self._refuse_while_matching()
         for hear in self._events.retracted:
             hear(element, changed)
         element.alive = False
@@ -144,13 +147,9 @@ class WorkingMemory:
             if self.elements.get(old.index) is old and not old.alive:
                 del self.elements[old.index]
 
-    def _refuse_while_matching(self) -> None:
-        if self.matching:
-            raise RuntimeError("facts cannot change while a rule's conditions are being tested")
-
     def _changed(self, element: Element) -> None:
         self.queue.append(element)
-        if not self._runtime.deferring:
+        if self.prompt:
             self.settle()
             if self.ledger.unsupported:
                 self._retract_unsupported()
@@ -160,11 +159,11 @@ class WorkingMemory:
         while unsupported:  # a loop, since a chain of support can be longer than Python's stack
             element = unsupported.pop()
             if element.alive:
-                self._runtime.deferring = True
+                self.prompt = False
                 try:
                     self._remove_carefully(element, None)
                 finally:
-                    self._runtime.deferring = False
+                    self.prompt = True
                 self.settle()
                 unsupported += self.ledger.unsupported
                 self.ledger.unsupported.clear()
@@ -187,24 +186,15 @@ class WorkingMemory:
                         withdraw(element)
                 else:
                     element.present = True
-                    element.relation.enter.call(element)
+                    enter = element.relation.enter.call
+                    enter(element)
         finally:
             self.matching = False
-            network.meter.credit -= len(queue)
             queue.clear()
-        if network.meter.credit < 0:
-            self._sweep()
+        if self.clock > self._sweeper.due:
+            self._sweeper.look(self.clock)
         if network.failure:
             self._runtime.raise_test_failure()
-
-    def _sweep(self) -> None:
-        """The credit grows with what is live, so that sweeping costs a fixed share of the work."""
-        gone = self.clock - len(self.elements)
-        size = len(self.elements)
-        if gone != self._swept:
-            self._swept = gone
-            size = sweep(self._network, self.elements.values()) + self._runtime.agenda.sweep()
-        self._network.meter.credit = max(MIN_SWEEP_CREDIT, 8 * size)
 
     def clear(self, first_index: int) -> None:
         """Forget every fact, telling no one."""
@@ -213,10 +203,10 @@ class WorkingMemory:
         for element in self.elements.values():
             element.alive = element.present = False
             element.dependents = None
-            element.relation.table.clear()
+        for relation in self._runtime.relations.values():
+            relation.table.clear()
         self.elements.clear()
         self.queue.clear()
         self.ledger.clear()
         self.next_index = first_index
-        self._epoch = self._swept = self.clock
-        self._network.meter.credit = MIN_SWEEP_CREDIT
+        self._epoch = self.clock

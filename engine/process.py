@@ -5,6 +5,8 @@ from __future__ import annotations
 import gc
 import signal
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import TYPE_CHECKING
 
@@ -18,12 +20,27 @@ _ENGINE_MODULES = tuple(
 )
 
 
+_lock = threading.Lock()
+_thresholds: list[tuple[int, int, int]] = []  # one for each borrower; the first is the process's own
+
+
+@contextmanager
+def rare_collection() -> Iterator[None]:
+    with _lock:
+        young, *older = own = _thresholds[0] if _thresholds else gc.get_threshold()
+        _thresholds.append(own)
+        gc.set_threshold(young and max(young, ALLOCATIONS_PER_COLLECTION), *older)
+    try:
+        yield
+    finally:
+        with _lock:
+            _thresholds.pop()
+            if not _thresholds:
+                gc.set_threshold(*own)
+
+
 class RunGuard:
     """Ctrl-C that falls while facts or matches are half changed waits for the firing to end."""
-
-    _lock = threading.Lock()
-    _runs = 0
-    _thresholds = gc.get_threshold()
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -31,11 +48,6 @@ class RunGuard:
         self._interrupted = False
 
     def __enter__(self) -> RunGuard:
-        with self._lock:
-            if not RunGuard._runs:
-                young, *older = RunGuard._thresholds = gc.get_threshold()
-                gc.set_threshold(young and max(young, ALLOCATIONS_PER_COLLECTION), *older)
-            RunGuard._runs += 1
         in_main_thread = threading.current_thread() is threading.main_thread()
         if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, self._interrupt)
@@ -45,10 +57,6 @@ class RunGuard:
     def __exit__(self, *exception: object) -> None:
         if self._handling and signal.getsignal(signal.SIGINT) == self._interrupt:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-        with self._lock:
-            RunGuard._runs -= 1
-            if not RunGuard._runs:
-                gc.set_threshold(*RunGuard._thresholds)
         if exception[0] is None:
             self.check()
 

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from heapq import heappop
 from typing import Any
 
@@ -19,8 +20,9 @@ from defrule.events import Events, Listener
 from defrule.failures import blamed
 from defrule.memory import WorkingMemory
 from defrule.model import MAIN, RuleDef
+from defrule.network import priming
 from defrule.network.network import Network
-from defrule.process import RunGuard
+from defrule.process import RunGuard, rare_collection
 
 RECENT_FIRINGS = 200
 
@@ -37,7 +39,6 @@ class Runtime:
         self.recent: deque[Match] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
         self.running = False
         self.halted = False  # since the latest run began
-        self.deferring = False  # changes wait for the end of the firing
         self.undisturbed = False  # nothing has happened that the quick loop must stop for
         self.keeps_links = False  # set before facts arrive, it makes a later watch see deactivations in order
         self.output: Callable[[str], object] | None = None  # stands in for standard output
@@ -94,10 +95,12 @@ class Runtime:
             self.agenda.watch_pending()
             network.watched = True
             network.regenerate()
-        self.deferring = self._firing_depth > 0 and not watched and not network.eager_rules
-        memory.careful = not self.deferring or memory.duplication or bool(events.asserted or events.retracted)
+        memory.prompt = watched or not self._firing_depth or bool(network.eager_rules)
+        memory.careful = bool(
+            events.asserted or events.retracted or network.logical_rules or memory.duplication
+        )
         self.undisturbed = False
-        if memory.queue and not self.deferring:
+        if memory.queue and memory.prompt:
             memory.settle()
 
     def reset(self, first_index: int) -> None:
@@ -108,11 +111,10 @@ class Runtime:
             pass
         self.agenda.focus(MAIN)
         if events.retracted or events.deactivated:
+            priming.stop(self.network)
             for element in list(memory.elements.values()):
                 if element.alive:
                     memory.remove(element)
-            for activation in self.agenda.listing():
-                activation.died()
         self.agenda.clear()
         self.recent.clear()
         self.network.empty()
@@ -121,6 +123,19 @@ class Runtime:
             hear()
         self.network.start()
         memory.settle()
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """For many changes in a row: they are matched together, as an action's are."""
+        self._firing_depth += 1
+        try:
+            with rare_collection():
+                self.reconsider()
+                yield
+                self.memory.settle()
+        finally:
+            self._firing_depth -= 1
+            self.reconsider()
 
     def halt(self) -> None:
         self.halted = True
@@ -136,14 +151,14 @@ class Runtime:
         self.running, self.halted = True, False
         self._firing_depth += 1
         try:
-            with RunGuard(self) as guard:
+            with rare_collection(), RunGuard(self) as guard:
                 self.reconsider()
                 self.memory.settle()
                 while (level := agenda.advance()) and self.running and fired < limit:
                     if self.network.failure:
                         self.raise_test_failure()
                     heard = events.fired or events.finished or self.network.watched
-                    if heard or agenda.strategy != "depth" or self.network.logical_rules:
+                    if heard or self.network.logical_rules:
                         fired += 1
                         self._fire(agenda.take(level), fired)
                     else:
@@ -185,24 +200,28 @@ class Runtime:
                 hear(activation)
 
     def _fire_quickly(self, fired: int, limit: float) -> int:
-        """The usual case: depth order, in one module, with nobody listening."""
-        heap, queue, settle = (
-            self.agenda.heaps[self.agenda.focus_stack[-1]],
-            self.memory.queue,
-            self.memory.settle,
-        )
+        """The usual case: within one module, with nobody listening."""
+        agenda, queue, settle = self.agenda, self.memory.queue, self.memory.settle
+        heap, ranking = agenda.heaps[agenda.focus_stack[-1]], agenda.strategy != "depth"
         last = int(min(limit, sys.maxsize - 1) + 0.5)
         remember = self.recent.append
         self.undisturbed = True
         while heap and self.undisturbed:
             _, matches, level = heap[0]
-            if not matches:
+            if matches and not ranking:
+                match = matches.pop()
+            elif matches:
+                agenda.rank(level)
+                continue
+            elif level.ranked:
+                match = heappop(level.ranked)[-1]
+            else:
                 heappop(heap)
                 level.asleep = True
                 continue
-            match = matches.pop()
+            fire = match[0].fire.call
             try:
-                if match[0].fire.call(match):
+                if fire(match):
                     continue
             except Exception as error:
                 raise self._blamed(error, match)  # noqa: B904
@@ -234,6 +253,7 @@ class Runtime:
         """A line without its end, or None when there are no more."""
         if self.input:
             return self.input()
-        sys.stdout.flush()
-        line = sys.stdin.readline()
-        return line.rstrip("\r\n") if line else None
+        try:
+            return input().rstrip("\r")  # a notebook stands in for `input`, but not for standard input
+        except EOFError:
+            return None

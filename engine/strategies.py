@@ -1,37 +1,40 @@
-"""Conflict resolution among activations of equal salience. The lowest key fires first."""
+"""Conflict resolution among activations of equal salience. The lowest key fires first.
 
-from collections.abc import Callable
-from typing import Any
+Each strategy writes the parts of a key as Python, from a match's cells (None where there is no fact). It may
+use `age`, which counts up as activations are made, and must end with it.
+"""
 
-from defrule.activation import Activation
+from collections.abc import Callable, Sequence
 
-Key = tuple[Any, ...]
-_SHORTER = 1  # after any negated number, so that a list loses to a longer one that starts the same
-
-
-def _tags(activation: Activation) -> list[int]:
-    return [-element.tag if element else 0 for element in activation.elements]
+Cells = Sequence[str | None]
+_SHORTER = "1"  # above any negated number, so that a list loses to a longer one that starts the same
 
 
-def _lex(activation: Activation, age: int) -> Key:
-    return (*sorted(_tags(activation)), _SHORTER, -activation.terminal.specificity, age)
+def _newest_first(cells: Cells, attribute: str, collection: str) -> str:
+    numbers = ", ".join(f"-{cell}.{attribute}" if cell else "0" for cell in cells)
+    return f"*sorted({collection.format(numbers)})" if len(cells) > 1 else numbers
 
 
-def _experta(activation: Activation, age: int) -> Key:
+def _lex(cells: Cells, specificity: int) -> str:
+    return f"{_newest_first(cells, 'tag', '({})')}, {_SHORTER}, {-specificity}, age"
+
+
+def _mea(cells: Cells, specificity: int) -> str:
+    return f"{_newest_first(cells[:1], 'tag', '')}, {_lex(cells, specificity)}"
+
+
+def _experta(cells: Cells, specificity: int) -> str:
     """Experta compares sets of fact ids. A rule that starts without a fact holds the initial one, f-0."""
-    elements = activation.elements
-    ids = {-element.index for element in elements if element} | ({0} if elements[0] is None else set())
-    return (*sorted(ids), _SHORTER, -age)
+    return f"{_newest_first([cells[0], *filter(None, cells[1:])], 'index', '{{{}}}')}, {_SHORTER}, -age"
 
 
-# `age` counts up as activations are made.
-STRATEGIES: dict[str, Callable[[Activation, int], Key]] = {
-    "depth": lambda _, age: (-age,),
-    "breadth": lambda _, age: (age,),
+STRATEGIES: dict[str, Callable[[Cells, int], str]] = {
+    "depth": lambda cells, specificity: "-age",
+    "breadth": lambda cells, specificity: "age",
     "lex": _lex,
-    "mea": lambda activation, age: (_tags(activation)[0], *_lex(activation, age)),
-    "simplicity": lambda activation, age: (activation.terminal.specificity, age),
-    "complexity": lambda activation, age: (-activation.terminal.specificity, age),
-    "random": lambda activation, age: (activation.lot, age),
+    "mea": _mea,
+    "simplicity": lambda cells, specificity: f"{specificity}, age",
+    "complexity": lambda cells, specificity: f"{-specificity}, age",
+    "random": lambda cells, specificity: "lot, age",
     "experta": _experta,
 }

@@ -26,6 +26,7 @@ from defrule.clips.parser.scope import Scope
 from defrule.clips.program import make_room, parse_command
 from defrule.clips.reader import Form, read
 from defrule.model import MAIN
+from defrule.process import rare_collection
 
 
 class ClipsEngine(Environment):
@@ -44,6 +45,7 @@ class ClipsEngine(Environment):
         make_room()
         super().__init__()
 
+    @rare_collection()
     def _define_rules(self) -> None:
         program = self.program
         self._runtime.keeps_links = program.watches_activations
@@ -69,6 +71,7 @@ class ClipsEngine(Environment):
         self.namespace.clear()
         self._forget_values()
 
+    @rare_collection()
     def reset(self, **arguments: Any) -> None:
         """Start again from the globals' first values and the deffacts."""
         self._prepare()
@@ -108,12 +111,14 @@ class ClipsEngine(Environment):
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
         add, relation = self._runtime.memory.add, self._runtime.relation
-        for fact in facts:
-            if isinstance(fact, ConstantFact):
-                add(relation(fact.template), fact.values)
-            else:
-                compile_expression(self, fact)()
+        with self._runtime.in_bulk():
+            for fact in facts:
+                if isinstance(fact, ConstantFact):
+                    add(relation(fact.template), fact.values)
+                else:
+                    compile_expression(self, fact)()
 
+    @rare_collection()
     def run_batch(self) -> None:
         """Carry out the program's top-level commands, and define the constructs that follow the first."""
         self._run_steps(len(self.program.batch))

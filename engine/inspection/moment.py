@@ -10,8 +10,8 @@ from defrule.elements import Element
 from defrule.errors import DefruleError
 from defrule.inspection.history import History
 from defrule.inspection.stretch import Matches
+from defrule.journal import Order
 from defrule.model import MAIN
-from defrule.strategies import STRATEGIES
 
 
 class Moment:
@@ -19,6 +19,10 @@ class Moment:
 
     A step puts in what is out and takes out what is in, so it is undone just as it is done.
     """
+
+    position: int
+    _sorted_facts: list[Element] | None
+    _sorted_ages: dict[Order, list[int]]
 
     def __init__(self, history: History) -> None:
         self.history = history
@@ -73,9 +77,10 @@ class Moment:
 
     def agenda(self, limit: int | None = None) -> list[Activation]:
         """Every module's activations, in the order in which they would fire."""
-        if self._sorted_ages is None:
-            self._sorted_ages = self._firing_order()
-        return [self.history.activation(self._pending[age]) for age in self._sorted_ages[:limit]]
+        order = self.history.order_at(self.position)  # at the last position, it can still change
+        if order not in self._sorted_ages:
+            self._sorted_ages[order] = self._firing_order()
+        return [self.history.activation(self._pending[age]) for age in self._sorted_ages[order][:limit]]
 
     def is_in_focus(self, activation: Activation) -> bool:
         return activation.rule.module in (self.focus or (MAIN,))
@@ -89,19 +94,19 @@ class Moment:
             places = {end: (modules.index(end.rule.module), -level.salience) for end, level in levels.items()}
             ages.sort(key=lambda age: places[pending[age][0]])
             return ages
-        key = STRATEGIES[self.strategy]
+        key = history.runtime.agenda.key
 
         def place(age: int) -> tuple[object, ...]:
             activation = history.activation(pending[age])
-            return (modules.index(activation.rule.module), -activation.salience, key(activation, age), age)
+            module = modules.index(activation.rule.module)
+            return (module, -activation.salience, key(activation, self.strategy, age))
 
         return sorted(ages, key=place)
 
     def _go_to_end(self) -> None:
         self._facts = dict.fromkeys(self.history.facts())
         self._pending = dict(self.history.pending)
-        self._sorted_facts: list[Element] | None = None
-        self._sorted_ages: list[int] | None = None
+        self._sorted_facts, self._sorted_ages = None, {}
         self.position = self.history.last
 
     def _toggle(self, elements: Iterable[Element], came: Matches, went: Matches) -> None:
@@ -112,4 +117,4 @@ class Moment:
         for age, match in (*came.items(), *went.items()):
             if not pending.pop(age, None):
                 pending[age] = match
-        self._sorted_facts = self._sorted_ages = None
+        self._sorted_facts, self._sorted_ages = None, {}

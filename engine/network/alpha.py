@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Relation
-from defrule.network.beta import JoinWriter
+from defrule.network import beta, links
 from defrule.network.checks import OWN, Length, Place, places
 from defrule.network.frame import Cell, Frame
-from defrule.network.nodes import End, Fit, Routine, Step
+from defrule.network.nodes import End, Fit, GroupInput, Join, Memory, Step
 from defrule.network.patterns import Split
+from defrule.network.routines import Routine
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 
 MAX_DEPTH = 6  # steps nested in one function
 MAX_COMPARED = 3  # literals tried in turn; more go through a dict
+MIN_RULED = 3  # memories that make it worth watching for the only fact of a first pattern to go
 _fit_serials = count(1)
 
 
 def walk(
-    network: Network, relation: Relation, step: Step, only: Collection[End] | None = None
+    network: Network, relation: Relation, step: Step, only: frozenset[End] | None = None
 ) -> Callable[..., Any]:
     """The function for a fact that has passed `step`. With `only`, the fact enters just those ends."""
     cuts = [f"cut{n}" for n in range(1, step.splits + 1)]
@@ -37,10 +38,9 @@ def walk(
 
 class _TreeWriter:
     def __init__(
-        self, network: Network, relation: Relation, source: Source, only: Collection[End] | None
+        self, network: Network, relation: Relation, source: Source, only: frozenset[End] | None
     ) -> None:
         self.network, self.relation, self.source, self.only = network, relation, source, only
-        self.joins = JoinWriter(network, source)
 
     def passed(self, frame: Frame, step: Step, depth: int) -> None:
         if depth >= MAX_DEPTH:
@@ -64,7 +64,7 @@ class _TreeWriter:
         return sorted((child for child in wanted if child.parent), key=lambda child: child.serial)
 
     def _routine(self, step: Step) -> Routine:
-        return Routine(partial(walk, self.network, self.relation, step, self.only))
+        return self.network.routines.get(walk, self.relation, step, self.only)
 
     def _try(self, frame: Frame, step: Step, depth: int) -> None:
         plan = step.plan
@@ -129,9 +129,29 @@ class _TreeWriter:
                 source.line(
                     f"{cell.name} = {source.ref(Fit)}(element, ({cuts}), next({source.ref(_fit_serials)}))"
                 )
-            inner.store(end.memory, inner.own_key(end, OWN), cell.name)
+            bucket = inner.store(end.memory, inner.own_key(end, OWN), cell.name)
+            if len(ruled := _memories_ruled_by(end)) >= MIN_RULED:
+                with source.block(f"if {bucket} is None"):
+                    beta.depend(source, cell, source.ref((links.LAST, _abdicate, (end, ruled))))
             for join in reversed(end.joins):
-                self.joins.from_right(inner, join, cell)
+                beta.offer(inner, join, cell)
+
+
+def _memories_ruled_by(end: End) -> list[Memory]:
+    """The memories whose every match starts with a fact from `end`."""
+    firsts = (join for join in end.joins if join.parent is None and not join.is_gated)
+    return [node.memory for join in firsts for node in join.below() if isinstance(node, Join | GroupInput)][
+        1:
+    ]
+
+
+def _abdicate(reign: tuple[End, list[Memory]]) -> None:
+    """A control fact takes whole memories with it, which leaves no dead matches to step over."""
+    end, memories = reign
+    if sum(map(len, end.memory.values())) == 1:
+        end.memory.clear()
+        for memory in memories:
+            memory.clear()
 
 
 def _arguments(frame: Frame, step: Step) -> str:

@@ -23,7 +23,7 @@ from defrule.network.checks import (
     Some,
     leaves,
 )
-from defrule.network.nodes import End, Join, Kind, Needs, Node, Step
+from defrule.network.nodes import End, GroupInput, Join, Kind, Needs, Node, Step
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -49,12 +49,13 @@ class Frame:
         self.network = network
         self.source = source
         self.cells: dict[int, Cell] = {}  # by level
+        self.fused = 0  # joins that enclose this point
         self.known: dict[Hashable, str] = {}  # the local that already holds an expression
 
     def fork(self) -> Frame:
         """A frame for a nested block: what is read in there is not known outside."""
         frame = Frame(self.network, self.source)
-        frame.cells, frame.known = dict(self.cells), dict(self.known)
+        frame.cells, frame.known, frame.fused = dict(self.cells), dict(self.known), self.fused
         return frame
 
     @contextmanager
@@ -80,6 +81,19 @@ class Frame:
         """Conditions for the first `count` cells to be live. Later cells tend to die sooner."""
         cells = (self.cells[level] for level in reversed(range(count)))
         return [f"{cell.element}.{flag}" if cell.is_fact else cell.name for cell in cells]
+
+    def flag(self, node: Node) -> str:
+        """A retracted fact is extended no further, unless someone could tell."""
+        return "present" if self.network.is_linked(node) else "alive"
+
+    def is_live(self, node: Node, last: str) -> str:
+        """The condition for a match in the memory of `node`. `last` is its link, or its InnerMatch."""
+        conditions = self.liveness(len(node.chain), self.flag(node))
+        if isinstance(node, GroupInput):
+            conditions = [f"{last}.present", *(text for text in conditions if text.endswith(".present"))]
+        elif self.network.is_linked(node):
+            conditions.append(f"({last} or {last} is None)")
+        return " and ".join(conditions) or "True"
 
     def keep(self, expression: str) -> str:
         """A local that holds `expression`, which is worked out once."""
@@ -170,11 +184,13 @@ class Frame:
             case Some(parts):
                 return f"({' or '.join(map(self._expression, parts))})"
 
-    def store(self, memory: object, key: str, item: str) -> None:
+    def store(self, memory: object, key: str, item: str) -> str:
+        """Returns the local that holds the bucket as it was: None if there was none."""
         source, bucket = self.source, self.source.local()
         source.line(f"{bucket} = {source.ref(memory)}.get({key})")
         source.line(f"if {bucket} is None: {source.ref(memory)}[{key}] = [{item}]")
         source.line(f"else: {bucket}.append({item})")
+        return bucket
 
     def slot_of(self, place: Place) -> str:
         assert place.field

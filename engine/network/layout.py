@@ -178,7 +178,7 @@ class Layout:
         last_splits = tuple(plan.last_splits)
         if last_splits not in step.ends:
             key = tuple(field for _, field in plan.key)
-            step.ends[last_splits] = End(step, relation, key, last_splits, self._now)
+            step.ends[last_splits] = End(step, relation, key, last_splits)
             self._added.ends.append(step.ends[last_splits])
         step.ends[last_splits].needs[needs] = None
         return step.ends[last_splits]

@@ -6,13 +6,14 @@ when the match dies. Only matches with such an interested party downstream have 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from defrule.elements import Element
-from defrule.network.nodes import element_in
+from defrule.network.nodes import End, element_in
 
 Link = list[Any]
-GATE, LINK = 0, 1  # of one entry's dependents, links go first
+FIRST, LAST = ((1,),), ()  # ranks above and below any entry's
 
 
 class InnerMatch:
@@ -27,8 +28,7 @@ class InnerMatch:
     def died(self, directly: bool) -> None:
         self.present = False
         while self.gates:
-            gate = self.gates.pop()
-            gate[1].release.call(gate)
+            release(self.gates.pop())
 
 
 def sever(link: Link, directly: bool = False) -> None:
@@ -54,24 +54,34 @@ def adopt(*cells: Any) -> Link:
             cell.append(link)
         else:
             element.dependents = element.dependents or []
-            element.dependents.append((None, 0, LINK, link))
+            element.dependents.append((FIRST, sever_directly, link))
     return link
 
 
+def sever_directly(link: Link) -> None:
+    sever(link, directly=True)
+
+
+def release(gate: list[Any]) -> None:
+    gate[1].release.call(gate)
+
+
+def rank(end: End, action: Callable[..., None]) -> tuple[tuple[int, ...], int, bool]:
+    """A fact's entries go in reverse order of creation; of each, its links first and then its gates."""
+    return (end.step.rank, 0, action is not release)
+
+
+def _rank_of(dependent: Any) -> Any:
+    return dependent[1].rank if type(dependent) is list else dependent[0]
+
+
 def withdraw(element: Element) -> None:
-    """Revisit what depended on a fact that has gone, taking its entries in reverse order of creation."""
+    """Revisit what depended on a fact that has gone: each a gate that it blocked, or `(rank, action, item)`."""
     dependents, element.dependents = element.dependents or [], None
-
-    def rank(dependent: Any) -> tuple[Any, ...]:
-        end, serial, kind, _ = dependent if type(dependent) is tuple else (dependent[1].end, 0, GATE, None)
-        return (max(end.born, element.tag), end.step.rank, serial, kind) if end else (float("inf"),)
-
     if len(dependents) > 1:
-        dependents.sort(key=rank)
+        dependents.sort(key=_rank_of)
     for dependent in reversed(dependents):
         if type(dependent) is list:
             dependent[1].release.call(dependent)
-        elif dependent[2] == LINK:
-            sever(dependent[3], directly=True)
         else:
-            dependent[3][1].release.call(dependent[3])
+            dependent[1](dependent[2])

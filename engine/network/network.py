@@ -9,24 +9,16 @@ from typing import TYPE_CHECKING, Any
 from defrule.elements import Element, Relation
 from defrule.failures import blamed
 from defrule.model import Predicate, RuleDef
-from defrule.network import alpha, beta, firing, priming, suspension
+from defrule.network import alpha, beta, firing, links, priming, suspension
 from defrule.network.checks import Holds, predicates
 from defrule.network.layout import Layout
-from defrule.network.nodes import End, GroupInput, Join, Node, Routine, Step, Terminal
+from defrule.network.nodes import End, GroupInput, Join, Node, Step, Terminal
+from defrule.network.routines import Routine, Routines
 from defrule.network.suspension import Postponer, Suspension
 
 if TYPE_CHECKING:
     from defrule.agenda import Agenda
     from defrule.journal import Journal
-
-
-class Meter:
-    """Counts down the work that may leave dead matches behind, until a sweep is due."""
-
-    __slots__ = ("credit",)
-
-    def __init__(self) -> None:
-        self.credit = 0
 
 
 class Network:
@@ -35,7 +27,7 @@ class Network:
         self.agenda = agenda
         self.layout = Layout(relation)
         self.terminals: dict[RuleDef, list[Terminal]] = {}
-        self.meter = Meter()
+        self.routines = Routines(self)
         self.started = False  # the first joins that need no fact have been entered
         self.watched = False  # someone hears every activation come and go
         self.journal: Journal | None = None  # while a history is being recorded
@@ -44,12 +36,10 @@ class Network:
         self.suspended: dict[Postponer, Suspension] = {}
         self.resolving = False
         self.failure: Exception | None = None
-        self._routines: dict[Hashable, Routine] = {}
-        self._generated: list[Routine] = []
         self._postponers: dict[Node, Postponer | None] = {}
 
     def add_relation(self, relation: Relation) -> None:
-        relation.enter = self.routine(_enter, relation)
+        relation.enter = self.routines.get(_enter, relation)
 
     def add_rule(self, rule: RuleDef, now: int) -> None:
         self.regenerate()
@@ -57,12 +47,14 @@ class Network:
         self.terminals[rule] = added.terminals
         for node in added.nodes:
             if isinstance(node, Join) and node.is_gated:
-                node.release = self.routine(beta.release, node)
+                node.release = self.routines.get(beta.release, node)
+                node.rank = links.rank(node.end, links.release) if node.end else ()
         for terminal in added.terminals:
             terminal.level = self.agenda.level(rule.module, rule.salience)
             terminal.fire = Routine(partial(firing.fire, self, terminal))
             terminal.is_live = Routine(partial(firing.is_live, self, terminal))
             terminal.bindings = Routine(partial(firing.bindings, self, terminal))
+            terminal.key = self.routines.get(firing.current_key, terminal)
             if rule.auto_focus or terminal.logical or not all(map(self.is_pure, _tests(terminal))):
                 self.eager_rules.add(rule)
             if terminal.logical:
@@ -80,22 +72,10 @@ class Network:
             terminal.removed = True
             self.layout.remove(terminal)
 
-    def routine(self, generator: Callable[..., Callable[..., Any]], subject: Hashable) -> Routine:
-        """The routine that `generator` writes for `subject`. It is written again if the network changes."""
-        if (generator, subject) not in self._routines:
-
-            def generate() -> Callable[..., Any]:
-                self._generated.append(routine)
-                return generator(self, subject)
-
-            routine = self._routines[generator, subject] = Routine(generate)
-        return self._routines[generator, subject]
-
     def regenerate(self) -> None:
         self.resolve_all()
         self._postponers.clear()
-        while self._generated:
-            self._generated.pop().forget()
+        self.routines.forget_all()
 
     def is_linked(self, node: Node) -> bool:
         return self.watched or node.linked
@@ -144,8 +124,6 @@ class Network:
         self.started = False
         for owner in self.memories():
             owner.memory.clear()
-        for postponer in filter(None, self._postponers.values()):
-            postponer.patient, postponer.patience = True, max(postponer.patience, 1)
 
     def start(self) -> None:
         self.started = True

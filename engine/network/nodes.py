@@ -8,7 +8,7 @@ dropped when next met, or by a sweep.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
@@ -16,31 +16,13 @@ from defrule.elements import Element, Relation
 from defrule.model import RuleDef
 from defrule.network.checks import Check, Field, Place
 from defrule.network.patterns import Scope, Split, StepPlan
+from defrule.network.routines import Routine
 
 if TYPE_CHECKING:
     from defrule.agenda import Level
 
 Memory = dict[Hashable, list[Any]]  # by join key, oldest first
 Needs = frozenset[tuple[int, Relation, str]]  # optional slots that must be there, by level
-
-
-class Routine:
-    """A function that is generated when it is first called."""
-
-    __slots__ = ("call", "generate")
-
-    call: Callable[..., Any]
-
-    def __init__(self, generate: Callable[[], Callable[..., Any]]) -> None:
-        self.generate = generate
-        self.forget()
-
-    def forget(self) -> None:
-        self.call = self._first_call
-
-    def _first_call(self, *arguments: Any) -> Any:
-        self.call = self.generate()
-        return self.call(*arguments)
 
 
 class Fit:
@@ -91,13 +73,11 @@ class End:
         relation: Relation,
         key: tuple[Field, ...],
         last_splits: tuple[Split, ...],
-        born: int,
     ) -> None:
         self.step = step
         self.relation = relation
         self.key = key
         self.last_splits = last_splits
-        self.born = born  # the time tag at which it was added
         self.needs: dict[Needs, None] = {}  # any one of these will do
         self.joins: list[Join] = []  # oldest first
         self.memory: Memory = {}
@@ -137,6 +117,7 @@ class Join(Node):
         self.successors: list[Node] = []  # visited last to first
         self.memory: Memory = {}
         self.holds_support = False  # its left memory ends some rule's logical conditions
+        self.rank: tuple[Any, ...] = ()  # of its gates among a blocker's dependents
         self.release: Routine | None = None  # called with a gate whose blocker has gone
 
     @property
@@ -167,6 +148,7 @@ class Terminal(Node):
     fire: Routine  # returns STALE, having done nothing, if the match has died
     is_live: Routine
     bindings: Routine
+    key: Routine  # under the agenda's strategy
     level: Level
 
     def __init__(self, parent: Join, rule: RuleDef, scope: Scope, specificity: int, logical: int) -> None:

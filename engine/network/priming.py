@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from defrule.network import alpha, beta, links
+from defrule.network import alpha, beta, links, scans
 from defrule.network.frame import Frame, entry_cell
 from defrule.network.layout import Addition
 from defrule.network.nodes import GroupInput, Join, Kind, Node, element_in
@@ -23,7 +23,20 @@ def start(network: Network, first_joins: Iterable[Node]) -> None:
     for kind in (Kind.EXISTS, Kind.TEST, Kind.NOT):
         for join in reversed(joins):
             if join.kind is kind:
-                network.routine(beta.from_left, join).call(None)
+                network.routines.get(beta.from_left, join).call(None)
+
+
+def stop(network: Network) -> None:
+    """Withdraw what `start` let through, as CLIPS does before a reset retracts the facts."""
+    joins = [join for join in network.layout.first_joins if isinstance(join, Join)]
+    for kind in (Kind.TEST, Kind.NOT):
+        for join in reversed(joins):
+            for gate in join.memory.pop(None, ()) if join.kind is kind else ():
+                passage, gate[0], gate[-1] = gate[0], None, []  # an empty link: nothing will release it
+                if passage:
+                    if network.journal:
+                        network.journal.changes.append(passage)
+                    links.sever(passage)
 
 
 def prime(network: Network, added: Addition) -> None:
@@ -34,15 +47,15 @@ def prime(network: Network, added: Addition) -> None:
     for node, matches in sorted(replays, key=lambda replay: not isinstance(replay[0], GroupInput)):
         for cells in reversed(matches):
             link = links.adopt(*cells) if network.is_linked(node) else None
-            network.routine(beta.from_left, node).call(*cells, link)
+            network.routines.get(beta.from_left, node).call(*cells, link)
         if isinstance(node, Join) and node.parent is None:
             if node.kind is Kind.JOIN:
                 for (entry,) in entries(node):
-                    network.routine(beta.from_right, node).call(entry)
+                    network.routines.get(beta.from_right, node).call(entry)
             elif network.started:
                 start(network, [node])
     relations = {end.relation for end in added.ends if end.relation.table}
-    walks = {r: alpha.walk(network, r, network.layout.trees[r], set(added.ends)) for r in relations}
+    walks = {r: alpha.walk(network, r, network.layout.trees[r], frozenset(added.ends)) for r in relations}
     for element in sorted((e for r in relations for e in r.table.values()), key=lambda e: e.index):
         walks[element.relation](element)
 
@@ -51,7 +64,7 @@ def outputs(network: Network, join: Join) -> list[Cells]:
     """The live matches that have left `join`, oldest first."""
     if not join.memory and not (join.parent is None and join.end and join.end.memory):
         return []
-    return sorted(network.routine(_outputs, join).call(), key=_age)
+    return sorted(network.routines.get(_outputs, join).call(), key=_age)
 
 
 def entries(join: Join) -> list[Cells]:
@@ -70,13 +83,12 @@ def _age(cells: Cells) -> list[int]:
 
 def _outputs(network: Network, join: Join) -> Callable[[], Iterator[Cells]]:
     frame = Frame(network, source := Source())
-    writer = beta.JoinWriter(network, source)
     if join.kind is Kind.JOIN and join.parent is None:
         assert join.end
         frame.cells[0] = entry_cell("entry", join.end)
         with (
             source.block(f"for entry, in {source.ref(entries)}({source.ref(join)})"),
-            writer.matching(frame, join),
+            scans.matching(frame, join),
         ):
             source.line("yield (entry,)")
         return source.function()
@@ -91,6 +103,6 @@ def _outputs(network: Network, join: Join) -> Callable[[], Iterator[Cells]]:
             with inner.when(inner.passes(join.gate_checks, join)):
                 source.line(f"yield ({cells}passage,)")
         else:
-            with writer.entries(inner, join, "key") as (each, entry), writer.matching(each, join):
+            with scans.entries(inner, join, "key") as (_, entry):
                 source.line(f"yield ({cells}{entry.name},)")
     return source.function()

@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from defrule.network import beta
+from defrule.network import beta, scans
 from defrule.network.checks import predicates
 from defrule.network.frame import Cell, Frame, entry_cell
 from defrule.network.nodes import STALE, Join, Kind, Node, Terminal, element_in
@@ -34,9 +34,12 @@ class Postponer:
         self.reads = {node.end.relation for node in joins if node.end}
         self.blockers = {node.end.relation for node in joins if node.end and node.is_gated}
         self.patience = 2
-        self.patient = True
-        self.run = network.routine(beta.from_left, join)
-        self.search = network.routine(_search, join)
+        self.run = network.routines.get(beta.from_left, join)
+        self.search = network.routines.get(_search, join)
+
+    @property
+    def patient(self) -> bool:
+        return self.patience > 0
 
     def suspend(self, *cells: Any) -> None:
         network = self.network
@@ -107,7 +110,8 @@ class Suspension:
             self.results = []
             return
         postponer.patience -= 1
-        postponer.patient = postponer.patience > 0
+        if not postponer.patient:
+            postponer.run.rewrite_callers()
         start, resolving, network.resolving = len(matches), network.resolving, True
         postponer.run.call(*self.cells, None)
         network.resolving = resolving
@@ -130,32 +134,32 @@ def _search(network: Network, join: Join) -> Callable[..., Iterator[Match]]:
     names = [f"cell{level}" for level in range(join.level)]
     frame = Frame(network, Source(*names))
     frame.name_cells(join.chain, names)
-    _write_search(beta.JoinWriter(network, frame.source), frame, join)
+    _write_search(frame, join)
     return frame.source.function()
 
 
-def _write_search(writer: beta.JoinWriter, outer: Frame, node: Node) -> None:
+def _write_search(outer: Frame, node: Node) -> None:
     source = outer.source
-    with outer.when(outer.has(beta.left_needs(node))) as frame:
+    with outer.when(outer.has(scans.left_needs(node))) as frame:
         if not isinstance(node, Join):
             source.line(f"yield ({', '.join([source.ref(node), *frame.names(len(node.chain))])}, None)")
             return
         assert node.end
         key = frame.key(node.key)
         if node.is_gated:
-            blocked = writer.is_blocked(frame, node, key, None)
+            blocked = beta.is_blocked(frame, node, key, None)
             with frame.when(f"not {blocked}" if node.kind is Kind.NOT else blocked) as free:
                 free.cells[node.level] = Cell(free.keep("[None]"), is_fact=False)
                 with free.when(free.passes(node.gate_checks, node)) as passed:
                     for successor in node.successors:
-                        _write_search(writer, passed, successor)
+                        _write_search(passed, successor)
             return
         inner = frame.fork()
         entry = inner.cells[node.level] = entry_cell(source.local(), node.end)
         with (
             source.block(f"for {entry.name} in reversed({source.ref(node.end.memory)}.get({key}, ()))"),
             source.block(f"if {entry.element}.alive"),
-            writer.matching(inner, node) as matched,
+            scans.matching(inner, node) as matched,
         ):
             for successor in node.successors:
-                _write_search(writer, matched, successor)
+                _write_search(matched, successor)

@@ -1,57 +1,118 @@
-"""Drops the dead matches that no search has come across."""
+"""Drops the dead matches that no search has come across.
+
+Counting them would slow down every join, so the sweeper goes by how much the process has grown. It waits for
+growth in proportion to what is live, and so takes a fixed share of the time.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from sys import getallocatedblocks
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element
-from defrule.network import beta, links
-from defrule.network.nodes import GroupInput, Join, element_in
+from defrule.network import links
+from defrule.network.frame import Frame, entry_cell
+from defrule.network.nodes import End, GroupInput, Join
+from defrule.source import Source
 
 if TYPE_CHECKING:
     from defrule.network.network import Network
 
-
-def sweep(network: Network, elements: Collection[Element]) -> int:
-    """Returns how much is left. Nothing may be waiting to be matched."""
-    size = len(elements)
-    for owner in network.memories():
-        size += 1
-        if not owner.memory:
-            continue
-        survivors = network.routine(beta.survivors, owner)
-        for key, bucket in list(owner.memory.items()):
-            survivors.call(key, bucket)
-        size += sum(map(len, owner.memory.values()))
-        if isinstance(owner, GroupInput):
-            for item in _items(owner):
-                item[-1].gates = list(filter(_is_live_gate, item[-1].gates))
-        elif isinstance(owner, Join) and network.is_linked(owner):
-            for item in _items(owner):
-                _prune(item[-1])
-                if owner.is_gated:
-                    _prune(item[0])
-    for element in elements:
-        if element.dependents:
-            element.dependents = list(filter(_is_live_dependent, element.dependents)) or None
-    return size
+MIN_GROWTH = 150_000  # blocks of memory: about 10 MB
+MAX_INTERVAL = 4096  # asserts between two looks
+SHORT = 8  # a list of dependents that is not worth pruning
 
 
-def _items(owner: Join | GroupInput) -> list[Any]:
-    return [item for bucket in owner.memory.values() for item in bucket]
+class Sweeper:
+    def __init__(self, network: Network, elements: Collection[Element]) -> None:
+        self.network, self.elements = network, elements
+        self.due = self._interval = 64  # the time tag at which to look again
+        self._allowance = MIN_GROWTH
+        self._floor = self._seen = 0  # blocks after the last sweep, and at the last look
+        self._swept = self._gone = 0  # the time of the last sweep, and how many facts had gone by then
+
+    def look(self, now: int) -> None:
+        """Nothing may be waiting to be matched."""
+        blocks = getallocatedblocks()
+        calm = blocks - self._seen < self._allowance // 4
+        self._interval = min(self._interval * 2, MAX_INTERVAL) if calm else max(self._interval // 4, 1)
+        self._seen, self._floor, self.due = blocks, min(self._floor or blocks, blocks), now + self._interval
+        if max(blocks - self._floor, now - self._swept) > self._allowance:
+            gone = now - len(self.elements)
+            size = self._sweep() if gone != self._gone else blocks // 4
+            self._allowance = max(MIN_GROWTH, 6 * size)
+            self._floor = self._seen = getallocatedblocks()
+            self._swept, self._gone = now, gone
+
+    def _sweep(self) -> int:
+        """Returns how much is left."""
+        network = self.network
+        size = len(self.elements) + network.agenda.sweep()
+        for owner in network.memories():
+            if owner.memory:
+                network.routines.get(_swept, owner).call()
+                self._prune_links(owner)
+            size += 1 + sum(map(len, owner.memory.values()))
+        for element in self.elements:
+            if element.dependents and len(element.dependents) > SHORT:
+                element.dependents = list(filter(self._is_live, element.dependents))
+        return size
+
+    def _prune_links(self, owner: Join | End | GroupInput) -> None:
+        if isinstance(owner, End) or not self.network.is_linked(owner):
+            return
+        for item in (item for bucket in owner.memory.values() for item in bucket):
+            if isinstance(owner, GroupInput):
+                item[-1].gates = list(filter(self._is_live, item[-1].gates))
+                continue
+            for link in (item[-1], item[0]) if owner.is_gated else (item[-1],):
+                if link and len(link) > 1:
+                    link[1:] = filter(None, link[1:])
+
+    def _is_live(self, dependent: Any) -> Any:
+        if type(dependent) is tuple:
+            _, action, dependent = dependent
+            if action is not links.release:
+                return dependent
+        return self.network.routines.get(_is_live_item, dependent[1]).call(dependent)
 
 
-def _prune(link: links.Link | None) -> None:
-    if link and len(link) > 1:
-        link[1:] = filter(None, link[1:])
+def _live_item(network: Network, source: Source, owner: Join | End | GroupInput) -> str:
+    if isinstance(owner, End):
+        return f"{entry_cell('item', owner).element}.present"
+    frame = Frame(network, source)
+    first = 2 if isinstance(owner, Join) and owner.is_gated else 0
+    frame.name_cells(owner.chain, [f"item[{first + level}]" for level in range(len(owner.chain))])
+    return frame.is_live(owner, "item[-1]")
 
 
-def _is_live_dependent(dependent: Any) -> bool:
-    if type(dependent) is list:
-        return _is_live_gate(dependent)
-    return bool(dependent[3]) if dependent[2] == links.LINK else _is_live_gate(dependent[3])
+def _is_live_item(network: Network, join: Join) -> Callable[..., Any]:
+    source = Source("item")
+    source.line(f"return {_live_item(network, source, join)}")
+    return source.function()
 
 
-def _is_live_gate(gate: list[Any]) -> bool:
-    return all(element.alive if (element := element_in(cell)) else cell for cell in gate[2:-1])
+def tidy(network: Network, owner: Join | End | GroupInput) -> Callable[..., Any]:
+    """The function that files a bucket again without its dead. A search may be walking the old list."""
+    source = Source("key", "bucket")
+    _write_tidying(network, source, owner)
+    return source.function()
+
+
+def _swept(network: Network, owner: Join | End | GroupInput) -> Callable[..., Any]:
+    source = Source()
+    with source.block(f"for key, bucket in list({source.ref(owner.memory)}.items())"):
+        with source.block("for item in bucket"):
+            source.line(f"if not ({_live_item(network, source, owner)}): break")
+        source.line("else: continue")
+        _write_tidying(network, source, owner)
+    return source.function()
+
+
+def _write_tidying(network: Network, source: Source, owner: Join | End | GroupInput) -> None:
+    source.line("kept = []")
+    with source.block("for item in bucket"):
+        source.line(f"if {_live_item(network, source, owner)}: kept.append(item)")
+    source.line(f"if kept: {source.ref(owner.memory)}[key] = kept")
+    source.line(f"else: {source.ref(owner.memory)}.pop(key, None)")

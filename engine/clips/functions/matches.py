@@ -73,7 +73,7 @@ def refresh(engine: Any, name: str) -> None:
         for cells in reversed(priming.outputs(network, terminal.parent)):
             if _identity((terminal, *cells)) not in waiting:
                 link = links.adopt(*cells) if network.is_linked(terminal) else None
-                network.routine(beta.from_left, terminal).call(*cells, link)
+                network.routines.get(beta.from_left, terminal).call(*cells, link)
 
 
 def _identity(cells: Cells) -> tuple[int, ...]:
