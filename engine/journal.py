@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from defrule.model import MAIN
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -24,9 +23,6 @@ class Order(NamedTuple):
 
     strategy: str
     focus: tuple[str, ...]  # the top is last
-
-    def acts_as(self, other: Order) -> bool:
-        return self.strategy == other.strategy and (self.focus or (MAIN,)) == (other.focus or (MAIN,))
 
 
 class Removed(NamedTuple):

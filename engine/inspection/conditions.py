@@ -13,8 +13,11 @@ from defrule.model import (
     AnyOf,
     Condition,
     Constraint,
+    Exists,
+    Forall,
     Logical,
     Negated,
+    Not,
     Pattern,
     Predicate,
     Satisfies,
@@ -38,6 +41,15 @@ def in_sequence(conditions: Iterable[Condition]) -> list[Condition]:
     for each in conditions:
         opened += in_sequence(each.conditions) if isinstance(each, And | Logical) else [each]
     return opened
+
+
+def is_simple(condition: Condition) -> bool:
+    """Whether nothing in it denies, or quantifies over, more than one pattern."""
+    if isinstance(condition, Pattern | Test):
+        return True
+    if isinstance(condition, Not | Exists | Forall):
+        return len(condition.conditions) == 1 and isinstance(condition.conditions[0], Pattern | Test)
+    return all(map(is_simple, condition.conditions))
 
 
 def terms_of(pattern: Pattern) -> dict[Spot, Term]:

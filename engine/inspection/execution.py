@@ -61,7 +61,7 @@ class Execution:
         with self._inside():
             self._driver.resume()
         outcome = self._driver.outcome
-        engine = self.run.engine if self.run else outcome and outcome.engine
+        engine = self.run.engine if self.run else outcome.engine if outcome else None
         if engine is None:
             raise DefruleError("\n".join([*(outcome.notes if outcome else ()), "the program made no engine"]))
         self._record(engine)

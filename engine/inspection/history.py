@@ -38,7 +38,7 @@ class History:
         self.size = 0
         self.stretches: list[Stretch] = []
         self.pending: Matches = {}  # at the last position
-        self.order = Order(runtime.agenda.strategy, tuple(runtime.agenda.focus_stack))
+        self.order = self._present_order()
         self._journal = runtime.network.journal = Journal(self._turn_page, self._renew)
         self._clock = runtime.memory.clock
         self._printed: list[str] = []
@@ -63,6 +63,7 @@ class History:
         if self._final_facts is None:
             self.runtime.memory.settle()
             self._turn_page()
+            self.order = self._present_order()  # a change of order alone is no step
 
     def facts(self) -> Collection[Element]:
         """At the last position."""
@@ -133,15 +134,16 @@ class History:
         stretch = self.stretch(position + 1)
         return stretch.order if position == stretch.first else self.delta(position).order
 
+    def _present_order(self) -> Order:
+        return Order(self.runtime.agenda.strategy, tuple(self.runtime.agenda.focus_stack))
+
     def _turn_page(self) -> None:
         """This runs for every few thousand events, so it touches each as lightly as it can."""
         journal = self._journal
         changes, matches, marks = journal.changes[:], journal.matches[:], journal.marks[:]
-        order = Order(self.runtime.agenda.strategy, tuple(self.runtime.agenda.focus_stack))
         slight = (Order, Removed) if marks else (Order,)  # these go with the firing that follows
         lead = takewhile(lambda entry: type(entry) is not tuple, changes)
-        leads = bool(marks[0] if marks else matches or not order.acts_as(self.order))
-        leads = leads or any(type(entry) not in slight for entry in lead)
+        leads = bool(marks[0] if marks else matches) or any(type(entry) not in slight for entry in lead)
         if not leads and not marks:
             return
         for entries in (journal.changes, journal.matches, journal.marks):
@@ -151,7 +153,7 @@ class History:
             self.last, changes, matches, marks, leads, self._age, self._clock, self.order, output
         )
         self._follow_agenda(stretch)
-        self.order = order
+        self.order = self._present_order()
         self.last, self._age, self._clock = stretch.last, self._age + len(matches), self.runtime.memory.clock
         self.stretches.append(stretch)
         self.size += stretch.size

@@ -13,7 +13,7 @@ from defrule.activation import Activation
 from defrule.elements import Element, Relation
 from defrule.errors import DefruleError
 from defrule.events import Listener
-from defrule.inspection.conditions import predicates_in
+from defrule.inspection.conditions import is_simple, predicates_in
 from defrule.inspection.effects import effect_of
 from defrule.model import MAIN, Condition, Pattern, RuleDef, Slot, Term, Variable
 from defrule.programs.script import console
@@ -60,6 +60,7 @@ class Probe(Listener):
         self._serials = count(1)
         self._found: list[Activation] = []
         self._room = 0
+        self._may_stop = True
         self._scratch = _Scratch(runtime.engine, self._relation)
         self._scratch.listen(self)
 
@@ -76,7 +77,7 @@ class Probe(Listener):
 
     def activated(self, activation: Activation) -> None:
         self._found.append(activation)
-        if len(self._found) >= self._room:
+        if self._may_stop and len(self._found) >= self._room:
             raise _Enough
 
     def _extended(
@@ -84,7 +85,8 @@ class Probe(Listener):
     ) -> Iterator[Partial]:
         memory = self._scratch.memory
         seeds: dict[tuple[str, ...], Relation] = {}  # the alternatives of an `or` bind different names
-        self._room = limit
+        # Below a group of several patterns, a match can be made and withdrawn again within one search.
+        self._room, self._may_stop = limit, all(map(is_simple, conditions))
         for partial in given:
             names = tuple(partial.context)
             if names not in seeds:
@@ -93,10 +95,11 @@ class Probe(Listener):
             memory.next_index = -next(self._serials)
             with suppress(_Enough):
                 memory.add(seeds[names], tuple(partial.context.values()), object())
-            for activation in self._found:
+            found = [activation for activation in self._found if activation.pending][: self._room]
+            for activation in found:
                 elements = (self._originals[element] for element in activation.elements[1:] if element)
                 yield Partial((*partial.elements, *elements), activation.context)
-            self._room -= len(self._found)
+            self._room -= len(found)
             if self._room <= 0:
                 return
 

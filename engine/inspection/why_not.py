@@ -183,11 +183,10 @@ class _Inquiry:
         retracted = dict(islice(self._retractions(relation), _RETRACTED))
         matched = Probe(self._runtime, self._rule, retracted).matches([pattern], given, _SAMPLE)
         gone = max((found.elements[-1] for found in matched), key=retracted.__getitem__, default=None)
+        last = (gone, retracted[gone]) if gone else None
         names = set() if facts else {element.relation.name for element in self._moment.facts()}
         lookalike = next(iter(get_close_matches(relation.name, names, 1, 0.8)), None)
-        return Unmatched(
-            pattern, relation.name, len(facts), misses[:SHOWN], gone and (gone, retracted[gone]), lookalike
-        )
+        return Unmatched(pattern, relation.name, len(facts), misses[:SHOWN], last, lookalike)
 
     def _retractions(self, relation: Relation) -> Iterator[tuple[Element, int]]:
         """Latest first."""
