@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
 from defrule.errors import DefruleError
 from defrule.facts.table import Table
+from defrule.process import rare_collection
 from defrule.rules.counting import Examples
 from defrule.rules.learner import Observer, run
 from defrule.rules.rule_set import RuleSet
@@ -105,6 +106,7 @@ class ID3:
     root: str | None = None  # the feature of the first split, whatever its gain
     explain: bool = False
 
+    @rare_collection()
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
         if self.root is not None and self.root not in table.names:
             raise DefruleError(f"the root {self.root} is not one of the features: {', '.join(table.names)}")

@@ -12,6 +12,7 @@ import numpy as np
 from defrule.errors import DefruleError
 from defrule.facts.course import Collect, Item, Predict, Prediction, as_field
 from defrule.facts.table import Table
+from defrule.process import rare_collection
 from defrule.rules.counting import Array, alike, training_target
 from defrule.rules.index import INDEXES, Index
 from defrule.rules.knn_variants import kept_neighbours, knn_variant
@@ -90,6 +91,7 @@ class KNNModel:
         table = table if table.names == self.features else table.select(self.features)
         return table if self._projection is None else self._projection(table)
 
+    @rare_collection()
     def predict(self, table: Table, observe: Observer | None = None, neighbours: bool = False) -> Predictions:
         if not len(table):
             return _joined([], neighbours)

@@ -13,6 +13,7 @@ from defrule import KnowledgeEngine
 from defrule.facts.course import Class, Fallback, Feature
 from defrule.facts.table import Column, Table
 from defrule.model import RuleDef
+from defrule.process import rare_collection
 from defrule.rules.bulk import first_matches
 from defrule.rules.counting import Array, alike
 from defrule.rules.learner import FeatureTest, LearnedRule, Observer, Predictions, Step, TreeNode, run
@@ -62,6 +63,7 @@ class RuleSet:
         for name in self._thresholds or table.names[:1]:
             yield from map(Feature, ids, repeat(name), table.feature(name).values())
 
+    @rare_collection()
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
         if observe is not None:
             return self._row_by_row(table, observe)
