@@ -42,7 +42,7 @@ class Execution:
         self.failures: dict[int, Stop] = {}  # by step
         self._subject = subject
         self._limit = limit
-        self._driver = Driver(subject) if isinstance(subject, Program) else None
+        self._driver: Driver | None = None
         self._interrupted = self._reading = False
         with console(self._print, self._read):
             self._streams = sys.stdout, sys.stdin
@@ -54,10 +54,10 @@ class Execution:
 
     def start(self) -> list[str]:
         """Take the program as far as its first run. Returns any notes on how it started."""
-        if self._driver is None:
-            assert isinstance(self._subject, KnowledgeEngine)
+        if not isinstance(self._subject, Program):
             self._record(self._subject)
             return []
+        self._driver = Driver(self._subject)  # it belongs to the thread that makes it
         with self._inside():
             self._driver.resume()
         outcome = self._driver.outcome

@@ -46,6 +46,7 @@ class History:
         self._read: dict[int, list[Delta]] = {}  # by first position
         self._users: dict[int, list[int]] = defaultdict(list)  # by id of a part, the ages of its matches
         self._filed = 0
+        self._originals: list[Match] = []  # of renewed matches, held so that nothing else gets their ids
         matches = runtime.agenda.oldest_first()
         self._age = len(matches)
         self._keep_pending(dict(enumerate(matches)))
@@ -190,6 +191,8 @@ class History:
     def _renew(self, copies: dict[int, Match]) -> None:
         matches = self._journal.matches
         matches[:] = [copies.get(id(match), match) for match in matches]
+        self._originals = [match for match in self.pending.values() if id(match) in copies]
+        self._journal.activations.update((id(m), copies[id(m)][-1][-1]) for m in self._originals)
         self._keep_pending({age: copies[id(m)] for age, m in self.pending.items() if id(m) in copies})
         self._note_activations(copies.values())
 

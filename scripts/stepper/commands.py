@@ -19,6 +19,7 @@ from defrule.inspection.steps import Reason, Stop
 from defrule.inspection.why import why
 from defrule.inspection.why_not import why_not
 from defrule.scripts.stepper import explain, render
+from defrule.scripts.text import counted
 
 Answer = Iterator[Text]
 Handler = Callable[[Debugger, str], Answer]
@@ -139,7 +140,7 @@ def _rules(debugger: Debugger, text: str) -> Answer:
         yield render.paragraph(rule_source(debugger.rule(text)))
     else:
         rules = debugger.history.runtime.rules.values()
-        yield render.lines([*map(full_name, rules), f"For a total of {render.counted(len(rules), 'rule')}."])
+        yield render.lines([*map(full_name, rules), f"For a total of {counted(len(rules), 'rule')}."])
 
 
 @command("output", "Show what the program has printed up to this step.")
@@ -168,7 +169,7 @@ def _unbreak(debugger: Debugger, text: str) -> Answer:
         if each not in debugger.breakpoints:
             raise DefruleError(f"there is no breakpoint on {each}")
         debugger.breakpoints.remove(each)
-    yield render.line(f"Removed {render.counted(len(unwanted), 'breakpoint')}.")
+    yield render.line(f"Removed {counted(len(unwanted), 'breakpoint')}.")
 
 
 @command("assert (FACT)...", "Assert facts.")
@@ -208,7 +209,7 @@ def _edited(debugger: Debugger, edit: Callable[[], Stop]) -> Answer:
     position, dropped = debugger.position, debugger.history.last - debugger.position
     answer = list(_moved(debugger, edit))
     if dropped:
-        steps = render.counted(dropped, "later step")
+        steps = counted(dropped, "later step")
         yield render.line(f"Branched at step {position:,}, dropping the {steps}.", "yellow")
     yield from answer
 

@@ -17,7 +17,8 @@ from defrule.inspection.why import Origin
 from defrule.inspection.why_not import Blocked, Fails, Failure, Spent, Unmatched, Untrue, Waiting, WhyNot
 from defrule.inspection.written import Written
 from defrule.model import Forall, Literal, Or, Pattern, Variable
-from defrule.scripts.stepper.render import counted, joined, line, names, values
+from defrule.scripts.stepper.render import joined, line, names, values
+from defrule.scripts.text import counted
 
 _LISTED = 10
 _PREFERS = {
@@ -65,7 +66,9 @@ def matches(found: RuleMatches) -> Text:
 
 
 def _listing(label: str, noun: str, groups: Sequence[Iterable[Element]]) -> Text:
-    size = ("at least " if len(groups) >= LIMIT else "") + counted(len(groups), noun)
+    size = ("at least " if len(groups) >= LIMIT else "") + counted(
+        len(groups), noun, "matches" * (noun == "match")
+    )
     shown = [names(group) or "*" for group in groups[:_LISTED]] + ["..."] * (len(groups) > _LISTED)
     return line(f"     {label + ':':<10} {size}  {'  '.join(shown)}".rstrip())
 

@@ -15,7 +15,7 @@ from defrule.inspection.sources import value_text
 from defrule.inspection.steps import Reason, Step, Stop
 from defrule.model import MAIN
 from defrule.python.code import PythonCode
-from defrule.scripts.learning.text import inert
+from defrule.scripts.text import counted, inert
 
 Item = TypeVar("Item")
 CHANGES_SHOWN = 20  # of each kind, in one step
@@ -46,10 +46,6 @@ def paragraph(text: str, style: str = "") -> Text:
 
 def joined(texts: Iterable[Text]) -> Text:
     return Text("\n").join(texts)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
 def fact(element: Element) -> str:
