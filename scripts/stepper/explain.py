@@ -168,10 +168,13 @@ class _Wording:
         term, written = slot.terms[position], self._written.term(pattern, fault.spot)
         if slot.name is not None and len(slot.terms) == 1:
             field = slot.name
-        elif any(earlier.multi for earlier in slot.terms[:position]):
-            field = "the last field" if position == len(slot.terms) - 1 else "a field"
-        else:
+        elif not any(earlier.multi for earlier in slot.terms[:position]):
             field = f"field {position + 1}"
+        elif not any(later.multi for later in slot.terms[position:]):
+            from_end = len(slot.terms) - position
+            field = "the last field" if from_end == 1 else f"field {from_end} from the end"
+        else:
+            return f"nothing in {slot.name or 'it'} fits {written} at that place"
         field += f" of {slot.name}" if slot.name and len(slot.terms) > 1 else ""
         start = f"{field} is {value_text(fault.value)}"
         match term.constraints:
