@@ -126,7 +126,7 @@ def show(work, rows, ours, peer_name, peer, agreement):
         return f"{'>' if result.output is None else ' '}{result.seconds:8.3f} s {result.megabytes:6.0f} MB"
 
     ratio = peer.seconds / ours.seconds
-    bound = "<" if ours.output is None else ">" if peer.output is None else " "
+    bound = [" >", "<?"][ours.output is None][peer.output is None]  # "?" if both were stopped
     print(
         f"{work:<14}{rows:>10,}  ours{figures(ours)}  {peer_name:<12}{figures(peer)}"
         f"  {bound}{ratio:7.2f}x  {agreement}",
@@ -142,7 +142,7 @@ def whole_commands(folder, sizes, seed, limit):
         return True
     agreed = True
     for rows in sizes:
-        ratios = []
+        ratios, caveat = [], ""
         for name, ((scheme, *settings), kind) in COMMANDS.items():
             path = made(folder, "data.arff", kind, rows, seed)
             ours = run([sys.executable, "-m", "defrule", name, path, "--cv", 10], limit)
@@ -159,8 +159,10 @@ def whole_commands(folder, sizes, seed, limit):
                 )
                 agreed &= close
                 agreement = f"accuracy {right:.3f} and {theirs:.3f}" + ("" if close else " DIFFER")
+            else:
+                caveat = ", counting stopped runs at the limit"
             ratios.append(show(f"{name} --cv 10", rows, ours, "Weka", weka, agreement))
-        print(f"{'geometric mean':<14}{rows:>10,}  {geometric_mean(ratios):.2f}x")
+        print(f"{'geometric mean':<14}{rows:>10,}  {geometric_mean(ratios):.2f}x{caveat}")
     return agreed
 
 
