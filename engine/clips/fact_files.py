@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from defrule.clips.kinds import CONSTANT_TYPES
@@ -12,6 +13,7 @@ from defrule.clips.reader import Form, read
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
 from defrule.files import read_text
+from defrule.process import rare_collection
 from defrule.values import String
 
 
@@ -59,6 +61,7 @@ def fields_of(fact: Form) -> list[tuple[str | None, Any]]:
     return [(None, ordered), *slots] if ordered or not slots else list(slots)
 
 
+@rare_collection()
 def assert_facts(engine: KnowledgeEngine, path: str | os.PathLike[str]) -> int:
     """Assert a file's facts, or none of them if one is wrong. Returns how many it holds."""
     return assert_forms(engine, read_facts(path))
@@ -96,8 +99,8 @@ def _assert_in_clips_engine(engine: Any, forms: list[Form]) -> None:
             facts.append(parse(form))
     if forms:
         engine.function_state.note_symbols(forms[0].document.text)
-    for form, fact in zip(forms, facts, strict=True):
-        if form[0] in python_names:
-            engine.declare(fact)
+    for from_python, run in groupby(facts, lambda fact: isinstance(fact, dict)):
+        if from_python:
+            engine.declare(*run)
         else:
-            engine.assert_facts((fact,))
+            engine.assert_facts(run)

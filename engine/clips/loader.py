@@ -19,6 +19,7 @@ from defrule.clips.reader import Form, read
 from defrule.elements import FactAddress
 from defrule.engine import runtime_of
 from defrule.errors import DefruleError, EvaluationError
+from defrule.process import rare_collection
 from defrule.python.language import Fact
 from defrule.python.views import python_value
 from defrule.values import from_python, number
@@ -26,6 +27,7 @@ from defrule.values import from_python, number
 Functions = Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
 
 
+@rare_collection()
 def load(*paths: str | os.PathLike[str], functions: Functions = ()) -> type[ClipsEngine]:
     """An engine class for CLIPS files, taken in order. Nothing in them runs until it is asked to.
 
@@ -34,6 +36,7 @@ def load(*paths: str | os.PathLike[str], functions: Functions = ()) -> type[Clip
     return _engine_class([read_file(path) for path in paths], functions)
 
 
+@rare_collection()
 def loads(text: str, functions: Functions = (), name: str = "<string>") -> type[ClipsEngine]:
     """As `load`, for the text of a program. Errors give `name` as its file."""
     return _engine_class([read(text.removeprefix("\ufeff").replace("\r\n", "\n"), name)], functions)

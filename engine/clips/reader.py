@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
@@ -131,7 +132,7 @@ class Form(list[Any]):
 
 
 class _Atoms(dict[str, Any]):
-    """Each distinct token is worked out once, and equal symbols are one object."""
+    """Each distinct token is worked out once."""
 
     def __missing__(self, token: str) -> Any:
         atom = self[token] = _atom(token)
@@ -140,7 +141,8 @@ class _Atoms(dict[str, Any]):
 
 def _atom(token: str) -> Any:
     if not token.startswith(("?", "$?")):
-        return from_token(token)
+        value = from_token(token)
+        return sys.intern(token) if type(value) is str else value  # equal symbols then compare at once
     prefix, _, name = token.partition("?")
     is_global = len(name) > 2 and name[0] == name[-1] == "*"
     return Name(name[1:-1] if is_global else name, prefix == "$", is_global)

@@ -94,10 +94,11 @@ class Expressions(Writer):
             return Value(f"({TRUE!r} if {value.text} else {FALSE!r})", SYMBOL)
         if not value.raw:
             return value
-        first, again = self.named(value.text)
+        first, again = self.named(value.unwrapped or value.text)
         if value.types == FLOAT:
             return Value(f"({self.ref(WholeFloat)}({again}) if {first}.is_integer() else {again})", FLOAT)
-        return Value(f"({again} if type({first}) is int else {self.ref(number)}({again}))", value.types)
+        fits = f"type({first}) is int and -{_SMALL} < {again} < {_SMALL}"
+        return Value(f"({again} if {fits} else {self.ref(number)}({again}))", value.types)
 
     def _variable(self, node: Variable) -> Value:
         value = self.variables.get(node.name) or Value(self.top_level(node.name), ANY | UNBOUND)
@@ -236,11 +237,12 @@ class Expressions(Writer):
             return Value(self.site(node, f" {operator} ".join(texts), suspects), FLOAT, raw=True)
         total = texts[0]
         for text in texts[1:]:
-            result = self.source.local()
-            fits = f"-{_SMALL} < ({result} := {total} {operator} {text}) < {_SMALL}"
+            result, last = self.source.local(), f"{total} {operator} {text}"
+            fits = f"-{_SMALL} < ({result} := {last}) < {_SMALL}"
             total = f"({result} if {fits} else {self.ref(support.wrapped)}({result}))"
-        whole = all(each == INTEGER for each in types)
-        return Value(self.site(node, total, suspects), INTEGER if whole else NUMBER, raw=not whole)
+        if all(each == INTEGER for each in types):
+            return Value(self.site(node, total, suspects), INTEGER)
+        return Value(self.site(node, total, suspects), NUMBER, True, self.site(node, last, suspects))
 
     def _builtin_call(self, node: Call) -> Value:
         builtin = self.builtin(node.name)

@@ -24,6 +24,7 @@ class Value(NamedTuple):
     text: str
     types: Types = ANY
     raw: bool = False  # a number that may be a whole float and yet no WholeFloat
+    unwrapped: str | None = None  # for a raw number: Python for it before it is cut down to 64 bits
     element: str | None = None  # for a fact address: Python for its Element
 
 

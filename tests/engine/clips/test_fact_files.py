@@ -64,6 +64,18 @@ def test_a_bad_file_runs_nothing_and_asserts_nothing(path, bad, message, capsys)
     assert (shown(engine), capsys.readouterr().out) == ([], "")
 
 
+def test_a_subclass_of_a_program_takes_facts_of_both_kinds_in_order(path):
+    class Both(defrule.loads("(deftemplate box (slot width))"), Post):
+        pass
+
+    path.write_text("(box (width 1)) (parcel (weight 2)) (other)")
+    engine = Both()
+    engine.reset()
+    assert_facts(engine, path)
+    assert shown(engine) == ["(box (width 1))", "(parcel (weight 2))", "(other)"]
+    assert engine.run() == 1
+
+
 def test_a_python_engine_gets_its_own_facts_or_none(path):
     engine = Post()
     engine.reset()
