@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from defrule.clips.fact_files import read_facts
@@ -14,7 +15,7 @@ from defrule.clips.nodes import Assert, Constant, Fields
 from defrule.clips.parser.expressions import CONSTRUCTS
 from defrule.clips.program import read_file, steps
 from defrule.clips.reader import Form, read
-from defrule.inspection.compare.prelude import OLD_FUNCTIONS, Prelude, lists_in
+from defrule.inspection.compare.prelude import OLD_FUNCTIONS, TO_MAIN, lists_in, with_prelude
 from defrule.printing.clips import fact_text
 from defrule.python.relations import clips_fields
 from defrule.values import String
@@ -71,14 +72,13 @@ class Batch:
             self.steps += [Step("drive", "(reset)"), *_fact_steps(facts), Step("drive", "(run)")]
 
     def _program(self) -> Iterator[Step]:
-        prelude = Prelude(self.forms, self._functions.keys())
-        start = [Step("construct", text) for text in prelude.constructs()]
-        yield from start
-        for form in self.forms:
-            kind = "construct" if _is_construct(form) else "drive" if self._drives(form) else "command"
-            text = _ADAPTED.sub(self._adapted, form.text)
-            yield Step(kind, prelude.importing(text) if form.head == "defmodule" else text, form)
-            yield from start if form == ["clear"] else ()
+        for _, forms in groupby(self.forms, key=lambda form: form == ["clear"]):
+            texts = [(form, _ADAPTED.sub(self._adapted, form.text)) for form in forms]
+            for form, text in with_prelude(texts, self._functions):
+                if text != TO_MAIN and (form is None or _is_construct(form)):
+                    yield Step("construct", text, form)
+                else:
+                    yield Step("drive" if form and self._drives(form) else "command", text, form)
 
     def _adapted(self, token: re.Match[str]) -> str:
         """The program may not touch the watch, which is the trace."""

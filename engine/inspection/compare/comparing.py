@@ -153,6 +153,10 @@ def _run(program: Program, lockstep: Lockstep, comparison: Comparison) -> None:
     else:
         comparison.notes += outcome.notes
         comparison.finished = not lockstep.stopped
+        if lockstep.divergence and outcome.engine and runtime_of(outcome.engine).agenda.strategy == "experta":
+            comparison.notes.append(
+                "this port keeps Experta's firing order; --strategy depth gives it CLIPS's"
+            )
         if lockstep.stopped and lockstep.divergence and clips.limit == inf:
             comparison.notes.append(
                 f"stopped {FIRINGS_AFTER_DIVERGENCE:,} firings after the difference; a --limit can allow more"

@@ -21,32 +21,33 @@ OLD_FUNCTIONS = {
     **{f"{verb}-{setting}": "($?any) TRUE" for verb in ("get", "set") for setting in _SETTINGS},
 }
 _MODULE = "DEFRULE-PRELUDE"
+TO_MAIN = "(set-current-module MAIN)"
 
 
-class Prelude:
-    def __init__(self, forms: Sequence[Form], defined: Collection[str]) -> None:
-        """`defined` names the program's own deffunctions."""
-        heads = {(form.head, each.head) for form in forms for each in lists_in(form)}
-        used = {head for _, head in heads}
-        self._modules = [form[1:2] for form in forms if form.head == "defmodule"]
-        self._constructs = [
-            f"(deffunction {name} {definition})"
-            for name, definition in OLD_FUNCTIONS.items()
-            if name in used and name not in defined
-        ]
-        if ("defrule", "initial-fact") in heads and ("deffacts", "initial-fact") not in heads:
-            self._constructs.append("(deffacts initial-fact (initial-fact))")
+def with_prelude(
+    program: Sequence[tuple[Form, str]], defined: Collection[str]
+) -> Iterator[tuple[Form | None, str]]:
+    """Forms and their text, from one `(clear)` to the next. `defined` names the program's own deffunctions."""
+    heads = {(form.head, each.head) for form, _ in program for each in lists_in(form)}
+    used = {head for _, head in heads}.difference(defined)
+    prelude = [f"(deffunction {name} {rest})" for name, rest in OLD_FUNCTIONS.items() if name in used]
+    if ("defrule", "initial-fact") in heads and ("deffacts", "initial-fact") not in heads:
+        prelude.append("(deffacts initial-fact (initial-fact))")
+    modules = [(form[1:2], text) for form, text in program if form.head == "defmodule"]
+    if not prelude or not modules:
+        yield from [*((None, text) for text in prelude), *program]
+        return
+    # The prelude is one more module, which all import. MAIN comes next, if it can.
+    names = [name for name, _ in modules]
+    main = modules[0][1] if names[0] == ["MAIN"] else None if ["MAIN"] in names else "(defmodule MAIN)"
+    opening = [f"(defmodule {_MODULE} (export ?ALL))", *prelude, _importing(main) if main else TO_MAIN]
+    yield from ((None, text) for text in opening)
+    for form, text in program:
+        yield form, text if form.head != "defmodule" else TO_MAIN if text == main else _importing(text)
 
-    def constructs(self) -> Iterator[str]:
-        """In a program with modules, the prelude is one more, which all of them import."""
-        if self._modules and self._constructs:
-            yield f"(defmodule {_MODULE} (export ?ALL))"
-        yield from self._constructs
-        if self._modules and self._constructs and ["MAIN"] not in self._modules:
-            yield self.importing("(defmodule MAIN)")
 
-    def importing(self, defmodule: str) -> str:
-        return f"{defmodule[:-1]} (import {_MODULE} ?ALL))" if self._constructs else defmodule
+def _importing(defmodule: str) -> str:
+    return f"{defmodule[:-1]} (import {_MODULE} ?ALL))"
 
 
 def lists_in(form: Form, calls_only: bool = False) -> Iterator[Form]:

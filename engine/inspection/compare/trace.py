@@ -136,7 +136,7 @@ class ClipsSide:
         form = None if step is None else self.batch.steps[step].form
         # After "ERROR:", CLIPS repeats the construct as far as it got.
         reason = " ".join(message.partition("\nERROR:")[0].split())
-        what = "refuses this" if form else "refuses the facts" if step else "stopped with an error"
+        what = "stopped with an error" if step is None else "refuses this" if form else "refuses its input"
         when = f" in firing {self.fired:,}" * bool(self.fired and step is None)
         raise ClipsFailure(f"CLIPS 6.4.2 {what}{when}: {reason}", form.position if form else None)
 

@@ -85,7 +85,7 @@ class Conditions:
 
     def _function(self, test: nodes.Node) -> str:
         if self.module.acts(test):
-            raise Unprintable("a TEST cannot change facts", test.position)
+            raise Unprintable("a TEST has no engine with which to read or change facts", test.position)
         own = nodes.bound_variables(test)
         names = dict.fromkeys(name for name in nodes.free_variables(test) if name not in own)
         parameters = [self.code.expression(nodes.Variable(name)) for name in names]

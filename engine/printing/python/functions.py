@@ -12,6 +12,7 @@ PREDICATES = {
     "multifieldp": "isinstance({0}, tuple)",
     "evenp": "{0} % 2 == 0",
     "oddp": "{0} % 2 == 1",
+    "fact-existp": "{0}.__factid__ in self.facts",
     "subsetp": "set({0}) <= set({1})",
 }
 

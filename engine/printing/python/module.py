@@ -93,7 +93,7 @@ class PythonModule:
         return any(
             isinstance(each, Assert | Change)
             or (type(each) is Call and (Deffunction.kind, each.module, each.name) in self.acting)
-            or (type(each) is Call and each.name in ("retract", "halt"))
+            or (type(each) is Call and each.name in ("retract", "halt", "fact-existp"))
             for each in walk(node)
         )
 

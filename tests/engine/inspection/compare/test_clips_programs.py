@@ -51,6 +51,7 @@ def test_both_sides_read_the_same_lines_and_are_timed(clp):
 
 def test_a_program_of_the_slides_era_with_modules(clp):
     program = """
+        (defrule early => (printout t (nth 1 (create$ in MAIN))))
         (defmodule MAIN (export ?ALL))
         (deffunction MAIN::println (?x) (printout t "own " ?x crlf))
         (defrule MAIN::start (initial-fact) => (assert (list a b)) (focus B))
@@ -60,7 +61,7 @@ def test_a_program_of_the_slides_era_with_modules(clp):
         (defrule B::look ?f <- (list $?all&:(member b ?all))
           => (println (nth 1 ?all)) (printout t\N{NO-BREAK SPACE}(second ?all) (length "four") ?f crlf))"""
     comparison = compare(clp(program))
-    assert (comparison.verdict, comparison.firings) == ("agree", 2)
+    assert (comparison.verdict, comparison.firings) == ("agree", 3)
 
 
 def test_a_batch_file_that_drives_itself(clp):
