@@ -178,7 +178,7 @@ def _take_file(engine: Any, path: str, commands: bool, progress: bool = False) -
 
 @builtin("load", LEXEME, result=BOOLEAN)
 def load(engine: Any, path: str) -> bool:
-    return _take_file(engine, path, commands=False, progress=True)
+    return _take_file(engine, path, commands=False, progress=not engine.function_state.watch_muted)
 
 
 @builtin("load*", LEXEME, result=BOOLEAN)
