@@ -9,7 +9,8 @@ from weakref import WeakSet
 from defrule.activation import Activation
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.events import Listener
-from defrule.model import MAIN, RuleDef
+from defrule.inspection.breakpoints import full_name
+from defrule.model import RuleDef
 from defrule.runtime import Runtime
 
 
@@ -65,5 +66,5 @@ class Profile(Listener):
     def _cost(self, rule: RuleDef) -> RuleCost:
         key = (rule.module, rule.name)
         if key not in self._costs:
-            self._costs[key] = RuleCost(rule.name if rule.module == MAIN else "::".join(key))
+            self._costs[key] = RuleCost(full_name(rule))
         return self._costs[key]

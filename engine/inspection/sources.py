@@ -29,7 +29,9 @@ def rule_source(rule: RuleDef) -> str:
 
 def bindings_text(activation: Activation) -> dict[str, str]:
     """The variables that the rule's author named."""
-    return {name: value_text(value) for name, value in activation.context.items() if not name.startswith("__")}
+    return {
+        name: value_text(value) for name, value in activation.context.items() if not name.startswith("__")
+    }
 
 
 def value_text(value: object) -> str:

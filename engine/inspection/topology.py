@@ -9,11 +9,14 @@ from enum import Enum
 
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
-from defrule.model import MAIN, Condition, Exists, Not, Pattern, RuleDef
+from defrule.inspection.breakpoints import full_name
+from defrule.inspection.written import Written
+from defrule.model import Condition, Exists, Not, Pattern, RuleDef, Test
 from defrule.network import priming
 from defrule.network.expansion import Item, Quantified, Row, alternatives, is_test
 from defrule.network.nodes import GroupInput, Join, Node, Terminal, element_in
 from defrule.printing import condition_text
+from defrule.python.code import PythonCode
 
 
 class Role(Enum):
@@ -41,8 +44,8 @@ def topology(engine: KnowledgeEngine, names: Collection[str] = ()) -> list[Box]:
     labels: dict[Node, str] = {}
     for rule in rules:
         for terminal, (row, _) in zip(runtime.network.terminals[rule], alternatives(rule), strict=True):
-            _label(terminal.chain, row, labels)
-            labels[terminal] = _name(rule)
+            _label(rule, terminal.chain, row, labels)
+            labels[terminal] = full_name(rule)
     children: dict[Node | None, list[Node]] = {}
     for node in labels:
         children.setdefault(node.parent, []).append(node)
@@ -62,10 +65,6 @@ def topology(engine: KnowledgeEngine, names: Collection[str] = ()) -> list[Box]:
     return boxes
 
 
-def _name(rule: RuleDef) -> str:
-    return rule.name if rule.module == MAIN else f"{rule.module}::{rule.name}"
-
-
 def _facts(join: Join) -> int | None:
     if join.end is None:
         return None
@@ -73,7 +72,7 @@ def _facts(join: Join) -> int | None:
     return len({element for element in elements if element and element.alive})
 
 
-def _label(joins: tuple[Join, ...], row: Row, labels: dict[Node, str]) -> None:
+def _label(rule: RuleDef, joins: tuple[Join, ...], row: Row, labels: dict[Node, str]) -> None:
     """A test belongs to the join before it. A shared join keeps the words of the first rule that has it."""
     shares: list[list[Item]] = [] if row and not is_test(row[0]) else [[]]
     for item in row:
@@ -82,9 +81,15 @@ def _label(joins: tuple[Join, ...], row: Row, labels: dict[Node, str]) -> None:
         shares[-1].append(item)
     for join, items in zip(joins, shares, strict=True):
         if join.group and isinstance(group := items[0], Quantified):
-            _label(join.group.chain[join.level :], group.row, labels)
+            _label(rule, join.group.chain[join.level :], group.row, labels)
             labels.setdefault(join.group, "exists" if group.exists else "not")
-        labels.setdefault(join, " ".join(condition_text(_condition(item)) for item in items) or "(start)")
+        labels.setdefault(join, " ".join(_text(rule, item) for item in items) or "(start)")
+
+
+def _text(rule: RuleDef, item: Item) -> str:
+    """A Python test says nothing unless it is quoted from the source."""
+    is_python_test = isinstance(item, Test) and isinstance(item.predicate, PythonCode)
+    return (Written(rule).condition if is_python_test else condition_text)(_condition(item))
 
 
 def _condition(item: Item) -> Condition:

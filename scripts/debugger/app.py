@@ -61,7 +61,7 @@ class DebuggerApp(App[BaseException | None]):
         self.timeline, self.line = Timeline(), CommandLine(self._completions)
         self.position, self.state = Static(id="position"), Static(id="state")
         self.note, self.prompt = Static(id="note"), Static(">", id="prompt")
-        self.rule, self.output, self.reply = Page("rule"), Page("output"), Page("reply")
+        self.rule, self.output, self.reply = Page("rule"), Page("output", from_end=True), Page("reply")
         self.agenda, self.facts = Rows("agenda"), Rows("facts")
 
     def compose(self) -> ComposeResult:
@@ -85,8 +85,8 @@ class DebuggerApp(App[BaseException | None]):
         """The footer lists only the keys that would do something."""
         return {
             "end_input": self.asking,
-            "interrupt": self.state.has_class("busy") or self.pending > 0,
-            "command": not self.state.has_class("busy"),
+            "interrupt": self.pending > 0,
+            "command": not self.screen.has_class("busy"),
             "escape": self.focused is not self.line or self.screen.has_class("replying"),
         }.get(action, True)
 
@@ -110,12 +110,12 @@ class DebuggerApp(App[BaseException | None]):
         page = self.reply if self.screen.has_class("replying") else self.output
         page.scroll_relative(y=way * max(1, page.size.height - 1), animate=False)
 
-    @on(Input.Submitted)
-    def _entered(self) -> None:
+    @on(CommandLine.Entered)
+    def _entered(self, event: CommandLine.Entered) -> None:
         if self.asking:
-            self._answer(self.line.value)
+            self._answer(event.line)
         else:
-            self.action_command(self.line.take())
+            self.action_command(event.line)
 
     @on(Input.Changed)
     def _offer_completions(self) -> None:
@@ -155,7 +155,7 @@ class DebuggerApp(App[BaseException | None]):
     def _done(self, event: Done) -> None:
         self.pending = max(0, self.pending - 1)
         self.state.update("")
-        self.state.remove_class("busy")
+        self.screen.remove_class("busy")
         self._show(event.snapshot)
         fits = "\n" not in event.reply.plain and event.reply.cell_len <= self.size.width - 2
         self.note.update(event.reply if fits else "")
@@ -187,19 +187,18 @@ class DebuggerApp(App[BaseException | None]):
         lines = output.removesuffix("\n").rsplit("\n", OUTPUT_LINES)[-OUTPUT_LINES:]
         text = render.paragraph("\n".join(lines))
         if text != self.output.text:
-            self.output.show(text, from_end=True)
+            self.output.show(text)
 
     def _show_progress(self) -> None:
         if self.pending:
             debugger = self.worker.session.debugger
             doing = f"running: step {debugger.history.last:,}" if debugger.started else "loading"
             self.state.update("waiting for your answer" if self.asking else doing)
-            self.state.add_class("busy")
+            self.screen.add_class("busy").remove_class("replying")
             self._show_output(self.worker.output)
             self.refresh_bindings()
 
     def _answer(self, line: str | None) -> None:
-        self.line.clear()
         self._set_asking(False)
         self.worker.answer(line)
 
@@ -207,7 +206,6 @@ class DebuggerApp(App[BaseException | None]):
         self.asking = asking
         self.screen.set_class(asking, "asking")
         if asking:
-            self.screen.remove_class("replying")
             self.note.update("")
         self.prompt.update("answer" if asking else ">")
         self.line.placeholder = "" if asking else PLACEHOLDER

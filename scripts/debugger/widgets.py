@@ -57,7 +57,7 @@ class Rows(ScrollView, can_focus=True):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        index, width = int(self.scroll_y) + y, self.size.width
+        index, width = int(self.scroll_y) + y, self.scrollable_content_region.width
         if index >= self.count:
             return Strip.blank(width, self.rich_style)
         text = self.row(index)
@@ -66,6 +66,7 @@ class Rows(ScrollView, can_focus=True):
         is_cursor = index == self.cursor and self.has_focus
         style = self.get_component_rich_style("rows--cursor") if is_cursor else self.rich_style
         text.stylize_before(text.style)  # `render` reads only the spans
+        text.truncate(int(self.scroll_x) + width, overflow="ellipsis")
         strip = Strip(text.render(self.app.console)).apply_style(style)
         return strip.crop_extend(int(self.scroll_x), int(self.scroll_x) + width, style)
 
@@ -94,15 +95,20 @@ class Rows(ScrollView, can_focus=True):
 class Page(VerticalScroll):
     """Wrapped text in a frame."""
 
-    def __init__(self, id: str) -> None:
+    def __init__(self, id: str, from_end: bool = False) -> None:
         self._body = Static()
+        self._from_end = from_end
         self.text = Text()
         super().__init__(self._body, id=id)
 
-    def show(self, text: Text, from_end: bool = False) -> None:
+    def show(self, text: Text) -> None:
         self.text = text
         self._body.update(text)
-        (self.scroll_end if from_end else self.scroll_home)(animate=False)
+        (self.scroll_end if self._from_end else self.scroll_home)(animate=False)
+
+    def on_resize(self) -> None:
+        if self._from_end:
+            self.scroll_end(animate=False)
 
 
 class Timeline(Widget):
@@ -136,6 +142,7 @@ class CommandLine(Input):
         Binding("left", "arrow(-1)", "Back"),
         Binding("right", "arrow(1)", "Step"),
         Binding("tab", "complete", "Complete"),
+        Binding("enter", "enter", show=False),
         Binding("up", "recall(-1)", show=False),
         Binding("down", "recall(1)", show=False),
     ]
@@ -144,18 +151,29 @@ class CommandLine(Input):
     class Stepped(Message):
         forwards: bool
 
+    @dataclass
+    class Entered(Message):
+        line: str
+
     def __init__(self, completions: Callable[[str], list[str]]) -> None:
         super().__init__(select_on_focus=False)
         self.completions = completions
         self._typed: list[str] = []
         self._recalled = 0
 
-    def take(self) -> str:
+    async def on_key(self, event: events.Key) -> None:
+        """A binding runs only once its key has bubbled up, by when quick typing may have overtaken it."""
+        for binding in Binding.make_bindings(CommandLine.BINDINGS):
+            if binding.key == event.key:
+                event.stop().prevent_default()
+                await self.run_action(binding.action)
+
+    def action_enter(self) -> None:
         line, self.value = self.value, ""
         if line.strip() and self._typed[-1:] != [line]:
             self._typed.append(line)
         self._recalled = len(self._typed)
-        return line
+        self.post_message(self.Entered(line))
 
     def action_arrow(self, way: int) -> None:
         if self.value:

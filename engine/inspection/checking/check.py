@@ -66,7 +66,7 @@ def check(engine: KnowledgeEngine, files: Sequence[str] = ()) -> Report:
         supply.is_open = True
     has_facts = any(each.relation.name != "initial-fact" for each in runtime.memory.elements.values())
     takes_input = not has_facts and not runtime.agenda.listing()
-    mistyped = list(mistyped_fields(runtime, supply))
+    mistyped = list(mistyped_fields(runtime, supply, takes_input))
     explained = {finding.position for finding in mistyped}
     findings = [
         *(finding for rule in rules for finding in unbound_variables(rule)),

@@ -35,7 +35,11 @@ def literals(constraints: Iterable[Constraint]) -> Iterator[object]:
 def resembling(name: str, known: Iterable[str]) -> str | None:
     """The known name that `name` could be a slip for. Numbered names, like x1 and x2, are meant to differ."""
     stem = name.rstrip("0123456789")
-    others = {other.lower(): other for other in known if other.rstrip("0123456789") != stem}
+    others = {
+        other.lower(): other
+        for other in known
+        if other.rstrip("0123456789") != stem and abs(len(other) - len(name)) < 2
+    }
     return next((others[close] for close in get_close_matches(name.lower(), others, 1, 0.74)), None)
 
 

@@ -49,7 +49,7 @@ def _in_code(rule: RuleDef, code: Code, part: str, bound: set[str]) -> Iterator[
             yield Finding(f"the {part} of rule {rule.name} takes {name}, which {reason}", code.position)
 
 
-def mistyped_fields(runtime: Runtime, supply: Supply) -> Iterator[Finding]:
+def mistyped_fields(runtime: Runtime, supply: Supply, takes_input: bool) -> Iterator[Finding]:
     """Experta lets a fact have fields that its class does not declare, so only a near miss is a fault."""
     read: set[tuple[ClassRelation, str | None]] = set()
     for rule in runtime.rules.values():
@@ -57,7 +57,7 @@ def mistyped_fields(runtime: Runtime, supply: Supply) -> Iterator[Finding]:
             relation = runtime.relation(pattern.relation)
             if isinstance(relation, ClassRelation):
                 read.update((relation, field_name(relation, slot)) for slot in pattern.slots)
-                for fault in _pattern_faults(pattern, relation, supply):
+                for fault in _pattern_faults(pattern, relation, supply, takes_input):
                     yield Finding(f"in rule {rule.name}, {fault}", pattern.position)
     for relation, sketches in list(supply.sketches.items()):
         if isinstance(relation, ClassRelation):
@@ -72,16 +72,17 @@ def mistyped_fields(runtime: Runtime, supply: Supply) -> Iterator[Finding]:
                         yield Finding(fault, sketch.position)
 
 
-def _pattern_faults(pattern: Pattern, relation: ClassRelation, supply: Supply) -> Iterator[str]:
-    given = {name for sketch in supply.contents(relation) for name in sketch.slots}
-    asked = {field_name(relation, slot) for slot in pattern.slots}
+def _pattern_faults(
+    pattern: Pattern, relation: ClassRelation, supply: Supply, takes_input: bool
+) -> Iterator[str]:
+    sketches = supply.contents(relation)
+    given = {name for sketch in sketches for name in sketch.slots}
+    is_open = takes_input or supply.is_open or any(sketch.is_open for sketch in sketches)
+    meant = {*relation.declared, *(() if is_open else given)}
+    meant -= {field_name(relation, slot) for slot in pattern.slots}
     for slot in pattern.slots:
         name = field_name(relation, slot)
-        if (
-            name
-            and name not in given
-            and (fault := _name_fault(relation, name, {*given, *relation.declared} - asked))
-        ):
+        if name and name not in given and (fault := _name_fault(relation, name, meant)):
             yield fault
         for place, term in enumerate(slot.terms):
             for value in literals(term.constraints):

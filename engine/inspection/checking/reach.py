@@ -36,7 +36,8 @@ class Reach:
                 continue
             for pattern in patterns_in(rule.conditions):
                 if slip := self._slip(self.runtime.relation(pattern.relation)):
-                    yield Finding(f"in rule {rule.name}, {slip}", pattern.position)
+                    note = "note: " if self.is_open else ""  # such facts may come from outside
+                    yield Finding(f"{note}in rule {rule.name}, {slip}", pattern.position, not note)
 
     def _reachable(self, is_granted: Callable[[Pattern], bool]) -> set[RuleDef | None]:
         firing: set[RuleDef | None] = {None}

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import defrule
 from defrule.inspection.checking.check import check
+from defrule.rules.builtin import BUILTINS
 from defrule.scripts.main import commands
 
 HEAD = """\
@@ -88,6 +89,8 @@ def test_what_the_clips_reader_refuses(run, text, message):
 @pytest.mark.parametrize(
     "text",
     [
+        "(defrule r (order ?x) => (assert (orders ?x)))",
+        "(deffacts d (go)) (defrule r (not (predict)) => (assert (prediction)))",
         "(defrule needs-input (order ?x) => (assert (seen ?x)))",
         "(deftemplate t (slot s)) (deffacts d (t (s a))) (defrule m ?f <- (t (s a)) => (modify ?f (s b)))"
         "(defrule r (t (s b)) =>)",
@@ -146,6 +149,7 @@ def test_python_faults(run, rules, message):
         ("@Rule(Light(on=1))\ndef r(self): pass", "def later(e):\n f = Light(); f['on'] = 1; e.declare(f)"),
         ("@Rule(Light(on=1))\ndef r(self): pass", "def later(e, **slots): e.declare(Light(**slots))"),
         ("@Rule(Light(1, 2))\ndef r(self): pass", "def later(e, row): e.declare(Light(*row))"),
+        ("@Rule(Light(size=1))\ndef r(self): pass", "def later(e, **more): e.declare(Light(side=1, **more))"),
         ("@Rule(Light(1))\ndef r(self): pass", "def later(e): e.declare(Light(1, 2))"),
         ("@Rule(Light(on=1))\ndef r(self): pass", "def later(e, name): e.declare(globals()[name](on=1))"),
         ("@Rule(Light(a__b=1))\ndef r(self): pass", "def later(e): e.declare(Light(a={'b': 1}))"),
@@ -174,6 +178,11 @@ def test_facts_declared_in_a_neighbouring_module_count(run):
 def test_a_program_with_nothing_to_check_does_not_pass(run):
     result = run("p.py", python("", "input(); E().run()"))
     assert result.exit_code == 2 and "no engine with rules" in result.output
+
+
+@pytest.mark.parametrize("program", ["slides-knn", str(BUILTINS["slides-knn"].twin_path)])
+def test_our_own_programs_pass(program):
+    assert CliRunner().invoke(commands, ["check", program]).output.startswith("no problems in 6 rules")
 
 
 def test_facts_files_count(run):
