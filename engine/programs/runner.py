@@ -32,13 +32,8 @@ class Runner(Host):
     def begin(self, engine: KnowledgeEngine) -> None:
         for observe in self.observers:
             observe(engine)
-        if hasattr(engine, "run_batch") and self.watch:
-            from defrule.clips.functions import watching
-
-            for item in self.watch:  # as the program's own command, which it can then undo or repeat
-                watching.watch(engine, item)
-        else:
-            Watcher(engine, self.watch)
+        if self.watch:
+            _watch(engine, self.watch)
 
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
         runtime = runtime_of(engine)
@@ -51,3 +46,15 @@ class Runner(Host):
             raise LimitReached(self.limit)
         self.unfinished = None
         return fired
+
+
+def _watch(engine: KnowledgeEngine, items: Sequence[str]) -> None:
+    from defrule.clips.namespace import namespace_of
+
+    if namespace_of(engine) is None:
+        Watcher(engine, items)
+        return
+    from defrule.clips.functions import watching
+
+    for item in items:  # as the program's own command, which it can then undo or repeat
+        watching.watch(engine, item)

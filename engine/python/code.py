@@ -52,7 +52,7 @@ class PythonCode:
     def shape(self) -> Any:
         """Two lambdas that compute the same from their arguments alone are one test, as in CLIPS."""
         function = self.function
-        if isinstance(function, FunctionType) and _is_pure(function) and not function.__defaults__:
+        if isinstance(function, FunctionType) and _is_pure(function) and not _defaults(function):
             code = function.__code__
             constants = tuple((type(value), value) for value in (*code.co_consts, *_outer_values(function)))
             return (code.co_code, constants)
@@ -129,7 +129,11 @@ def _outer_values(function: FunctionType) -> list[Any]:
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
     except ValueError:  # not yet bound
         cells = [[]]
-    return [*builtins, *cells, *(function.__defaults__ or ())]
+    return [*builtins, *cells, *_defaults(function)]
+
+
+def _defaults(function: FunctionType) -> list[Any]:
+    return [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
 
 
 @cache

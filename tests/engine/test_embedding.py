@@ -80,10 +80,11 @@ def test_dropped_engines_leave_nothing_behind(closure):
         del engine
         gc.collect()
         assert last() is None
+        sys._clear_type_cache()  # it holds up to 4,096 attribute names
         return sys.getallocatedblocks()
 
     warm = churn(20)
-    assert churn(ENGINES) - warm < 250
+    assert churn(ENGINES) - warm < 100
 
 
 def test_an_engine_that_is_reset_again_and_again_does_not_grow(closure):

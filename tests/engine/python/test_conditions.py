@@ -1,6 +1,7 @@
 """Patterns and conditional elements. Experta is the oracle where it is right, and CLIPS where it is not."""
 
 from enum import Enum
+from functools import partial
 
 import clips
 import pytest
@@ -203,6 +204,23 @@ def test_alternatives_do_not_multiply():
 
 def test_a_test_keeps_the_default_of_a_parameter_that_is_no_variable():
     assert firings(OURS, [A(x), TEST(lambda x, least=4: x > least)], NUMBERS) == [{"x": 5}]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        lambda n: lambda x: x > n,
+        lambda n: lambda x, n=n: x > n,
+        lambda n: lambda x, *, n=n: x > n,
+        lambda n: partial(lambda n, x: x > n, n),
+    ],
+)
+def test_tests_with_one_code_and_different_values_stay_apart(above):
+    engine = engine_with(OURS, low=[A(x), TEST(above(1))], high=[A(x), TEST(above(5))])
+    engine.reset()
+    engine.declare(A(3))
+    engine.run()
+    assert engine.log == [("low", {"x": 3})]
 
 
 def test_an_action_gets_only_its_own_alternatives_variables():
