@@ -57,7 +57,7 @@ def number(result: float) -> float:
     return WholeFloat(result) if result.is_integer() else result
 
 
-NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _SYMBOL = re.compile(r'(?!\$?\?|\[.+\]$)[^\s\x00-\x1f\x7f"()&|~;][^\s\x00-\x1f\x7f"()&|~;<]*')
 _ESCAPE = re.compile(r'\\(.)|"', re.DOTALL)
 

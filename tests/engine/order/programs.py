@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from typing import NamedTuple
 
-ORDERED = {"a": 2, "b": 2, "c": 1}
+ORDERED = {"a": 2, "b": 2, "c": 1, "phase": 1}
 TEMPLATES = {"t": ("x", "y"), "u": ("x", "y", "z")}
 MODULES = ("MAIN", "ONE", "TWO")
 
@@ -38,8 +38,9 @@ class Generator:
         self.mandatory = self.chance(0.5)
         self.logical = self.chance(0.3)
         self.modules = MODULES if clips_only and self.chance(0.25) else MODULES[:1]
+        self.phased = self.chance(0.4)  # rules start with a control fact
         self.groups = self.random.choice([0, 0.15, 0.35])
-        relations = [*ORDERED, *TEMPLATES, *(["m", "m", "w"] if clips_only else [])]
+        relations = [*"abc", *TEMPLATES, *(["m", "m", "w"] if clips_only else [])]
         self.relations = self.random.sample(relations, self.random.randint(2, 4))
 
     def fresh(self, prefix):
@@ -169,7 +170,7 @@ class Generator:
         return " ".join(self.value(scope).clips for _ in range(self.random.randint(0, most)))
 
     def fact(self, scope):
-        relation = self.random.choice(self.relations)
+        relation = "phase" if self.phased and self.chance(0.25) else self.random.choice(self.relations)
         if relation == "m":
             return Text(f"(m {self.values(scope, 4)})")
         if relation == "w":
@@ -191,7 +192,7 @@ class Generator:
             if unused and self.chance(0.5):
                 name = unused.pop(self.random.randrange(len(unused)))
                 change = f"(retract ?{name})"
-                if self.clips_only and addresses[name] in "tuw" and self.chance(0.6):
+                if self.clips_only and addresses[name] in ("t", "u", "w") and self.chance(0.6):
                     change = f"(modify ?{name} (x {self.value(scope).clips}))"
                 clips = f"(if (fact-existp ?{name}) then {change})"
                 actions.append(Text(clips, f"if {name}.__factid__ in self.facts: self.retract({name})"))
@@ -201,26 +202,29 @@ class Generator:
                 actions.append(combined([self.fact(scope)], "(assert {})", "self.declare({})"))
         return actions
 
-    def rule(self, name, earlier):
+    def rule(self, rule_name, earlier):
         """Rules often start as an earlier one does, so that nodes are shared."""
         conditions, scope, addresses = [], [], {}
         if earlier and self.chance(0.5):
             conditions, scope, addresses = (type(part)(part) for part in self.random.choice(earlier))
+        elif self.phased:
+            addresses[name := self.fresh("f")] = "phase"
+            conditions.append(Text(f"?{name} <- (phase {(n := self.literal())})", f"AS.{name} << PHASE({n})"))
         for _ in range(self.random.choice([0, 1, 1, 2, 2, 2, 3, 3]) if len(conditions) < 3 else 0):
             conditions.append(self.condition(scope, addresses, 0))
             earlier.append((list(conditions), list(scope), dict(addresses)))
         if self.logical and conditions and self.chance(0.5):
             count = self.random.randint(1, len(conditions))
+            while count < len(conditions) and conditions[count].clips.startswith("(test"):
+                count += 1  # a test just after a logical `not` can crash CLIPS
             conditions[:count] = [combined(conditions[:count], "(logical {})", "LOGICAL({})")]
         salience = self.random.choice([0, 0, 0, 0, 1, -1])
         focus = " (auto-focus TRUE)" if len(self.modules) > 1 and self.chance(0.3) else ""
         actions = self.actions(scope, addresses)
-        clips = (
-            f"(defrule {self.random.choice(self.modules)}::{name} (declare (salience {salience}){focus})\n"
-        )
+        clips = f"(defrule {self.random.choice(self.modules)}::{rule_name} (declare (salience {salience}){focus})\n"
         clips += "".join(f"  {part.clips}\n" for part in (*conditions, Text("=>"), *actions)) + ")\n"
         python = f"    @Rule({''.join(c.python + ', ' for c in conditions)}salience={salience})\n"
-        python += f"    def {name}({', '.join(['self', *scope, *addresses])}):\n"
+        python += f"    def {rule_name}({', '.join(['self', *scope, *addresses])}):\n"
         python += "".join(f"        {action.python}\n" for action in actions or [Text("", "pass")])
         return Text(clips, python)
 
@@ -234,7 +238,7 @@ class Generator:
             for name, slots in TEMPLATES.items()
         )
         clips += "(deftemplate w (slot x) (multislot s) (multislot t))\n"
-        clips += "(deffunction mention () (assert (a) (b) (c) (m)))\n"  # so that every module imports these
+        clips += "(deffunction mention () (assert (a) (b) (c) (m) (phase)))\n"  # so that every module imports these
         clips += "".join(f"(defmodule {module} (import MAIN ?ALL))\n" for module in self.modules[1:])
         commands = [f"(assert {fact.clips})" for fact in facts]
         if len(self.modules) > 1:

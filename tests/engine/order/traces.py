@@ -1,6 +1,7 @@
 """One program's watch trace, from real CLIPS and from each of our front ends."""
 
 import io
+import re
 from contextlib import redirect_stdout
 
 import clips
@@ -10,7 +11,6 @@ from defrule.engine import runtime_of
 from defrule.inspection.watch import Watcher
 
 LIMIT = 40
-EVERYTHING = ("facts", "rules", "activations", "focus")
 
 
 class _Capture(clips.Router):
@@ -26,51 +26,52 @@ class _Capture(clips.Router):
 
 
 def commands(program, strategy, items):
+    """The run is cut in two, so that the agenda is also looked at in the middle."""
     watching = [f"(watch {item})" for item in items]
-    return [
-        f"(set-strategy {strategy})",
-        "(reset)",
-        "(agenda)",
-        *watching,
-        *program.commands,
-        f"(run {LIMIT})",
-    ]
+    start = [f"(set-strategy {strategy})", "(reset)", "(agenda)", *watching]
+    return [*start, *program.commands, f"(run {LIMIT})", "(agenda *)", f"(run {LIMIT})", "(facts *)"]
 
 
-def real_trace(program, strategy, items, tmp_path):
+def real_trace(program, strategy, items):
     environment, capture = clips.Environment(), _Capture()
     environment.add_router(capture)
-    path = tmp_path / "program.clp"
-    path.write_text(program.constructs)
-    environment.load(str(path))
-    capture.parts.clear()
-    for command in commands(program, strategy, items):
-        if command.startswith("(defrule"):
-            environment.build(command)
-        else:
-            environment.eval(command)
-    # CLIPS prints this when half of the limit is left, not when the limit is reached.
-    return "".join(capture.parts).replace("rule firing limit reached\n", "").splitlines()
+    for text in [*re.split(r"\n(?=\(def)", program.constructs), *commands(program, strategy, items)]:
+        (environment.build if text.startswith("(def") else environment.eval)(text)
+    return _lines("".join(capture.parts))
+
+
+def _lines(text):
+    """CLIPS's `run` command prints this when half of its limit is left. Python's `run` has no such line."""
+    return text.replace("rule firing limit reached\n", "").splitlines()
 
 
 def clips_trace(program, strategy, items):
     text = io.StringIO()
     with redirect_stdout(text):
         defrule.loads(program.constructs + "\n".join(commands(program, strategy, items)))().run_batch()
-    return text.getvalue().splitlines()
+    return _lines(text.getvalue())
 
 
 def python_trace(program, strategy, items):
     namespace = {}
     exec(program.python, namespace)
     engine, parts = namespace["Engine"](), []
+
+    def list_out(lines, noun):
+        if lines:
+            parts.extend(f"{line}\n" for line in lines)
+            parts.append(f"For a total of {len(lines)} {noun}{'s' * (len(lines) > 1)}.\n")
+
     engine.agenda.strategy = strategy
     runtime_of(engine).keeps_links = "activations" in items
     runtime_of(engine).reconsider()
     engine.reset()
-    if waiting := len(engine.agenda.activations):
-        parts.append(f"{engine.agenda}\nFor a total of {waiting} activation{'s' * (waiting > 1)}.\n")
+    list_out(str(engine.agenda).splitlines(), "activation")
     Watcher(engine, items, parts.append)
     engine.declare(*namespace["facts"])
     engine.run(LIMIT)
+    parts.append("MAIN:\n")
+    list_out([f"   {line}" for line in str(engine.agenda).splitlines()], "activation")
+    engine.run(LIMIT)
+    list_out([f"f-{e.index:<5} {e}" for e in engine.memory.elements.values() if e.index], "fact")
     return "".join(parts).splitlines()
