@@ -27,7 +27,7 @@ TO_MAIN = "(set-current-module MAIN)"
 def with_prelude(
     program: Sequence[tuple[Form, str]], defined: Collection[str]
 ) -> Iterator[tuple[Form | None, str]]:
-    """Forms and their text, from one `(clear)` to the next. `defined` names the program's own deffunctions."""
+    """Forms and their text, from one `(clear)` to the next. `defined` names its own deffunctions."""
     heads = {(form.head, each.head) for form, _ in program for each in lists_in(form)}
     used = {head for _, head in heads}.difference(defined)
     prelude = [f"(deffunction {name} {rest})" for name, rest in OLD_FUNCTIONS.items() if name in used]
