@@ -121,7 +121,7 @@ class Worker:
             texts = [text for text in texts if text.style == "yellow"] + [render.stop(stop)]
             if stop.reason is Reason.INTERRUPTED:
                 texts.append(render.paragraph(cycle_report(debugger.engine)))
-        self._follow_output(started_afresh=stop is None)
+        self._follow_output(started_afresh=(line or "").lstrip("( ").lower().startswith("res"))
         self._post(Done(Snapshot.of(debugger, self._shown), render.joined(filter(None, texts))))
 
     def _follow_output(self, started_afresh: bool) -> None:

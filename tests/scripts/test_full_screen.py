@@ -114,6 +114,9 @@ async def test_commands_completion_and_answers():
         await user.enter("goto 1")
         await user.enter("assert (count 9)")
         await user.sees("Branched at step 1", "(count 9)", "up 0")
+        await user.enter("reset")
+        await user.sees("Step 0 of 0")
+        assert "up 0" not in user.screen
         await user.enter("quit")
         assert user.session.finished
 
