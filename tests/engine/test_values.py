@@ -53,3 +53,8 @@ def test_values_are_equal_when_clips_calls_them_eq(oracle):
 def test_python_values_come_back_unchanged(value):
     back = to_python(from_python(value))
     assert (back, type(back)) == (value, type(value))
+
+
+def test_a_long_run_of_digits_before_a_letter_is_a_symbol():
+    """A pattern that backtracks takes many minutes over this."""
+    assert is_symbol("1" * 300_000 + "x")

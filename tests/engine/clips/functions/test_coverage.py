@@ -12,6 +12,7 @@ from tests.engine.clips.functions.oracle import Oracle
 from tests.engine.clips.functions.test_pure_functions import PURE
 
 FOLDER = Path(__file__).parent
+MANUAL = (FOLDER.parents[3] / "docs" / "clips-support.md").read_text(encoding="utf-8")
 
 
 def test_every_built_in_has_a_case():
@@ -20,9 +21,10 @@ def test_every_built_in_has_a_case():
     assert sorted(BUILTINS.keys() - called - set(PURE)) == []
 
 
-def test_every_function_of_clips_is_built_in_or_refused_by_name():
+def test_every_function_of_clips_is_built_in_or_declared_unsupported():
     theirs = {name for _, name in Oracle().eval("(get-function-list)").value if not name.startswith("(")}
-    known = {*BUILTINS, *SYNTAX, *UNSUPPORTED, "expand$"}
+    row = next(line for line in MANUAL.splitlines() if line.startswith("| Not supported"))
+    known = {*BUILTINS, *SYNTAX, *UNSUPPORTED, *re.findall("`(.+?)`", row)}
     assert sorted(theirs - known) == ["python-function"]  # clipspy's own
 
 
@@ -31,5 +33,4 @@ def test_the_function_list_names_the_built_ins():
 
 
 def test_the_manual_lists_every_function():
-    manual = (FOLDER.parents[3] / "docs" / "clips-support.md").read_text(encoding="utf-8")
-    assert sorted(name for name in {*BUILTINS, *SYNTAX} if f"`{name}`" not in manual) == []
+    assert sorted(name for name in {*BUILTINS, *SYNTAX} if f"`{name}`" not in MANUAL) == []
