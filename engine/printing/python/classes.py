@@ -26,7 +26,7 @@ class FactClass:
         """`spliced` says that some assertion puts a multifield among the fields."""
         self.name = name
         self.relation = relation
-        self.slots = Names(["self"])
+        self.slots = Names(["self", "Field", "float", "object", "tuple"])  # the class's body needs these
         self.before: int | None = None
         self.after = 0
         patterns = [use.slots[0].terms for use in uses if isinstance(use, Pattern) and use.slots]

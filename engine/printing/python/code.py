@@ -122,6 +122,8 @@ class Code:
             return tuple_of(self._spliced(arguments))
         if name in ("printout", "print", "println"):
             return self._printout(call)
+        if name == "format":
+            return self._format(call)
         if name == "progn" and len(arguments) < 2:
             return self.expression(arguments[0]) if arguments else "False"
         if name in ("read", "readline") and arguments[:1] in [(channel,) for channel in _TERMINAL]:
@@ -155,6 +157,15 @@ class Code:
             special = type(item) is Constant and functions.PRINTED_SYMBOLS.get(item.value)  # type: ignore[call-overload]
             calls[-1].append(repr(special) if special else self.expression(item))
         return " or ".join(f"printout({', '.join(texts)})" for texts in calls)
+
+    def _format(self, call: Call) -> str:
+        channel, control, *values = call.arguments
+        converted = functions.percent_format(str(control.value)) if type(control) is Constant else None
+        if not converted or len(converted[1]) != len(values) or channel not in (*_TERMINAL, Constant("nil")):
+            raise Unprintable("Python has no form of the function format with these arguments", call.position)
+        pairs = zip(converted[1], self._each(values), strict=True)
+        text = f"{converted[0]!r} % {tuple_of([f'text({v})' if kind == 's' else v for kind, v in pairs])}"
+        return f"printout({text})" if channel in _TERMINAL else text
 
     def _kind(self, node: Node) -> Types:
         return kind_of(node, self.types) if self.module.holds_clips_values else FIELD

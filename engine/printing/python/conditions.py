@@ -41,6 +41,7 @@ class Conditions:
         self.bound: set[str] = set()  # by the patterns before this one
         self.compared: set[str] = set()  # with `~`, in this pattern
         self.tests: list[str] = []  # what this pattern leaves to a TEST
+        self.address: str | None = None  # the variable for this pattern's fact
 
     def arguments(self, conditions: Sequence[Condition]) -> list[str]:
         texts = [text for condition in conditions for text in self._condition(condition)]
@@ -54,12 +55,12 @@ class Conditions:
         if isinstance(condition, Test):
             assert isinstance(condition.predicate, Check)
             return [f"TEST({self._function(condition.predicate.expression)})"]
-        self.tests, self.compared = [], set()
+        self.tests, self.compared, self.address = [], set(), condition.address
         text = self._pattern(condition)
         terms = [term for slot in condition.slots for term in slot.terms]
         self.bound |= {each.name for term in terms for each in term.constraints if isinstance(each, Variable)}
-        if condition.address:
-            text = f"AS.{self.code.names[condition.address]} << {text}"
+        if self.address:
+            text = f"AS.{self.code.names[self.address]} << {text}"
         return [text, *self.tests]
 
     def _group(self, group: Group) -> str:
@@ -100,10 +101,10 @@ class Conditions:
         for slot in pattern.slots:
             if slot.name is None:
                 arguments += self._ordered(pattern, slot)
+            elif slot.name in slots and slots[slot.name].multi:
+                arguments += self._multislot(fact_class.slots[slot.name], slot.terms, pattern)
             else:
-                multi = slot.name in slots and slots[slot.name].multi
-                text = self._multifield(slot.terms, pattern) if multi else self._term(slot.terms[0])
-                arguments.append(f"{fact_class.slots[slot.name]}={text}")
+                arguments.append(f"{fact_class.slots[slot.name]}={self._term(slot.terms[0])}")
         return f"{fact_class.name}({', '.join(arguments)})"
 
     def _ordered(self, pattern: Pattern, slot: Slot) -> Iterator[str]:
@@ -122,19 +123,37 @@ class Conditions:
             before, after = terms[: runs[0]], terms[runs[0] + 1 :]
             padding = [Term()] * (fact_class.longest - len(before) - len(after)) if after else []
             yield from map(self._term, [*before, *padding, *after])
-        elif len(terms) < fact_class.longest:
-            raise Unprintable("in Experta this pattern would match longer facts too", pattern.position)
         else:
+            if len(terms) < fact_class.longest:  # Experta's pattern would match the longer facts too
+                self.address = self.address or f"fact {len(self.code.names.given)}"
+                name = self.code.names[self.address]
+                self.tests.append(f"TEST(lambda {name}: {len(terms)} not in {name})")
             yield from map(self._term, terms)
+
+    def _multislot(self, keyword: str, terms: Sequence[Term], pattern: Pattern) -> list[str]:
+        """Experta reads `slot__0` as the slot's first field."""
+        is_open = bool(terms) and terms[-1] == Term(multi=True)
+        fields = terms[:-1] if is_open else terms
+        if not fields or any(term.multi for term in fields) or all(map(_is_literal, terms)):
+            return [f"{keyword}={self._multifield(terms, pattern)}"]
+        if keyword.endswith("_"):
+            raise Unprintable(
+                f"Experta cannot match inside a slot that is called {keyword}", pattern.position
+            )
+        length = f"P(lambda values: len(values) {'>=' if is_open else '=='} {len(fields)})"
+        return [
+            f"{keyword}={length}",
+            *(f"{keyword}__{n}={self._term(term)}" for n, term in enumerate(fields)),
+        ]
 
     def _multifield(self, terms: Sequence[Term], pattern: Pattern) -> str:
         """What a run of terms asks of one tuple."""
         if len(terms) == 1 and terms[0].multi:
             return self._term(terms[0])
-        values = [t.constraints[0].value for t in terms if list(map(type, t.constraints)) == [Literal]]  # type: ignore[union-attr]
-        if len(values) < len(terms):
+        if not all(map(_is_literal, terms)):
             raise Unprintable("Experta cannot match inside a multifield", pattern.position)
-        return self.code.constant(tuple(values))
+        literals = [each for term in terms for each in term.constraints if isinstance(each, Literal)]
+        return self.code.constant(tuple(literal.value for literal in literals))
 
     def _term(self, term: Term) -> str:
         names = [each.name for each in term.constraints if isinstance(each, Variable)]
@@ -174,6 +193,10 @@ class Conditions:
 
 
 _COMPOUND = ("AND(", "OR(", "NOT(", "TEST(")
+
+
+def _is_literal(term: Term) -> bool:
+    return list(map(type, term.constraints)) == [Literal]
 
 
 def _as_test(constraint: Constraint, field: nodes.Variable) -> nodes.Node:

@@ -1,5 +1,7 @@
 """CLIPS's functions as Python. In a template, `{0}` is the first argument and `{all}` is all of them."""
 
+import re
+
 CHAINS = {"+": "+", "-": "-", "*": "*", "/": "/"}
 COMPARISONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", "eq": "=="}
 DIFFERENCES = ("<>", "!=", "neq")  # the first argument differs from each of the others
@@ -46,3 +48,15 @@ FUNCTIONS = {
 }
 
 PRINTED_SYMBOLS = {"crlf": "\n", "tab": "\t", "vtab": "\v", "ff": "\f", "cr": "\r", "lf": "\n"}
+
+_DIRECTIVE = re.compile(r"%(?:([nrtv%])|-?\d*(?:\.\d+)?([dfegs]))?")
+_CHARACTERS = {"n": "\n", "r": "\r", "t": "\t", "v": "\v", "%": "%%"}
+
+
+def percent_format(control: str) -> tuple[str, list[str]] | None:
+    """`format`'s control string for Python's `%`, and each value's letter. None if they would differ."""
+    directives = _DIRECTIVE.findall(control)
+    if ("", "") in directives:
+        return None
+    converted = _DIRECTIVE.sub(lambda directive: _CHARACTERS.get(directive[1], directive[0]), control)
+    return converted, [letter for _, letter in directives if letter]

@@ -50,6 +50,7 @@ _BUILTINS = {
     ),
 }
 _ENGINE_NAMES = {*dir(KnowledgeEngine), "agenda", "facts", "matcher", "strategy"}
+_USED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|(?:def |\.)\w+|(\w+)(?=[(.]|\):)|\w+""")
 _MAPPING = "collections.Mapping = collections.abc.Mapping  # where Experta's frozendict looks for it"
 
 
@@ -99,12 +100,14 @@ class PythonModule:
 
     def may_talk(self, node: Node) -> bool:
         """Whether it may read or print."""
-        talkers = ("read", "readline", "printout", "print", "println")
+        talkers = ("read", "readline", "printout", "print", "println", "format")
         return any(type(each) is Call and bool(each.module or each.name in talkers) for each in walk(node))
 
     def text(self, engine_name: str, script: bool) -> str:
         engine_name = self.names.of(None, camel_case(engine_name))
-        methods, blocks = Names(_ENGINE_NAMES), []
+        # In the class's body, a method would hide a Fact class or a global of its name.
+        capitalised = {name for name in self.names.taken if not name.islower()}
+        methods, blocks = Names(_ENGINE_NAMES | capitalised), []
         members = self._reset()
         for place, construct in enumerate(self.constructs):
             with refusing(construct, "Python"):
@@ -235,7 +238,8 @@ def _tidy(lines: Sequence[str]) -> list[str]:
 
 
 def _names_in(blocks: Iterable[str]) -> set[str]:
-    return {node.id for block in blocks for node in ast.walk(ast.parse(block)) if isinstance(node, ast.Name)}
+    """The functions, classes and modules that they use."""
+    return {name for block in blocks for name in _USED.findall(block)}
 
 
 def _source(helper: str) -> str:

@@ -23,9 +23,8 @@ class Coded(KnowledgeEngine):
 @pytest.mark.parametrize(
     ("program", "message"),
     [
-        ('(defrule shout => (format t "%d" 1))', "1:19: cannot print the defrule shout as Python: .* format"),
+        ('(defrule shout => (format t "%c" a))', "1:19: cannot print the defrule shout as Python: .* format"),
         ("(defrule find (list $? ?x $?) =>)", "defrule find .* inside a multifield"),
-        ("(deffacts f (a 1 2)) (defrule short (a ?x) =>)", "defrule short .* longer facts"),
         ("(defmodule M) (defrule M::r =>)", "defmodule M .* no modules"),
         ("(deftemplate t) (deffunction f () (any-factp ((?f t)) TRUE))", "deffunction f .* any-factp"),
         ("(deffunction f () (assert (a))) (defrule r (test (f)) =>)", "defrule r .* change facts"),

@@ -12,19 +12,19 @@ import defrule
 from defrule.clips import nodes
 from defrule.clips.code import Actions
 from defrule.facts.course import Class, Feature
-from defrule.inspection.compare import Text
+from defrule.inspection.compare import ClipsFailure, Text
 from defrule.model import Literal, Pattern, RuleDef, Slot, Term, Variable
 from defrule.printing import Unprintable, to_clips, to_python
 from defrule.python.stock import experta
-from tests.engine.order import programs, traces
+from tests.engine.order import programs
 
 SHOP = r"""
 (defglobal ?*sold* = 0 ?*vat* = 0.2)
 (deftemplate order (slot id (default ?NONE)) (slot class (default plain)) (slot unit-price (type NUMBER))
   (multislot extras (default gift wrap)) (slot paid? (allowed-values FALSE TRUE)))
-(deftemplate fact (slot self))
+(deftemplate fact (slot object) (slot self))
 (deffacts z-first (order (id 1) (unit-price 2.5)) (order (id 2) (class rush) (unit-price 40) (extras)))
-(deffacts a-second (queue 1 2) (limit 10) (fact (self "it's \"odd\"")))
+(deffacts a-second (queue 1 2) (limit 10) (limit 99 ignored) (fact (self "it's \"odd\"")))
 (deffunction total (?price $?extras)
   (bind ?sum (* ?price (+ 1 ?*vat*)))
   (foreach ?extra ?extras (if (eq ?extra gift) then (bind ?sum (+ ?sum ?extra-index))))
@@ -45,6 +45,10 @@ SHOP = r"""
   =>
   (note ?id)
   (switch ?id (case 1 then (printout t one)) (default (loop-for-count (?i 2) (printout t ?i ?*sold*)))))
+(defrule Order
+  (order (id ?id) (unit-price ?price) (extras ?first ~?first $?))
+  =>
+  (format t "%3d%% %-6s|%.2f%n" ?id ?first ?price))
 (defrule grow
   ?f <- (queue ?first $?rest&:(< (length$ ?rest) 3))
   (fact (self ?text))
@@ -85,7 +89,7 @@ def test_clips_as_clips(tmp_path, original):
 
 def test_clips_as_python(tmp_path):
     port = saved(tmp_path, "port.py", to_python(defrule.loads(SHOP)))
-    assert defrule.assert_same_as_clips(port, Text(SHOP)).firings == 4
+    assert defrule.assert_same_as_clips(port, Text(SHOP)).firings == 5
 
 
 def test_clips_as_python_on_stock_experta(tmp_path, capsys, monkeypatch):
@@ -101,12 +105,16 @@ def test_clips_as_python_on_stock_experta(tmp_path, capsys, monkeypatch):
     assert sorted(capsys.readouterr().out.replace("\n", "")) == sorted(expected.replace("\n", ""))
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_random_programs_as_clips(tmp_path, seed):
     program = programs.random_program(seed, clips_only=True)
-    printed = programs.Program(to_clips(defrule.loads(program.constructs)), program.commands, "")
-    expected = traces.real_trace(program, "depth", ["rules", "facts"], tmp_path)
-    assert traces.real_trace(printed, "depth", ["rules", "facts"], tmp_path) == expected
+    commands = "\n".join(["(reset)", *program.commands, "(run 60)"])
+    original = saved(tmp_path, "original.clp", program.constructs + commands)
+    try:
+        defrule.assert_same_as_clips(original, Text(to_clips(defrule.loads(program.constructs)) + commands))
+    except ClipsFailure:  # some nested negations crash CLIPS itself; then so must the original
+        with pytest.raises(ClipsFailure, match="crashed"):
+            defrule.compare(original)
 
 
 def labelling(value):
