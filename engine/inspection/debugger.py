@@ -143,8 +143,8 @@ class Debugger:
         return self._edit(lambda execution: assert_forms(execution.engine, forms))
 
     def retract(self, *indices: int) -> Stop:
-        if missing := set(indices) - {element.index for element in self.moment.facts()}:
-            raise DefruleError(f"there is no fact f-{min(missing)} at this step")
+        if missing := [index for index in indices if not self.moment.fact(index)]:
+            raise DefruleError(f"there is no fact f-{missing[0]} at this step")
 
         def retract(execution: Execution) -> None:
             memory = execution.history.runtime.memory

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
 from operator import attrgetter
 
@@ -13,8 +12,9 @@ from defrule.agenda import Match
 from defrule.elements import Element
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
+from defrule.inspection.pending import Pending
 from defrule.inspection.steps import Step
-from defrule.inspection.stretch import Delta, Matches, Stretch, parts
+from defrule.inspection.stretch import Delta, Stretch
 from defrule.journal import Journal, Order, Removed
 
 LIMIT = 2_000_000  # events: firings, asserts, retracts and activations
@@ -37,25 +37,23 @@ class History:
         self.first = self.last = 0
         self.size = 0
         self.stretches: list[Stretch] = []
-        self.pending: Matches = {}  # at the last position
+        self.pending = Pending()  # at the last position
         self.order = self._present_order()
         self._journal = runtime.network.journal = Journal(self._turn_page, self._renew)
         self._clock = runtime.memory.clock
         self._printed: list[str] = []
-        self._final_facts: list[Element] | None = None
+        self._final_facts: dict[int, Element] | None = None
         self._read: dict[int, list[Delta]] = {}  # by first position
-        self._users: dict[int, list[int]] = defaultdict(list)  # by id of a part, the ages of its matches
-        self._filed = 0
         self._originals: list[Match] = []  # of renewed matches, held so that nothing else gets their ids
         matches = runtime.agenda.oldest_first()
         self._age = len(matches)
-        self._keep_pending(dict(enumerate(matches)))
+        self.pending.add(dict(enumerate(matches)))
         self._note_activations(matches if runtime.network.watched else ())
 
     def close(self) -> None:
         """Stop recording. What has been recorded can still be read."""
         if self._final_facts is None:
-            self._final_facts = list(self.facts())
+            self._final_facts = dict(self.facts())
             self.runtime.network.journal = None
             self.runtime.network.regenerate()
 
@@ -66,10 +64,10 @@ class History:
             self._turn_page()
             self.order = self._present_order()  # a change of order alone is no step
 
-    def facts(self) -> Collection[Element]:
-        """At the last position."""
+    def facts(self) -> Mapping[int, Element]:
+        """At the last position, by index."""
         self.update()
-        return self.runtime.memory.elements.values() if self._final_facts is None else self._final_facts
+        return self.runtime.memory.elements if self._final_facts is None else self._final_facts
 
     def note_output(self, text: str) -> None:
         if self._final_facts is None:
@@ -102,11 +100,6 @@ class History:
 
     def activation(self, match: Match) -> Activation:
         return self._journal.activations.get(id(match)) or Activation(match, self.runtime.agenda)
-
-    @property
-    def has_own_activations(self) -> bool:
-        """Whether an activation's salience may differ from its rule's."""
-        return bool(self._journal.activations)
 
     def stretch(self, number: int) -> Stretch:
         """The stretch that holds a step."""
@@ -153,7 +146,7 @@ class History:
         stretch = Stretch(
             self.last, changes, matches, marks, leads, self._age, self._clock, self.order, output
         )
-        self._follow_agenda(stretch)
+        self.pending.follow(stretch)
         self.order = self._present_order()
         self.last, self._age, self._clock = stretch.last, self._age + len(matches), self.runtime.memory.clock
         self.stretches.append(stretch)
@@ -161,39 +154,12 @@ class History:
         while self.size > self.limit and len(self.stretches) > 1:
             self._forget(self.stretches.pop(0))
 
-    def _follow_agenda(self, stretch: Stretch) -> None:
-        over = set(map(id, stretch.changes))
-        if Removed in map(type, stretch.changes):
-            over.update(
-                id(match) for each in stretch.changes if type(each) is Removed for match in each.matches
-            )
-        for part in self._users.keys() & over:
-            for age in self._users.pop(part):
-                if age in self.pending:
-                    stretch.ended[age] = self.pending.pop(age)
-        stretch.left = {
-            age: match
-            for age, match in enumerate(stretch.matches, stretch.age)
-            if match[0].is_live.call(match) and id(match) not in over
-        }
-        self._keep_pending(stretch.left)
-
-    def _keep_pending(self, matches: Matches) -> None:
-        self.pending.update(matches)
-        if self._filed > 4 * len(self.pending) + 10_000:  # long-lived facts gather the ages of dead matches
-            self._users.clear()
-            self._filed, matches = 0, self.pending
-        self._filed += len(matches)
-        for age, match in matches.items():
-            for part in parts(match):
-                self._users[id(part)].append(age)
-
     def _renew(self, copies: dict[int, Match]) -> None:
         matches = self._journal.matches
         matches[:] = [copies.get(id(match), match) for match in matches]
         self._originals = [match for match in self.pending.values() if id(match) in copies]
         self._journal.activations.update((id(m), copies[id(m)][-1][-1]) for m in self._originals)
-        self._keep_pending({age: copies[id(m)] for age, m in self.pending.items() if id(m) in copies})
+        self.pending.add({age: copies[id(m)] for age, m in self.pending.items() if id(m) in copies})
         self._note_activations(copies.values())
 
     def _note_activations(self, watched: Iterable[Match]) -> None:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Iterable
-from operator import attrgetter
+from itertools import chain, islice
+from typing import Any
 
 from defrule.activation import Activation
+from defrule.agenda import Match
 from defrule.elements import Element
 from defrule.errors import DefruleError
 from defrule.inspection.history import History
 from defrule.inspection.stretch import Matches
-from defrule.journal import Order
 from defrule.model import MAIN
+
+_SHORT_MOVE = 1000  # steps
 
 
 class Moment:
@@ -21,8 +26,10 @@ class Moment:
     """
 
     position: int
-    _sorted_facts: list[Element] | None
-    _sorted_ages: dict[Order, list[int]]
+    _facts: dict[int, Element]  # by index
+    _pending: Matches
+    _sorted_facts: list[Element] | None  # these two are made only when asked for
+    _ranking: _Ranking | None
 
     def __init__(self, history: History) -> None:
         self.history = history
@@ -32,20 +39,22 @@ class Moment:
         history = self.history
         if not history.first <= position <= history.last:
             raise DefruleError(f"the history runs from step {history.first:,} to step {history.last:,}")
-        from_end = history.last - position + len(self._facts) // 4
+        from_end = history.last - position + (self.fact_count + self.agenda_size) // 20
         if self.position < history.first or from_end < abs(position - self.position):
             self._go_to_end()
+        if abs(position - self.position) > _SHORT_MOVE:
+            self._ranking = None
         while self.position != position:
             forwards = position > self.position
-            stretch = history.stretch(self.position + forwards)
-            near, far = (stretch.first, stretch.last) if forwards else (stretch.last, stretch.first)
+            way, stretch = 1 if forwards else -1, history.stretch(self.position + forwards)
+            near, far = (stretch.first, stretch.last)[::way]
             if self.position == near and abs(far - near) <= abs(position - near):
-                self._toggle(stretch.elements(), stretch.left, stretch.ended)
+                self._toggle(stretch.elements()[::way], stretch.left, stretch.ended)
                 self.position = far
             else:
                 delta = history.deltas(stretch)[self.position + forwards - stretch.first - 1]
-                self._toggle((element for _, element in delta.changes), delta.came, delta.went)
-                self.position += 1 if forwards else -1
+                self._toggle((element for _, element in delta.changes[::way]), delta.came, delta.went)
+                self.position += way
 
     @property
     def strategy(self) -> str:
@@ -64,57 +73,65 @@ class Moment:
     def agenda_size(self) -> int:
         return len(self._pending)
 
-    def holds(self, element: Element) -> bool:
-        return element in self._facts
+    def fact(self, index: int) -> Element | None:
+        return self._facts.get(index)
 
     def facts(self, relation: str | None = None) -> list[Element]:
         """In index order."""
         if self._sorted_facts is None:
-            self._sorted_facts = sorted(self._facts, key=attrgetter("index"))
+            self._sorted_facts = list(map(self._facts.__getitem__, sorted(self._facts)))
         if relation is None:
             return self._sorted_facts
         return [element for element in self._sorted_facts if element.relation.name == relation]
 
     def agenda(self, limit: int | None = None) -> list[Activation]:
         """Every module's activations, in the order in which they would fire."""
-        order = self.history.order_at(self.position)  # at the last position, it can still change
-        if order not in self._sorted_ages:
-            self._sorted_ages[order] = self._firing_order()
-        return [self.history.activation(self._pending[age]) for age in self._sorted_ages[order][:limit]]
+        if self._ranking is None or self._ranking.strategy != self.strategy:
+            self._ranking = _Ranking(self.history, self.strategy, self._pending)
+        modules = dict.fromkeys([*reversed(self.focus), *self.history.runtime.agenda.heaps])
+        ranks = islice(chain(*(self._ranking.by_module[module] for module in modules)), limit)
+        return [self.history.activation(self._pending[rank[-1]]) for rank in ranks]
 
     def is_in_focus(self, activation: Activation) -> bool:
         return activation.rule.module in (self.focus or (MAIN,))
 
-    def _firing_order(self) -> list[int]:
-        history, pending = self.history, self._pending
-        modules = list(dict.fromkeys([*reversed(self.focus), *history.runtime.agenda.heaps]))
-        ages = sorted(pending, reverse=True)
-        if self.strategy == "depth" and not history.has_own_activations:
-            levels = {match[0]: match[0].level for match in pending.values()}
-            places = {end: (modules.index(end.rule.module), -level.salience) for end, level in levels.items()}
-            ages.sort(key=lambda age: places[pending[age][0]])
-            return ages
-        key = history.runtime.agenda.key
-
-        def place(age: int) -> tuple[object, ...]:
-            activation = history.activation(pending[age])
-            module = modules.index(activation.rule.module)
-            return (module, -activation.salience, key(activation, self.strategy, age))
-
-        return sorted(ages, key=place)
-
     def _go_to_end(self) -> None:
-        self._facts = dict.fromkeys(self.history.facts())
+        self._facts = dict(self.history.facts())
         self._pending = dict(self.history.pending)
-        self._sorted_facts, self._sorted_ages = None, {}
+        self._sorted_facts = self._ranking = None
         self.position = self.history.last
 
     def _toggle(self, elements: Iterable[Element], came: Matches, went: Matches) -> None:
         facts, pending = self._facts, self._pending
         for element in elements:
-            if facts.pop(element, True):
-                facts[element] = None
+            if facts.pop(element.index, None) is None:
+                facts[element.index] = element
+        self._sorted_facts = None
         for age, match in (*came.items(), *went.items()):
             if not pending.pop(age, None):
                 pending[age] = match
-        self._sorted_facts, self._sorted_ages = None, {}
+            if self._ranking:
+                self._ranking.toggle(age, match)
+
+
+class _Ranking:
+    """The agenda kept sorted, so that a short move need not sort it again."""
+
+    def __init__(self, history: History, strategy: str, pending: Matches) -> None:
+        self.strategy = strategy
+        self._history = history
+        self._ranks = {age: self._rank(age, match) for age, match in pending.items()}
+        self.by_module: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        for rank in sorted(self._ranks.values()):
+            self.by_module[pending[rank[-1]][0].rule.module].append(rank)
+
+    def toggle(self, age: int, match: Match) -> None:
+        ranks = self.by_module[match[0].rule.module]
+        if rank := self._ranks.pop(age, None):
+            del ranks[bisect_left(ranks, rank)]
+        else:
+            insort(ranks, self._ranks.setdefault(age, self._rank(age, match)))
+
+    def _rank(self, age: int, match: Match) -> tuple[Any, ...]:
+        activation = self._history.activation(match)
+        return -activation.salience, *self._history.runtime.agenda.key(activation, self.strategy, age), age

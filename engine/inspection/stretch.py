@@ -25,11 +25,6 @@ class Delta(NamedTuple):
     order: Order  # after the step
 
 
-def parts(match: Match) -> list[Any]:
-    """The match and its cells. It is pending until the journal notes the end of any of them."""
-    return [match, *[cell.element if type(cell) is Fit else cell for cell in match[1:-1]]]
-
-
 @dataclass(slots=True)
 class Stretch:
     first: int  # the position before its first step
@@ -91,7 +86,9 @@ class Stretch:
             deltas.append(Delta(fired, changes, {}, {}, output, order))
 
         def end_of(match: Match) -> int:
-            return min([ends.get(id(part), len(deltas) - 1) for part in parts(match)])
+            """It is pending until it fires or is removed, or one of its cells ends."""
+            parts = (match, *[cell.element if type(cell) is Fit else cell for cell in match[1:-1]])
+            return min([ends.get(id(part), len(deltas) - 1) for part in parts])
 
         for age, match in self.ended.items():
             deltas[end_of(match)].went[age] = match

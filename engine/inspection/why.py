@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from operator import attrgetter
 
 from defrule.activation import Activation
 from defrule.agenda import Match
@@ -55,10 +53,8 @@ class _Tracer:
 
     def latest(self, index: int) -> Element:
         moment = self._moment
-        facts = moment.facts()
-        at = bisect_left(facts, index, key=attrgetter("index"))
-        if at < len(facts) and facts[at].index == index:
-            return facts[at]
+        if live := moment.fact(index):
+            return live
         for stretch in self._history.backwards(moment.position):
             if any(element.index == index for element in stretch.elements()):
                 for step, _, changes in reversed(list(stretch.outline())):
@@ -71,7 +67,7 @@ class _Tracer:
     def origin(self, element: Element) -> Origin:
         stretches = self._history.stretches
         is_recorded = bool(stretches) and element.tag > stretches[0].clock
-        is_gone = not self._moment.holds(element)
+        is_gone = self._moment.fact(element.index) is not element
         while (is_recorded and element not in self._births) or (is_gone and element not in self._deaths):
             if (stretch := next(self._unread, None)) is None:
                 break

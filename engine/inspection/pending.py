@@ -1,0 +1,65 @@
+"""The activations that are waiting at the end of a history."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from defrule.agenda import Match
+from defrule.elements import Element
+from defrule.inspection.stretch import Matches, Stretch
+from defrule.journal import Removed
+from defrule.network.nodes import Fit
+
+
+class Pending(dict[int, Match]):
+    """By age. Following a stretch costs in proportion to its changes, however long the agenda is."""
+
+    def __init__(self) -> None:
+        self._ages: dict[int, int] = {}  # by id of match
+        self._users: dict[int, list[int]] = defaultdict(list)  # by id of cell, the ages of its matches
+        self._unfiled: list[int] = []  # ages that are put in `_users` only once an old cell ends
+        self._filed = 0
+
+    def add(self, matches: Matches) -> None:
+        self.update(matches)
+        self._ages.update(zip(map(id, matches.values()), matches, strict=True))
+        self._unfiled += matches
+        if self._filed + len(self._unfiled) > 4 * len(self) + 10_000:  # most of those ages are of the dead
+            self._ages = dict(zip(map(id, self.values()), self, strict=True))
+            self._users.clear()
+            self._unfiled, self._filed = list(self), 0
+
+    def follow(self, stretch: Stretch) -> None:
+        """Fill in what the stretch `ended` and `left`. The engine must be where the stretch ends."""
+        taken, ended, clock = set(), [], stretch.clock
+        for entry in stretch.changes:
+            kind = type(entry)
+            if kind is Element:
+                if entry.tag <= clock:
+                    ended.append(id(entry))
+            elif kind is tuple:
+                taken.add(id(entry))
+            elif kind is list:
+                ended.append(id(entry))
+            elif kind is Removed:
+                taken.update(map(id, entry.matches))
+        ages = list(map(self._ages.pop, self._ages.keys() & taken))
+        stretch.ended = {age: self.pop(age) for age in ages if age in self}
+        if ended:
+            self._file()
+            ages = [age for cell in ended for age in self._users.pop(cell, ())]
+            stretch.ended.update({age: self.pop(age) for age in ages if age in self})
+        stretch.left = {
+            age: match
+            for age, match in enumerate(stretch.matches, stretch.age)
+            if id(match) not in taken and match[0].is_live.call(match)
+        }
+        self.add(stretch.left)
+
+    def _file(self) -> None:
+        users = self._users
+        for age in filter(self.__contains__, self._unfiled):
+            for cell in self[age][1:-1]:
+                users[id(cell.element if type(cell) is Fit else cell)].append(age)
+        self._filed += len(self._unfiled)
+        self._unfiled.clear()
