@@ -69,6 +69,8 @@ class Relation:
         self.multislots = multislots
         self.table: dict[Hashable, Element] = {}  # the live facts by key, oldest version first
         self.enter: Any = None  # set by the network: matches a new element
+        self.searches: dict[Any, None] = {}  # suspended ones that a new fact may change
+        self.blocked_searches: dict[Any, None] = {}  # and those that a retraction may
 
     def elements(self) -> list[Element]:
         """The live facts, in index order."""

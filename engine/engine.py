@@ -15,6 +15,7 @@ from defrule.memory import WorkingMemory
 from defrule.model import RuleDef
 from defrule.python import watchers
 from defrule.python.code import position_of
+from defrule.python.declaring import sure_types
 from defrule.python.factlist import FactList
 from defrule.python.language import DefFacts, Fact, InitialFact
 from defrule.python.members import fact_class_named, members, named_rules
@@ -112,11 +113,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         """Returns the last fact, or None if that one was a duplicate."""
         declared = None
         for fact in facts:
-            try:
-                declarer = self._declarers[(type(fact), *fact)]
-            except (KeyError, TypeError):
-                declarer = self._facts.declare
-            declared = declarer(fact)
+            declared = (self._declarers.get(type(fact)) or self._facts.declare)(fact)
         return declared
 
     def retract(self, idx_or_declared_fact: Any) -> None:
@@ -125,8 +122,12 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
     def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
         """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""
         element = self._facts.element(declared_fact)
-        changed = _changed(self._runtime.fact(element), modifiers)
-        self._facts.check(changed)  # so that a bad change loses nothing
+        fact = self._runtime.fact(element)
+        changed = _changed(fact, modifiers)
+        for key, value in modifiers.items():
+            if key not in fact or type(value) not in sure_types(type(fact), key):
+                self._facts.check(changed)  # first, so that a bad change loses nothing
+                break
         if not element.relation.keyed and element.relation.slots is not None:
             new = self._runtime.memory.replace(element, clips_values(element.relation, changed))
             return new and self._runtime.fact(new)
@@ -257,12 +258,9 @@ def _strategy_name(engine: KnowledgeEngine) -> str:
     return strategy
 
 
-def _changed(fact: Any, modifiers: dict[str, Any]) -> Any:
+def _changed(fact: Any, modifiers: dict[Any, Any]) -> Any:
     copy = fact.copy()
-    copy.update(
-        {
-            int(key[1:]) if key[:1] == "_" and key[1:].isdecimal() else key: value
-            for key, value in modifiers.items()
-        }
-    )
+    if any(key[:1] == "_" for key in modifiers):
+        modifiers = {int(k[1:]) if k[:1] == "_" and k[1:].isdecimal() else k: v for k, v in modifiers.items()}
+    copy.update(modifiers)
     return copy

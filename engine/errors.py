@@ -1,10 +1,12 @@
 """The one family of errors that users see. `str(error)` is the whole message."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from defrule.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Position:
     """A place in a file. Lines and columns count from 1; column 0 means the whole line."""
 

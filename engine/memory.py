@@ -1,8 +1,8 @@
 """Working memory: the facts, and the changes to them that the network has yet to see.
 
-During a firing, changes wait in a queue until the action ends. By then it is known which facts the firing
-retracts, and no work is spent on joining those. Wherever that could be noticed, `prompt` is set, and each
-change is matched at once.
+A change reaches the network in one of three ways. It may go `direct`. It may wait in the queue until the
+action ends, by when it is known which facts the firing retracts, and no work is spent on joining those. Or,
+where either of those could be noticed, it is queued and matched at once (`prompt`).
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element, Relation
 from defrule.network.links import withdraw
+from defrule.network.suspension import resolve_searches
 from defrule.network.sweep import Sweeper
 from defrule.support import Ledger
 
@@ -26,7 +27,8 @@ class WorkingMemory:
         self.clock = 0  # the latest time tag
         self.duplication = False
         self.queue: list[Element] = []  # an element's first turn asserts it, its second retracts it
-        self.prompt = True  # each change is matched at once
+        self.direct = False
+        self.prompt = True
         self.careful = False  # there are listeners, logical support or duplicates to think of
         self.ledger = Ledger()
         self.matching = False
@@ -36,68 +38,89 @@ class WorkingMemory:
         self._epoch = 0  # the clock at the last reset
         self._sweeper = Sweeper(runtime.network, self.elements.values())
 
-    def add(self, relation: Relation, values: Any, key: Hashable = None, fact: Any = None) -> Element | None:
+    def add(
+        self,
+        relation: Relation,
+        values: Any,
+        key: Hashable = None,
+        fact: Any = None,
+        old: Element | None = None,
+    ) -> Element | None:
         """Assert a fact, unless it is there already or its logical support has gone."""
         element = Element()
         element.key = key = values if key is None else key
+        if relation.table.setdefault(key, element) is not element and not self._admits_duplicate(
+            element, relation
+        ):
+            return None
+        if self.careful and (support := self.ledger.current) and support.refuses:
+            del relation.table[element.key]
+            return None
         element.relation = relation
         element.values = values
         element.fact = fact
         element.alive = True
-        element.present = False
         element.dependents = None
-        element.index = index = self.next_index
-        if self.careful:
-            return self._add_carefully(element, None)
-        if relation.table.setdefault(key, element) is not element:
-            return None
-        self.next_index = index + 1
-        element.tag = self.clock = self.clock + 1
+        element.tag = self.clock = tag = self.clock + 1
+        if old is None:
+            element.index = index = self.next_index
+            self.next_index = index + 1
+        else:
+            element.index = index = old.index
         self.elements[index] = element
-        self.queue.append(element)
-        if self.prompt:
-            self.settle()
+        if self.direct:
+            if relation.searches:
+                resolve_searches(relation.searches)
+            element.present = True
+            enter = relation.enter.call
+            enter(element)
+            if tag > self._network.look_at:
+                self._look_around()
+        else:
+            element.present = False
+            if self.careful:
+                self.ledger.asserted(element, is_new=True)
+                for hear in self._events.asserted:
+                    hear(element, old and _changed_slots(old.values, values))
+            self.queue.append(element)
+            if self.prompt:
+                self._match_now()
         return element
 
-    def remove(self, element: Element) -> None:
-        """Retract a live fact."""
+    def remove(self, element: Element, new_values: tuple[Any, ...] | None = None) -> None:
+        """Retract a live fact. If it is to come back with `new_values`, it keeps its place meanwhile."""
         if self.careful:
-            self._remove_carefully(element, None)
-            return
+            for hear in self._events.retracted:
+                hear(element, new_values and _changed_slots(element.values, new_values))
+            self.ledger.forget(element)
+        relation = element.relation
         element.alive = False
-        del element.relation.table[element.key]
-        del self.elements[element.index]
-        self.queue.append(element)
-        if self.prompt:
-            self.settle()
+        del relation.table[element.key]
+        if new_values is None:
+            del self.elements[element.index]
+        if self.direct:
+            if relation.blocked_searches:
+                resolve_searches(relation.blocked_searches)
+            element.present = False
+            if element.dependents:
+                withdraw(element)
+                if self.clock > self._network.look_at:
+                    self._look_around()
+        else:
+            self.queue.append(element)
+            if self.prompt:
+                self._match_now()
 
     def replace(self, old: Element, values: tuple[Any, ...]) -> Element | None:
         """CLIPS's `modify`: the fact keeps its index. It is gone if it becomes the same as another."""
         if values == old.values:
             return old
-        relation = old.relation
-        element = Element()
-        element.key = element.values = values
-        element.relation = relation
-        element.fact = element.dependents = None
-        element.alive = True
-        element.present = False
-        element.index = old.index
-        if self.careful or self.prompt:
-            changed = [n for n, pair in enumerate(zip(values, old.values, strict=True)) if pair[0] != pair[1]]
-            return self._replace_carefully(old, element, changed)
-        old.alive = False
-        del relation.table[old.key]
-        self.queue.append(old)
-        if relation.table.setdefault(values, element) is not element:
-            del self.elements[old.index]
-            return None
-        element.tag = self.clock = self.clock + 1
-        self.elements[old.index] = element
-        self.queue.append(element)
-        if self.prompt:
-            self.settle()
-        return element
+        try:
+            self.remove(old, values)
+            return self.add(old.relation, values, None, None, old)
+        finally:
+            if self.elements.get(old.index) is old and not old.alive:
+                del self.elements[old.index]
 
     def current(self, element: Element) -> Element | None:
         """The live version of a fact, if it has one."""
@@ -105,68 +128,25 @@ class WorkingMemory:
             return element
         return self.elements.get(element.index) if element.tag > self._epoch else None
 
-    def _add_carefully(self, element: Element, changed: Collection[int] | None) -> Element | None:
-        ledger, table = self.ledger, element.relation.table
-        if ledger.current and ledger.current.refuses:
-            return None
-        if element.key in table:
-            if not self.duplication:
-                ledger.asserted(table[element.key], is_new=False)
-                return None
+    def _admits_duplicate(self, element: Element, relation: Relation) -> bool:
+        if self.duplication:
             element.key = object()
-        table[element.key] = element
-        if changed is None:
-            self.next_index += 1
-        element.tag = self.clock = self.clock + 1
-        self.elements[element.index] = element
-        if element.fact is not None:
-            element.fact.__factid__ = element.index
-        if ledger.current:
-            ledger.asserted(element, is_new=True)
-        for hear in self._events.asserted:
-            hear(element, changed)
-        self._changed(element)
-        return element
+            relation.table[element.key] = element
+        elif self.careful:
+            self.ledger.asserted(relation.table[element.key], is_new=False)
+        return self.duplication
 
-    def _remove_carefully(self, element: Element, changed: Collection[int] | None) -> None:
-        for hear in self._events.retracted:
-            hear(element, changed)
-        element.alive = False
-        del element.relation.table[element.key]
-        if changed is None:
-            del self.elements[element.index]
-        if self.ledger.supports:
-            self.ledger.forget(element)
-        self._changed(element)
-
-    def _replace_carefully(self, old: Element, new: Element, changed: Collection[int]) -> Element | None:
-        try:
-            self._remove_carefully(old, changed)
-            return self._add_carefully(new, changed)
-        finally:
-            if self.elements.get(old.index) is old and not old.alive:
-                del self.elements[old.index]
-
-    def _changed(self, element: Element) -> None:
-        self.queue.append(element)
-        if self.prompt:
-            self.settle()
-            if self.ledger.unsupported:
-                self._retract_unsupported()
-
-    def _retract_unsupported(self) -> None:
-        unsupported, self.ledger.unsupported = self.ledger.unsupported, []
+    def _match_now(self) -> None:
+        self.settle()
+        unsupported = self.ledger.unsupported
         while unsupported:  # a loop, since a chain of support can be longer than Python's stack
-            element = unsupported.pop()
-            if element.alive:
+            if (element := unsupported.pop()).alive:
                 self.prompt = False
                 try:
-                    self._remove_carefully(element, None)
+                    self.remove(element)
                 finally:
                     self.prompt = True
                 self.settle()
-                unsupported += self.ledger.unsupported
-                self.ledger.unsupported.clear()
 
     def settle(self) -> None:
         """Let the network see the changes that are waiting."""
@@ -178,23 +158,32 @@ class WorkingMemory:
         self.matching = True
         try:
             for element in queue:
-                if network.suspended:
-                    network.resolve_affected(element)
+                relation = element.relation
                 if element.present:
+                    if relation.blocked_searches:
+                        resolve_searches(relation.blocked_searches)
                     element.present = False
                     if element.dependents:
                         withdraw(element)
                 else:
+                    if relation.searches:
+                        resolve_searches(relation.searches)
                     element.present = True
-                    enter = element.relation.enter.call
+                    enter = relation.enter.call
                     enter(element)
         finally:
             self.matching = False
             queue.clear()
-        if self.clock > self._sweeper.due:
-            self._sweeper.look(self.clock)
-        if network.failure:
-            self._runtime.raise_test_failure()
+        if self.clock > network.look_at:
+            self._look_around()
+
+    def _look_around(self) -> None:
+        """Now and then, or when a test has raised. One comparison per change serves for both."""
+        network = self._network
+        network.look_at = self._sweeper.look(self.clock)
+        if failure := network.failure:
+            network.failure = None
+            raise failure
 
     def clear(self, first_index: int) -> None:
         """Forget every fact, telling no one."""
@@ -210,3 +199,7 @@ class WorkingMemory:
         self.ledger.clear()
         self.next_index = first_index
         self._epoch = self.clock
+
+
+def _changed_slots(old: tuple[Any, ...], new: tuple[Any, ...]) -> Collection[int]:
+    return [position for position, (was, now) in enumerate(zip(old, new, strict=True)) if was != now]

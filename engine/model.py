@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from defrule.errors import Position
+from defrule.records import entity, record
 
 if TYPE_CHECKING:
     from defrule.source import Source
@@ -53,36 +54,36 @@ class Action(Code, Protocol):
         """Write it as the last statements of a function. They may `return`, but without a value."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Literal:
     value: Any
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Variable:
     """Binds the field where the name is new, and compares with it where it is not."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Satisfies:
     """`:(...)`, `=(...)` or `P(...)`. The predicate may read the field itself as the variable `THIS`."""
 
     predicate: Predicate
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Negated:
     constraint: Constraint
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AllOf:
     constraints: tuple[Constraint, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AnyOf:
     constraints: tuple[Constraint, ...]
 
@@ -91,7 +92,7 @@ Constraint = Literal | Variable | Satisfies | Negated | AllOf | AnyOf
 THIS = "<this field>"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Term:
     """One field of a pattern, or with `multi` a run of them. `?x&a|b` is `(Variable, AnyOf)`; `?` is `()`."""
 
@@ -99,7 +100,7 @@ class Term:
     multi: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Slot:
     """What a pattern asks of one slot. An ordered fact is one multislot whose name is None."""
 
@@ -107,7 +108,7 @@ class Slot:
     terms: tuple[Term, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pattern:
     relation: Hashable  # a Fact class, or a CLIPS template; `engine.relation` looks it up
     slots: tuple[Slot, ...] = ()  # in written order
@@ -115,14 +116,14 @@ class Pattern:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Test:
     __test__ = False  # not for pytest
 
     predicate: Predicate
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Group:
     conditions: tuple[Condition, ...]
 
@@ -160,7 +161,7 @@ class Logical(Group):
 Condition = Pattern | Test | Group
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@entity
 class RuleDef:
     name: str
     conditions: tuple[Condition, ...]

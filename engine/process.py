@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import signal
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -15,10 +16,7 @@ if TYPE_CHECKING:
 
 # At Python's own 700, the cyclic collector walks working memory again and again, and finds nothing.
 ALLOCATIONS_PER_COLLECTION = 500_000
-_ENGINE_MODULES = tuple(
-    f"defrule.{name}" for name in ("memory", "network.", "agenda", "support", "inspection.history")
-)
-
+PATIENCE = 0.3  # the seconds that Ctrl-C waits for a firing to end
 
 _lock = threading.Lock()
 _thresholds: list[tuple[int, int, int]] = []  # one for each borrower; the first is the process's own
@@ -40,12 +38,13 @@ def rare_collection() -> Iterator[None]:
 
 
 class RunGuard:
-    """Ctrl-C that falls while facts or matches are half changed waits for the firing to end."""
+    """Ctrl-C waits for the firing to end, so that neither it nor working memory is left half done."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._handling = False
-        self._interrupted = False
+        self._reminder: threading.Timer | None = None  # set while a Ctrl-C waits
+        self._pressed_again = False
 
     def __enter__(self) -> RunGuard:
         in_main_thread = threading.current_thread() is threading.main_thread()
@@ -55,34 +54,37 @@ class RunGuard:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if self._reminder:
+            self._reminder.cancel()
         if self._handling and signal.getsignal(signal.SIGINT) == self._interrupt:
             signal.signal(signal.SIGINT, signal.default_int_handler)
         if exception[0] is None:
             self.check()
 
     def check(self) -> None:
-        if self._interrupted:
-            self._interrupted = False
+        if self._reminder:
+            self._reminder.cancel()
+            self._reminder = None
             raise KeyboardInterrupt
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
-        """The first Ctrl-C lets the firing end, unless that is waiting for input or stuck in a loop."""
-        if self._interrupted:
-            raise KeyboardInterrupt
-        self._interrupted = True
-        self._runtime.halt()
-        if not _inside_engine(frame):
+        """A firing that waits for input, or is stuck in a loop, is broken off by a second Ctrl-C: our own."""
+        if not (self._pressed_again and _is_matching(frame)):
             self.check()
+        self._pressed_again = False
+        self._reminder = threading.Timer(PATIENCE, self._press_again)
+        self._reminder.start()
+        self._runtime.halt()
+
+    def _press_again(self) -> None:
+        self._pressed_again = True
+        if hasattr(signal, "pthread_kill"):  # only a real signal ends a wait for input
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        else:
+            signal.raise_signal(signal.SIGINT)
 
 
-def _inside_engine(frame: FrameType | None) -> bool:
-    """Whether the innermost run is in its own code, as against an action's."""
-    innermost = frame
-    while frame:
-        module = frame.f_globals.get("__name__", "")
-        if module.startswith(_ENGINE_MODULES):
-            return True
-        if module == "defrule.runtime":
-            return frame is innermost and frame.f_code.co_name != "read_line"
-        frame = frame.f_back
-    return False
+def _is_matching(frame: FrameType | None) -> bool:
+    """A long match is broken off only if the user insists, since that leaves memories half filled."""
+    stack = traceback.walk_stack(frame) if frame else ()
+    return any(each.f_globals.get("__name__") in ("defrule.memory", "defrule.agenda") for each, _ in stack)

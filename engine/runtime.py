@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from heapq import heappop
 from typing import Any
 
@@ -45,6 +45,7 @@ class Runtime:
         self.input: Callable[[], str | None] | None = None
         self._new_relation = new_relation
         self._firing_depth = 0
+        self._may_go_direct = False
 
     def relation(self, key: Hashable) -> Relation:
         if key not in self.relations:
@@ -96,9 +97,9 @@ class Runtime:
             network.watched = True
             network.regenerate()
         memory.prompt = watched or not self._firing_depth or bool(network.eager_rules)
-        memory.careful = bool(
-            events.asserted or events.retracted or network.logical_rules or memory.duplication
-        )
+        memory.careful = bool(events.asserted or events.retracted or network.logical_rules)
+        self._may_go_direct = not (watched or network.eager_rules or network.journal or memory.careful)
+        memory.direct = self._may_go_direct and not self._firing_depth and not memory.queue
         self.undisturbed = False
         if memory.queue and memory.prompt:
             memory.settle()
@@ -124,18 +125,9 @@ class Runtime:
         self.network.start()
         memory.settle()
 
-    @contextmanager
-    def in_bulk(self) -> Iterator[None]:
-        """For many changes in a row: they are matched together, as an action's are."""
-        self._firing_depth += 1
-        try:
-            with rare_collection():
-                self.reconsider()
-                yield
-                self.memory.settle()
-        finally:
-            self._firing_depth -= 1
-            self.reconsider()
+    def in_bulk(self) -> AbstractContextManager[None]:
+        """For many changes in a row."""
+        return rare_collection()
 
     def halt(self) -> None:
         self.halted = True
@@ -155,8 +147,7 @@ class Runtime:
                 self.reconsider()
                 self.memory.settle()
                 while (level := agenda.advance()) and self.running and fired < limit:
-                    if self.network.failure:
-                        self.raise_test_failure()
+                    self.memory.settle()  # a suspended search may have met a test that raised
                     heard = events.fired or events.finished or self.network.watched
                     if heard or self.network.logical_rules:
                         fired += 1
@@ -201,7 +192,12 @@ class Runtime:
 
     def _fire_quickly(self, fired: int, limit: float) -> int:
         """The usual case: within one module, with nobody listening."""
-        agenda, queue, settle = self.agenda, self.memory.queue, self.memory.settle
+        agenda, memory, queue, may_go_direct = (
+            self.agenda,
+            self.memory,
+            self.memory.queue,
+            self._may_go_direct,
+        )
         heap, ranking = agenda.heaps[agenda.focus_stack[-1]], agenda.strategy != "depth"
         last = int(min(limit, sys.maxsize - 1) + 0.5)
         remember = self.recent.append
@@ -219,7 +215,9 @@ class Runtime:
                 heappop(heap)
                 level.asleep = True
                 continue
-            fire = match[0].fire.call
+            terminal = match[0]
+            memory.direct = may_go_direct and terminal.direct
+            fire = terminal.fire.call
             try:
                 if fire(match):
                     continue
@@ -227,7 +225,9 @@ class Runtime:
                 raise self._blamed(error, match)  # noqa: B904
             remember(match)
             if queue:
-                settle()
+                if terminal.trials:
+                    terminal.judge(queue)
+                memory.settle()
             fired += 1
             if fired >= last:
                 break
@@ -238,11 +238,6 @@ class Runtime:
             return error
         activation = Activation(match, self.agenda)
         return blamed(error, activation.rule, activation.rule.action.position, activation.elements)
-
-    def raise_test_failure(self) -> None:
-        assert self.network.failure
-        failure, self.network.failure = self.network.failure, None
-        raise failure
 
     def write(self, text: str) -> None:
         (self.output or sys.stdout.write)(text)

@@ -62,7 +62,7 @@ class Ledger:
     def asserted(self, element: Element, is_new: bool) -> None:
         if self.current is None:
             self.forget(element)
-        elif is_new or element in self.supports:
+        elif not self.current.refuses and (is_new or element in self.supports):
             self.supports.setdefault(element, {})[self.current] = None
             self.current.elements[element] = None
 

@@ -40,6 +40,7 @@ class History:
         self.pending = Pending()  # at the last position
         self.order = self._present_order()
         self._journal = runtime.network.journal = Journal(self._turn_page, self._renew)
+        runtime.reconsider()
         self._clock = runtime.memory.clock
         self._printed: list[str] = []
         self._final_facts: dict[int, Element] | None = None
@@ -56,6 +57,7 @@ class History:
             self._final_facts = dict(self.facts())
             self.runtime.network.journal = None
             self.runtime.network.regenerate()
+            self.runtime.reconsider()
 
     def update(self) -> None:
         """Make a step of whatever has changed since the last run. The end of a run does this by itself."""

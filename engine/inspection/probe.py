@@ -126,7 +126,7 @@ class Probe(Listener):
         real = self._real.relation(key)
         if real not in self._copies:
             relation = self._copies[real] = copy(real)
-            relation.table, relation.enter = {}, None
+            relation.table, relation.enter, relation.searches, relation.blocked_searches = {}, None, {}, {}
         return self._copies[real]
 
 

@@ -144,9 +144,9 @@ def _pass_on(frame: Frame, join: Join, parent_link: str, entry: Cell | None) -> 
             receive(frame, node, link)
             continue
         routine = network.routines.get(from_left, node)
-        if (postponer := network.postponer(node)) and postponer.patient:
+        if (postponer := network.postponer(node)) and postponer.is_wanted:
             network.routines.note_call(routine)
-            source.line(f"{source.ref(postponer)}.suspend({', '.join(cells)})")
+            source.line(f"{source.ref(postponer)}.enter({', '.join(cells)})")
         elif _fuses(frame, routine):
             receive(frame, node, link)
         else:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from defrule.elements import Relation
 from defrule.model import Predicate
+from defrule.records import record
 
 OWN = -1  # the level of the fact under test, in checks that need no other
 START, END = 0, -1
@@ -36,43 +37,43 @@ class Place(NamedTuple):
     field: Field | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Equals:
     place: Place
     value: Any
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Same:
     place: Place
     other: Place
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Length:
     place: Place
     least: int
     exact: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Holds:
     shape: Hashable
     places: tuple[Place | None, ...]  # None for a variable that is not bound here
     predicate: Predicate = field(compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Inverse:
     check: Check
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Every:
     checks: tuple[Check, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Some:
     checks: tuple[Check, ...]
 

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain, product
 from math import prod
 
 from defrule.errors import LoadError
 from defrule.model import Condition, Exists, Forall, Logical, Not, Or, Pattern, RuleDef, Test
+from defrule.records import record
 
 MAX_ALTERNATIVES = 4096
 MAX_CONDITIONS = 200
 MAX_NESTING = 50
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Quantified:
     """`exists` or `not` over a row of conditions."""
 

@@ -14,7 +14,7 @@ from defrule.network.checks import Holds, predicates
 from defrule.network.layout import Layout
 from defrule.network.nodes import End, GroupInput, Join, Node, Step, Terminal
 from defrule.network.routines import Routine, Routines
-from defrule.network.suspension import Postponer, Suspension
+from defrule.network.suspension import Postponer
 
 if TYPE_CHECKING:
     from defrule.agenda import Agenda
@@ -33,7 +33,7 @@ class Network:
         self.journal: Journal | None = None  # while a history is being recorded
         self.eager_rules: set[RuleDef] = set()  # these could tell if matching waited for a firing's end
         self.logical_rules: set[RuleDef] = set()
-        self.suspended: dict[Postponer, Suspension] = {}
+        self.look_at = 0  # the time tag after which to sweep, or to report a failure
         self.resolving = False
         self.failure: Exception | None = None
         self._postponers: dict[Node, Postponer | None] = {}
@@ -93,16 +93,10 @@ class Network:
             self._postponers[node] = suspension.postponer(self, node) if possible else None  # type: ignore[arg-type]
         return self._postponers[node]
 
-    def resolve_affected(self, element: Element) -> None:
-        """Before the network sees a fact come or go, run the suspended searches that it would change."""
-        for postponer, waiting in list(self.suspended.items()):
-            affected = element.relation in (postponer.blockers if element.present else postponer.reads)
-            if (affected or not waiting.is_alive()) and postponer in self.suspended:
-                waiting.resolve()
-
     def resolve_all(self) -> None:
-        while self.suspended:
-            next(iter(self.suspended.values())).resolve()
+        for postponer in list(self._postponers.values()):
+            if postponer:
+                postponer.resolve()
 
     def test_failed(
         self, error: Exception, site: tuple[Node | Step, list[Holds]], facts: tuple[Element, ...], values: Any
@@ -112,6 +106,7 @@ class Network:
             node, tests = site
             for test, arguments in zip(tests, values, strict=True):
                 error = test.predicate.explain(self.engine, error, arguments)
+            self.look_at = -1
             self.failure = blamed(error, _rule_below(node), tests[0].predicate.position, facts)
         return False
 
@@ -120,7 +115,8 @@ class Network:
         return [*self.layout.ends(), *joins, *(join.group for join in joins if join.group)]
 
     def empty(self) -> None:
-        self.suspended.clear()
+        for postponer in filter(None, self._postponers.values()):
+            postponer.waiting = None
         self.started = False
         for owner in self.memories():
             owner.memory.clear()

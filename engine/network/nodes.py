@@ -21,6 +21,9 @@ from defrule.network.routines import Routine
 if TYPE_CHECKING:
     from defrule.agenda import Level
 
+STALE = "stale"
+TRIALS = 20
+
 Memory = dict[Hashable, list[Any]]  # by join key, oldest first
 Needs = frozenset[tuple[int, Relation, str]]  # optional slots that must be there, by level
 
@@ -158,6 +161,12 @@ class Terminal(Node):
         self.specificity = specificity
         self.logical = logical  # how many leading cells support what the rule asserts
         self.removed = False
+        self.direct = False  # its changes gain nothing by waiting for the action's end
+        self.trials = TRIALS  # firings left in which to find that out
 
-
-STALE = "stale"
+    def judge(self, changes: list[Element]) -> None:
+        """Waiting pays where a firing retracts a fact after it has asserted another."""
+        retractions = [element.present for element in changes]
+        pays = retractions != sorted(retractions, reverse=True)
+        self.trials = 0 if pays else self.trials - 1
+        self.direct = not pays and not self.trials

@@ -134,6 +134,9 @@ class PatternPlan:
                     self.checks.append(Same(place, earlier))
             self.scope[name] = place
         for constraint in _conjuncts(constraints):
+            if isinstance(constraint, Variable) and constraint.name not in self.scope:
+                self.scope[constraint.name] = place  # Experta lets a field have two names
+                continue
             self.specificity += _specificity(constraint)
             check = self._check(constraint, place, self.scope)
             if all(used.level == self.level for used in places([check])):

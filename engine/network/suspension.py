@@ -14,42 +14,84 @@ from typing import TYPE_CHECKING, Any
 from defrule.network import beta, scans
 from defrule.network.checks import predicates
 from defrule.network.frame import Cell, Frame, entry_cell
-from defrule.network.nodes import STALE, Join, Kind, Node, Terminal, element_in
+from defrule.network.nodes import STALE, Fit, Join, Kind, Node, Terminal
+from defrule.network.routines import Routine
 from defrule.source import Source
 
 if TYPE_CHECKING:
     from defrule.agenda import Level, Match
     from defrule.network.network import Network
 
+PROBES = 200  # searches that are run in full, to see whether any is large
+LARGE = 8  # activations
 MAX_PATIENCE = 8  # searches in a row that may be needed after all, before a join stops putting them off
 MAX_SEARCH_DEPTH = 8  # joins below, each a nested loop in one function
 
 
 class Postponer:
-    """Suspends the matches that enter one join, for as long as that pays."""
+    """Suspends the matches that enter one join, from when its searches prove large and for as long as it pays."""
 
     def __init__(self, network: Network, join: Join, level: Level) -> None:
-        joins = [node for node in join.below() if isinstance(node, Join) and node.end]
-        self.network, self.join, self.level = network, join, level
-        self.reads = {node.end.relation for node in joins if node.end}
-        self.blockers = {node.end.relation for node in joins if node.end and node.is_gated}
-        self.patience = 2
+        self.network, self.level = network, level
+        self.ends = [
+            (node.end, node.is_gated) for node in join.below() if isinstance(node, Join) and node.end
+        ]
+        self.probes = PROBES
+        self.patience = 0
+        self.waiting: Suspension | None = None
         self.run = network.routines.get(beta.from_left, join)
         self.search = network.routines.get(_search, join)
 
     @property
-    def patient(self) -> bool:
-        return self.patience > 0
+    def is_wanted(self) -> bool:
+        return self.probes > 0 or self.patience > 0
 
-    def suspend(self, *cells: Any) -> None:
-        network = self.network
-        if earlier := network.suspended.get(self):
-            earlier.resolve()
-        if self.patient and not network.resolving:
-            network.suspended[self] = suspension = Suspension(self, cells)
-            self.level.push((suspension,))
-        else:
-            self.run.call(*cells, None)
+    def enter(self, *cells: Any) -> None:
+        if self.waiting:
+            self.resolve()
+        if self.patience > 0 and not self.network.resolving:
+            self.waiting = Suspension(self, cells)
+            self.level.push((self.waiting,))
+            for end, is_gated in self.ends:
+                end.relation.searches[self] = None
+                if is_gated:
+                    end.relation.blocked_searches[self] = None
+            return
+        before = len(self.level.matches)
+        self.run.call(*cells, None)
+        if self.probes > 0:
+            self.probes -= 1
+            if len(self.level.matches) - before >= LARGE:
+                self.probes, self.patience = 0, 2
+            elif not self.probes:
+                self.run.rewrite_callers()
+
+    def resolve(self) -> None:
+        """Run the suspended search in full, unless its match has died."""
+        waiting, self.waiting = self.waiting, None
+        if waiting is None:
+            return
+        waiting.results = []
+        if not waiting.is_alive():
+            self.patience = min(self.patience + 2, MAX_PATIENCE)
+            return
+        self.patience -= 1
+        if not self.is_wanted:
+            self.run.rewrite_callers()
+        network, matches = self.network, self.level.matches
+        start, resolving, network.resolving = len(matches), network.resolving, True
+        self.run.call(*waiting.cells, None)
+        network.resolving = resolving
+        waiting.results = matches[start:]
+        del matches[start:]
+        if waiting.yielded:
+            yielded = set(map(_identity, waiting.yielded))
+            waiting.results = [match for match in waiting.results if _identity(match) not in yielded]
+
+
+def resolve_searches(postponers: dict[Postponer, None]) -> None:
+    while postponers:
+        postponers.popitem()[0].resolve()
 
 
 def postponer(network: Network, join: Join) -> Postponer | None:
@@ -75,55 +117,35 @@ def postponer(network: Network, join: Join) -> Postponer | None:
 class Suspension:
     """On the agenda it stands where a terminal would, so it has a terminal's `fire` and `is_live`."""
 
+    __slots__ = ("cells", "postponer", "results", "search", "yielded")
+
+    fire = Routine(lambda: _unfold)
+    is_live = Routine(lambda: lambda match: match[0].is_alive())
+    direct = False
+
     def __init__(self, postponer: Postponer, cells: tuple[Any, ...]) -> None:
         self.postponer = postponer
         self.cells = cells
-        self.elements = [element for cell in cells if (element := element_in(cell))]
         self.search: Iterator[Match] | None = None
-        self.yielded: set[tuple[Any, ...]] = set()
+        self.yielded: list[Match] = []
         self.results: list[Match] | None = None  # once the search has been run in full
-        self.fire = _Call(self._unfold)
-        self.is_live = _Call(lambda _: self.is_alive())
 
     def is_alive(self) -> bool:
-        return all(element.alive for element in self.elements)
-
-    def _unfold(self, match: Match) -> str:
-        """Put the next activation on top of the agenda."""
-        matches = self.postponer.level.matches
-        if self.results is not None:
-            matches += self.results
-        elif self.is_alive():
-            self.search = self.search or self.postponer.search.call(*self.cells)
-            if found := next(self.search, None):
-                self.yielded.add(_identity(found))
-                matches += (match, found)
-        return STALE
-
-    def resolve(self) -> None:
-        """Run the search in full, unless its match has died."""
-        postponer = self.postponer
-        network, matches = postponer.network, postponer.level.matches
-        del network.suspended[postponer]
-        if not self.is_alive():
-            postponer.patience = min(postponer.patience + 2, MAX_PATIENCE)
-            self.results = []
-            return
-        postponer.patience -= 1
-        if not postponer.patient:
-            postponer.run.rewrite_callers()
-        start, resolving, network.resolving = len(matches), network.resolving, True
-        postponer.run.call(*self.cells, None)
-        network.resolving = resolving
-        self.results = matches[start:]
-        del matches[start:]
-        if self.yielded:
-            self.results = [match for match in self.results if _identity(match) not in self.yielded]
+        return all((cell.element if type(cell) is Fit else cell).alive for cell in self.cells)
 
 
-class _Call:
-    def __init__(self, call: Callable[[Match], Any]) -> None:
-        self.call = call
+def _unfold(match: Match) -> str:
+    """Put a suspension's next activation on top of the agenda."""
+    suspension: Suspension = match[0]
+    matches = suspension.postponer.level.matches
+    if suspension.results is not None:
+        matches += suspension.results
+    elif suspension.is_alive():
+        suspension.search = suspension.search or suspension.postponer.search.call(*suspension.cells)
+        if found := next(suspension.search, None):
+            suspension.yielded.append(found)
+            matches += (match, found)
+    return STALE
 
 
 def _identity(match: Match) -> tuple[Any, ...]:

@@ -28,25 +28,26 @@ SHORT = 8  # a list of dependents that is not worth pruning
 class Sweeper:
     def __init__(self, network: Network, elements: Collection[Element]) -> None:
         self.network, self.elements = network, elements
-        self.due = self._interval = MIN_INTERVAL  # the time tag at which to look again
+        self._interval = MIN_INTERVAL
         self._allowance = MIN_GROWTH
         self._floor = self._seen = 0  # blocks after the last sweep, and at the last look
         self._swept = self._gone = 0  # the time of the last sweep, and how many facts had gone by then
 
-    def look(self, now: int) -> None:
-        """Nothing may be waiting to be matched."""
+    def look(self, now: int) -> int:
+        """Returns the time tag at which to look again. Nothing may be waiting to be matched."""
         blocks = getallocatedblocks()
         calm = blocks - self._seen < self._allowance // 4
         self._interval = (
             min(self._interval * 2, MAX_INTERVAL) if calm else max(self._interval // 4, MIN_INTERVAL)
         )
-        self._seen, self._floor, self.due = blocks, min(self._floor or blocks, blocks), now + self._interval
+        self._seen, self._floor = blocks, min(self._floor or blocks, blocks)
         if max(blocks - self._floor, now - self._swept) > self._allowance:
             gone = now - len(self.elements)
             size = self._sweep() if gone != self._gone else blocks // 4
             self._allowance = max(MIN_GROWTH, GROWTH_PER_ITEM * size)
             self._floor = self._seen = getallocatedblocks()
             self._swept, self._gone = now, gone
+        return now + self._interval
 
     def _sweep(self) -> int:
         """Returns how much is left."""

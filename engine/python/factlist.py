@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element
+from defrule.python.declaring import ID, Declarer, declarer, validate
 from defrule.python.relations import ClassRelation
 from defrule.python.stock import experta
-from defrule.python.views import clips_values
-from defrule.source import Source
 
 if TYPE_CHECKING:
     from defrule.runtime import Runtime
-
-_PLAIN = frozenset([int, float, str, bool, tuple, type(None)])
 
 
 class FactList(Mapping[int, Any]):
@@ -22,7 +19,8 @@ class FactList(Mapping[int, Any]):
         self._runtime = runtime
         self._memory = runtime.memory
         self._elements = runtime.memory.elements
-        self.declarers: dict[tuple[Any, ...], Callable[[Any], Any]] = {}  # by class and keys
+        self.declarers: dict[type, Declarer] = {}  # each class's first, which passes on misfits
+        self._by_layout: dict[Hashable, Declarer] = {}  # by class and keys
 
     def __getitem__(self, index: int) -> Any:
         return self._runtime.fact(self._elements[index])
@@ -39,7 +37,7 @@ class FactList(Mapping[int, Any]):
     def successor(self) -> FactList:
         """A list that goes on following working memory, while this one stays as it is now."""
         following = FactList(self._runtime)
-        following.declarers = self.declarers
+        following.declarers, following._by_layout = self.declarers, self._by_layout
         self._elements = self._elements.copy()
         return following
 
@@ -84,53 +82,19 @@ class FactList(Mapping[int, Any]):
     def check(self, fact: Any) -> None:
         """Raise whatever declaring the fact would."""
         self._declarer_for(fact)
-        _check(fact)
+        validate(fact)
 
-    def _declarer_for(self, fact: Any) -> Callable[[Any], Any]:
+    def _declarer_for(self, fact: Any) -> Declarer:
         layout = (type(fact), *fact)
-        if layout not in self.declarers:
-            self.declarers[layout] = self._declarer(fact)
-        return self.declarers[layout]
-
-    def _declarer(self, fact: Any) -> Callable[[Any], Any]:
-        """Whatever depends only on a fact's class and keys is settled here, once."""
-        runtime = self._runtime
-        relation = runtime.relation(fact.__class__)
-        if not isinstance(relation, ClassRelation):
-
-            def declare_in_clips(fact: Any) -> Any:
-                _check(fact)
-                element = runtime.memory.add(relation, clips_values(relation, fact))
-                if element:
-                    fact.__factid__ = element.index
-                return element and runtime.fact(element)
-
-            return declare_in_clips
-        source = Source("fact")
-        names = [source.local() for _ in fact]
-        source.line(f"values = {source.ref(dict.copy)}(fact)")
-        if relation.declared or type(fact).validate is not experta.Fact.validate:
-            source.line(f"{source.ref(_check)}(fact)")
-        elif names:
-            source.line(f"{', '.join(names)}, = values.values()")
-            plain = " and ".join(f"type({name}) in {source.ref(_PLAIN)}" for name in names)
-            source.line(f"if not ({plain}): {source.ref(_check)}(fact)")
-        source.line(f"key = {source.ref(relation.key_function(fact))}(values)")
-        for key in relation.defaulted:
-            source.line(
-                f"values[{source.ref(key)}] = {source.ref(experta.utils.freeze)}(fact[{source.ref(key)}])"
-            )
-        source.line(f"element = {source.ref(runtime.memory)}.add({source.ref(relation)}, values, key, fact)")
-        with source.block("if element is not None"):
-            source.line("values['__factid__'] = element.index")
-            source.line(f"{source.ref(dict.__setitem__)}(fact, '__factid__', element.index)")
-            source.line("return fact")
-        return source.function()
+        if layout not in self._by_layout:
+            self._by_layout[layout] = declarer(self._runtime, fact, self.declare)
+            self.declarers.setdefault(type(fact), self._by_layout[layout])
+        return self._by_layout[layout]
 
     def element(self, fact: Any) -> Element:
         """The element for a declared Fact or its index."""
         elements = self._elements
-        element = elements.get(fact if isinstance(fact, int) else fact.get("__factid__"))
+        element = elements.get(fact if isinstance(fact, int) else fact.get(ID))
         if element is not None and (isinstance(fact, int) or element.fact is fact):
             return element
         if not isinstance(fact, int) and fact.__factid__ is not None:
@@ -139,14 +103,16 @@ class FactList(Mapping[int, Any]):
                 if element and element.relation is relation:
                     return element
             # The same object may since have been declared in another engine, under another index.
-            elif (equal := relation.table.get(relation.key_function(fact)(fact))) and (
+            elif (equal := relation.table.get(relation.key(fact))) and (
                 equal.fact is fact or equal is element
             ):
                 return equal
         raise IndexError(f"{f'f-{fact}' if isinstance(fact, int) else repr(fact)} is not in working memory")
 
     def retract(self, fact: Any) -> int:
-        element = self.element(fact)
+        element = None if type(fact) is int else self._elements.get(fact.get(ID))
+        if element is None or element.fact is not fact:
+            element = self.element(fact)
         self._memory.remove(element)
         return element.index
 
@@ -160,9 +126,3 @@ class FactList(Mapping[int, Any]):
         from defrule.inspection.notebook import facts_html
 
         return facts_html(self._memory)
-
-
-def _check(fact: Any) -> None:
-    if fact.has_field_constraints():
-        raise TypeError(f"a declared fact cannot hold a pattern's constraints, as {fact!r} does")
-    fact.validate()

@@ -26,8 +26,25 @@ class Fact(experta.Fact):  # type: ignore[misc]
                 hash((*slots.values(),))
                 _update(self, slots)
         except TypeError:  # a list, dict or set, which Experta freezes
-            self.update(dict(enumerate(fields)))
-            self.update(slots)
+            super().update(dict(enumerate(fields)) | slots)
+
+    def update(self, mapping: Any) -> None:
+        if mapping and "__factid__" in self:
+            raise RuntimeError("a declared fact cannot change; use the engine's modify")
+        try:
+            hash((*mapping.values(),))
+        except TypeError:
+            super().update(mapping)
+        else:
+            _update(self, mapping)
+
+    def copy(self) -> Any:
+        if type(self).__init__ is not Fact.__init__ or "__bind__" in self:
+            return super().copy()
+        copy = dict.__new__(type(self))
+        _update(copy, self)
+        copy.pop("__factid__", None)
+        return copy
 
     @cached_property
     def __defaults(self) -> dict[Any, Any]:

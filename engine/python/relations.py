@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable
-from operator import itemgetter
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from defrule.elements import Element, Relation
@@ -53,8 +52,8 @@ class ClassRelation(Relation):
         self.defaulted = [key for key, field in self.declared.items() if _has_default(field)]
         self._certain = {*self.defaulted, *(key for key, field in self.declared.items() if field.mandatory)}
 
-    def key_function(self, keys: Iterable[Any]) -> Callable[[Any], Hashable]:
-        """For facts with these keys, what duplicates have in common. The order of keywords does not count."""
+    def key_layout(self, keys: Iterable[Any]) -> tuple[list[Hashable], list[Any]]:
+        """Duplicates have in common a label for their keywords, if any, then these keys' values."""
         keys = [key for key in keys if not Fact.is_special(key)]
         positions = sorted(key for key in keys if isinstance(key, int))
         names = sorted((key for key in keys if not isinstance(key, int)), key=str)
@@ -62,11 +61,12 @@ class ClassRelation(Relation):
             raise KeyError("a declared fact cannot have a double underscore in a key")
         if positions != list(range(len(positions))):
             raise IndexError(f"a fact's positional fields cannot have gaps, as {positions} do")
-        if not names and len(positions) > 1:
-            return itemgetter(*positions)
-        label = frozenset([MISSING, len(positions), *names])  # no user's value equals it, and it hashes once
-        values = itemgetter(*positions, *names) if keys else lambda _: None
-        return lambda fact: (label, values(fact))
+        # No user's value equals the label, and it is hashed only once.
+        return [frozenset([MISSING, *names])] if names else [], [*positions, *names]
+
+    def key(self, fact: Any) -> Hashable:
+        label, keys = self.key_layout(fact)
+        return (*label, *(fact[key] for key in keys))
 
     def fields(self, element: Element) -> list[tuple[str | None, Any]]:
         return clips_fields(element.fact)

@@ -96,7 +96,8 @@ def python_text(workload, size):
     if workload.name != "knn":
         from defrule.printing import to_python
 
-        return to_python(defrule.loads(workload.rules(size)), name="Rules")
+        text = to_python(defrule.loads(workload.rules(size)), name="Rules")
+        return text.replace("from defrule import", "from experta import")
     from defrule.facts import course
     from defrule.rules import knn
 

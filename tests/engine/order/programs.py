@@ -215,8 +215,6 @@ class Generator:
             earlier.append((list(conditions), list(scope), dict(addresses)))
         if self.logical and conditions and self.chance(0.5):
             count = self.random.randint(1, len(conditions))
-            while count < len(conditions) and conditions[count].clips.startswith("(test"):
-                count += 1  # a test just after a logical `not` can crash CLIPS
             conditions[:count] = [combined(conditions[:count], "(logical {})", "LOGICAL({})")]
         salience = self.random.choice([0, 0, 0, 0, 1, -1])
         focus = " (auto-focus TRUE)" if len(self.modules) > 1 and self.chance(0.3) else ""

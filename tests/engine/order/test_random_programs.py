@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from defrule.network import routines, sweep
+from defrule.network import nodes, routines, suspension, sweep
 from tests.engine.order.programs import random_program
-from tests.engine.order.traces import clips_trace, python_trace, real_trace
+from tests.engine.order.traces import Oracle, clips_trace, python_trace
 
 PROGRAMS = int(os.environ.get("PROGRAMS", 300))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 0))
@@ -17,28 +17,39 @@ WATCHING = [("facts", "rules", "activations", "focus"), ("facts", "rules"), ()]
 
 @pytest.fixture(params=range(SHARES))
 def seeds(request, monkeypatch):
-    """Half of the shares fuse joins and sweep at once, as only long runs otherwise would."""
+    """Half of the shares take at once the short cuts that only long runs otherwise would."""
     if request.param % 2:
         monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 2)
         monkeypatch.setattr(sweep, "MIN_GROWTH", -1)
         monkeypatch.setattr(sweep, "GROWTH_PER_ITEM", -1)
         monkeypatch.setattr(sweep, "MIN_INTERVAL", 1)
         monkeypatch.setattr(sweep, "SHORT", 0)
+        monkeypatch.setattr(suspension, "LARGE", 0)
+        monkeypatch.setattr(nodes, "TRIALS", 1)
     size = PROGRAMS // SHARES
     return range(FIRST_SEED + request.param * size, FIRST_SEED + (request.param + 1) * size)
 
 
-def agree(our_trace, program, strategies, seed):
+@pytest.fixture(scope="module")
+def oracle():
+    oracle = Oracle()
+    yield oracle
+    oracle.child.shutdown()
+    assert oracle.crashes <= PROGRAMS // 200
+
+
+def agree(oracle, our_trace, program, strategies, seed):
     case = (program, strategies[seed % len(strategies)], WATCHING[seed % len(WATCHING)])
-    assert our_trace(*case) == real_trace(*case), f"seed {seed}\n{program.constructs}\n{program.commands}"
+    ours, real = our_trace(*case), oracle.trace(*case)
+    assert real is None or ours == real, f"seed {seed}\n{program.constructs}\n{program.commands}"
 
 
-def test_python_rules_fire_as_clips_does(seeds):
+def test_python_rules_fire_as_clips_does(seeds, oracle):
     for seed in seeds:
-        agree(python_trace, random_program(seed), ["depth", "breadth", "depth", "lex", "mea"], seed)
+        agree(oracle, python_trace, random_program(seed), ["depth", "breadth", "depth", "lex", "mea"], seed)
 
 
-def test_clips_programs_run_as_in_clips(seeds):
+def test_clips_programs_run_as_in_clips(seeds, oracle):
     strategies = ["depth", "breadth", "depth", "lex", "depth", "mea", "simplicity", "complexity"]
     for seed in seeds:
-        agree(clips_trace, random_program(seed, clips_only=True), strategies, seed)
+        agree(oracle, clips_trace, random_program(seed, clips_only=True), strategies, seed)

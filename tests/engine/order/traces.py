@@ -2,6 +2,7 @@
 
 import io
 import re
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import redirect_stdout
 
 import clips
@@ -30,6 +31,21 @@ def commands(program, strategy, items):
     watching = [f"(watch {item})" for item in items]
     start = [f"(set-strategy {strategy})", "(reset)", "(agenda)", *watching]
     return [*start, *program.commands, f"(run {LIMIT})", "(agenda *)", f"(run {LIMIT})", "(facts *)"]
+
+
+class Oracle:
+    """Real CLIPS, in a child process: about one random program in 2,000 crashes it."""
+
+    def __init__(self):
+        self.child = ProcessPoolExecutor(1)
+        self.crashes = 0
+
+    def trace(self, *case):
+        try:
+            return self.child.submit(real_trace, *case).result()
+        except BrokenProcessPool:
+            self.child, self.crashes = ProcessPoolExecutor(1), self.crashes + 1
+            return None
 
 
 def real_trace(program, strategy, items):

@@ -187,7 +187,6 @@ def test_fires_as_clips_does_where_experta_errs(pattern, conditions):
     assert [variables["x"] for variables in firings(OURS, conditions, WORLD)] == expected
 
 
-@pytest.mark.xfail(raises=LoadError, reason="a term binds one variable")
 def test_two_new_names_for_one_field():
     assert firings(OURS, [A(x & y)], [A(1)]) == firings(STOCK, [A(x & y)], [A(1)])
 

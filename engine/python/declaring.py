@@ -1,0 +1,78 @@
+"""Generates the function that declares Facts of one class with one set of keys.
+
+Whatever depends only on those is settled here, once. Validation is slow, so it is skipped for values whose
+type alone shows that they would pass.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from defrule.python.relations import ClassRelation
+from defrule.python.stock import experta
+from defrule.python.views import clips_values
+from defrule.source import Source
+
+if TYPE_CHECKING:
+    from defrule.runtime import Runtime
+
+Declarer = Callable[[Any], Any]
+ID = "__factid__"
+_PLAIN = frozenset([int, float, str, bool, tuple, type(None)])
+
+
+def validate(fact: Any) -> None:
+    if fact.has_field_constraints():
+        raise TypeError(f"a declared fact cannot hold a pattern's constraints, as {fact!r} does")
+    fact.validate()
+
+
+def sure_types(fact_class: Any, key: Any) -> frozenset[type]:
+    """A field's value is valid if it is of one of these types. Otherwise it may be."""
+    if fact_class.validate is not experta.Fact.validate:
+        return frozenset()
+    field = fact_class.__fields__.get(key)
+    if field is None:
+        return _PLAIN
+    schema = field.validator._schema if type(field) is experta.Field else None
+    return _PLAIN if schema is object else _PLAIN & {schema} if type(schema) is type else frozenset()
+
+
+def declarer(runtime: Runtime, fact: Any, otherwise: Declarer) -> Declarer:
+    """For facts like `fact`. It returns its fact, or None for a duplicate. Other keys go to `otherwise`."""
+    relation = runtime.relation(fact.__class__)
+    if not isinstance(relation, ClassRelation):
+
+        def declare_in_clips(fact: Any) -> Any:
+            validate(fact)
+            element = runtime.memory.add(relation, clips_values(relation, fact))
+            if element:
+                fact.__factid__ = element.index
+            return element and runtime.fact(element)
+
+        return declare_in_clips
+    source = Source("fact")
+    ref = source.ref
+    names = {key: source.local() for key in fact if key != ID}
+    label, ordered = relation.key_layout(names)
+    source.line(f"values = {ref(dict.copy)}(fact)")
+    with source.block("try"):
+        for key, name in names.items():
+            source.line(f"{name} = values[{ref(key)}]")
+        if ID in fact:
+            source.line(f"former = values[{ID!r}]")
+        source.line(f"if len(values) != {len(fact)}: raise KeyError")
+    source.line(f"except KeyError: return {ref(otherwise)}(fact)")
+    sure = [f"type({name}) in {ref(sure_types(type(fact), key))}" for key, name in names.items()]
+    complete = all(key in fact for key, field in relation.declared.items() if field.mandatory)
+    source.line(f"if not ({' and '.join(sure) if sure and complete else False}): {ref(validate)}(fact)")
+    for key in (key for key in relation.defaulted if key not in fact):
+        source.line(f"values[{ref(key)}] = {ref(experta.utils.freeze)}(fact[{ref(key)}])")
+    # The id goes in first, since tests and listeners may read it.
+    source.line(f"values[{ID!r}] = index = {ref(runtime.memory)}.next_index")
+    source.line(f"{ref(dict.__setitem__)}(fact, {ID!r}, index)")
+    key = "".join(f"{part}, " for part in [*map(ref, label), *map(names.get, ordered)])
+    source.line(f"if {ref(runtime.memory.add)}({ref(relation)}, values, ({key}), fact): return fact")
+    source.line("fact.__factid__ = former" if ID in fact else f"fact.pop({ID!r})")
+    return source.function()
