@@ -59,7 +59,7 @@ class FactPattern:
         if element.relation.name != self.relation or self._engine is None:
             return element.relation.name == self.relation
         fields = dict(element.relation.fields(element))
-        if not fields.keys() >= (set(self.slots) or {None}):
+        if not (fields.keys() >= set(self.slots) if self.slots else None in fields):
             return False
         runs = (fields[slot] if isinstance(fields[slot], tuple) else (fields[slot],) for slot in self.slots)
         runtime = runtime_of(self._engine)

@@ -39,6 +39,14 @@ class Moment:
         history = self.history
         if not history.first <= position <= history.last:
             raise DefruleError(f"the history runs from step {history.first:,} to step {history.last:,}")
+        try:
+            self._move(position)
+        except KeyboardInterrupt:  # half a step may have been made
+            self._go_to_end()
+            raise
+
+    def _move(self, position: int) -> None:
+        history = self.history
         from_end = history.last - position + (self.fact_count + self.agenda_size) // 20
         if self.position < history.first or from_end < abs(position - self.position):
             self._go_to_end()

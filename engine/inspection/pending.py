@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import chain
 
 from defrule.agenda import Match
 from defrule.elements import Element
@@ -16,8 +17,10 @@ class Pending(dict[int, Match]):
 
     def __init__(self) -> None:
         self._ages: dict[int, int] = {}  # by id of match
-        self._users: dict[int, list[int]] = defaultdict(list)  # by id of cell, the ages of its matches
-        self._unfiled: list[int] = []  # ages that are put in `_users` only once an old cell ends
+        # By id of cell, the ages of its matches. Most cells have only one, which is not worth a list.
+        self._first_user: dict[int, int] = {}
+        self._other_users: dict[int, list[int]] = defaultdict(list)
+        self._unfiled: list[int] = []  # ages that are filed by cell only once an old cell ends
         self._filed = 0
 
     def add(self, matches: Matches) -> None:
@@ -26,7 +29,8 @@ class Pending(dict[int, Match]):
         self._unfiled += matches
         if self._filed + len(self._unfiled) > 4 * len(self) + 10_000:  # most of those ages are of the dead
             self._ages = dict(zip(map(id, self.values()), self, strict=True))
-            self._users.clear()
+            self._first_user.clear()
+            self._other_users.clear()
             self._unfiled, self._filed = list(self), 0
 
     def follow(self, stretch: Stretch) -> None:
@@ -47,7 +51,8 @@ class Pending(dict[int, Match]):
         stretch.ended = {age: self.pop(age) for age in ages if age in self}
         if ended:
             self._file()
-            ages = [age for cell in ended for age in self._users.pop(cell, ())]
+            ages = list(map(self._first_user.pop, self._first_user.keys() & ended))
+            ages += chain(*map(self._other_users.pop, self._other_users.keys() & ended))
             stretch.ended.update({age: self.pop(age) for age in ages if age in self})
         stretch.left = {
             age: match
@@ -57,9 +62,11 @@ class Pending(dict[int, Match]):
         self.add(stretch.left)
 
     def _file(self) -> None:
-        users = self._users
+        first_user, other_users = self._first_user.setdefault, self._other_users
         for age in filter(self.__contains__, self._unfiled):
             for cell in self[age][1:-1]:
-                users[id(cell.element if type(cell) is Fit else cell)].append(age)
+                key = id(cell.element if type(cell) is Fit else cell)
+                if first_user(key, age) != age:
+                    other_users[key].append(age)
         self._filed += len(self._unfiled)
         self._unfiled.clear()

@@ -8,6 +8,7 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
+from defrule.inspection.steps import Reason
 from defrule.scripts.stepper.session import Session
 
 
@@ -38,7 +39,11 @@ class PlainView:
                 self._write("\n")
 
     def _show(self, texts: Iterable[Text]) -> None:
+        stop = self._session.debugger.stop
         for text in texts:
+            earlier, stop = stop, self._session.debugger.stop
+            if self._typed and stop is not earlier and stop.reason is Reason.INTERRUPTED:
+                self._mid_line = True  # the terminal has shown ^C
             self._end_line()
             if self._console:
                 self._console.print(text)

@@ -71,7 +71,7 @@ def test_each_step_is_the_difference_between_two_states(seed):
         assert (set(moment.facts()) | set(step.asserted)) - set(step.retracted) == facts
 
 
-@pytest.mark.parametrize("seed", range(160, 200))
+@pytest.mark.parametrize("seed", [*range(160, 200), 1240, 1269, 1383, 1438])
 def test_what_a_program_does_between_runs_is_recorded(seed):
     chance, engine = random.Random(seed), engine_maker(seed)()
     runtime, history = runtime_of(engine), History(engine)
