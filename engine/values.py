@@ -64,8 +64,10 @@ _ESCAPE = re.compile(r'\\(.)|"', re.DOTALL)
 
 def from_token(token: str) -> object:
     """The value that one token of CLIPS text stands for. Integers stop at the 64-bit limits."""
+    if token.isdigit() and token.isascii() and len(token) < 19:
+        return int(token)
     if token[0] == '"':
-        return String(_ESCAPE.sub(r"\1", token))
+        return String(_ESCAPE.sub(r"\1", token) if "\\" in token else token[1:-1])
     if NUMBER.fullmatch(token):
         if not token.lstrip("+-").isdigit():
             return number(float(token))
@@ -133,6 +135,8 @@ _PYTHON_CONSTANTS = {TRUE: True, FALSE: False, NIL: None}
 
 
 def to_python(value: object) -> object:
+    if type(value) is int or type(value) is float:
+        return value
     match value:
         case _Text():
             return str(value)

@@ -13,6 +13,7 @@ import click
 
 from defrule import __version__
 from defrule.errors import DefruleError
+from defrule.process import ALLOCATIONS_PER_COLLECTION
 
 MODULES = {
     **{
@@ -85,10 +86,19 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     try:
         commands(prog_name="defrule")
     except OSError as error:  # while printing help
         _system_failure(error)
+    finally:
+        _abandon_garbage()
+
+
+def _abandon_garbage() -> None:
+    """Freeing working memory at exit is a waste, unless something waits for that, as an open file does."""
+    if not any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
+        gc.freeze()
 
 
 def _system_failure(error: OSError) -> NoReturn:

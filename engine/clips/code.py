@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,7 @@ from defrule.clips.purity import is_pure
 from defrule.elements import FactAddress
 from defrule.errors import DefruleError, Position
 from defrule.model import MAIN
+from defrule.records import record
 from defrule.source import Source
 from defrule.values import FALSE
 
@@ -43,7 +44,7 @@ def _values(source: Source, types: Mapping[str, Types], arguments: Sequence[str]
     return values
 
 
-@dataclass(frozen=True)
+@record
 class Check:
     """A test. `types` says what the variables bound before it can hold."""
 
@@ -94,7 +95,7 @@ class Check:
         return error
 
 
-@dataclass(frozen=True)
+@record
 class Actions:
     """A right-hand side. `types` says what the variables of the left-hand side can hold."""
 

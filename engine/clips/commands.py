@@ -155,7 +155,7 @@ def check_syntax(engine: Any, text: str) -> object:
 def _take_file(engine: Any, path: str, commands: bool, progress: bool = False) -> bool:
     """Nothing of a file with an error is taken."""
     try:
-        document = read_file(str(path))
+        document = read_file(str(path), skim=True)
         rehearsal = Rehearsal(engine.namespace.copy())
         forms = [form for form in steps(document) if commands or is_construct(form)]
         for form in forms:

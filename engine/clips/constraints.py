@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from defrule.elements import FactAddress
+from defrule.records import record
 from defrule.values import NIL, InstanceName, String, WholeFloat, number, written
 
 # In the order in which a default is derived.
@@ -47,7 +48,7 @@ _PLACEHOLDERS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Constraints:
     """None stands for `?VARIABLE`: no limit."""
 

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import ClassVar
 
 from defrule.clips.constraints import Constraints
+from defrule.clips.kinds import CONSTANT_TYPES
 from defrule.clips.nodes import Assert, Constant, Node
 from defrule.errors import EvaluationError, Position
 from defrule.model import RuleDef
+from defrule.records import entity, record
 
 Key = tuple[str, str, str]  # kind, module, name
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Construct:
     kind: ClassVar[str]
 
@@ -32,7 +34,7 @@ class Construct:
         return (self.kind, self.module, self.name)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Port:
     """One `import` or `export`. None stands for `?ALL`; an export has no module."""
 
@@ -44,7 +46,7 @@ class Port:
         return self.kind in (None, kind) and (self.names is None or name in self.names)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Module(Construct):
     """Its `module` is its own name."""
 
@@ -54,7 +56,7 @@ class Module(Construct):
     exports: tuple[Port, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class SlotDef:
     name: str
     multi: bool
@@ -74,12 +76,13 @@ class SlotDef:
             return f"holds exactly one value, not {len(fields)}"
         if not self.constraints.attributes:
             return None
-        return self.constraints.count_fault(len(fields)) or next(
-            filter(None, map(self.constraints.fault, fields)), None
-        )
+        fault = self.constraints.count_fault(len(fields))
+        for value in fields:
+            fault = fault or self.constraints.fault(value)
+        return fault
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Template(Construct):
     """A deftemplate, or with no `slots` the one that an ordered fact implies."""
 
@@ -91,21 +94,32 @@ class Template(Construct):
     def slots_by_name(self) -> dict[str, SlotDef]:
         return {slot.name: slot for slot in self.slots or ()}
 
+    @cached_property
+    def constant_defaults(self) -> dict[str, object]:
+        """By slot, those that are sound and take no engine to work out."""
+        return {
+            slot.name: fields if slot.multi else fields[0]
+            for slot in self.slots or ()
+            if (fields := slot.constant_default) is not None
+            and CONSTANT_TYPES.issuperset(map(type, fields))
+            and not slot.fault(fields)
+        }
 
-@dataclass(frozen=True, slots=True)
+
+@record
 class ConstantFact:
     template: Template
     values: tuple[object, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Deffacts(Construct):
     kind = "deffacts"
 
     facts: tuple[ConstantFact | Assert, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Defglobal(Construct):
     """One variable of a `defglobal`."""
 
@@ -114,7 +128,7 @@ class Defglobal(Construct):
     value: Node
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Deffunction(Construct):
     kind = "deffunction"
 
@@ -129,7 +143,7 @@ class Deffunction(Construct):
             raise EvaluationError(f"{self.name} takes {amount}, not {count}")
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Defrule(Construct):
     kind = "defrule"
 

@@ -108,7 +108,7 @@ class Environment(KnowledgeEngine):
         """Add a construct, in place of any of its name."""
         match construct:
             case Defrule():
-                self._runtime.add_rule(self._with_salience(construct))
+                self._runtime.add_rule(self.with_salience(construct))
             case Template():
                 self._define_template(construct)
             case Defglobal():
@@ -128,7 +128,7 @@ class Environment(KnowledgeEngine):
             self._runtime.network.regenerate()
             self.recompile()
 
-    def _with_salience(self, construct: Defrule) -> RuleDef:
+    def with_salience(self, construct: Defrule) -> RuleDef:
         if construct.salience is None:
             return construct.rule
         salience = compile_expression(self, construct.salience)()

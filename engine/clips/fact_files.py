@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
+from defrule.clips.bulk import BulkReader, Recipe, fact_items
 from defrule.clips.kinds import CONSTANT_TYPES
 from defrule.clips.namespace import namespace_of
-from defrule.clips.reader import Form, read
+from defrule.clips.reader import FactRun, Form, read
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
 from defrule.files import read_text
 from defrule.process import rare_collection
-from defrule.values import String
+from defrule.python.declaring import sure_types
+from defrule.python.factlist import FactList
+from defrule.python.views import new_fact, python_slot
+from defrule.values import String, to_python
 
 
 def read_facts(path: str | os.PathLike[str]) -> list[Form]:
@@ -23,26 +28,29 @@ def read_facts(path: str | os.PathLike[str]) -> list[Form]:
 
 def facts_in(text: str, file: str) -> list[Form]:
     """Each fact as a form: its name, then constants and `(slot constant ...)` forms."""
-    facts = list(_unwrapped(read(text, file), 0))
-    for fact in facts:
-        fact.symbol(0, "a symbol as a fact's first field")
-        if not CONSTANT_TYPES.issuperset(map(type, fact)):
-            _check_constants(fact, slots=True)
-    return facts
+    return [_checked(item) for item in _unwrapped(read(text, file), 0) if isinstance(item, Form)]
 
 
-def _unwrapped(form: Form, start: int) -> Iterator[Form]:
+def _unwrapped(form: Form, start: int) -> Iterator[Form | FactRun]:
     """The facts may stand inside `deffacts` or `assert`."""
-    for index in range(start, len(form)):
-        item = form.form(index, "a fact in brackets")
-        if item.head == "deffacts" and type(item[-1]) is Form:
+    for item in fact_items(form, start):
+        if isinstance(item, FactRun) or not item or type(item[-1]) not in (Form, FactRun):
+            yield item
+        elif item.head == "deffacts":
             yield from _unwrapped(item, 3 if len(item) > 2 and type(item[2]) is String else 2)
-        elif item.head == "assert" and type(item[-1]) is Form:
+        elif item.head == "assert":
             yield from _unwrapped(item, 1)
-        elif item.head in ("defrule", "deftemplate", "deffunction", "defglobal", "defmodule"):
-            raise item.error(f"a facts file holds only facts; give the {item.head} as part of the program", 0)
         else:
             yield item
+
+
+def _checked(fact: Form) -> Form:
+    name = fact.symbol(0, "a symbol as a fact's first field")
+    if name in ("defrule", "deftemplate", "deffunction", "defglobal", "defmodule"):
+        raise fact.error(f"a facts file holds only facts; give the {name} as part of the program", 0)
+    if not CONSTANT_TYPES.issuperset(map(type, fact)):
+        _check_constants(fact, slots=True)
+    return fact
 
 
 def _check_constants(form: Form, slots: bool) -> None:
@@ -57,22 +65,41 @@ def _check_constants(form: Form, slots: bool) -> None:
 def fields_of(fact: Form) -> list[tuple[str | None, Any]]:
     """A fact's values by slot, as `Relation.fields` gives them."""
     ordered = tuple(item for item in fact[1:] if type(item) is not Form)
-    slots = [(item[0], item[1] if len(item) == 2 else tuple(item[1:])) for item in fact if type(item) is Form]
+    slots = [(item[0], _slot_value(item[1:])) for item in fact if type(item) is Form]
     return [(None, ordered), *slots] if ordered or not slots else list(slots)
+
+
+def _slot_value(fields: Sequence[Any]) -> Any:
+    return fields[0] if len(fields) == 1 else tuple(fields)
 
 
 @rare_collection()
 def assert_facts(engine: KnowledgeEngine, path: str | os.PathLike[str]) -> int:
     """Assert a file's facts, or none of them if one is wrong. Returns how many it holds."""
-    return assert_forms(engine, read_facts(path))
+    document = read(read_text(os.fspath(path)), os.fspath(path), skim=True, of_facts=True)
+    return _assert(engine, _unwrapped(document, 0), document.text)
 
 
 def assert_forms(engine: KnowledgeEngine, forms: list[Form]) -> int:
-    if namespace_of(engine):
-        _assert_in_clips_engine(engine, forms)
-    else:
-        KnowledgeEngine.declare(engine, *[_python_fact(engine, form) for form in forms])
-    return len(forms)
+    return _assert(engine, forms, forms[0].document.text if forms else "")
+
+
+def _assert(engine: Any, items: Iterable[Form | FactRun], text: str) -> int:
+    is_clips = namespace_of(engine) is not None
+    reader = _clips_reader(engine) if is_clips else _python_reader(engine)
+    facts = [fact for item in items for fact in reader.facts(item)]
+    if is_clips:
+        engine.function_state.note_symbols(text)
+    for kind, run in groupby(facts, type):
+        if issubclass(kind, dict):
+            KnowledgeEngine.declare(engine, *run)
+        else:
+            engine.assert_facts(run)
+    return len(facts)
+
+
+def _python_reader(engine: KnowledgeEngine) -> BulkReader[Any]:
+    return BulkReader(lambda form: _python_fact(engine, _checked(form)), partial(_python_recipe, engine))
 
 
 def _python_fact(engine: KnowledgeEngine, form: Form) -> Any:
@@ -82,25 +109,41 @@ def _python_fact(engine: KnowledgeEngine, form: Form) -> Any:
         raise form.error(error.message) from None
 
 
-def _assert_in_clips_engine(engine: Any, forms: list[Form]) -> None:
+def _python_recipe(engine: KnowledgeEngine, example: Any) -> Recipe:
+    runtime, fact_class = runtime_of(engine), type(example)
+    keywords, check = getattr(runtime.relation(fact_class), "keywords", ()), FactList(runtime).check
+    sound: set[tuple[Any, ...]] = set()  # keys and types that are valid whatever the values
+
+    def slot(name: str, fields: Sequence[Any]) -> tuple[str, Any]:
+        return python_slot(fact_class, keywords, name, _slot_value(fields))
+
+    def fact(ordered: Sequence[Any], slots: Mapping[str, Any] = {}) -> Any:
+        made = new_fact(fact_class, ordered, slots)
+        if (shape := (*made, *map(type, made.values()))) not in sound:
+            check(made)
+            if all(type(value) in sure_types(fact_class, key) for key, value in made.items()):
+                sound.add(shape)
+        return made
+
+    return Recipe(to_python, fact, slot, partial(fact, ()))
+
+
+def _clips_reader(engine: Any) -> BulkReader[Any]:
     from defrule.clips.parser.expressions import ExpressionParser
+    from defrule.clips.parser.facts import recipe_like
     from defrule.clips.parser.scope import Scope
 
     scope = Scope(engine.namespace)
-    parse = ExpressionParser(scope).constant_fact
+    parser = ExpressionParser(scope)
     python_names = {relation.name for relation in runtime_of(engine).relations.values() if relation.keyed}
-    facts = []
-    for form in forms:
-        if form[0] in python_names:
-            facts.append(_python_fact(engine, form))
-        elif Form in map(type, form) and scope.template(form).slots is None:  # it would be taken for a call
+
+    def parse(form: Form) -> Any:
+        if _checked(form)[0] in python_names:
+            return _python_fact(engine, form)
+        if Form in map(type, form) and scope.template(form).slots is None:  # it would be taken for a call
             raise scope.missing_template(form, [*map(type, form)].index(Form))
-        else:
-            facts.append(parse(form))
-    if forms:
-        engine.function_state.note_symbols(forms[0].document.text)
-    for from_python, run in groupby(facts, lambda fact: isinstance(fact, dict)):
-        if from_python:
-            engine.declare(*run)
-        else:
-            engine.assert_facts(run)
+        return parser.constant_fact(form)
+
+    return BulkReader(
+        parse, lambda fact: _python_recipe(engine, fact) if isinstance(fact, dict) else recipe_like(fact)
+    )

@@ -33,13 +33,15 @@ def load(*paths: str | os.PathLike[str], functions: Functions = ()) -> type[Clip
 
     The rules can call `functions`: by the mapping's names, or by their own with `-` for `_`.
     """
-    return _engine_class([read_file(path) for path in paths], functions)
+    return _engine_class([read_file(path, skim=True) for path in paths], functions)
 
 
 @rare_collection()
 def loads(text: str, functions: Functions = (), name: str = "<string>") -> type[ClipsEngine]:
     """As `load`, for the text of a program. Errors give `name` as its file."""
-    return _engine_class([read(text.removeprefix("\ufeff").replace("\r\n", "\n"), name)], functions)
+    return _engine_class(
+        [read(text.removeprefix("\ufeff").replace("\r\n", "\n"), name, skim=True)], functions
+    )
 
 
 def _engine_class(documents: Sequence[Form], functions: Functions) -> type[ClipsEngine]:

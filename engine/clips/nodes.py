@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from defrule.errors import Position
+from defrule.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Node:
     position: Position | None = field(default=None, compare=False, repr=False, kw_only=True)
 
@@ -17,23 +18,23 @@ class Node:
         return ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Constant(Node):
     value: object  # a CLIPS value; in a Python engine's rule, the Python value itself
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Variable(Node):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Global(Node):
     name: str
     module: str  # the one that defines it
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Call(Node):
     """Any call whose arguments are all expressions, `and`, `progn`, `retract` and `return` among them."""
 
@@ -46,7 +47,7 @@ class Call(Node):
         return self.arguments
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Fields:
     """What to put in a slot, or under the name None in an ordered fact. Multifields are spliced in."""
 
@@ -54,7 +55,7 @@ class Fields:
     values: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Assert(Node):
     """Asserts one fact. `relation` is a CLIPS template or a Fact class."""
 
@@ -66,7 +67,7 @@ class Assert(Node):
         return tuple(value for fields in self.fields for value in fields.values)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Change(Node):
     name: str  # modify or duplicate
     fact: Node
@@ -78,7 +79,7 @@ class Change(Node):
         return (self.fact, *(value for fields in self.fields for value in fields.values))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SlotOf(Node):
     """`?fact:slot`, inside a fact-set query."""
 
@@ -91,7 +92,7 @@ class SlotOf(Node):
         return (self.fact,)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Bind(Node):
     target: Variable | Global
     values: tuple[Node, ...]
@@ -101,7 +102,7 @@ class Bind(Node):
         return self.values
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class If(Node):
     condition: Node
     then: Node
@@ -112,7 +113,7 @@ class If(Node):
         return (self.condition, self.then, self.otherwise)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Switch(Node):
     subject: Node
     cases: tuple[tuple[Node, Node], ...]
@@ -123,7 +124,7 @@ class Switch(Node):
         return (self.subject, *(node for case in self.cases for node in case), self.default)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Loop(Node):
     """`variables` are its own: they hide any of the same name, in all but `sources`."""
 
@@ -137,7 +138,7 @@ class Loop(Node):
         return (*self.sources, self.body)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Query(Loop):
     """A fact-set query. Each source gives a variable's templates, as constants or by name."""
 

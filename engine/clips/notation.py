@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
 
 from defrule.clips.constructs import Template
 from defrule.clips.nodes import (
@@ -23,6 +22,7 @@ from defrule.clips.nodes import (
     Variable,
 )
 from defrule.model import THIS
+from defrule.records import record
 from defrule.values import String, from_python, quoted, written
 
 
@@ -51,7 +51,7 @@ def _list(*words: str) -> str:
     return f"({' '.join(filter(None, words))})"
 
 
-@dataclass(frozen=True)
+@record
 class _Notation:
     relation_name: Callable[[Hashable], str]
 

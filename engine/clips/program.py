@@ -52,8 +52,8 @@ def make_room() -> None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH + 2000))
 
 
-def read_file(path: str | os.PathLike[str]) -> Form:
-    return read(read_text(os.fspath(path)), os.fspath(path))
+def read_file(path: str | os.PathLike[str], skim: bool = False) -> Form:
+    return read(read_text(os.fspath(path)), os.fspath(path), skim)
 
 
 def steps(document: Form) -> Iterator[Form]:
@@ -150,7 +150,7 @@ class Rehearsal:
         if path in self._open:
             raise command.error(f"{path} includes itself", 1)
         try:
-            document = read_file(path)
+            document = read_file(path, skim=True)
         except LoadError as error:
             raise error if error.position else command.error(error.message, 1) from None
         self.documents.append(document)

@@ -4,34 +4,45 @@ from __future__ import annotations
 
 import re
 import sys
+from array import array
 from bisect import bisect_right
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
 from defrule.errors import LoadError, Position
+from defrule.records import record
 from defrule.values import (
     from_token,
     written,
 )
 
 MAX_NESTING = 1000
+_MOST_REMEMBERED = 50_000
 
 _ENDS_WORD = r'\s\x00-\x1f\x7f"()&|~;'
+_WORD = rf"[^{_ENDS_WORD}][^{_ENDS_WORD}<]*"
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
 _TOKEN = re.compile(
     rf"""
       ( \( [^()"&|~;<?\x00-\x08\x0e-\x1b\x7f]*+ \) )   # a list of plain words, as most facts are
     | [()&|~]
-    | "(?:[^"\\]++|\\.)*+" | "
+    | {_STRING} | "
     | ;[^\n]*
     | \$?\? (?![^\W\d_]|\*)                            # a wildcard
-    | [^{_ENDS_WORD}][^{_ENDS_WORD}<]*
+    | {_WORD}
     """,
     re.VERBOSE | re.DOTALL,
 )
+_is_constant = re.compile(rf"(?s){_STRING}|(?!\$?\?){_WORD}").fullmatch
+_DEFFACTS = r"\(\s*deffacts\s+[^\s(;]"
+_PLAIN, _OPAQUE = r'[^()";]*+', rf"{_STRING}|;[^\n]*+"
+_SLOT = rf"\({_PLAIN}(?:(?:{_OPAQUE}){_PLAIN})*\)"
+_FACT = rf"\((?!\s*(?:deffacts|assert)[\s(;]){_PLAIN}(?:(?:{_SLOT}|{_OPAQUE}){_PLAIN})*\)"
+_NEXT_FACT = rf"(?s)\s*+(?:;[^\n]*+\s*+)*({_FACT})?"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Name:
     """`?x`, `$?x` or `?*x*`. A wildcard has no text."""
 
@@ -43,7 +54,7 @@ class Name:
         return ("$?" if self.multi else "?") + (f"*{self.text}*" if self.is_global else self.text)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Connective:
     text: str
 
@@ -52,12 +63,14 @@ class Connective:
 
 
 AND, OR, NOT = Connective("&"), Connective("|"), Connective("~")
+_CONNECTIVES = {each.text: each for each in (AND, OR, NOT)}
 
 
 class Document:
     def __init__(self, text: str, file: str) -> None:
         self.text = text
         self.file = file
+        self.atoms = Memo(_atom)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -103,7 +116,7 @@ class Form(list[Any]):
             assert token
             if count == index:
                 return self.document.position(token.start())
-            offset = item.end if type(item) is Form else token.end()
+            offset = item.end if type(item) in (Form, FactRun) else token.end()
         return self.document.position(max(self.end - 1, 0))
 
     def error(self, message: str, index: int | None = None) -> LoadError:
@@ -131,52 +144,109 @@ class Form(list[Any]):
             raise self.expected("a closing bracket", index)
 
 
-class _Atoms(dict[str, Any]):
-    """Each distinct token is worked out once."""
+class FactRun:
+    """Facts in a row, whose places have been found but which have yet to be read."""
+
+    def __init__(self, document: Document, start: int) -> None:
+        self._document = document
+        self._starts, self._ends = starts, ends = array("q"), array("q")
+        for match in re.compile(_NEXT_FACT).finditer(document.text, start):
+            if not match.lastindex:
+                break
+            starts.append(match.start(1))
+            ends.append(match.end())
+        self.end = ends[-1] if ends else start
+
+    def __len__(self) -> int:
+        return len(self._ends)
+
+    def insides(self) -> Iterator[str]:
+        """The text of each, without its brackets."""
+        text = self._document.text
+        return (text[start + 1 : end - 1] for start, end in zip(self._starts, self._ends, strict=True))
+
+    def form(self, index: int) -> Form:
+        return _read(self._document, self._starts[index], self._ends[index]).form(0, "a fact")
+
+
+class Memo(dict[str, Any]):
+    """Works out each distinct token once, as long as they are not too many."""
+
+    def __init__(self, work_out: Callable[[str], Any]) -> None:
+        self._work_out = work_out
 
     def __missing__(self, token: str) -> Any:
-        atom = self[token] = _atom(token)
-        return atom
+        found = self._work_out(token)
+        if len(self) < _MOST_REMEMBERED:
+            self[token] = found
+        return found
+
+
+def words(text: str) -> list[str]:
+    """Text without brackets, cut up. Those of the pieces that are not constants may be cut wrongly."""
+    return [match[0] for match in _TOKEN.finditer(text)] if '"' in text else text.split()
+
+
+def constant(word: str) -> Any:
+    """It raises a ValueError for anything else."""
+    if not (word.isalnum() or _is_constant(word)):
+        raise ValueError(word)
+    value = from_token(word)
+    return sys.intern(word) if type(value) is str else value  # equal symbols then compare at once
 
 
 def _atom(token: str) -> Any:
     if not token.startswith(("?", "$?")):
-        value = from_token(token)
-        return sys.intern(token) if type(value) is str else value  # equal symbols then compare at once
+        return _CONNECTIVES.get(token) or constant(token)
     prefix, _, name = token.partition("?")
     is_global = len(name) > 2 and name[0] == name[-1] == "*"
     return Name(name[1:-1] if is_global else name, prefix == "$", is_global)
 
 
-def read(text: str, file: str = "<string>") -> Form:
-    """Everything in `text`, as the items of one form."""
-    document = Document(text, file)
-    atom = _Atoms({"&": AND, "|": OR, "~": NOT}).__getitem__
+def read(text: str, file: str = "<string>", skim: bool = False, of_facts: bool = False) -> Form:
+    """Everything in `text`, as the items of one form.
+
+    With `skim`, a deffacts holds `FactRun`s in place of most of its facts. So does a text `of_facts`.
+    """
+    return _read(Document(text, file), 0, len(text), skim, of_facts)
+
+
+def _read(document: Document, start: int, end: int, skim: bool = False, of_facts: bool = False) -> Form:
+    text, atom = document.text, document.atoms.__getitem__
     form = Form()
-    form.document, form.start, form.end = document, -1, len(text)
+    form.document, form.start, form.end = document, -1, end
     outer: list[Form] = []
-    for match in _TOKEN.finditer(text):
+    listing, deffacts = form if of_facts else None, None
+    tokens = _TOKEN.finditer(text, start, end)
+    while match := next(tokens, None):
         token = match[0]
-        if match.lastindex:
-            flat = Form(map(atom, token[1:-1].split()))
-            flat.document = document
-            flat.start, flat.end = match.span()
-            form.append(flat)
-        elif token == "(":
-            outer.append(form)
-            form = Form()
-            form.document, form.start = document, match.start()
-            if len(outer) > MAX_NESTING:
-                raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
-            outer[-1].append(form)
-        elif token == ")":
+        first = token[0]
+        if first not in '();"':
+            form.append(atom(token))
+        elif first == "(":
+            if (form is deffacts or form is listing) and (run := FactRun(document, match.start())):
+                form.append(run)
+                tokens = _TOKEN.finditer(text, run.end, end)
+                continue
+            inner = Form(map(atom, token[1:-1].split())) if match.lastindex else Form()
+            inner.document = document
+            inner.start, inner.end = match.span()
+            form.append(inner)
+            if not match.lastindex:
+                if skim and not outer and re.compile(_DEFFACTS).match(text, inner.start):
+                    deffacts = inner
+                outer.append(form)
+                form = inner
+                if len(outer) > MAX_NESTING:
+                    raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
+        elif first == ")":
             if not outer:
                 raise LoadError("this bracket closes nothing", document.position(match.start()))
             form.end = match.end()
             form = outer.pop()
         elif token == '"':
             raise LoadError("this string is never closed", _runaway_string(document, match.start()))
-        elif token[0] != ";":
+        elif first == '"':
             form.append(atom(token))
     if outer:
         raise form.error("this bracket is never closed")

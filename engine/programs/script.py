@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import decode_source
+from itertools import compress
 from types import ModuleType
 
 from defrule.errors import LoadError
@@ -42,7 +43,8 @@ def as_main(path: str, arguments: Sequence[str]) -> Iterator[ModuleType]:
 def _flush_files() -> None:
     """When the cyclic collector takes a file that was left open, it may close it before its buffer."""
     buffered = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
-    for file in [each for each in gc.get_objects() if type(each) in buffered]:
+    objects = gc.get_objects()
+    for file in compress(objects, map(buffered.__contains__, map(type, objects))):
         with suppress(OSError, ValueError):
             file.flush()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,8 @@ from defrule.elements import Element, FactAddress, Relation
 from defrule.errors import DefruleError
 from defrule.python.language import Fact
 from defrule.python.relations import clips_fields, multifield
+from defrule.python.spelling import counterpart
+from defrule.python.stock import experta
 from defrule.values import to_python
 
 if TYPE_CHECKING:
@@ -19,32 +21,52 @@ Fields = Sequence[tuple[str | None, Any]]
 
 
 def fact_from_fields(fact_class: Any, fields: Fields, keywords: Collection[Any] = ()) -> Any:
-    """The inverse of `clips_fields`. A slot may have `-` for the `_` in one of the known `keywords`."""
+    """The inverse of `clips_fields`. A slot may be CLIPS's spelling of one of the known `keywords`."""
     ordered: list[Any] = []
     slots = {}
+    unclaimed = {*keywords}.difference(slot for slot, _ in fields)
     for slot, value in fields:
         if slot is None:
             ordered += map(to_python, value)
             continue
-        if "-" in slot and slot not in keywords and slot.replace("-", "_") in keywords:
-            slot = slot.replace("-", "_")
-        if slot in slots:
-            raise DefruleError(f"the slot {slot} is given twice")
-        slots[slot] = to_python(value)
-    if ordered or not slots:
-        _gather_multifield(fact_class, ordered)
+        key, value = python_slot(fact_class, () if slot in keywords else unclaimed, slot, value)
+        if key in slots:
+            raise DefruleError(f"the slot {key} is given twice")
+        slots[key] = value
+    return new_fact(fact_class, ordered, slots)
+
+
+def python_slot(fact_class: Any, keywords: Collection[Any], slot: str, value: Any) -> tuple[str, Any]:
+    """A slot's keyword and value. CLIPS writes a sequence of one like a single value: its Field tells."""
+    key = slot if not keywords or slot in keywords else counterpart(slot, [*filter(_is_text, keywords)])
+    value = to_python(value)
+    if isinstance(field := fact_class.__fields__.get(key), experta.Field):
+        schema = field.validator._schema
+        kind = schema if isinstance(schema, type) else type(schema)
+        if kind in (tuple, list):
+            value = kind(value if type(value) is tuple else [value])
+    return key, value
+
+
+def _is_text(keyword: object) -> bool:
+    return isinstance(keyword, str)
+
+
+def new_fact(fact_class: Any, ordered: Sequence[Any], slots: Mapping[str, Any]) -> Any:
+    if (ordered or not slots) and (position := multifield(fact_class)) is not None:
+        ordered = _with_multifield(fact_class, position, ordered)
     try:
         return fact_class(*ordered, **slots)
     except TypeError as error:  # the class has a constructor of its own
         raise DefruleError(str(error)) from error
 
 
-def _gather_multifield(fact_class: Any, values: list[Any]) -> None:
-    if (position := multifield(fact_class)) is not None:
-        after = getattr(fact_class, "fields_after_multifield", 0)
-        if len(values) < position + after:
-            raise DefruleError(f"{fact_class.__name__} needs at least {position + after} fields")
-        values[position : len(values) - after] = [tuple(values[position : len(values) - after])]
+def _with_multifield(fact_class: Any, position: int, values: Sequence[Any]) -> list[Any]:
+    after = getattr(fact_class, "fields_after_multifield", 0)
+    if len(values) < position + after:
+        raise DefruleError(f"{fact_class.__name__} needs at least {position + after} fields")
+    end = len(values) - after
+    return [*values[:position], tuple(values[position:end]), *values[end:]]
 
 
 def fact_view(runtime: Runtime, element: Element) -> Any:

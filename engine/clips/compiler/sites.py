@@ -8,18 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from types import FrameType
 from typing import NoReturn
 
 from defrule.clips.functions import BUILTINS
 from defrule.clips.nodes import Call, Node
 from defrule.errors import DefruleError, EvaluationError, Position
+from defrule.records import record
 
 MAX_CALL_DEPTH = 10_000
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Site:
     node: Node
     operands: Sequence[tuple[int, str]] = ()  # for inlined arithmetic: argument indexes, and Python for them

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from inspect import CO_VARARGS
 from typing import Any, NoReturn, TypeVar
 
 from defrule.elements import FactAddress
 from defrule.errors import EvaluationError
+from defrule.records import entity, record
 from defrule.source import Source
 from defrule.values import FALSE, TRUE, InstanceName, String, WholeFloat, written
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Kind:
     """The values that may stand somewhere, by their exact Python types. No types means any value."""
 
@@ -46,7 +46,7 @@ FACT = kind("a fact address or index", FactAddress, int)
 BOOLEAN = kind("TRUE or FALSE", bool)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@entity
 class Builtin:
     """A function whose arguments are all evaluated before it is called."""
 

@@ -55,7 +55,7 @@ class _Saliences(Listener):
         if definition is None or definition.salience is None:
             return
         try:
-            salience = self.engine._with_salience(definition).salience
+            salience = self.engine.with_salience(definition).salience
         except EvaluationError as error:
             warn(str(error))
             return

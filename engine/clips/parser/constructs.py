@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from defrule.clips.bulk import BulkReader, fact_items
 from defrule.clips.code import Actions
 from defrule.clips.constructs import (
     Construct,
@@ -23,6 +24,7 @@ from defrule.clips.namespace import Namespace, ResolutionError, suggestion
 from defrule.clips.nodes import Constant, Node, progn
 from defrule.clips.parser.conditions import ConditionParser
 from defrule.clips.parser.expressions import CONSTRUCTS, SYNTAX, ExpressionParser
+from defrule.clips.parser.facts import recipe_like
 from defrule.clips.parser.scope import CONDITION_KEYWORDS, Binding, Scope
 from defrule.clips.parser.slots import parse_slot
 from defrule.clips.reader import Form, Name, read
@@ -121,8 +123,8 @@ class _ConstructParser:
 
     def deffacts(self) -> Construct:
         form, name = self.form, self._name(Deffacts)
-        parse = self.expressions.constant_fact
-        facts = [parse(form.form(index, "a fact in brackets")) for index in range(self.start, len(form))]
+        reader = BulkReader(self.expressions.constant_fact, recipe_like)
+        facts = [fact for item in fact_items(form, self.start) for fact in reader.facts(item)]
         return Deffacts(name, facts=tuple(facts), **self._common())
 
     def defglobal(self) -> Iterator[Construct]:

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
+from defrule.clips.bulk import Recipe
 from defrule.clips.constraints import TYPE_NAMES
 from defrule.clips.constructs import ConstantFact, SlotDef, Template
 from defrule.clips.functions import BUILTINS
@@ -75,8 +79,11 @@ class FactParser(ABC):
         template = self.scope.template(form)
         if template.slots is None and CONSTANT_TYPES.issuperset(map(type, form)):
             return ConstantFact(template, tuple(form[1:]))
-        if template.slots is not None and (values := _constant_slots(template, form)) is not None:
-            return ConstantFact(template, values)
+        slots = [item for item in form if type(item) is Form and CONSTANT_TYPES.issuperset(map(type, item))]
+        if template.slots is not None and len({item.head for item in slots} - {None}) == len(form) - 1:
+            with suppress(LookupError, ValueError):
+                given = dict(_constant_slot(template, item[0], tuple(item[1:])) for item in slots)
+                return _from_slots(template, given)
         return self.fact(form)
 
     def change(self, form: Form) -> Node:
@@ -134,15 +141,24 @@ class FactParser(ABC):
             raise form.error(f"{subject} {fault}", 0)
 
 
-def _constant_slots(template: Template, form: Form) -> tuple[object, ...] | None:
-    """A template fact's values, if it is sound and nothing in it needs an engine."""
-    given = {item.head: item for item in form[1:] if type(item) is Form}
-    if len(given) < len(form) - 1 or not given.keys() <= template.slots_by_name.keys():
+def recipe_like(fact: ConstantFact | Assert) -> Recipe | None:
+    if type(fact) is not ConstantFact:
         return None
-    values = []
-    for slot in template.slots or ():
-        fields = tuple(given[slot.name][1:]) if slot.name in given else slot.constant_default
-        if fields is None or not CONSTANT_TYPES.issuperset(map(type, fields)) or slot.fault(fields):
-            return None
-        values.append(fields if slot.multi else fields[0])
-    return tuple(values)
+    template = fact.template
+    from_fields = partial(ConstantFact, template) if template.slots is None else lambda fields: None
+    return Recipe(
+        lambda value: value, from_fields, partial(_constant_slot, template), partial(_from_slots, template)
+    )
+
+
+def _constant_slot(template: Template, name: str, fields: tuple[object, ...]) -> tuple[str, object]:
+    slot = template.slots_by_name[name]
+    if fault := slot.fault(fields):
+        raise ValueError(fault)
+    return name, fields if slot.multi else fields[0]
+
+
+def _from_slots(template: Template, given: dict[str, Any]) -> ConstantFact:
+    """It raises a KeyError if a slot is missing whose default takes an engine to work out."""
+    slots = template.constant_defaults | given
+    return ConstantFact(template, tuple(map(slots.__getitem__, template.slots_by_name)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from defrule.clips.constructs import Construct, Deffunction, Defglobal, Key, Template
 from defrule.clips.functions import BUILTINS, Builtin
@@ -12,11 +11,12 @@ from defrule.clips.namespace import Namespace, ResolutionError, suggestion
 from defrule.clips.nodes import Global, Variable
 from defrule.clips.parser.unsupported import UNSUPPORTED
 from defrule.clips.reader import Form, Name
+from defrule.records import record
 
 CONDITION_KEYWORDS = frozenset({"and", "or", "not", "test", "exists", "forall", "logical", "declare"})
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Binding:
     types: Types = ANY
     template: Template | None = None  # of the fact that it holds, where that is certain

@@ -6,7 +6,6 @@ Two CLIPS programs must have the very same values. A Python port is held to what
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from decimal import Decimal
@@ -19,28 +18,12 @@ from defrule.inspection.compare.records import Address, Record, comparable, from
 from defrule.inspection.compare.trace import ClipsSide
 from defrule.memory import WorkingMemory
 from defrule.printing.conditions import name_of
+from defrule.python.spelling import counterpart
 from defrule.python.stock import experta
 from defrule.values import from_python, number
 
 ROUNDING = 1e-12  # relative
 INITIAL_FACT = "initial-fact"
-
-
-def counterpart(name: str, known: Collection[str]) -> str:
-    """The one of CLIPS's names that ours stands for. Python's cannot hold `-` or `?`, nor be a keyword."""
-    for spelling in (str, _dashed, _letters):
-        found = [each for each in known if spelling(each) == spelling(name)]
-        if found:
-            return found[0] if len(found) == 1 else name
-    return name
-
-
-def _dashed(name: str) -> str:
-    return name.replace("_", "-")
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
 
 
 class Likeness:
