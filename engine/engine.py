@@ -15,7 +15,7 @@ from defrule.memory import WorkingMemory
 from defrule.model import RuleDef
 from defrule.python import watchers
 from defrule.python.code import position_of
-from defrule.python.declaring import sure_types
+from defrule.python.declaring import ID, sure_types
 from defrule.python.factlist import FactList
 from defrule.python.language import DefFacts, Fact, InitialFact
 from defrule.python.members import fact_class_named, members, named_rules
@@ -42,7 +42,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         self._runtime = runtime = Runtime(self, self._new_relation)
         self.facts = self._facts = FactList(runtime)
         self.agenda = runtime.agenda
-        self._declarers = self._facts.declarers
+        self._declarers, self._memory = self._facts.declarers, runtime.memory
         runtime.memory.next_index = self._first_index
         runtime.agenda.strategy = _strategy_name(self)
         if _greeters:
@@ -117,7 +117,9 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         return declared
 
     def retract(self, idx_or_declared_fact: Any) -> None:
-        self._facts.retract(idx_or_declared_fact)
+        fact = idx_or_declared_fact
+        element = None if type(fact) is int else self._memory.elements.get(fact.get(ID))
+        self._memory.remove(element if element and element.fact is fact else self._facts.element(fact))
 
     def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
         """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""
@@ -260,7 +262,7 @@ def _strategy_name(engine: KnowledgeEngine) -> str:
 
 def _changed(fact: Any, modifiers: dict[Any, Any]) -> Any:
     copy = fact.copy()
-    if any(key[:1] == "_" for key in modifiers):
+    if not modifiers.keys() <= copy.keys():
         modifiers = {int(k[1:]) if k[:1] == "_" and k[1:].isdecimal() else k: v for k, v in modifiers.items()}
     copy.update(modifiers)
     return copy

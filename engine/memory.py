@@ -26,7 +26,7 @@ class WorkingMemory:
         self.next_index = 1
         self.clock = 0  # the latest time tag
         self.duplication = False
-        self.queue: list[Element] = []  # an element's first turn asserts it, its second retracts it
+        self.queue = runtime.network.queue
         self.direct = False
         self.prompt = True
         self.careful = False  # there are listeners, logical support or duplicates to think of

@@ -14,6 +14,7 @@ from defrule.inspection.written import Written
 from defrule.model import Condition, Exists, Not, Pattern, RuleDef, Test
 from defrule.network import priming
 from defrule.network.expansion import Item, Quantified, Row, alternatives, is_test
+from defrule.network.network import Network
 from defrule.network.nodes import GroupInput, Join, Node, Terminal, element_in
 from defrule.printing import condition_text
 from defrule.python.code import PythonCode
@@ -56,7 +57,7 @@ def topology(engine: KnowledgeEngine, names: Collection[str] = ()) -> list[Box]:
         pending += [(child, len(boxes)) for child in reversed(children.get(node, []))]
         if isinstance(node, Join):
             matches = len(priming.outputs(runtime.network, node))
-            boxes.append(Box(parent, Role.JOIN, labels[node], _facts(node), matches))
+            boxes.append(Box(parent, Role.JOIN, labels[node], _facts(runtime.network, node), matches))
         elif isinstance(node, Terminal):
             boxes.append(Box(parent, Role.RULE, labels[node], None, waiting[node]))
         else:
@@ -65,11 +66,10 @@ def topology(engine: KnowledgeEngine, names: Collection[str] = ()) -> list[Box]:
     return boxes
 
 
-def _facts(join: Join) -> int | None:
+def _facts(network: Network, join: Join) -> int | None:
     if join.end is None:
         return None
-    elements = (element_in(entry) for bucket in join.end.memory.values() for entry in bucket)
-    return len({element for element in elements if element and element.alive})
+    return len({element_in(entry) for (entry,) in priming.entries(network, join)})
 
 
 def _label(rule: RuleDef, joins: tuple[Join, ...], row: Row, labels: dict[Node, str]) -> None:

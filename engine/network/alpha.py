@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from defrule.elements import Relation
 from defrule.network import beta, links
 from defrule.network.checks import OWN, Length, Place, places
 from defrule.network.frame import Cell, Frame
-from defrule.network.nodes import End, Fit, GroupInput, Join, Memory, Step
+from defrule.network.nodes import End, Fit, GroupInput, Join, Memory, Step, element_in
 from defrule.network.patterns import Split
 from defrule.network.routines import Routine
 from defrule.source import Source
@@ -24,23 +25,42 @@ MIN_RULED = 3  # memories that make it worth watching for the only fact of a fir
 _fit_serials = count(1)
 
 
+Way = frozenset[End | Step]
+
+
+def towards(ends: Iterable[End]) -> Way:
+    """Some ends, and the steps that lead to them."""
+    way: set[End | Step] = set()
+    for end in ends:
+        way.add(end)
+        step: Step | None = end.step
+        while step:
+            way.add(step)
+            step = step.parent
+    return frozenset(way)
+
+
 def walk(
-    network: Network, relation: Relation, step: Step, only: frozenset[End] | None = None
+    network: Network, relation: Relation, step: Step, only: Way | None = None, offers: bool = True
 ) -> Callable[..., Any]:
-    """The function for a fact that has passed `step`. With `only`, the fact enters just those ends."""
+    """The function for a fact that has passed `step`. It may go `only` one way, and be stored but not offered."""
+    if only is None:
+        network.routines.note_call(relation.enter)  # to be written again when a memory is filled
     cuts = [f"cut{n}" for n in range(1, step.splits + 1)]
     frame = Frame(network, Source("element", *cuts))
     frame.cells[OWN] = Cell("element")
     frame.known.update({("element", n): cut for n, cut in enumerate(cuts, 1)})
-    _TreeWriter(network, relation, frame.source, only).passed(frame, step, 0)
+    _TreeWriter(network, relation, frame.source, only, offers).passed(frame, step, 0)
     return frame.source.function()
 
 
+@dataclass
 class _TreeWriter:
-    def __init__(
-        self, network: Network, relation: Relation, source: Source, only: frozenset[End] | None
-    ) -> None:
-        self.network, self.relation, self.source, self.only = network, relation, source, only
+    network: Network
+    relation: Relation
+    source: Source
+    only: Way | None
+    offers: bool
 
     def passed(self, frame: Frame, step: Step, depth: int) -> None:
         if depth >= MAX_DEPTH:
@@ -53,18 +73,10 @@ class _TreeWriter:
             self._try(frame, child, depth + 1)
 
     def _children(self, step: Step) -> list[Step]:
-        if self.only is None:
-            return list(step.children.values())
-        wanted = set()
-        for end in self.only:
-            ancestor = end.step
-            while ancestor.parent and ancestor.parent is not step:
-                ancestor = ancestor.parent
-            wanted.add(ancestor)
-        return sorted((child for child in wanted if child.parent), key=lambda child: child.serial)
+        return [child for child in step.children.values() if self.only is None or child in self.only]
 
     def _routine(self, step: Step) -> Routine:
-        return self.network.routines.get(walk, self.relation, step, self.only)
+        return self.network.routines.get(walk, self.relation, step, self.only, self.offers)
 
     def _try(self, frame: Frame, step: Step, depth: int) -> None:
         plan = step.plan
@@ -129,26 +141,40 @@ class _TreeWriter:
                 source.line(
                     f"{cell.name} = {source.ref(Fit)}(element, ({cuts}), next({source.ref(_fit_serials)}))"
                 )
-            bucket = inner.store(end.memory, inner.own_key(end, OWN), cell.name)
-            if len(ruled := _memories_ruled_by(end)) >= MIN_RULED:
-                with source.block(f"if {bucket} is None"):
-                    beta.depend(source, cell, source.ref((links.LAST, _abdicate, (end, ruled))))
-            for join in reversed(end.joins):
+            joins = end.joins if self.offers else []
+            if joins and self.network.thrift.borrows(joins[0]) and _comes_first(joins[0]):
+                beta.offer(inner, joins[0], cell)  # before it is stored: it has yet to come from the left
+                joins = []
+            if end.filled:
+                self._store(inner, end, cell)
+            for join in reversed(joins):
                 beta.offer(inner, join, cell)
+
+    def _store(self, frame: Frame, end: End, cell: Cell) -> None:
+        bucket = frame.store(end.memory, frame.own_key(end, OWN), cell.name)
+        if len(ruled := _memories_ruled_by(end)) >= MIN_RULED:
+            with self.source.block(f"if {bucket} is None"):
+                beta.depend(self.source, cell, self.source.ref((links.LAST, _abdicate, (end, ruled))))
+
+
+def _comes_first(join: Join) -> bool:
+    """Whether the walk reaches a join's own pattern before that of the join above."""
+    assert join.end and join.parent and join.parent.end
+    return join.end.step.rank < join.parent.end.step.rank
 
 
 def _memories_ruled_by(end: End) -> list[Memory]:
     """The memories whose every match starts with a fact from `end`."""
     firsts = (join for join in end.joins if join.parent is None and not join.is_gated)
-    return [node.memory for join in firsts for node in join.below() if isinstance(node, Join | GroupInput)][
-        1:
-    ]
+    below = (node for first in firsts for node in first.below() if node is not first)
+    return [node.memory for node in below if isinstance(node, Join | GroupInput)]
 
 
 def _abdicate(reign: tuple[End, list[Memory]]) -> None:
     """A control fact takes whole memories with it, which leaves no dead matches to step over."""
     end, memories = reign
-    if sum(map(len, end.memory.values())) == 1:
+    entries = end.memory.get(None, ())
+    if len(entries) == 1 and (element := element_in(entries[0])) and not element.present:
         end.memory.clear()
         for memory in memories:
             memory.clear()

@@ -74,7 +74,7 @@ def _call(frame: Frame, routine: Routine, arguments: list[str]) -> str:
 def offer(frame: Frame, join: Join, entry: Cell) -> None:
     """A fact that has just been stored comes to a join from the right."""
     routine = frame.network.routines.get(from_right, join)
-    if join.parent is None and not join.is_gated:
+    if (join.parent is None and not join.is_gated) or frame.network.thrift.borrows(join):
         _meet_waiting(frame, join, entry)
     elif _fuses(frame, routine):
         with frame.when(frame.source.ref(join.memory)) as inner:
@@ -124,7 +124,8 @@ def _enter_join(outer: Frame, join: Join, link: str) -> None:
         with frame.when(blocked if join.kind is Kind.EXISTS else f"not {blocked}") as inner:
             _open(inner, join, token, link)
     else:
-        frame.store(join.memory, key, f"({cells}{link})")
+        if not frame.network.thrift.borrows(join):
+            frame.store(join.memory, key, f"({cells}{link})")
         with scans.entries(frame, join, key) as (inner, entry):
             _pass_on(inner, join, link, entry)
 

@@ -15,6 +15,7 @@ from defrule.network.layout import Layout
 from defrule.network.nodes import End, GroupInput, Join, Node, Step, Terminal
 from defrule.network.routines import Routine, Routines
 from defrule.network.suspension import Postponer
+from defrule.network.thrift import Thrift
 
 if TYPE_CHECKING:
     from defrule.agenda import Agenda
@@ -28,6 +29,10 @@ class Network:
         self.layout = Layout(relation)
         self.terminals: dict[RuleDef, list[Terminal]] = {}
         self.routines = Routines(self)
+        self.thrift = Thrift(self)
+        self.queue: list[
+            Element
+        ] = []  # changes yet to be seen: an element's first asserts it, its second retracts
         self.started = False  # the first joins that need no fact have been entered
         self.watched = False  # someone hears every activation come and go
         self.journal: Journal | None = None  # while a history is being recorded
@@ -45,6 +50,7 @@ class Network:
         self.regenerate()
         added = self.layout.add(rule, now)
         self.terminals[rule] = added.terminals
+        self.thrift.note(added, late=now > 0)
         for node in added.nodes:
             if isinstance(node, Join) and node.is_gated:
                 node.release = self.routines.get(beta.release, node)
@@ -75,6 +81,7 @@ class Network:
     def regenerate(self) -> None:
         self.resolve_all()
         self._postponers.clear()
+        self.thrift.give_back()
         self.routines.forget_all()
 
     def is_linked(self, node: Node) -> bool:

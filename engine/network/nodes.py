@@ -83,6 +83,7 @@ class End:
         self.last_splits = last_splits
         self.needs: dict[Needs, None] = {}  # any one of these will do
         self.joins: list[Join] = []  # oldest first
+        self.filled = False  # see `thrift`
         self.memory: Memory = {}
 
 

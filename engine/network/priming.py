@@ -50,25 +50,29 @@ def prime(network: Network, added: Addition) -> None:
             network.routines.get(beta.from_left, node).call(*cells, link)
         if isinstance(node, Join) and node.parent is None:
             if node.kind is Kind.JOIN:
-                for (entry,) in entries(node):
+                for (entry,) in entries(network, node):
                     network.routines.get(beta.from_right, node).call(entry)
             elif network.started:
                 start(network, [node])
     relations = {end.relation for end in added.ends if end.relation.table}
-    walks = {r: alpha.walk(network, r, network.layout.trees[r], frozenset(added.ends)) for r in relations}
+    walks = {r: alpha.walk(network, r, network.layout.trees[r], alpha.towards(added.ends)) for r in relations}
     for element in sorted((e for r in relations for e in r.table.values()), key=lambda e: e.index):
         walks[element.relation](element)
 
 
 def outputs(network: Network, join: Join) -> list[Cells]:
     """The live matches that have left `join`, oldest first."""
-    if not join.memory and not (join.parent is None and join.end and join.end.memory):
+    if network.thrift.borrows(join):
+        network.regenerate()
+    if not (join.memory or (join.parent is None and join.end and join.end.relation.table)):
         return []
     return sorted(network.routines.get(_outputs, join).call(), key=_age)
 
 
-def entries(join: Join) -> list[Cells]:
+def entries(network: Network, join: Join) -> list[Cells]:
+    """The live facts in a join's right memory, oldest first."""
     assert join.end
+    network.thrift.need(join.end)
     entries = [(entry,) for bucket in join.end.memory.values() for entry in bucket]
     return sorted((cells for cells in entries if (e := element_in(cells[0])) and e.alive), key=_age)
 
@@ -87,7 +91,7 @@ def _outputs(network: Network, join: Join) -> Callable[[], Iterator[Cells]]:
         assert join.end
         frame.cells[0] = entry_cell("entry", join.end)
         with (
-            source.block(f"for entry, in {source.ref(entries)}({source.ref(join)})"),
+            source.block(f"for entry, in {source.ref(entries)}({source.ref(network)}, {source.ref(join)})"),
             scans.matching(frame, join),
         ):
             source.line("yield (entry,)")

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 Function = Callable[..., Any]
-CALLS_TO_GET_HOT = 4000
+CALLS_TO_GET_HOT = 1500
 
 
 class Routine:

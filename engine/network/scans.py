@@ -65,9 +65,10 @@ def waiting(frame: Frame, join: Join, key: str) -> Iterator[tuple[Frame, str, st
     """Loop over a left memory, newest first. Of gates, only those that have no blocker. Yields gate and link."""
     source = frame.source
     gate, link, inner = source.local(), source.local(), frame.fork()
-    with _bucket(frame, join, key, partly=False) as (bucket, dead):
+    lender = join.end if frame.network.thrift.borrows(join) else None
+    with _bucket(frame, lender or join, key, partly=False) as (bucket, dead):
         inner.arguments(place for place in _hoistable(join) if place.level == join.level)
-        cells = ", ".join([*inner.name_cells(join.chain), link])
+        cells = ", ".join(inner.name_cells(join.chain) + [link] * (lender is None))
         with source.block(f"for {gate if join.is_gated else cells} in reversed({bucket})"):
             if join.is_gated:
                 source.line(f"if {gate}[0] is {'' if join.kind is Kind.NOT else 'not '}None: continue")
@@ -82,6 +83,8 @@ def entries(frame: Frame, join: Join, key: str) -> Iterator[tuple[Frame, Cell]]:
     """Loop over what matches in a right memory, oldest first: facts, or a group's inner matches."""
     source, owner, inner = frame.source, join.end or join.group, frame.fork()
     assert owner
+    if join.end:
+        frame.network.thrift.need(join.end)
     with _bucket(frame, owner, key, partly=join.is_gated) as (bucket, dead):
         if isinstance(owner, GroupInput):
             entry = Cell(source.local())

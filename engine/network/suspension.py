@@ -176,6 +176,7 @@ def _write_search(outer: Frame, node: Node) -> None:
                     for successor in node.successors:
                         _write_search(passed, successor)
             return
+        frame.network.thrift.need(node.end)
         inner = frame.fork()
         entry = inner.cells[node.level] = entry_cell(source.local(), node.end)
         with (

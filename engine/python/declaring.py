@@ -71,7 +71,7 @@ def declarer(runtime: Runtime, fact: Any, otherwise: Declarer) -> Declarer:
         source.line(f"values[{ref(key)}] = {ref(experta.utils.freeze)}(fact[{ref(key)}])")
     # The id goes in first, since tests and listeners may read it.
     source.line(f"values[{ID!r}] = index = {ref(runtime.memory)}.next_index")
-    source.line(f"{ref(dict.__setitem__)}(fact, {ID!r}, index)")
+    source.line("fact.__factid__ = index" if ID in fact else f"fact.setdefault({ID!r}, index)")
     key = "".join(f"{part}, " for part in [*map(ref, label), *map(names.get, ordered)])
     source.line(f"if {ref(runtime.memory.add)}({ref(relation)}, values, ({key}), fact): return fact")
     source.line("fact.__factid__ = former" if ID in fact else f"fact.pop({ID!r})")

@@ -110,9 +110,7 @@ class FactList(Mapping[int, Any]):
         raise IndexError(f"{f'f-{fact}' if isinstance(fact, int) else repr(fact)} is not in working memory")
 
     def retract(self, fact: Any) -> int:
-        element = None if type(fact) is int else self._elements.get(fact.get(ID))
-        if element is None or element.fact is not fact:
-            element = self.element(fact)
+        element = self.element(fact)
         self._memory.remove(element)
         return element.index
 

@@ -35,7 +35,7 @@ def _sections(engine: Any, rule: Defrule) -> Iterator[tuple[int, str, Sequence[C
     for terminal in network.terminals[definition]:
         joins = list(_joins(terminal))
         for place, join in enumerate((join for join in joins if not join.group), 1):
-            yield 0, f"Pattern {place}", priming.entries(join) if join.end else [(None,)]
+            yield 0, f"Pattern {place}", priming.entries(network, join) if join.end else [(None,)]
         for join in joins:
             if join.level:
                 yield 1, f"CEs 1 - {join.level + 1}", priming.outputs(network, join)[::-1]

@@ -1,6 +1,7 @@
 """Random rule programs, written out both in CLIPS and, where Experta's language reaches, in Python."""
 
 import random
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -202,11 +203,19 @@ class Generator:
                 actions.append(combined([self.fact(scope)], "(assert {})", "self.declare({})"))
         return actions
 
+    def self_join(self, scope):
+        """A pattern, and the same again with one variable renamed."""
+        _, first = self.pattern(scope, False)
+        old, new = self.random.choice(scope or ["none"]), self.fresh("v")
+        return [first, Text(*(re.sub(rf"\b{old}\b", new, text) for text in first))]
+
     def rule(self, rule_name, earlier):
         """Rules often start as an earlier one does, so that nodes are shared."""
         conditions, scope, addresses = [], [], {}
         if earlier and self.chance(0.5):
             conditions, scope, addresses = (type(part)(part) for part in self.random.choice(earlier))
+        elif self.chance(0.15):
+            conditions += self.self_join(scope)
         elif self.phased:
             addresses[name := self.fresh("f")] = "phase"
             conditions.append(Text(f"?{name} <- (phase {(n := self.literal())})", f"AS.{name} << PHASE({n})"))

@@ -1,0 +1,109 @@
+"""Memories that need not be kept, because what they would hold can be had elsewhere.
+
+A pattern's memory is not filled until something first searches it: till then the relation's table will do. And
+where a rule opens by joining a pattern with its own like, the join's left memory would be a copy of its right,
+so it borrows that one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING
+
+from defrule.network import alpha
+from defrule.network.checks import predicates
+from defrule.network.nodes import End, Join, Kind, Node, Step
+
+if TYPE_CHECKING:
+    from defrule.network.layout import Addition
+    from defrule.network.network import Network
+
+
+class Thrift:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._borrows: dict[Join, bool] = {}
+
+    def note(self, added: Addition, late: bool) -> None:
+        """Some memories could not be filled later just as they would have been."""
+        for end in added.ends:
+            tests = (test for step in _path(end) for test in predicates(step.plan.checks))
+            end.filled = late or end.step.splits > 0 or not all(map(self._network.is_pure, tests))
+        for terminal in added.terminals:
+            first = terminal.chain[0]
+            if first.end and max(len(terminal.chain) - 1, len(first.successors)) >= alpha.MIN_RULED:
+                self._fill([first.end])
+        for join in (node for node in added.nodes if isinstance(node, Join)):
+            # The first search could come halfway through the walk of a fact that belongs in there.
+            if join.end and any(end.relation is join.end.relation for end in _ends_above(join)):
+                self._fill([join.end])
+
+    def need(self, end: End) -> None:
+        """Fill it, and its fellows that are likely to be searched soon, so that the walk changes only once."""
+        if not end.filled:
+            fellows = self._network.layout.trees[end.relation].all_ends()
+            self._fill([e for e in fellows if e is end or any(j.parent or j.is_gated for j in e.joins)])
+
+    def _fill(self, ends: list[End]) -> None:
+        ends = [end for end in ends if not end.filled]
+        if not ends:
+            return
+        network, relation = self._network, ends[0].relation
+        for end in ends:
+            end.filled = True
+        relation.enter.rewrite_callers()
+        # What waits in the queue to be retracted is still there for the network.
+        facts = {*relation.table.values(), *(each for each in network.queue if each.relation is relation)}
+        if present := sorted((each for each in facts if each.present), key=lambda each: each.tag):
+            store = alpha.walk(network, relation, network.layout.trees[relation], alpha.towards(ends), False)
+            for element in present:
+                store(element)
+
+    def borrows(self, join: Join) -> bool:
+        if join not in self._borrows:
+            self._borrows[join] = self._could_borrow(join)
+        return self._borrows[join]
+
+    def _could_borrow(self, join: Join) -> bool:
+        first, end = join.parent, join.end
+        if not (join.level == 1 and first and first.end and end and first.kind is join.kind is Kind.JOIN):
+            return False
+        return (
+            tuple(place.field for place in join.key) == end.key != ()
+            and not (join.memory or end.memory or first.checks or end.step.splits)
+            and not (self._network.is_linked(first) or self._network.resolving)
+            and len(end.joins) == len(join.needs) == len(end.needs) == 1
+            and end.needs == first.end.needs
+            and _meaning(end) == _meaning(first.end)
+            and all(
+                self._network.is_pure(test) for step in _path(end) for test in predicates(step.plan.checks)
+            )
+            and not self._network.postponer(join)
+        )
+
+    def give_back(self) -> None:
+        """Give every join a memory of its own again. All code must then be written afresh."""
+        for join, borrows in self._borrows.items():
+            if borrows and join.end:
+                join.memory.update(
+                    (key, [(e, None) for e in bucket]) for key, bucket in join.end.memory.items()
+                )
+        self._borrows.clear()
+
+
+def _path(end: End) -> Iterator[Step]:
+    step = end.step
+    while step.parent:
+        yield step
+        step = step.parent
+
+
+def _meaning(end: End) -> Hashable:
+    """Equal for ends that the same facts reach."""
+    looked_up = [step.key for step in _path(end) if step.parent and step.parent.plan.lookup]
+    return end.relation, *looked_up, *((step.plan.checks, step.plan.lookup) for step in _path(end))
+
+
+def _ends_above(node: Node, start: int = 0) -> Iterator[End]:
+    for join in node.chain[start:]:
+        yield from _ends_above(join.group, join.level) if join.group else filter(None, [join.end])
