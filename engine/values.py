@@ -91,16 +91,16 @@ def written(value: object) -> str:
     """A value as CLIPS shows it inside a fact or a multifield."""
     if type(value) is str or type(value) is int:  # the commonest, ahead of the slower class patterns
         return str(value)
+    if isinstance(value, float):
+        text = f"{value:.15g}"
+        if text == "nan" and copysign(1, value) < 0:
+            text = "-nan"
+        return text if "." in text or "e" in text else text + ".0"
     match value:
         case String():
             return f'"{value}"'
         case InstanceName():
             return f"[{value}]"
-        case float():
-            text = f"{value:.15g}"
-            if text == "nan" and copysign(1, value) < 0:
-                text = "-nan"
-            return text if "." in text or "e" in text else text + ".0"
         case tuple():
             return "(" + " ".join(map(written, value)) + ")"
         case None:

@@ -22,6 +22,7 @@ from defrule.clips.functions.registry import (
     builtin,
 )
 from defrule.clips.functions.state import warn
+from defrule.clips.kinds import NUMBER
 from defrule.clips.parser.constructs import is_construct
 from defrule.clips.parser.expressions import SYNTAX
 from defrule.clips.parser.scope import function_named
@@ -72,6 +73,9 @@ def call_by_name(engine: Any, name: str, *arguments: object) -> object:
 @builtin("sort", SYMBOL, ANY, result=MULTIFIELD)
 def sort(engine: Any, name: str, *values: object) -> tuple[object, ...]:
     """The function says if two values must change places. Python's sort would ask in another order."""
+    fields = create(*values)
+    if name in ("<", ">") and all(map(_is_exact_number, fields)):  # then the order of asking cannot show
+        return tuple(sorted(fields, key=float, reverse=name == "<"))  # type: ignore[arg-type]
     must_swap = _callable(engine, name)
 
     def merged(items: Sequence[object]) -> Sequence[object]:
@@ -89,7 +93,11 @@ def sort(engine: Any, name: str, *values: object) -> tuple[object, ...]:
                 i += 1
         return [*result, *left[i:], *right[j:]]
 
-    return tuple(merged(create(*values)))
+    return tuple(merged(fields))
+
+
+def _is_exact_number(value: Any) -> bool:
+    return type(value) in NUMBER and abs(value) <= 2**53
 
 
 def _only_item(engine: Any, function: str, text: str) -> Form:

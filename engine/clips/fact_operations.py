@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from defrule.clips.constructs import SlotDef, Template
@@ -16,6 +17,8 @@ from defrule.values import FALSE, NIL, written
 
 if TYPE_CHECKING:
     from defrule.clips.environment import Environment
+
+_index = attrgetter("index")
 
 
 class TemplateRelation(Relation):
@@ -140,16 +143,26 @@ def relations(engine: Environment, templates: Sequence[object]) -> list[Relation
     return found
 
 
+def facts_now(relations: Sequence[Relation]) -> list[Element]:
+    """For a query that can change nothing."""
+    found: list[Element] = []
+    for relation in relations:
+        found += sorted(relation.table.values(), key=_index)
+    return found
+
+
 def each_fact(engine: Environment, relations: Sequence[Relation]) -> Iterator[Element]:
     """In index order. A loop over them misses the facts that it retracts, and meets those it asserts."""
     memory = engine.memory
     for relation in relations:
-        elements = relation.elements()
+        elements = sorted(relation.table.values(), key=_index)
         while elements:
             unseen = memory.next_index
             for element in elements:
                 if element.alive or memory.current(element):
                     yield element
+            if unseen == memory.next_index:
+                break
             newer = map(memory.elements.get, range(unseen, memory.next_index))
             elements = [element for element in newer if element and element.relation is relation]
 

@@ -24,7 +24,7 @@ from defrule.clips.kinds import (
 )
 from defrule.clips.nodes import Call, Constant, Global, If, Node, Variable
 from defrule.errors import EvaluationError
-from defrule.values import FALSE, TRUE, String, WholeFloat, from_python, number
+from defrule.values import FALSE, TRUE, InstanceName, String, WholeFloat, from_python, number
 
 COMPARISONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", "<>": "!=", "eq": "==", "neq": "!="}
 _TYPE_TESTS = {
@@ -35,24 +35,35 @@ _TYPE_TESTS = {
     "stringp": frozenset({String}),
     "multifieldp": MULTIFIELD,
 }
-# For a common call: its arguments' usual types, what else must hold, and then its value.
-_SHORT_CUTS: dict[str, tuple[tuple[type, ...], str, str]] = {
-    "mod": ((int, int), "{0} >= 0 and {1} > 0", "{0} % {1}"),
-    "div": ((int, int), "{0} >= 0 and {1} > 0", "{0} // {1}"),
-    "abs": ((int,), "{0} >= 0", "{0}"),
-    "max": ((int, int), "", "{1} if {1} > {0} else {0}"),
-    "min": ((int, int), "", "{1} if {1} < {0} else {0}"),
-    "length$": ((tuple,), "", "len({0})"),
-    "nth$": ((int, tuple), "0 < {0} <= len({1})", "{1}[{0} - 1]"),
-    "first$": ((tuple,), "", "{0}[:1]"),
-    "rest$": ((tuple,), "", "{0}[1:]"),
-}
 _SMALL = 2**30 - 1  # Python compares integers of one digit fastest
+_FRACTION: kinds.Types = frozenset({float})
+_TYPE_CONDITIONS = {INTEGER: "is int", _FRACTION: "is float", MULTIFIELD: "is tuple", FIELD: "is not tuple"}
+# For a common call: its arguments' usual types, what else must hold, and then its value.
+_SHORT_CUTS: dict[str, tuple[tuple[kinds.Types, ...], str, str]] = {
+    "mod": ((INTEGER, INTEGER), "{0} >= 0 and {1} > 0", "{0} % {1}"),
+    "div": ((INTEGER, INTEGER), "{0} >= 0 and {1} > 0", "{0} // {1}"),
+    "abs": ((INTEGER,), f"{{0}} > -{_SMALL}", "abs({0})"),
+    "max": ((INTEGER, INTEGER), "", "{1} if {1} > {0} else {0}"),
+    "min": ((INTEGER, INTEGER), "", "{1} if {1} < {0} else {0}"),
+    "round": ((_FRACTION,), "0.0 < {0} < 1e15", "int({0}) + ({0} % 1.0 >= 0.5)"),
+    "integer": ((_FRACTION,), "-1e15 < {0} < 1e15", "int({0})"),
+    "length$": ((MULTIFIELD,), "", "len({0})"),
+    "nth$": ((INTEGER, MULTIFIELD), "0 < {0} <= len({1})", "{1}[{0} - 1]"),
+    "first$": ((MULTIFIELD,), "", "{0}[:1]"),
+    "rest$": ((MULTIFIELD,), "", "{0}[1:]"),
+    "member$": ((FIELD, MULTIFIELD), "", f"{{1}}.index({{0}}) + 1 if {{0}} in {{1}} else {FALSE!r}"),
+}
+_SELF_CHECKING = {"+", "-", "/", "<", "<=", ">", ">="}  # given one number, they refuse all but another
+_WRITTEN_BY_PYTHON = frozenset({str, String, InstanceName, int})
 _MOST_INLINED = 8  # operands; Python's compiler recurses once for each
 
 
 def is_expansion(node: Node) -> bool:
     return type(node) is Call and node.name == "expand$"
+
+
+def _is_number(node: Node) -> bool:
+    return type(node) is Constant and type(node.value) in NUMBER
 
 
 class Expressions(Writer):
@@ -83,7 +94,7 @@ class Expressions(Writer):
 
     def truth(self, node: Node) -> str:
         value = self.compute(node)
-        return value.text if value.types == BOOL else f"({value.text} != {FALSE!r})"
+        return value.text if value.types == BOOL else value.truth or f"({value.text} != {FALSE!r})"
 
     def constant(self, value: object) -> Value:
         return Value(self.ref(value), frozenset({type(value) if type(value) in ANY else object}))
@@ -180,17 +191,19 @@ class Expressions(Writer):
             return Value(self.site(node, f" {COMPARISONS[name]} ".join(texts), operands), BOOL)
         if name in ("+", "-", "*", "/") and len(arguments) <= _MOST_INLINED:
             return self._arithmetic(node)
+        if self.native and name in ("str-cat", "sym-cat"):
+            return self._concatenation(node)
         if self.native and name in _SHORT_CUTS and len(arguments) == len(_SHORT_CUTS[name][0]):
             return self._short_cut(node, *_SHORT_CUTS[name])
         return None
 
-    def _short_cut(self, node: Call, usual: Sequence[type], proviso: str, result: str) -> Value:
+    def _short_cut(self, node: Call, usual: Sequence[kinds.Types], proviso: str, result: str) -> Value:
         values = [self.value(argument) for argument in node.arguments]
         firsts, names = zip(*(self.named(value.text) for value in values), strict=True)
         tests = [
-            f"(type({first}) is {wanted.__name__})"
+            f"(type({first}) {_TYPE_CONDITIONS[wanted]})"
             for first, value, wanted in zip(firsts, values, usual, strict=True)
-            if value.types != {wanted} or not first.isidentifier()
+            if not value.types <= wanted or not first.isidentifier()
         ]
         # `&` where the last argument has yet to be evaluated, whatever the first turns out to be.
         typed = (" and " if firsts[-1].isidentifier() else " & ").join(tests)
@@ -198,8 +211,25 @@ class Expressions(Writer):
         builtin = self.builtin(node.name)
         general = f"{self.ref(builtin.checked(len(names)))}({', '.join(names)})"
         text = self.site(node, f"({result.format(*names)}) if {condition} else {general}")
+        if node.name == "member$":
+            truth = f"{names[0]} in {names[1]} if {condition} else {general} != {FALSE!r}"
+            return Value(text, INTEGER | SYMBOL | MULTIFIELD, truth=self.site(node, truth))
         whole = builtin.result.types == NUMBER and all(value.types == INTEGER for value in values)
         return Value(text, INTEGER if whole else builtin.result.types or FIELD)
+
+    def _concatenation(self, node: Call) -> Value:
+        parts = []
+        for index, value in enumerate(map(self.value, node.arguments)):
+            if value.types <= _WRITTEN_BY_PYTHON:
+                parts.append(value.text)
+            else:
+                first, again = self.named(value.text)
+                other = f"{self.ref(support.part)}({self.ref(self.builtin(node.name))}, {index}, {again})"
+                parts.append(f"({again} if type({first}) in {self.ref(_WRITTEN_BY_PYTHON)} else {other})")
+        text = f"'{'%s' * len(parts)}' % ({', '.join(parts)},)"
+        if node.name == "sym-cat":
+            return Value(self.site(node, text), SYMBOL)
+        return Value(self.site(node, f"{self.ref(String)}({text})"), frozenset({String}))
 
     def _equality(self, name: str, values: list[Value]) -> Value:
         """As in CLIPS, nothing is evaluated once the answer is known."""
@@ -224,7 +254,10 @@ class Expressions(Writer):
                 repeatable = type(argument) in (Variable, Global) and not text.startswith("(")
                 text, again = (text, text) if repeatable else self.named(text)
                 suspects.append((index, again))
-            plain = value.raw or value.types <= {int, float}
+            beside_number = index == 1 or (index == 0 and _is_number(node.arguments[1]))
+            plain = (
+                value.raw or value.types <= {int, float} or (beside_number and node.name in _SELF_CHECKING)
+            )
             # `+` refuses what is not a number, and makes a WholeFloat a float.
             texts.append(text if plain else f"+{text}")
             types.append(value.types if value.types <= NUMBER else NUMBER)

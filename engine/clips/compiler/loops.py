@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 
 from defrule.clips import fact_operations as operations
 from defrule.clips.compiler import support
 from defrule.clips.compiler.facts import Facts
 from defrule.clips.compiler.writer import Target, Value
+from defrule.clips.constructs import Template
 from defrule.clips.kinds import ADDRESS, ANY, FIELD, INTEGER, MULTIFIELD, SYMBOL, UNBOUND, Types
 from defrule.clips.nodes import Bind, Constant, Loop, Node, Query, Variable, walk
+from defrule.clips.purity import is_pure
 from defrule.elements import FactAddress
 from defrule.values import FALSE, TRUE
 
@@ -94,14 +97,17 @@ class Loops(Facts):
         """A variable for the value of a loop's last action, if that is wanted."""
         return None if target is None else self.stored(repr(FALSE))
 
+    def _relations(self, query: Query, source: Node) -> str:
+        """Python for the relations that one of its variables ranges over."""
+        templates = self.constants(source.children)
+        if templates and all(isinstance(each, Template) for each in templates):
+            return self.ref([self.engine.relation(each) for each in templates])
+        find = f"{self.ref(operations.relations)}({self.ref(self.engine)}, {self.kept(source).text})"
+        return self.stored(self.site(query, find))
+
     def _query(self, node: Query, target: Target) -> Types:
         engine = self.ref(self.engine)
-        members = [
-            self.stored(
-                self.site(node, f"{self.ref(operations.relations)}({engine}, {self.kept(source).text})")
-            )
-            for source in node.sources
-        ]
+        members = [self._relations(node, source) for source in node.sources]
         elements = [self.source.local() for _ in members]
         addresses = [f"{self.ref(FactAddress)}({element})" for element in elements]
         own = {
@@ -109,11 +115,16 @@ class Loops(Facts):
             for name, address, element in zip(node.variables, addresses, elements, strict=True)
         }
         names = "".join(f"{element}, " for element in elements)
-        if len(members) == 1:
+        gathers = node.name.startswith(("find", "delayed"))
+        stops = node.name.endswith(("-fact", "-factp"))
+        if is_pure(node.condition, None) and (gathers or stops or is_pure(node.body, None)):
+            lists = ", ".join(f"{self.ref(operations.facts_now)}({member})" for member in members)
+            several = f"for {names} in {self.ref(product)}({lists})"
+            header = several if len(members) > 1 else f"for {elements[0]} in {lists}"
+        elif len(members) == 1:
             header = f"for {elements[0]} in {self.ref(operations.each_fact)}({engine}, {members[0]})"
         else:
             header = f"for {names} in {self.ref(operations.fact_sets)}({engine}, [{', '.join(members)}])"
-        gathers = node.name.startswith(("find", "delayed"))
         found = self.stored("[]") if gathers else None
         result = self._result(target)
         with self._repeating(node, header, own, result), self.block(f"if {self.condition(node.condition)}"):
@@ -125,7 +136,7 @@ class Loops(Facts):
                 self.into(
                     Constant(TRUE) if node.name == "any-factp" else node.body, result and f"{result} = "
                 )
-            if node.name.endswith(("-fact", "-factp")):
+            if stops:
                 self.line("break")
         if node.name.startswith("find"):
             return self.deliver(Value(f"tuple({found})", MULTIFIELD), target)

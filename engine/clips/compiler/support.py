@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from defrule.clips.compiler.sites import Sites
-from defrule.clips.functions.registry import reject
+from defrule.clips.functions.registry import Builtin, reject
 from defrule.clips.functions.state import warn
 from defrule.errors import EvaluationError
-from defrule.values import TRUE, number
+from defrule.values import TRUE, number, written
 
 
 def wrapped(result: float) -> float:
@@ -25,6 +25,13 @@ def multifield(function: str, value: object) -> tuple[object, ...]:
     if type(value) is not tuple:
         reject(function, 1, "a multifield", value)
     return value
+
+
+def part(function: Builtin, index: int, value: object) -> str:
+    """An argument of `str-cat` or `sym-cat`, as text."""
+    if type(value) is not float:
+        function.check(index, value)
+    return written(value)
 
 
 def count_range(first: object, last: object) -> range:

@@ -26,6 +26,7 @@ class Value(NamedTuple):
     raw: bool = False  # a number that may be a whole float and yet no WholeFloat
     unwrapped: str | None = None  # for a raw number: Python for it before it is cut down to 64 bits
     element: str | None = None  # for a fact address: Python for its Element
+    truth: str | None = None  # quicker Python, if all that is wanted is whether it is not FALSE
 
 
 Target = str | None  # what to write before a value, such as "return " or "t1 = "; None if it is not wanted
@@ -93,6 +94,8 @@ class Writer(ABC):
 
     def _leading_lines(self, text: str) -> str:
         """Break the line at each mark. Write all but the last piece, and return that."""
+        if "\x01" not in text:
+            return text
         pieces = _SITE_MARK.split(text)
         open_sites: list[Site] = []
         for piece, number in zip(pieces[:-1:2], pieces[1::2], strict=True):

@@ -57,7 +57,7 @@ def rest(fields: Fields) -> Fields:
 
 @builtin("subseq$", MULTIFIELD, INTEGER, result=MULTIFIELD)
 def subsequence(fields: Fields, start: int, end: int) -> Fields:
-    return fields[max(start, 1) - 1 : max(end, 0)]
+    return fields[start - 1 if start > 0 else 0 : end if end > 0 else 0]
 
 
 @builtin("member$ member", ANY, MULTIFIELD)
@@ -73,7 +73,7 @@ def member(item: object, fields: Fields) -> object:
 
 @builtin("subsetp subset", MULTIFIELD, result=BOOLEAN)
 def is_subset(part: Fields, whole: Fields) -> bool:
-    return set(part) <= set(whole)
+    return set(whole).issuperset(part)
 
 
 def _splice(name: str, fields: Fields, start: int, end: int, new: Fields) -> Fields:

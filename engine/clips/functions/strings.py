@@ -65,7 +65,7 @@ def compare(left: str, right: str, count: int = -1) -> int:
 
 @builtin("sub-string", INTEGER, INTEGER, TEXT, result=STRING)
 def substring(first: int, last: int, text: str) -> String:
-    return String(text[max(first, 1) - 1 : max(last, 0)])
+    return String(text[first - 1 if first > 0 else 0 : last if last > 0 else 0])
 
 
 @builtin("str-index", TEXT)
