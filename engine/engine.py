@@ -13,6 +13,7 @@ from defrule.errors import DefruleError, LoadError, RuleError
 from defrule.events import Listener
 from defrule.memory import WorkingMemory
 from defrule.model import RuleDef
+from defrule.process import rare_collection
 from defrule.python import watchers
 from defrule.python.code import position_of
 from defrule.python.declaring import ID, sure_types
@@ -25,6 +26,7 @@ from defrule.python.translate import translate
 from defrule.python.views import Fields, clips_values, fact_from_fields
 from defrule.runtime import Runtime
 
+_NOTHING = object()
 _STAND_INS = {experta.Fact: Fact, experta.InitialFact: InitialFact}
 _greeters: list[Callable[[KnowledgeEngine], object]] = []
 
@@ -42,7 +44,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         self._runtime = runtime = Runtime(self, self._new_relation)
         self.facts = self._facts = FactList(runtime)
         self.agenda = runtime.agenda
-        self._declarers, self._memory = self._facts.declarers, runtime.memory
+        self._declarers = self._facts.declarers
+        self._memory, self._elements = runtime.memory, runtime.memory.elements
         runtime.memory.next_index = self._first_index
         runtime.agenda.strategy = _strategy_name(self)
         if _greeters:
@@ -109,17 +112,24 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
             self._runtime.halt()
             self._runtime.running = value  # true in a run loop of the program's own
 
-    def declare(self, *facts: Any) -> Any:
+    def declare(self, fact: Any = _NOTHING, /, *others: Any) -> Any:
         """Returns the last fact, or None if that one was a duplicate."""
-        declared = None
-        for fact in facts:
-            declared = (self._declarers.get(type(fact)) or self._facts.declare)(fact)
-        return declared
+        if others:
+            with rare_collection():
+                return [KnowledgeEngine.declare(self, each) for each in (fact, *others)][-1]
+        declarer = self._declarers.get(type(fact))
+        if declarer is None:
+            return None if fact is _NOTHING else self._facts.declare(fact)
+        return declarer(fact)
 
     def retract(self, idx_or_declared_fact: Any) -> None:
-        fact = idx_or_declared_fact
-        element = None if type(fact) is int else self._memory.elements.get(fact.get(ID))
-        self._memory.remove(element if element and element.fact is fact else self._facts.element(fact))
+        try:
+            element = self._elements[idx_or_declared_fact.get(ID)]
+        except (AttributeError, KeyError):
+            element = None
+        if element is None or element.fact is not idx_or_declared_fact:
+            element = self._facts.element(idx_or_declared_fact)
+        self._memory.remove(element)
 
     def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
         """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""

@@ -115,12 +115,14 @@ class WorkingMemory:
         """CLIPS's `modify`: the fact keeps its index. It is gone if it becomes the same as another."""
         if values == old.values:
             return old
+        element = None
         try:
             self.remove(old, values)
-            return self.add(old.relation, values, None, None, old)
+            element = self.add(old.relation, values, None, None, old)
         finally:
-            if self.elements.get(old.index) is old and not old.alive:
+            if element is None and not old.alive and self.elements.get(old.index) is old:
                 del self.elements[old.index]
+        return element
 
     def current(self, element: Element) -> Element | None:
         """The live version of a fact, if it has one."""

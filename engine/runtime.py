@@ -192,15 +192,10 @@ class Runtime:
 
     def _fire_quickly(self, fired: int, limit: float) -> int:
         """The usual case: within one module, with nobody listening."""
-        agenda, memory, queue, may_go_direct = (
-            self.agenda,
-            self.memory,
-            self.memory.queue,
-            self._may_go_direct,
-        )
+        agenda, memory, may_go_direct = self.agenda, self.memory, self._may_go_direct
         heap, ranking = agenda.heaps[agenda.focus_stack[-1]], agenda.strategy != "depth"
         last = int(min(limit, sys.maxsize - 1) + 0.5)
-        remember = self.recent.append
+        queue, remember = memory.queue, self.recent.append
         self.undisturbed = True
         while heap and self.undisturbed:
             _, matches, level = heap[0]

@@ -1,9 +1,8 @@
 """Writes Python functions. Values reach them by reference, so a user's text never becomes source."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 FILENAME = "<defrule generated>"
 
@@ -13,7 +12,8 @@ class Source:
 
     def __init__(self, *parameters: str) -> None:
         self._lines = [f" def generated({', '.join(parameters)}):"]
-        self._depth = 2
+        self._indent = "  "
+        self._openings: list[int] = []
         self._names: dict[int, str] = {}
         self._objects: list[object] = []
         self._locals = 0
@@ -31,18 +31,21 @@ class Source:
         return f"t{self._locals}"
 
     def line(self, text: str) -> None:
-        self._lines.append(" " * self._depth + text)
+        self._lines.append(self._indent + text)
 
-    @contextmanager
-    def block(self, header: str) -> Iterator[None]:
+    def block(self, header: str) -> Self:
         """Write `header:`, and indent what is written inside the `with`."""
         self.line(header + ":")
-        start = len(self._lines)
-        self._depth += 1
-        yield
-        if len(self._lines) == start:
+        return self
+
+    def __enter__(self) -> None:
+        self._indent += " "
+        self._openings.append(len(self._lines))
+
+    def __exit__(self, *exception: object) -> None:
+        if len(self._lines) == self._openings.pop():
             self.line("pass")
-        self._depth -= 1
+        self._indent = self._indent[:-1]
 
     @property
     def line_number(self) -> int:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, groupby
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Relation
 from defrule.network import beta, links
-from defrule.network.checks import OWN, Length, Place, places
+from defrule.network.checks import OWN, Check, Length, Place, places
 from defrule.network.frame import Cell, Frame
-from defrule.network.nodes import End, Fit, GroupInput, Join, Memory, Step, element_in
+from defrule.network.nodes import End, Fit, GroupInput, Join, Memory, Needs, Step, element_in
 from defrule.network.patterns import Split
 from defrule.network.routines import Routine
 from defrule.source import Source
@@ -69,8 +69,12 @@ class _TreeWriter:
         for end in step.ends.values():
             if self.only is None or end in self.only:
                 self._end(frame, end)
-        for child in reversed(self._children(step)):
-            self._try(frame, child, depth + 1)
+        # Neighbours often ask the same of a fact's shape. In one block, they also share what they read.
+        for (lengths, slots), children in groupby(reversed(self._children(step)), self._shape_needed):
+            guards = [frame.has([slots]), frame.passes(lengths, step)]
+            with frame.when(" and ".join(filter(None, guards))) as inner:
+                for child in children:
+                    self._try(inner, child, depth + 1)
 
     def _children(self, step: Step) -> list[Step]:
         return [child for child in step.children.values() if self.only is None or child in self.only]
@@ -78,29 +82,28 @@ class _TreeWriter:
     def _routine(self, step: Step) -> Routine:
         return self.network.routines.get(walk, self.relation, step, self.only, self.offers)
 
+    def _shape_needed(self, step: Step) -> tuple[list[Check], Needs]:
+        """The lengths and the optional slots that a fact must have before the step can read it."""
+        plan, relation = step.plan, self.relation
+        read = [*places(plan.checks), *([plan.lookup] if plan.lookup else [])]
+        slots = relation.optional(place.field.slot for place in read if place.field)
+        lengths: list[Check] = [check for check in plan.checks if isinstance(check, Length)]
+        return lengths, frozenset((OWN, relation, slot) for slot in slots)
+
     def _try(self, frame: Frame, step: Step, depth: int) -> None:
-        plan = step.plan
-        lengths = [check for check in plan.checks if isinstance(check, Length)]
-        checks = [check for check in plan.checks if not isinstance(check, Length)]
-        read = [*places(checks), *([plan.lookup] if plan.lookup else [])]
-        slots = self.relation.optional(place.field.slot for place in read if place.field)
-        guards = [
-            frame.has([frozenset((OWN, self.relation, slot) for slot in slots)]),
-            frame.passes(lengths, step),
-        ]
-        with frame.when(" and ".join(filter(None, guards))) as inner:
-            if plan.split is None:
-                self._check(inner, step, checks, depth)
-                return
-            start, longest = self._extent(inner, plan.split)
-            inner = inner.fork()
-            if all(plan.split in end.last_splits for end in step.all_ends()):
-                inner.known["element", step.splits] = inner.keep(longest)
-                self._check(inner, step, checks, depth)
-                return
-            cut = inner.known["element", step.splits] = self.source.local()
-            with self.source.block(f"for {cut} in range({longest}, {start} - 1, -1)"):
-                self._check(inner, step, checks, depth)
+        split = step.plan.split
+        if split is None:
+            self._check(frame, step, depth)
+            return
+        start, longest = self._extent(frame, split)
+        inner = frame.fork()
+        if all(split in end.last_splits for end in step.all_ends()):
+            inner.known["element", step.splits] = inner.keep(longest)
+            self._check(inner, step, depth)
+            return
+        cut = inner.known["element", step.splits] = self.source.local()
+        with self.source.block(f"for {cut} in range({longest}, {start} - 1, -1)"):
+            self._check(inner, step, depth)
 
     def _extent(self, frame: Frame, split: Split) -> tuple[str, str]:
         """Where a `$?` starts, and the furthest that it can end."""
@@ -108,7 +111,8 @@ class _TreeWriter:
         slot = frame.slot_of(Place(OWN, self.relation, split.field))
         return frame.edge(OWN, split.field.start), f"len({slot}) - {split.singles_after}"
 
-    def _check(self, frame: Frame, step: Step, checks: list[Any], depth: int) -> None:
+    def _check(self, frame: Frame, step: Step, depth: int) -> None:
+        checks = [check for check in step.plan.checks if not isinstance(check, Length)]
         with frame.when(frame.passes(checks, step)) as inner:
             if step.plan.lookup:
                 self._look_up(inner, step, inner.read(step.plan.lookup), depth)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 from defrule.model import UNBOUND
@@ -44,6 +44,18 @@ def entry_cell(name: str, end: End) -> Cell:
     return Cell(name, is_fit=end.step.splits > 0)
 
 
+class _Block(NamedTuple):
+    source: Source
+    frame: Frame
+
+    def __enter__(self) -> Frame:
+        self.source.__enter__()
+        return self.frame
+
+    def __exit__(self, *exception: object) -> None:
+        self.source.__exit__()
+
+
 class Frame:
     def __init__(self, network: Network, source: Source) -> None:
         self.network = network
@@ -58,13 +70,9 @@ class Frame:
         frame.cells, frame.known, frame.fused = dict(self.cells), dict(self.known), self.fused
         return frame
 
-    @contextmanager
-    def when(self, condition: str | None) -> Iterator[Frame]:
-        if condition:
-            with self.source.block(f"if {condition}"):
-                yield self.fork()
-        else:
-            yield self
+    def when(self, condition: str | None) -> AbstractContextManager[Frame]:
+        """The block for a condition, or without one, no block."""
+        return _Block(self.source.block(f"if {condition}"), self.fork()) if condition else nullcontext(self)
 
     def name_cells(self, chain: Sequence[Join], names: Sequence[str] | None = None) -> list[str]:
         """Take `names`, or new locals, to hold the cells of a match that has come down `chain`."""
@@ -139,7 +147,7 @@ class Frame:
 
     def has(self, alternatives: Iterable[Needs]) -> str | None:
         """The condition that one of these sets of optional slots is all there; None if that is certain."""
-        choices = list(dict.fromkeys(alternatives))
+        choices = dict.fromkeys(alternatives)
         if not all(choices):
             return None
         texts = []

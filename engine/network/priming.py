@@ -72,7 +72,8 @@ def outputs(network: Network, join: Join) -> list[Cells]:
 def entries(network: Network, join: Join) -> list[Cells]:
     """The live facts in a join's right memory, oldest first."""
     assert join.end
-    network.thrift.need(join.end)
+    if join.end.relation.table:
+        network.thrift.need(join.end)
     entries = [(entry,) for bucket in join.end.memory.values() for entry in bucket]
     return sorted((cells for cells in entries if (e := element_in(cells[0])) and e.alive), key=_age)
 

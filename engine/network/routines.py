@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 Function = Callable[..., Any]
-CALLS_TO_GET_HOT = 1500
+CALLS_TO_GET_HOT = 3000
 
 
 class Routine:
@@ -19,9 +19,9 @@ class Routine:
 
     call: Function
 
-    def __init__(self, generate: Callable[[], Function]) -> None:
+    def __init__(self, generate: Callable[[], Function], coolness: int = 0) -> None:
         self.generate = generate
-        self.coolness = CALLS_TO_GET_HOT  # counted down by the function itself, if it could be inlined
+        self.coolness = coolness  # counted down by the function itself, if it could be inlined
         self.callers: set[Routine] = set()
         self.forget()
 
@@ -51,7 +51,7 @@ class Routines:
         """The routine that `writer(network, *subject)` makes."""
         key = (writer, *subject)
         if key not in self._known:
-            self._known[key] = Routine(partial(self._write, key))
+            self._known[key] = Routine(partial(self._write, key), CALLS_TO_GET_HOT)
         return self._known[key]
 
     def _write(self, key: tuple[Any, ...]) -> Function:

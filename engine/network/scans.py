@@ -10,7 +10,7 @@ from defrule.network.frame import Cell, Frame, entry_cell
 from defrule.network.nodes import End, GroupInput, Join, Kind, Needs, Node
 from defrule.network.sweep import tidy
 
-TOLERATED = 3  # dead items in a bucket: stepping over a few costs less than dropping them
+TOLERATED = 5  # dead items in a bucket: stepping over a few costs less than dropping them
 
 
 def left_needs(node: Node) -> list[Needs]:
@@ -69,7 +69,7 @@ def waiting(frame: Frame, join: Join, key: str) -> Iterator[tuple[Frame, str, st
     with _bucket(frame, lender or join, key, partly=False) as (bucket, dead):
         inner.arguments(place for place in _hoistable(join) if place.level == join.level)
         cells = ", ".join(inner.name_cells(join.chain) + [link] * (lender is None))
-        with source.block(f"for {gate if join.is_gated else cells} in reversed({bucket})"):
+        with source.block(f"for {gate if join.is_gated else cells} in {bucket}.__reversed__()"):
             if join.is_gated:
                 source.line(f"if {gate}[0] is {'' if join.kind is Kind.NOT else 'not '}None: continue")
                 source.line(f"_, _, {cells} = {gate}")

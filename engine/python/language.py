@@ -21,7 +21,7 @@ class Fact(experta.Fact):  # type: ignore[misc]
         try:
             if fields:
                 hash(fields)
-                _update(self, enumerate(fields))
+                self |= enumerate(fields)  # quicker than `update`, which first looks for `keys`
             if slots:
                 hash((*slots.values(),))
                 _update(self, slots)

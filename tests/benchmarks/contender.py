@@ -79,17 +79,21 @@ def python_classes(side):
         engine = module["Rules"]()
         yield
         engine.reset()
-        for relation, contents in facts:
-            if relation == "item":
-                contents = (contents[0], contents[1:-1], contents[-1])
-            make = classes[relation]
-            engine.declare(make(**contents) if isinstance(contents, dict) else make(*contents))
+        engine.declare(*(python_fact(classes[relation], contents) for relation, contents in facts))
         yield engine.run()
         relation = ClassRelation(classes[workload.result])
         found = (fact for fact in engine.facts.values() if type(fact) is relation.fact_class)
         yield [relation.show(SimpleNamespace(fact=fact)) for fact in found]
 
     return contend
+
+
+def python_fact(fact_class, contents):
+    if isinstance(contents, dict):
+        return fact_class(**contents)
+    if hasattr(fact_class, "multifield"):
+        return fact_class(contents[0], contents[1:-1], contents[-1])
+    return fact_class(*contents)
 
 
 def python_text(workload, size):
