@@ -73,7 +73,10 @@ def recoded(column: Column, renamed: Iterable[str | None], levels: Iterable[str]
 
 
 def text_column(name: str, cells: Iterable[str | None], options: ReadOptions) -> Column:
-    raw = Column.nominal(name, cells)
+    return tidied(Column.nominal(name, cells), options)
+
+
+def tidied(raw: Column, options: ReadOptions) -> Column:
     blanks = {*BLANKS, *options.missing}
     return recoded(raw, [None if level in blanks else level for level in map(tidy, raw.levels)])
 

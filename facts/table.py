@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +27,7 @@ class Column:
     kind: Kind
     data: NDArray[Any]
     levels: tuple[str, ...] = ()
+    _ranks: list[NDArray[Any]] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
     def numeric(cls, name: str, values: Sequence[float | None] | NDArray[Any]) -> Column:
@@ -63,8 +64,17 @@ class Column:
         listed: list[Value] = values.tolist()
         return listed
 
+    def ranks(self) -> list[NDArray[Any]]:
+        """Ascending numbers with NaN last, and each row's place among them. Some may occur in no row."""
+        if not self._ranks:
+            self._ranks[:] = np.unique(self.data, return_inverse=True)
+        return self._ranks
+
     def take(self, rows: Rows) -> Column:
-        return Column(self.name, self.kind, self.data[rows], self.levels)
+        taken = Column(self.name, self.kind, self.data[rows], self.levels)
+        if self._ranks:  # so that a column is sorted once, and not in every fold
+            taken._ranks[:] = self._ranks[0], self._ranks[1][rows]
+        return taken
 
 
 @dataclass(frozen=True, eq=False)

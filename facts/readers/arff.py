@@ -36,8 +36,10 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
     kinds = {"NUMERIC": "numeric", "STRING": "text"}
     declared = {name: kinds[kind] if isinstance(kind, str) else "nominal" for name, kind in attributes}
     sheet = None
-    body = [_uncommented(line).strip() for line in lines[start:]]
-    if any(body) and _is_plain("\n".join(body)):
+    body = list(map(str.strip, lines[start:]))
+    if "%" in (data := "\n".join(body)):
+        data = "\n".join(body := list(map(_uncommented, body)))
+    if any(body) and _is_plain(data):
         numeric = {index for index, kind in enumerate(declared.values()) if kind == "numeric"}
         sheet = read_regular(file, body, start + 1, ",", list(declared), numeric, options)
     if sheet is None:

@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from math import nan
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from defrule.errors import LoadError, Position
 from defrule.facts.numerals import decimal_mark
 from defrule.facts.options import ReadOptions
-from defrule.facts.sheet import BLANKS, HEAD_ROWS, Row, Sheet, find_layout, from_rows, text_column
+from defrule.facts.sheet import BLANKS, HEAD_ROWS, Row, Sheet, find_layout, from_rows, tidied
 from defrule.facts.table import Column
 
 # Where two fit equally well the earlier wins, since commas also turn up inside numbers and words.
@@ -135,13 +135,16 @@ def read_regular(
     """
     line_numbers = np.flatnonzero(np.fromiter(body, bool, len(body))) + first_line
     blanks = {*BLANKS, *options.missing}
-    dtype = [(str(index), float if index in numeric else object) for index in range(len(names))]
+    dtype = [(str(index), float if index in numeric else np.int32) for index in range(len(names))]
 
     def number(cell: str) -> float:
         return nan if cell.strip() in blanks else float(cell.replace("_", "?"))
 
-    allowing_blanks: dict[int | str, Callable[[str], float]] = dict.fromkeys(numeric, number)
-    for converters in [allowing_blanks] if options.missing else [None, allowing_blanks]:
+    # Each other cell becomes the code of its spelling as it is read.
+    spellings = {i: defaultdict[str, int](count().__next__) for i in range(len(names)) if i not in numeric}
+    coding: dict[int | str, Callable[[str], float]] = {i: codes.__getitem__ for i, codes in spellings.items()}
+    allowing_blanks = coding | dict.fromkeys(numeric, number)
+    for converters in [allowing_blanks] if options.missing else [coding, allowing_blanks]:
         try:
             records = np.loadtxt(
                 body, dtype, comments=None, delimiter=delimiter, converters=converters, quotechar='"', ndmin=1
@@ -153,7 +156,7 @@ def read_regular(
         columns = [
             Column.numeric(name, records[str(index)])
             if index in numeric
-            else text_column(name, records[str(index)].tolist(), options)
+            else tidied(Column(name, "nominal", records[str(index)], tuple(spellings[index])), options)
             for index, name in enumerate(names)
         ]
         return Sheet(file, columns, line_numbers)
