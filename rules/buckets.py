@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from math import inf
 
 import numpy as np
 
-from defrule.rules.counting import Array, Coded, Examples, tally
-from defrule.rules.learner import FeatureTest, LearnedRule
+from defrule.rules.counting import Array, Coded, Examples, commonest, tally
+from defrule.rules.learner import LearnedRule
+from defrule.rules.tree import LEAF, UNKNOWN, Tree, branch_name
 
 
 @dataclass(frozen=True)
@@ -30,25 +35,42 @@ class Buckets:
     def errors(self) -> int:
         return int(self.counts.sum() - self.counts.max(axis=0).sum())
 
-    def rules(self) -> list[LearnedRule]:
-        starts = self.starts.tolist()
-        return [
-            LearnedRule(
-                self._tests(start, end), self.labels[counts.index(max(counts))], sum(counts), max(counts)
-            )
-            for start, end, counts in zip(
-                starts, [*starts[1:], self.feature.missing], self.counts.T.tolist(), strict=True
-            )
-        ]
-
-    def _tests(self, start: int, end: int) -> tuple[FeatureTest, ...]:
+    @cached_property
+    def bounds(self) -> Array:
+        """Of each bucket, as a Tree has them."""
         feature = self.feature
-        if not feature.numeric or start == feature.missing:
-            return (feature.equals(start),)
-        tests = [FeatureTest(feature.name, ">", feature.threshold(start - 1, start))] if start else []
-        if end < feature.missing or not start:  # a lone interval ends at the largest number seen
-            tests.append(FeatureTest(feature.name, "<=", feature.threshold(end - 1, end)))
-        return tuple(tests)
+        bounds = np.where(self.starts == feature.missing, UNKNOWN, self.starts)
+        if feature.numeric and feature.missing:
+            later = self.starts[bounds > 0]
+            # A lone interval ends at the largest number seen.
+            bounds[: len(later) + 1] = (
+                *feature.thresholds(later - 1, later),
+                inf if len(later) else feature.values[-1],
+            )
+        return bounds
+
+    def described(self) -> Iterator[tuple[str | None, str]]:
+        """Each bucket's value or limit, and its most frequent class."""
+        bounds = self.bounds.tolist()
+        names = map(branch_name, repeat(self.feature.levels), [-inf, *bounds], bounds)
+        return zip(names, map(self.labels.__getitem__, commonest(self.counts).tolist()), strict=True)
+
+    def tree(self, buckets: Sequence[int]) -> Tree:
+        """A root, and a leaf for each of these buckets."""
+        counts = np.column_stack([self.counts.sum(axis=1), self.counts[:, buckets]])
+        return Tree(
+            {self.feature.name: self.feature.levels},
+            self.labels,
+            parents=np.array([-1] + [0] * len(buckets)),
+            bounds=np.append(UNKNOWN, self.bounds[buckets]),
+            columns=np.array([0] + [LEAF] * len(buckets)),
+            majorities=commonest(counts),
+            covered=counts.sum(axis=0),
+            correct=counts.max(axis=0),
+        )
+
+    def rules(self) -> list[LearnedRule]:
+        return self.tree(range(len(self.starts))).rules()[1:]
 
 
 def _intervals(counts: Array, least: int) -> Array:
@@ -65,8 +87,8 @@ def _intervals(counts: Array, least: int) -> Array:
     for row, running in zip(counts, before, strict=True):
         ends = np.append(np.repeat(np.arange(1, size + 1), row), size)  # just past each of the class's rows
         np.minimum(full, ends.take(running[:-1] + min(least, len(ends)) - 1, mode="clip"), out=full)
-    leader = (before.take(full, axis=1) - before[:, :-1]).argmax(axis=0)
-    favoured = np.append(counts.argmax(axis=0), -1)
+    leader = commonest(before.take(full, axis=1) - before[:, :-1])
+    favoured = np.append(commonest(counts), -1)
     changes = np.flatnonzero(np.diff(favoured)) + 1
     run_ends = np.append(np.repeat(changes, np.diff(changes, prepend=0)), size)
     following = np.where(favoured[full] == leader, run_ends[full], full).data

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ Array = NDArray[Any]
 CLASS_LIMIT = 1000
 COUNT_LIMIT = 50_000_000  # classes times rows, since each row may need a count of each class
 
-# Pairwise elimination is quadratic, so this many of the best-scoring candidates become facts.
+# Pairwise elimination is quadratic, so only this many of the best-scoring candidates become facts.
 SHORTLIST = 4
+UNWATCHED_SHORTLIST = 2
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,9 @@ class Coded:
             codes = column.data.astype(np.intp)
             codes[column.missing] = len(column.levels)
             return cls(column.name, codes, column.levels, numeric=False)
-        values, codes = np.unique(column.data, return_inverse=True)  # NaNs come last, as one
+        numbers, ranks = column.ranks()
+        found, codes = renumber(ranks, len(numbers))
+        values = numbers[found]
         return cls(column.name, codes, values[~np.isnan(values)], numeric=True)
 
     @property
@@ -48,14 +52,28 @@ class Coded:
     def size(self) -> int:
         return len(self.values) + 1
 
+    @cached_property
+    def levels(self) -> tuple[str, ...] | None:
+        return None if self.numeric else tuple(self.values)
+
     def equals(self, code: int) -> FeatureTest:
         return FeatureTest(self.name, "=", None if code == self.missing else self.values[code])
 
     def threshold(self, below: int, above: int) -> float:
-        """Halfway between the numbers of two codes, without the rounding noise of 0.1 + 0.2."""
-        low, high = float(self.values[below]), float(self.values[below if above == self.missing else above])
-        middle = float(f"{low / 2 + high / 2:.12g}")
-        return middle if low <= middle < high else low
+        """Between the numbers of two codes; or if the second is for missing, at the first."""
+        return _halfway(
+            float(self.values[below]), float(self.values[below if above == self.missing else above])
+        )
+
+    def thresholds(self, below: Array, above: Array) -> list[float]:
+        high = self.values[np.where(above == self.missing, below, above)]
+        return list(map(_halfway, self.values[below].tolist(), high.tolist()))
+
+
+def _halfway(low: float, high: float) -> float:
+    """Without the rounding noise of 0.1 + 0.2."""
+    middle = float(f"{low / 2 + high / 2:.12g}")
+    return middle if low <= middle < high else low
 
 
 @dataclass(frozen=True)
@@ -126,6 +144,18 @@ def _cross(keys: Array, size: int, classes: Array, class_count: int) -> Array:
     return np.bincount(cells, minlength=class_count * size).reshape(class_count, size)
 
 
+def commonest(counts: Array) -> Array:
+    """`counts.argmax(axis=0)`, which is several times slower for a few long rows."""
+    if len(counts) > 16:
+        return np.asarray(counts.argmax(axis=0))
+    most, trailing = counts.max(axis=0), np.ones(counts.shape[1], bool)
+    places = np.zeros(counts.shape[1], np.uint8)
+    for row in counts[:-1]:
+        trailing &= row < most
+        places += trailing
+    return places.astype(np.intp)
+
+
 def alike(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
     """Groups the rows that agree in every column: the first row of each group, and each row's group."""
     groups, size = np.zeros(rows, dtype=np.int64), 1
@@ -140,5 +170,7 @@ def alike(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
             size = len(found)
             if size == rows:
                 return np.arange(rows), np.arange(rows)
-    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
+    found, groups = renumber(groups, size)
+    first = np.empty(len(found), np.intp)
+    first[groups[::-1]] = np.arange(rows)[::-1]  # of repeated places, the last assignment stays
     return first, groups

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,16 @@ def disorder(counts: Array) -> Array:
 
 
 def _weigh(counts: Array) -> Array:
-    weighed: Array = counts * np.log2(np.maximum(counts, 1))
+    """Each count times its logarithm."""
+    weighed: Array = _weights(int(counts.max(initial=0)).bit_length()).take(counts)
     return weighed
+
+
+@cache
+def _weights(bits: int) -> Array:
+    counts = np.arange(2**bits)
+    weights: Array = counts * np.log2(np.maximum(counts, 1))
+    return weights
 
 
 def best_splits(examples: Examples, rows: Array, nodes: Array, node_count: int) -> Splits:
@@ -36,7 +45,7 @@ def best_splits(examples: Examples, rows: Array, nodes: Array, node_count: int) 
     totals = tally(nodes, node_count, classes, class_count)[1]
     shape = (node_count, len(examples.features))
     remaining, below, above = np.empty(shape), np.zeros(shape, np.intp), np.zeros(shape, np.intp)
-    for place, feature in enumerate(examples.features):
+    for place, feature in enumerate(examples.features if node_count else ()):
         keys = nodes * feature.size + feature.codes[rows]
         found, counts = tally(keys, node_count * feature.size, classes, class_count)
         owners, codes = np.divmod(found, feature.size)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table
 from defrule.rules.learner import Learner, Observer, Predictions
+from defrule.rules.rule_set import RuleSet
 
 Folds = int | Literal["loo"]
 Progress = Callable[[int, int], object]  # given the steps done, and their total
@@ -68,7 +69,7 @@ def cross_validate(
         predictions: Predictions = shortcut(table, observe, neighbours)
         return predictions
     assigned = np.arange(count) if folds == "loo" else assign_folds(table.target, count, seed)
-    fold = _Fold(learner, table, assigned, neighbours, observe)
+    fold = _Fold(learner, table, assigned, count, neighbours, observe)
     parts = []
     for part in _run(fold, count, 1 if observe else jobs):
         parts.append(part)
@@ -82,12 +83,15 @@ class _Fold:
     learner: Learner
     table: Table
     assigned: NDArray[np.int64]
+    count: int
     neighbours: bool
     observe: Observer | None
 
     def __call__(self, number: int) -> Predictions:
         held_out = self.assigned == number
         model = self.learner.fit(self.table.take(np.flatnonzero(~held_out)), self.observe)
+        if isinstance(model, RuleSet):
+            model.sharers = self.count
         return predict(model, self.table.take(np.flatnonzero(held_out)), self.observe, self.neighbours)
 
 
@@ -97,8 +101,9 @@ def _run(fold: _Fold, count: int, jobs: int | None) -> Iterator[Predictions]:
         start = perf_counter()
         yield fold(done)
         done += 1
-        # The first fold pays for imports and compiling, so it says little about the rest.
-        if jobs is None and done > 1 and (perf_counter() - start) * (count - done) > SECONDS_WORTH_SHARING:
+        # The first fold may spend a second on imports and compiling, which says nothing about the rest.
+        seconds = perf_counter() - start - (done == 1)
+        if jobs is None and seconds * (count - done) > SECONDS_WORTH_SHARING:
             jobs = -1
     if done < count:
         yield from _in_parallel(fold, range(done, count), jobs)

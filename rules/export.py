@@ -1,6 +1,6 @@
 """A learned rule set as a program of its own."""
 
-from dataclasses import replace
+from copy import copy
 
 from defrule import printing
 from defrule.facts.course import as_field
@@ -17,7 +17,8 @@ A missing value is None."""
 
 
 def to_clips(rule_set: RuleSet) -> str:
-    quoted = replace(rule_set, rules=_quoted(rule_set.rules), fallbacks=_quoted(rule_set.fallbacks))
+    quoted = copy(rule_set)
+    quoted.rules, quoted.fallbacks = _quoted(rule_set.rules), _quoted(rule_set.fallbacks)
     return printing.to_clips(quoted.definitions(), _heading(rule_set, _CLIPS_USE))
 
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
+from defrule.collector import rare_collection
 from defrule.errors import DefruleError
 from defrule.facts.table import Table
-from defrule.process import rare_collection
 from defrule.rules.counting import Examples
-from defrule.rules.learner import Observer, run
-from defrule.rules.rule_set import RuleSet
-from defrule.rules.tree import Growth
+from defrule.rules.growth import Growth
+from defrule.rules.learner import Observer, Step, engine_of, run
+from defrule.rules.rule_set import RuleSet, TreeRuleSet
+from defrule.rules.tree import LEAF, Tree
 
 
 class Level(Fact):
@@ -42,16 +44,15 @@ class ID3Rules(KnowledgeEngine):
     """Grows a tree a level at a time. The saliences order the phases within a level."""
 
     growth: Growth
-    root: str | None = None
 
     @Rule(AS.pure << Node(MATCH.node, W(), W(), 0.0), salience=60)
     def emit(self, pure: Node, node: int) -> None:
         self.retract(pure)
-        self.declare(Leaf(node, self.growth.close(node)))
+        self.declare(Leaf(node, self.growth.label(node)))
 
-    @Rule(Level(MATCH.depth), salience=50)
-    def score(self, depth: int) -> None:
-        for candidate in self.growth.candidates(always=self.root if depth == 0 else None):
+    @Rule(Level(W()), salience=50)
+    def score(self) -> None:
+        for candidate in self.growth.candidates():
             self.declare(Candidate(*candidate))
 
     @Rule(Root(MATCH.feature), AS.other << Candidate(0, ~MATCH.feature, W(), W()), salience=40)
@@ -73,13 +74,13 @@ class ID3Rules(KnowledgeEngine):
 
     @Rule(
         AS.impure << Node(MATCH.node, W(), W(), W()),
-        AS.best << Candidate(MATCH.node, MATCH.feature, W(), W()),
+        AS.best << Candidate(MATCH.node, MATCH.feature, W(), MATCH.column),
         salience=20,
     )
-    def choose(self, impure: Node, best: Candidate, node: int, feature: str) -> None:
+    def choose(self, impure: Node, best: Candidate, node: int, feature: str, column: int) -> None:
         self.retract(impure)
         self.retract(best)
-        self.growth.choose(node, feature)
+        self.growth.choose(node, column)
         self.declare(Split(node, feature))
 
     @Rule(AS.stuck << Node(MATCH.node, W(), W(), W()), salience=10)
@@ -90,14 +91,12 @@ class ID3Rules(KnowledgeEngine):
     @Rule(AS.level << Level(MATCH.depth))
     def split(self, level: Level, depth: int) -> None:
         self.retract(level)
-        if children := self.growth.branch():
-            self.open(children, depth + 1)
+        if self.growth.branch():
+            self.open(depth + 1)
 
-    def open(self, nodes: list[int], depth: int) -> None:
-        for node in nodes:
-            parent, test, *_, entropy = self.growth.nodes[node]
-            branch = test and (test.value if test.op == "=" else f"{test.op} {test.value}")
-            self.declare(Node(node, parent, branch, entropy))
+    def open(self, depth: int) -> None:
+        for node in self.growth.nodes():
+            self.declare(Node(*node))
         self.declare(Level(depth))
 
 
@@ -110,16 +109,20 @@ class ID3:
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
         if self.root is not None and self.root not in table.names:
             raise DefruleError(f"the root {self.root} is not one of the features: {', '.join(table.names)}")
-        engine = ID3Rules()
-        engine.growth = growth = Growth(Examples.of(table), self.explain)
-        engine.root = self.root
-        engine.reset()
-        if self.root is not None:
-            engine.declare(Root(self.root))
-        engine.open([0], depth=0)
-        run(engine, observe)
-        numbers, tree = zip(*growth.preorder(), strict=True)
-        if self.root is not None and tree[0].feature is None and tree[0].correct < len(table):
+        growth = Growth(Examples.of(table), self.root, self.explain, watched=observe is not None)
+        with engine_of(ID3Rules, observe, growth=growth) as engine:
+            if self.root is not None:
+                engine.declare(Root(self.root))
+            engine.open(depth=0)
+            run(engine, observe)
+        tree = growth.tree()
+        if self.root is not None and tree.columns[0] == LEAF and tree.correct[0] < len(table):
             raise DefruleError(f"the root {self.root} has only one value, so there is nothing to split on")
-        working = growth.working or {}
-        return RuleSet.of_tree("ID3", tree, tuple(working[n] for n in numbers if n in working))
+        return TreeRuleSet("ID3", tree, tuple(_located(growth.working, tree)) if growth.working else ())
+
+
+def _located(working: dict[int, Step], tree: Tree) -> Iterator[Step]:
+    rules = tree.rules()
+    for node in filter(working.__contains__, tree.order):
+        path = " and ".join(map(str, rules[node].tests))
+        yield working[node]._replace(heading=f"{path or 'all'}: {working[node].heading}")

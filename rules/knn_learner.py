@@ -9,20 +9,24 @@ from typing import Any
 
 import numpy as np
 
+from defrule.collector import rare_collection
 from defrule.errors import DefruleError
 from defrule.facts.course import Collect, Item, Predict, Prediction, as_field
 from defrule.facts.table import Table
-from defrule.process import rare_collection
 from defrule.rules.counting import Array, alike, training_target
 from defrule.rules.index import INDEXES, Index
-from defrule.rules.knn_variants import kept_neighbours, knn_variant
-from defrule.rules.learner import Neighbour, Observer, Predictions, run
+from defrule.rules.knn_variants import Search, kept_neighbours, knn_variant
+from defrule.rules.learner import Neighbour, Observer, Predictions, engine_of, run
 from defrule.rules.space import Projection, best_features, fit_metric, places
 
 METRICS = ("euclidean", "manhattan")
 
 # Distances for one engine to hold. Smaller working memories are faster, and memory stays flat.
 BATCH = 50_000
+
+# The slides' `collect` makes k² matches for an unknown. Past these limits, its list is asserted full.
+MOST_NEIGHBOURS_COLLECTED = 15
+MOST_COLLECTED = 2000  # over all the unknowns, which takes about a twentieth of a second
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,9 @@ class KNNModel:
         if self.settings.pairwise:
             parts = _batches(len(table), len(self.known) + BATCH // 200)  # unknowns meet each other too
             batches = (self.pairwise_facts(table.take(part)) for part in parts)
-            return _joined([self._run(facts, ids, observe, neighbours) for facts, ids in batches], neighbours)
+            return _joined(
+                [self._run("pairwise", *batch, observe, neighbours) for batch in batches], neighbours
+            )
         rows, distances = self._index.nearest(places(table, self.metric))
         return self._vote(self._unknown_ids(table), rows, distances, observe, neighbours)
 
@@ -147,17 +153,40 @@ class KNNModel:
             evidence = [*votes.T, *distances.T] if self.settings.weighted else np.sort(votes, axis=1).T
             first, groups = alike(evidence, len(rows))
             ids, rows, distances = ids[first], rows[first], distances[first]
-        parts = []
-        for batch in _batches(len(ids), self.settings.k):
+        k, parts = self.settings.k, []
+        collects = observe is not None or (k <= MOST_NEIGHBOURS_COLLECTED and k * len(ids) <= MOST_COLLECTED)
+        for batch in _batches(len(ids), k):
             unknowns = ids[batch].tolist()
-            found = map(zip, self.known.ids[rows[batch]].tolist(), distances[batch].tolist())
-            facts = [*_items(self.known.take(np.unique(rows[batch]))), *map(Predict, unknowns)]
-            nearest = dict(zip(unknowns, map(list, found), strict=True))
-            parts.append(self._run(facts, unknowns, observe, neighbours, nearest))
+            facts: list[Any] = list(map(Predict, unknowns))
+            found: Iterable[Any]
+            if collects:
+                facts[:0] = _items(self.known.take(np.unique(rows[batch])))
+                found = map(list, map(zip, self.known.ids[rows[batch]].tolist(), distances[batch].tolist()))
+            else:
+                found = map(tuple, self._collected(rows[batch], distances[batch], neighbours).tolist())
+            nearest = dict(zip(unknowns, found, strict=True))
+            parts.append(
+                self._run(
+                    "indexed" if collects else "gathered", facts, unknowns, observe, neighbours, nearest
+                )
+            )
         return _joined(parts, neighbours) if groups is None else _joined(parts, False).take(groups.tolist())
+
+    def _keeps_distances(self, neighbours: bool) -> bool:
+        return neighbours or self.settings.weighted or self.target.is_numeric
+
+    def _collected(self, rows: Array, distances: Array, neighbours: bool) -> Array:
+        """What `collect` would put in each unknown's list."""
+        labels = np.array(self.target.take(rows.ravel()).values(), object).reshape(rows.shape)
+        if not self._keeps_distances(neighbours):
+            return labels
+        return np.stack([self.known.ids[rows], distances, labels], axis=2, dtype=object).reshape(
+            len(rows), -1
+        )
 
     def _run(
         self,
+        search: Search,
         facts: list[Any],
         ids: list[Any],
         observe: Observer | None,
@@ -165,19 +194,23 @@ class KNNModel:
         nearest: Any = None,
     ) -> Predictions:
         settings, regression = self.settings, self.target.is_numeric
-        engine = knn_variant(
-            settings.k, not settings.pairwise, neighbours or settings.weighted or regression
-        )()
-        engine.distance, engine.nearest = self.metric, nearest
-        engine.weighted, engine.regression = settings.weighted, regression
-        engine.reset()
-        engine.declare(*facts)
-        run(engine, observe)
-        predicted = _by_unknown(engine, Prediction)
+        k = 1 if search == "gathered" else settings.k  # with no distances to drop, one class serves every k
+        rules = knn_variant(k, search, self._keeps_distances(neighbours))
+        with engine_of(
+            rules,
+            observe,
+            distance=self.metric,
+            nearest=nearest,
+            weighted=settings.weighted,
+            regression=regression,
+        ) as engine:
+            engine.declare(*facts)
+            run(engine, observe)
+            predicted = _by_unknown(engine, Prediction)
+            kept = _by_unknown(engine, Collect) if neighbours else {}
         values = [predicted[unknown] for unknown in ids]
         if not neighbours:
             return Predictions(values, [False] * len(ids))
-        kept = _by_unknown(engine, Collect)
         lists = [sorted(kept_neighbours(kept[unknown]), key=self._nearness) for unknown in ids]
         return Predictions(values, [False] * len(ids), list(map(tuple, lists)))
 

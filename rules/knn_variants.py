@@ -3,22 +3,24 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from math import fsum
-from typing import Any
+from typing import Any, Literal
 
 from defrule import AS, MATCH, NOT, Rule, W
 from defrule.facts.course import Collect, Distance, Item, Predict, Prediction
 from defrule.rules.knn import knn_rules
 from defrule.rules.learner import Neighbour
 
+Search = Literal["pairwise", "indexed", "gathered"]
+
 
 @cache
-def knn_variant(k: int, indexed: bool, keeping: bool) -> Any:
+def knn_variant(k: int, search: Search, keeping: bool) -> Any:
     class Quiet(knn_rules(k)):  # type: ignore[misc]
         def announce(self, unknown: Any, label: Any) -> None:
             """The driver reads the Prediction facts."""
 
     rules = _keeping_distances(Quiet) if keeping else Quiet
-    return _with_index(rules) if indexed else rules
+    return {"indexed": _with_index, "gathered": _gathering}[search](rules) if search != "pairwise" else rules
 
 
 def _with_index(base: Any) -> Any:
@@ -33,6 +35,19 @@ def _with_index(base: Any) -> Any:
                 self.declare(Distance(unknown, known, distance, rank))
 
     return IndexedKNN
+
+
+def _gathering(base: Any) -> Any:
+    class GatheringKNN(base):  # type: ignore[misc]
+        """`collect` takes k firings and k² matches for an unknown. Here the list is full from the start."""
+
+        nearest: Mapping[Any, tuple[Any, ...]]
+
+        @Rule(Predict(MATCH.unknown), salience=-10)
+        def collect0(self, unknown: Any) -> None:
+            self.declare(Collect(unknown, self.nearest[unknown]))
+
+    return GatheringKNN
 
 
 def _keeping_distances(base: Any) -> Any:

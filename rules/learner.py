@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from defrule import KnowledgeEngine
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 # Given each engine once its facts are in, just before it runs. It may run the engine itself.
 Observer = Callable[["KnowledgeEngine"], object]
+Engine = TypeVar("Engine", bound="KnowledgeEngine")
 
 
 class Neighbour(NamedTuple):
@@ -87,6 +89,23 @@ class Step(NamedTuple):
     columns: tuple[str, ...]
     rows: tuple[tuple[str | int | float, ...], ...]
     chosen: int | None = None
+
+
+_idle: dict[type, Any] = {}
+
+
+@contextmanager
+def engine_of(rules: type[Engine], observe: Observer | None, **attributes: object) -> Iterator[Engine]:
+    """A reset engine. Making one takes longer than a small fold, so an unobserved one is reused."""
+    engine: Any = (None if observe else _idle.pop(rules, None)) or rules()
+    vars(engine).update(attributes)
+    engine.reset()
+    yield engine
+    if observe is None:
+        engine.reset()
+        for name in attributes:
+            delattr(engine, name)
+        _idle[rules] = engine
 
 
 def run(engine: KnowledgeEngine, observe: Observer | None) -> None:

@@ -10,8 +10,8 @@ from defrule.errors import DefruleError
 from defrule.facts.table import Table
 from defrule.rules.buckets import Buckets
 from defrule.rules.counting import Examples
-from defrule.rules.learner import LearnedRule, Observer, Step, TreeNode, run
-from defrule.rules.rule_set import RuleSet
+from defrule.rules.learner import Observer, Step, engine_of, run
+from defrule.rules.rule_set import RuleSet, TreeRuleSet
 
 
 class Unscored(Fact):
@@ -23,7 +23,7 @@ class Candidate(Fact):
 
 
 class Bucket(Fact):
-    """`(bucket 0 "outlook = sunny" no)`: a value or interval of the winner, and its most frequent class."""
+    """`(bucket 0 sunny no)`: a value or interval of the winner, and its most frequent class."""
 
 
 class OneRRules(KnowledgeEngine):
@@ -31,8 +31,7 @@ class OneRRules(KnowledgeEngine):
     least: int  # rows of its own class that a numeric bucket must hold
     scored: dict[int, Buckets]  # by column
     winner: int
-    offered: list[LearnedRule]  # the winner's, by bucket
-    emitted: dict[int, LearnedRule]
+    emitted: list[int]  # its buckets
 
     @Rule(AS.unscored << Unscored(MATCH.feature, MATCH.column), salience=10)
     def score(self, unscored: Unscored, feature: str, column: int) -> None:
@@ -53,13 +52,13 @@ class OneRRules(KnowledgeEngine):
 
     @Rule(Candidate(W(), W(), MATCH.column))
     def choose(self, column: int) -> None:
-        self.winner, self.offered = column, self.scored[column].rules()
-        for number, rule in enumerate(self.offered):
-            self.declare(Bucket(number, " and ".join(map(str, rule.tests)), rule.label))
+        self.winner = column
+        for number, (value, label) in enumerate(self.scored[column].described()):
+            self.declare(Bucket(number, value, label))
 
     @Rule(Bucket(MATCH.number, W(), W()))
     def emit(self, number: int) -> None:
-        self.emitted[number] = self.offered[number]
+        self.emitted.append(number)
 
 
 @dataclass(frozen=True)
@@ -70,21 +69,14 @@ class OneR:
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
         if self.bucket < 1:
             raise DefruleError(f"the minimum bucket must be at least 1, not {self.bucket}")
-        engine = OneRRules()
-        engine.examples, engine.least = Examples.of(table), self.bucket
-        engine.scored, engine.emitted = {}, {}
-        engine.reset()
-        for column, name in reversed(list(enumerate(table.names))):
-            engine.declare(Unscored(name, column))
-        run(engine, observe)
-        rules = tuple(rule for _, rule in sorted(engine.emitted.items()))
-        default = engine.examples.majority()
-        tree = (
-            TreeNode(None, 0, None, table.names[engine.winner], *default[1:]),
-            *(TreeNode(0, 1, rule.tests[-1], None, *rule[1:]) for rule in rules),
-        )
-        working = tuple(_working(engine, len(table))) if self.explain else ()
-        return RuleSet("1R", rules, (default,), disjoint=True, tree=tree, working=working)
+        with engine_of(
+            OneRRules, observe, examples=Examples.of(table), least=self.bucket, scored={}, emitted=[]
+        ) as engine:
+            for column, name in reversed(list(enumerate(table.names))):
+                engine.declare(Unscored(name, column))
+            run(engine, observe)
+            working = tuple(_working(engine, len(table))) if self.explain else ()
+            return TreeRuleSet("1R", engine.scored[engine.winner].tree(sorted(engine.emitted)), working)
 
 
 def _working(engine: OneRRules, rows: int) -> Iterator[Step]:

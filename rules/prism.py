@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
+from defrule.collector import rare_collection
 from defrule.facts.table import Table
 from defrule.rules.counting import Examples
 from defrule.rules.covering import Covering
-from defrule.rules.learner import Observer, run
+from defrule.rules.learner import Observer, engine_of, run
 from defrule.rules.rule_set import RuleSet
 
 
@@ -42,7 +43,7 @@ class PrismRules(KnowledgeEngine):
         AS.worse << Candidate(MATCH.n, W(), W(), W(), MATCH.p, MATCH.t),
         Candidate(MATCH.rival_n, W(), W(), W(), MATCH.rival_p, MATCH.rival_t),
         TEST(
-            lambda n, p, t, rival_n, rival_p, rival_t: (p / t, t, rival_n) < (rival_p / rival_t, rival_t, n)
+            lambda n, p, t, rival_n, rival_p, rival_t: (p * rival_t, t, rival_n) < (rival_p * t, rival_t, n)
         ),
         salience=40,
     )
@@ -82,14 +83,12 @@ class PrismRules(KnowledgeEngine):
 class Prism:
     explain: bool = False
 
+    @rare_collection()
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
         examples = Examples.of(table)
-        engine = PrismRules()
-        engine.covering = covering = Covering(examples, self.explain)
-        engine.reset()
-        engine.declare(Goal(covering.label, covering.left))
-        run(engine, observe)
+        covering = Covering(examples, self.explain, watched=observe is not None)
+        with engine_of(PrismRules, observe, covering=covering) as engine:
+            engine.declare(Goal(covering.label, covering.left))
+            run(engine, observe)
         working = tuple(covering.working or ())
-        return RuleSet(
-            "PRISM", tuple(covering.rules), (examples.majority(),), disjoint=False, working=working
-        )
+        return RuleSet("PRISM", tuple(covering.rules), (examples.majority(),), working)

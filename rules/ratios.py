@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from defrule.rules.counting import SHORTLIST, Array, Coded
+from defrule.rules.counting import Array, Coded
 from defrule.rules.learner import FeatureTest
 
 UP_TO, ABOVE, EQUAL = range(3)
@@ -40,14 +40,14 @@ class Option(NamedTuple):
 class Scorer:
     """Every value of every feature has a number of its own, from that feature's offset on."""
 
-    def __init__(self, features: Sequence[Coded], in_full: bool) -> None:
-        self.features, self.in_full = features, in_full
+    def __init__(self, features: Sequence[Coded], shortlist: int, in_full: bool) -> None:
+        self.features, self.shortlist, self.in_full = features, shortlist, in_full
         sizes = [feature.size for feature in features]
         self.offsets = np.cumsum([0, *sizes])
         self._columns = np.repeat(np.arange(len(features)), sizes)
         self._ranked = np.repeat([feature.numeric for feature in features], sizes)
         self._ranked[self.offsets[1:] - 1] = False  # the missing value
-        self.has_numbers = bool(self._ranked.any())
+        self._has_numbers = bool(self._ranked.any())
         self._equality = cache(self._make_equality)
 
     def options(self, values: Array, p: Array, t: Array, used: Sequence[Filter]) -> list[Option]:
@@ -55,12 +55,15 @@ class Scorer:
 
         A value that all the rows share is a test like any other, once: it can win a tie on coverage.
         """
-        if self.has_numbers or self.in_full:
+        if self._has_numbers or self.in_full:
             return self._with_thresholds(values, p, t, used)
-        best = values[np.lexsort((-t, p / -t))[: SHORTLIST + len(used)]].tolist()
-        fresh = sorted([value for value in best if self._equality(value) not in used][:SHORTLIST])
-        at = values.searchsorted(fresh)
-        return list(map(Option, map(self._equality, fresh), p[at].tolist(), t[at].tolist()))
+        fresh: list[tuple[int, Option]] = []
+        for at in np.lexsort((t := -t, p / t))[: self.shortlist + len(used)].tolist():
+            if (each := self._equality(values.item(at))) not in used:
+                fresh.append((at, Option(each, p.item(at), -t.item(at))))
+                if len(fresh) == self.shortlist:
+                    break
+        return [option for _, option in sorted(fresh)]
 
     def _with_thresholds(self, values: Array, p: Array, t: Array, used: Sequence[Filter]) -> list[Option]:
         ranked = self._ranked[values]
@@ -95,15 +98,15 @@ class Scorer:
     def _listed(self, values: Array, kinds: Array, ratios: Array, t: Array) -> Array:
         """The shortlist; or in full, every nominal test and the best threshold on each side of a feature."""
         places = np.arange(len(values))
-        if len(places) > SHORTLIST and not self.in_full:
-            places = np.flatnonzero(ratios >= np.partition(ratios, -SHORTLIST)[-SHORTLIST])
+        if len(places) > self.shortlist and not self.in_full:
+            places = np.flatnonzero(ratios >= np.partition(ratios, -self.shortlist)[-self.shortlist])
         values, kinds = values[places], kinds[places]
         family = self._columns[values] * 3 + kinds
         best = np.lexsort((values, family, -t[places], -ratios[places]))
         if self.in_full:
             best = best[np.unique(np.where(kinds == EQUAL, -1 - values, family)[best], return_index=True)[1]]
         else:
-            best = best[:SHORTLIST]
+            best = best[: self.shortlist]
         listed: Array = places[best[np.lexsort((values[best], family[best]))]]
         return listed
 

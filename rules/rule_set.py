@@ -2,53 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, repeat
 
 import numpy as np
 
 from defrule import KnowledgeEngine
+from defrule.collector import rare_collection
 from defrule.facts.course import Class, Fallback, Feature
 from defrule.facts.table import Column, Table
 from defrule.model import RuleDef
-from defrule.process import rare_collection
-from defrule.rules.bulk import first_matches
+from defrule.rules.bulk import first_matches, last_nodes
 from defrule.rules.counting import Array, alike
-from defrule.rules.learner import FeatureTest, LearnedRule, Observer, Predictions, Step, TreeNode, run
+from defrule.rules.learner import LearnedRule, Observer, Predictions, Step, TreeNode, run
+from defrule.rules.tree import LEAF, Tree
 
-# Matching row by row costs about a microsecond for each test and row. Past a tenth of a second, go in bulk.
-MOST_WORK = 100_000
+# Matching row by row costs about a microsecond for each test and row. Past this much, go in bulk.
+MOST_WORK = 400_000
 MOST_TESTS = 50  # in one rule
 ROWS_PER_COMPILATION = 200  # compiling a test costs as much as matching it against this many rows
 
 
-@dataclass(frozen=True)
 class RuleSet:
-    name: str
-    rules: tuple[LearnedRule, ...]
-    fallbacks: tuple[LearnedRule, ...]  # for rows that no rule matches; the first that matches applies
-    disjoint: bool  # no row can match two of the rules
-    tree: tuple[TreeNode, ...] = ()
-    working: tuple[Step, ...] = ()
+    """Rules that may overlap. For a row that none of them matches, the first fall-back that does applies."""
 
-    @classmethod
-    def of_tree(cls, name: str, tree: Sequence[TreeNode], working: tuple[Step, ...]) -> RuleSet:
-        """A rule for each leaf. A row that finds no branch falls back on the last node that it reached."""
-        paths: list[tuple[FeatureTest, ...]] = []
-        rules, fallbacks = [], []
-        for node in tree:
-            paths.append(
-                () if node.parent is None or node.test is None else node.test.after(paths[node.parent])
-            )
-            rule = LearnedRule(paths[-1], node.label, node.covered, node.correct)
-            if node.feature is None:
-                rules.append(rule)
-            elif node.parent is None or tree[node.parent].label != node.label:
-                fallbacks.append((node.depth, rule))
-        fallbacks.sort(key=lambda pair: -pair[0])
-        return cls(name, tuple(rules), tuple(rule for _, rule in fallbacks), True, tuple(tree), working)
+    disjoint = False  # no row can match two of the rules
+    tree: tuple[TreeNode, ...] = ()
+    sharers = 1  # the models that share MOST_WORK, as the folds of a cross-validation do
+
+    def __init__(
+        self,
+        name: str,
+        rules: tuple[LearnedRule, ...],
+        fallbacks: tuple[LearnedRule, ...],
+        working: tuple[Step, ...] = (),
+    ) -> None:
+        self.name, self.rules, self.fallbacks, self.working = name, rules, fallbacks, working
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RuleSet) and (self.rules, self.fallbacks) == (other.rules, other.fallbacks)
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.rule_count} rules>"
+
+    @property
+    def rule_count(self) -> int:
+        return len(self.rules)
 
     def definitions(self) -> list[RuleDef]:
         """The rules and then the fall-backs, in the engine's rule model."""
@@ -67,12 +67,15 @@ class RuleSet:
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
         if observe is not None:
             return self._row_by_row(table, observe)
+        most_work = MOST_WORK / self.sharers
+        if self.rule_count * ROWS_PER_COMPILATION > most_work:
+            return self._in_bulk(table)
         # Rows that no test can tell apart are predicted once.
         seen = (_as_tested(table.feature(name), cuts) for name, cuts in self._thresholds.items())
         first, groups = alike(seen, len(table))
         lengths = [len(rule.tests) for rule in self.rules]
         is_small = (
-            sum(lengths) * (len(first) + ROWS_PER_COMPILATION) <= MOST_WORK and max(lengths) <= MOST_TESTS
+            sum(lengths) * (len(first) + ROWS_PER_COMPILATION) <= most_work and max(lengths) <= MOST_TESTS
         )
         predictions = (self._row_by_row if is_small else self._in_bulk)(table.take(first))
         return predictions.take(groups.tolist())
@@ -90,12 +93,10 @@ class RuleSet:
         return Predictions([classes[row] for row in ids], [row in fallen for row in ids])
 
     def _in_bulk(self, table: Table) -> Predictions:
-        rules = self.rules if self.disjoint else [self.rules[place] for place in self._ranking()]
-        ranked = (*rules, *self.fallbacks)
+        ranked = (*(self.rules[place] for place in self._ranking()), *self.fallbacks)
         winners = first_matches(ranked, table)
-        return Predictions(
-            [ranked[place].label for place in winners.tolist()], (winners >= len(rules)).tolist()
-        )
+        labels = [ranked[place].label for place in winners.tolist()]
+        return Predictions(labels, (winners >= len(self.rules)).tolist())
 
     def _ranking(self) -> list[int]:
         """Where rules overlap the more precise wins, then the wider, then the one learned earlier."""
@@ -104,8 +105,8 @@ class RuleSet:
 
     def training_accuracy(self, table: Table) -> float:
         """`table` is the one that the rules were learned from."""
-        if self.disjoint or all(rule.correct == rule.covered for rule in self.rules):
-            return sum(rule.correct for rule in self.rules) / sum(rule.covered for rule in self.rules)
+        if all(rule.correct == rule.covered for rule in self.rules):
+            return 1.0
         assert table.target is not None
         return float(np.mean(np.array(self.predict(table).values, object) == table.target.values()))
 
@@ -129,7 +130,55 @@ class RuleSet:
         return found
 
 
+class TreeRuleSet(RuleSet):
+    """A rule for each leaf. A row that finds no branch falls back on the last node that it reached.
+
+    The rules are read off the tree when they are first wanted, which in a large fold is never.
+    """
+
+    disjoint = True
+
+    def __init__(self, name: str, tree: Tree, working: tuple[Step, ...]) -> None:
+        self.name, self._tree, self.working = name, tree, working
+
+    @cached_property
+    def tree(self) -> tuple[TreeNode, ...]:  # type: ignore[override]
+        return tuple(self._tree.nodes())
+
+    @cached_property
+    def rules(self) -> tuple[LearnedRule, ...]:  # type: ignore[override]
+        is_leaf = (self._tree.columns == LEAF).tolist()
+        return tuple(self._by_node[node] for node in self._tree.order if is_leaf[node])
+
+    @cached_property
+    def fallbacks(self) -> tuple[LearnedRule, ...]:  # type: ignore[override]
+        """The deepest first. A node that agrees with its parent needs none."""
+        tree = self._tree
+        differs = tree.majorities != tree.majorities[tree.parents]
+        differs[0] = True
+        needed = (differs & (tree.columns != LEAF)).tolist()
+        deepest_first = sorted(filter(needed.__getitem__, tree.order), key=lambda node: -tree.depths[node])
+        return tuple(self._by_node[node] for node in deepest_first)
+
+    @property
+    def rule_count(self) -> int:
+        return int((self._tree.columns == LEAF).sum())
+
+    def training_accuracy(self, table: Table) -> float:
+        return int(self._tree.correct[self._tree.columns == LEAF].sum()) / len(table)
+
+    def _in_bulk(self, table: Table) -> Predictions:
+        tree = self._tree
+        nodes = last_nodes(tree, table)
+        labels = np.array(tree.labels, object)[tree.majorities[nodes]]
+        return Predictions(labels.tolist(), (tree.columns[nodes] != LEAF).tolist())
+
+    @cached_property
+    def _by_node(self) -> list[LearnedRule]:
+        return self._tree.rules()
+
+
 def _as_tested(column: Column, thresholds: list[float]) -> Array:
     if not column.is_numeric:
         return column.data
-    return np.where(column.missing, -1, np.searchsorted(np.unique(thresholds), column.data))
+    return np.where(column.missing, -1, np.searchsorted(sorted(set(thresholds)), column.data))

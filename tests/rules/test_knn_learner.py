@@ -37,6 +37,15 @@ def test_the_index_replaces_only_compare():
     assert fired == ["compare", "collect0", "collect", "collect", "collect", "predict"]
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("neighbours", [False, True])
+def test_asserting_the_list_full_is_the_same_as_collecting(weighted, neighbours):
+    training, test = split(untidy_table(3), 45)
+    model = KNN(20, weighted=weighted).fit(training)
+    collected = model.predict(test, lambda engine: None, neighbours)
+    assert model.predict(test, None, neighbours) == collected
+
+
 def numbers(regression, width=4):
     random = np.random.default_rng(5)
     x = random.normal(size=(400, width)) * 10.0 ** np.arange(width)

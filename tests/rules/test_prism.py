@@ -2,6 +2,7 @@ from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from defrule.facts.datasets import load_dataset
@@ -94,6 +95,20 @@ def test_counts_that_are_kept_between_rules_stay_right(monkeypatch):
     counted_afresh = Prism(explain=True).fit(table).rules
     monkeypatch.setattr("defrule.rules.covering.WORTH_KEEPING", 0)
     assert Prism().fit(table).rules == counted_afresh
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_counting_numbers_in_blocks_changes_no_rule(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    numbers = random.normal(size=(2, 150)).round(1 + seed % 2)
+    classes = np.where(numbers[0] + random.normal(size=150) * seed / 4 > 0, "a", "b").tolist()
+    numbers[random.random(numbers.shape) < 0.1] = np.nan
+    table = table_of(classes, x=numbers[0], color=list("rgb" * 50), y=numbers[1])
+    by_value = Prism(explain=True).fit(table).rules
+    for name in "blocks.FEWEST_NUMBERS", "covering.FEW_ROWS", "covering.WORTH_KEEPING":
+        monkeypatch.setattr(f"defrule.rules.{name}", 4)
+    monkeypatch.setattr("defrule.rules.covering.MOST_KEPT", 8)
+    assert Prism().fit(table).rules == by_value
 
 
 def test_a_rule_may_test_more_features_than_the_engine_allows_conditions():

@@ -1,5 +1,6 @@
 """What holds for all three learners of rules."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import pytest
@@ -32,6 +33,28 @@ def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed, most_wor
     expected = [by_reading_the_rules(model, row) for row in rows_of(table)]
     predictions = model.predict(table)
     assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_watching_changes_no_rule(learner, seed):
+    table = untidy_table(seed, rows=200)
+    watched, unwatched = learner.fit(table, observe=lambda engine: None), learner.fit(table)
+    assert (watched.rules, watched.fallbacks) == (unwatched.rules, unwatched.fallbacks)
+
+
+def test_in_bulk_a_value_is_known_by_its_name(learner, monkeypatch):
+    monkeypatch.setattr("defrule.rules.rule_set.MOST_WORK", 0)
+    predictions = learner.fit(table_of(list("aab"), x=list("ppq"))).predict(
+        table_of(list("aaa"), x=list("qrp"))
+    )
+    assert (predictions.values, predictions.fell_back) == (list("baa"), [False, True, False])
+
+
+def test_threads_do_not_share_an_engine(learner):
+    tables = [untidy_table(seed, rows=150) for seed in range(6)]
+    with ThreadPoolExecutor(3) as pool:
+        together = [model.rules for model in pool.map(learner.fit, tables)]
+    assert together == [learner.fit(table).rules for table in tables]
 
 
 def test_training_accuracy_is_that_of_predicting(learner):
