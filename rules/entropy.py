@@ -27,8 +27,8 @@ def disorder(counts: Array) -> Array:
 
 
 def _weigh(counts: Array) -> Array:
-    """Each count times its logarithm."""
-    weighed: Array = _weights(int(counts.max(initial=0)).bit_length()).take(counts)
+    """Each count times its logarithm. One below 0, as above a node's missing values, counts as 0."""
+    weighed: Array = _weights(int(counts.max(initial=0)).bit_length()).take(counts, mode="clip")
     return weighed
 
 

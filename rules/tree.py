@@ -75,10 +75,12 @@ class Tree:
 
     @cached_property
     def _branches(self) -> list[Tests]:
-        features = list(self.features.items())
+        names, levels = list(self.features), list(self.features.values())
         lows = np.where(np.diff(self.parents) == 0, self.bounds[:-1], -inf).tolist()
         ways = list(zip(self.columns[self.parents[1:]].tolist(), lows, self.bounds[1:].tolist(), strict=True))
-        tests = {(n, low, bound): branch_tests(*features[n], low, bound) for n, low, bound in set(ways)}
+        tests = {
+            (n, low, bound): branch_tests(names[n], levels[n], low, bound) for n, low, bound in set(ways)
+        }
         return [(), *map(tests.__getitem__, ways)]
 
 

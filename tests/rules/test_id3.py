@@ -71,6 +71,11 @@ def test_thresholds_lie_halfway_and_missing_has_a_branch():
     assert rules[0].tests[0].value == 0.15
 
 
+def test_a_number_that_is_mostly_missing():
+    table = table_of(list("ab" + "c" * 40), x=[1, 2] + [None] * 40)
+    assert ID3().fit(table).predict(table).values == table.target.values()
+
+
 def test_an_unseen_value_falls_back_on_the_last_node_reached():
     table = table_of(list("yyyynnyy"), a=list("ppppqqqq"), b=list("uuuuuuvw"))
     predictions = ID3().fit(table.take(slice(7))).predict(table.take(slice(6, 8)))
