@@ -12,8 +12,8 @@ from typing import Any, NoReturn
 import click
 
 from defrule import __version__
+from defrule.collector import rare_collection
 from defrule.errors import DefruleError
-from defrule.process import ALLOCATIONS_PER_COLLECTION
 
 MODULES = {
     **{
@@ -86,13 +86,13 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
-    try:
-        commands(prog_name="defrule")
-    except OSError as error:  # while printing help
-        _system_failure(error)
-    finally:
-        _abandon_garbage()
+    with rare_collection():
+        try:
+            commands(prog_name="defrule")
+        except OSError as error:  # while printing help
+            _system_failure(error)
+        finally:
+            _abandon_garbage()
 
 
 def _abandon_garbage() -> None:

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from defrule.clips.compiler.functions import compile_deffunction, compile_expression
-from defrule.clips.constructs import Deffunction, Defglobal, Key
+from defrule.clips.constructs import Deffunction, Defglobal
+from defrule.clips.depth import apply, borrow_room, return_room
 from defrule.clips.kinds import Unbound
 from defrule.clips.nodes import Call, walk
 from defrule.clips.purity import is_pure
@@ -16,6 +17,8 @@ from defrule.values import written
 if TYPE_CHECKING:
     from defrule.clips.environment import Environment
 
+_CALL_BY_NAME = {"funcall", "eval", "sort"}
+_FEW_FUNCTIONS = 50
 _REMEMBERED_CALLS = 4096
 _WORTH_REMEMBERING = 12  # nodes; a smaller function is as quick as looking its result up
 
@@ -72,19 +75,44 @@ class Procedure:
 
     def _compile_and_call(self, *arguments: object) -> object:
         function = compile_deffunction(self.engine, self.definition)
+        deep = self._may_go_deep()
         if "deffunctions" in self.engine.watched:
             function = self._traced(function)
-        elif self._worth_remembering():
+        elif not deep and self._worth_remembering():  # the cache is written in C, and spends machine stack
             function = lru_cache(_REMEMBERED_CALLS)(function)
             self.forget_results = function.cache_clear
-        self.call = function
-        return function(*arguments)
+        self.call = self._with_room(function) if deep else function
+        return apply(self.call, arguments)
+
+    def _may_go_deep(self) -> bool:
+        pending = [self]
+        reached: set[Procedure] = set()
+        while pending and len(reached) < _FEW_FUNCTIONS:
+            for node in walk(pending.pop().definition.body):
+                if type(node) is Call and not node.module and node.name in _CALL_BY_NAME:
+                    return True
+                if type(node) is Call and node.module:
+                    callee = self.engine.procedure(node.module, node.name)
+                    pending += [] if callee in reached else [callee]
+                    reached.add(callee)
+        return self in reached or bool(pending)
+
+    def _with_room(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def outermost(*arguments: object) -> object:
+            borrow_room()
+            try:
+                self.call = function
+                return apply(function, arguments)
+            finally:
+                if self.call is function:  # unless it has been defined again meanwhile
+                    self.call = outermost
+                return_room()
+
+        return outermost
 
     def _worth_remembering(self) -> bool:
-        """Not if it is recursive: the cache is written in C, and would spend the machine's stack."""
         body = self.definition.body
-        needs: set[Key] = set()
-        if not is_pure(body, self.engine.namespace, needs) or self.definition.key in needs:
+        if not is_pure(body, self.engine.namespace):
             return False
         calls_others = any(type(node) is Call and node.module for node in walk(body))
         return calls_others or sum(1 for _ in walk(body)) >= _WORTH_REMEMBERING
@@ -97,7 +125,7 @@ class Procedure:
             line = f"{self.definition.name} ED:{engine.call_depth} {written(arguments)}\n"
             try:
                 engine.write(f"DFN >> {line}")
-                result = function(*arguments)
+                result = apply(function, arguments)
                 engine.write(f"DFN << {line}")
                 return result
             finally:

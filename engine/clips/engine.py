@@ -23,10 +23,10 @@ from defrule.clips.nodes import Assert, Node
 from defrule.clips.parser.constructs import is_construct, parse_construct
 from defrule.clips.parser.expressions import ExpressionParser
 from defrule.clips.parser.scope import Scope
-from defrule.clips.program import make_room, parse_command
+from defrule.clips.program import parse_command
 from defrule.clips.reader import Form, read
+from defrule.collector import rare_collection
 from defrule.model import MAIN
-from defrule.process import rare_collection
 
 
 class ClipsEngine(Environment):
@@ -42,7 +42,6 @@ class ClipsEngine(Environment):
         self.top_level: dict[str, Cell] = defaultdict(Cell)
         self._next_step = 0
         self._in_batch = False
-        make_room()
         super().__init__()
 
     @rare_collection()
@@ -111,7 +110,7 @@ class ClipsEngine(Environment):
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
         add, relation = self._runtime.memory.add, self._runtime.relation
-        with self._runtime.in_bulk():
+        with rare_collection():
             for fact in facts:
                 if isinstance(fact, ConstantFact):
                     add(relation(fact.template), fact.values)

@@ -12,10 +12,10 @@ from defrule.clips.bulk import BulkReader, Recipe, fact_items
 from defrule.clips.kinds import CONSTANT_TYPES
 from defrule.clips.namespace import namespace_of
 from defrule.clips.reader import FactRun, Form, read
+from defrule.collector import rare_collection
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
 from defrule.files import read_text
-from defrule.process import rare_collection
 from defrule.python.declaring import sure_types
 from defrule.python.factlist import FactList
 from defrule.python.views import new_fact, python_slot
@@ -110,7 +110,7 @@ def _python_fact(engine: KnowledgeEngine, form: Form) -> Any:
 
 
 def _python_recipe(engine: KnowledgeEngine, example: Any) -> Recipe:
-    runtime, fact_class = runtime_of(engine), type(example)
+    runtime, fact_class = runtime_of(engine), example.__class__
     keywords, check = getattr(runtime.relation(fact_class), "keywords", ()), FactList(runtime).check
     sound: set[tuple[Any, ...]] = set()  # keys and types that are valid whatever the values
 

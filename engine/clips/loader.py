@@ -16,10 +16,10 @@ from defrule.clips.functions.registry import ANY
 from defrule.clips.parser.expressions import SYNTAX
 from defrule.clips.program import check, read_file
 from defrule.clips.reader import Form, read
+from defrule.collector import rare_collection
 from defrule.elements import FactAddress
 from defrule.engine import runtime_of
 from defrule.errors import DefruleError, EvaluationError
-from defrule.process import rare_collection
 from defrule.python.language import Fact
 from defrule.python.views import python_value
 from defrule.values import from_python, number

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from defrule.clips.constructs import Construct, Key, Module, Template
@@ -23,6 +22,8 @@ class ResolutionError(LoadError):
 
 def suggestion(name: str, known: Iterable[str], pattern: str = "{}") -> str:
     """The end of a message about an unknown name."""
+    from difflib import get_close_matches
+
     nearest = get_close_matches(name[:100], known, 1)
     return f"; did you mean {pattern.format(nearest[0])}?" if nearest else ""
 

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from defrule.clips.compiler.sites import MAX_CALL_DEPTH
 from defrule.clips.constructs import ConstantFact, Construct, Deffunction, Defrule, Key
 from defrule.clips.functions import Builtin
 from defrule.clips.namespace import INITIAL_FACT, Namespace, ResolutionError
@@ -25,7 +23,7 @@ from defrule.values import FALSE
 
 _LOADS, _BATCHES = ("load", "load*"), ("batch", "batch*")
 OPEN_ENDED = frozenset({"eval", "build", *_LOADS, *_BATCHES})  # they take code that the program does not show
-_WATCHES_ACTIVATIONS = re.compile(r"\(\s*watch\s+(all|activations)\b")
+_WATCHES_ACTIVATIONS = r"\(\s*watch\s+(all|activations)\b"
 
 
 @dataclass
@@ -43,13 +41,8 @@ class Program:
     @property
     def watches_activations(self) -> bool:
         return "watch" in self.called and any(
-            _WATCHES_ACTIVATIONS.search(each.text) for each in self.documents
+            re.search(_WATCHES_ACTIVATIONS, each.text) for each in self.documents
         )
-
-
-def make_room() -> None:
-    """Calls between Python functions spend no machine stack, so deep recursion needs only a higher limit."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH + 2000))
 
 
 def read_file(path: str | os.PathLike[str], skim: bool = False) -> Form:
@@ -74,7 +67,6 @@ def parse_command(form: Form, namespace: Namespace) -> Node | list[ConstantFact]
 
 
 def check(documents: Sequence[Form], python_functions: Mapping[str, Builtin]) -> Program:
-    make_room()
     rehearsal = Rehearsal(Namespace(python_functions))
     program = Program(python_functions, documents=rehearsal.documents)
     rehearsal.documents += documents

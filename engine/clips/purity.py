@@ -10,9 +10,8 @@ from defrule.clips.nodes import Assert, Bind, Call, Change, Global, Node, Query,
 _CONTROL = frozenset({"progn", "return", "break", "expand$"})
 
 
-def is_pure(node: Node, namespace: Namespace | None, seen: set[Key] | None = None) -> bool:
-    """`seen` gathers the deffunctions and globals that it depends on."""
-    seen = set() if seen is None else seen
+def is_pure(node: Node, namespace: Namespace | None) -> bool:
+    seen: set[Key] = set()
     pending = [node]
     while pending:
         for each in walk(pending.pop()):

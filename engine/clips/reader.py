@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
+from defrule.clips.depth import USUAL_NESTING, keep_room
 from defrule.errors import LoadError, Position
 from defrule.records import record
 from defrule.values import (
@@ -18,6 +19,7 @@ from defrule.values import (
 )
 
 MAX_NESTING = 1000
+WORTH_SKIMMING = 2000  # characters; it takes a regular expression that is slow to compile
 _MOST_REMEMBERED = 50_000
 
 _ENDS_WORD = r'\s\x00-\x1f\x7f"()&|~;'
@@ -213,6 +215,7 @@ def read(text: str, file: str = "<string>", skim: bool = False, of_facts: bool =
 
 def _read(document: Document, start: int, end: int, skim: bool = False, of_facts: bool = False) -> Form:
     text, atom = document.text, document.atoms.__getitem__
+    skim &= end - start > WORTH_SKIMMING
     form = Form()
     form.document, form.start, form.end = document, -1, end
     outer: list[Form] = []
@@ -237,6 +240,8 @@ def _read(document: Document, start: int, end: int, skim: bool = False, of_facts
                     deffacts = inner
                 outer.append(form)
                 form = inner
+                if len(outer) > USUAL_NESTING:
+                    keep_room()
                 if len(outer) > MAX_NESTING:
                     raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
         elif first == ")":

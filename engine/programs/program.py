@@ -17,6 +17,7 @@ from defrule.programs.imports import OURS, experta_with
 from defrule.programs.session import Session
 from defrule.python.members import members
 from defrule.python.stock import experta
+from defrule.records import record
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Outcome:
     notes: list[str] = field(default_factory=list)  # for standard error
 
 
-@dataclass(frozen=True)
+@record
 class Program:
     """One Python file, CLIPS files in order, or an engine class, in which case `files` holds its name."""
 
@@ -68,6 +69,8 @@ class Program:
         session = Session(host or Host(), self.strategy)
         with supervised(session) as outcome, ExitStack() as stack:
             engine = self._load_clips(session) if self.is_clips else self._load_python(session, stack)
+            if self.is_clips and not any(session.engine.program.documents):
+                outcome.notes.append(f"there is no CLIPS code in {', '.join(self.files)}")
             drive(self, session, engine, outcome, _declare_file)
         return outcome
 
@@ -100,7 +103,7 @@ class Program:
 
 
 def drive(
-    program: Program, session: Session, engine: Any, outcome: Outcome, declare: Callable[[Any, str], object]
+    program: Program, session: Session, engine: Any, outcome: Outcome, declare: Callable[[Any, str], int]
 ) -> None:
     """Reset the engine, `declare` each facts file and run, unless the program has driven itself."""
     session.loading = False
@@ -123,7 +126,8 @@ def drive(
         )
     engine.reset()
     for file in program.facts:
-        declare(engine, file)
+        if not declare(engine, file):
+            outcome.notes.append(f"{file} holds no facts")
     engine.run()
 
 
@@ -152,10 +156,10 @@ def supervised(session: Session) -> Iterator[Outcome]:
     outcome.drove_itself |= session.loading
 
 
-def _declare_file(engine: KnowledgeEngine, path: str) -> None:
+def _declare_file(engine: KnowledgeEngine, path: str) -> int:
     from defrule.clips.fact_files import assert_facts
 
-    assert_facts(engine, path)
+    return assert_facts(engine, path)
 
 
 def _is_python(file: str) -> bool:

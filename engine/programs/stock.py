@@ -78,14 +78,15 @@ def _defrule_as_experta(base: type) -> Iterator[None]:
         vars(defrule).update(ours)
 
 
-def _declare_file(engine: Any, path: str) -> None:
+def _declare_file(engine: Any, path: str) -> int:
     from defrule.clips.fact_files import fields_of, read_facts
 
     keywords: dict[Any, set[Any]] = {}
     for rule in members(engine, experta.Rule).values():
         for pattern in experta.matchers.rete.utils.extract_facts(rule):
             keywords.setdefault(type(pattern), set(pattern.__fields__)).update(pattern)
-    for form in read_facts(path):
+    forms = read_facts(path)
+    for form in forms:
         try:
             fact_class = fact_class_named(form[0], keywords, engine)
             engine.declare(fact_from_fields(fact_class, fields_of(form), keywords.get(fact_class, ())))
@@ -93,6 +94,7 @@ def _declare_file(engine: Any, path: str) -> None:
             raise form.error(error.message) from None
         except ValueError as error:
             raise form.error(str(error)) from None
+    return len(forms)
 
 
 class _Log(logging.Filter):

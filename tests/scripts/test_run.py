@@ -1,3 +1,4 @@
+import gzip
 import sys
 
 import pytest
@@ -42,6 +43,24 @@ def run(tmp_path, monkeypatch):
 @each_language
 def test_rules_alone_are_reset_given_the_facts_and_run(run, program):
     assert run(f"{program} --facts guests.fct") == (0, "hello cy\nhello bob\nhello ann\n", "")
+
+
+def test_an_empty_file_is_mentioned(run):
+    assert run("door.py --facts none.fct", none_fct="") == (
+        0,
+        "hello ann\n",
+        "defrule: none.fct holds no facts\n",
+    )
+    assert run("none.clp", none_clp="; to do") == (0, "", "defrule: there is no CLIPS code in none.clp\n")
+
+
+@pytest.mark.parametrize("opener", ["open", "gzip.open"])
+def test_a_file_left_open_in_a_cycle_is_whole_after_the_exit(tmp_path, opener):
+    keeps = f"import gzip\ne = Door(); e.log = {opener}('log', 'wt'); e.log.write('kept')\n"
+    write(tmp_path, door_py=PYTHON + keeps)
+    assert finish(start(tmp_path, "run", "door.py"))[0] == 0
+    data = (tmp_path / "log").read_bytes()
+    assert (data if opener == "open" else gzip.decompress(data)) == b"kept"
 
 
 @each_language

@@ -11,12 +11,11 @@ from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
+from defrule.clips.depth import too_deep
 from defrule.clips.functions import BUILTINS
 from defrule.clips.nodes import Call, Node
 from defrule.errors import DefruleError, EvaluationError, Position
 from defrule.records import record
-
-MAX_CALL_DEPTH = 10_000
 
 
 @record
@@ -56,7 +55,7 @@ class Sites(dict[int, Site]):
         assert trace
         site = self.get(trace.tb_lineno)
         if isinstance(caught, RecursionError):
-            error = EvaluationError(f"functions call each other more than {MAX_CALL_DEPTH:,} deep")
+            error = EvaluationError(too_deep())
         elif site and not trace.tb_next:
             error = site.explain(caught, trace.tb_frame) or caught
         if not isinstance(error, DefruleError):

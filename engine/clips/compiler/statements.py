@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from time import perf_counter
 
 from defrule.clips.compiler import support
@@ -25,6 +24,7 @@ from defrule.clips.nodes import (
     Loop,
     Node,
     Switch,
+    Variable,
     bound_variables,
     progn,
 )
@@ -40,23 +40,22 @@ _RETURN, _BREAK = "return", "break"
 
 
 class Statements(Loops, Printing):
-    @cached_property
-    def _heights(self) -> dict[int, tuple[Node, int]]:
-        return {}
-
     def is_simple(self, node: Node) -> bool:
         """Whether `compute` can take it whole."""
         return self._height(node) <= _MAX_HEIGHT
 
     def _height(self, node: Node) -> int:
-        children = node.children
-        if isinstance(node, Bind | Switch | Loop):
+        if type(node) is Constant or type(node) is Variable:
+            return 0
+        if id(node) in self._heights:
+            return self._heights[id(node)][1]
+        if isinstance(node, (Bind, Switch, Loop)):
             return _MAX_HEIGHT + 1
         if type(node) is Call and _is_statement(node):
             return _MAX_HEIGHT + 1
-        if children and id(node) not in self._heights:
-            self._heights[id(node)] = node, 1 + max(map(self._height, children))  # the node, to keep its id
-        return self._heights[id(node)][1] if children else 0
+        height = max([self._height(child) for child in node.children], default=-1) + 1
+        self._heights[id(node)] = node, height  # the node, to keep its id
+        return height
 
     def declare(self, values: dict[str, Value], nodes: Sequence[Node]) -> None:
         """Start a function in which `values` are given and `nodes` will run."""
@@ -86,15 +85,24 @@ class Statements(Loops, Printing):
                     return self._connective(node, target)
                 if name in COMPARISONS and len(arguments) > 2:
                     return self._comparison(node, target)
-        with self._with_children_evaluated(node):
-            if target is None and type(node) is Change:
-                self.write_change(node)
-            elif target is None:
-                self.line(
-                    self.assertion(node, wanted=False) if type(node) is Assert else self.compute(node).text
-                )
-            else:
-                return self.deliver(self.value(node), target)
+        if self.is_simple(node):
+            return self._simple(node, target)
+        # A tall call's arguments are worked out one by one, so that what remains is simple.
+        children = [each for each in node.children if type(each) is not Constant]
+        for child in children:
+            self.evaluated[id(child)] = self.kept(child)
+        types = self._simple(node, target)
+        for child in children:
+            self.evaluated.pop(id(child), None)
+        return types
+
+    def _simple(self, node: Node, target: Target) -> Types:
+        if target is not None:
+            return self.deliver(self.value(node), target)
+        if type(node) is Change:
+            self.write_change(node)
+        else:
+            self.line(self.assertion(node, wanted=False) if type(node) is Assert else self.compute(node).text)
         return VOID
 
     def operand(self, node: Node) -> Value:
@@ -102,18 +110,6 @@ class Statements(Loops, Printing):
 
     def condition(self, node: Node) -> str:
         return self.truth(node) if self.is_simple(node) else f"{self.kept(node).text} != {FALSE!r}"
-
-    @contextmanager
-    def _with_children_evaluated(self, node: Node) -> Iterator[None]:
-        """Work out a tall call's arguments one by one, so that what remains is simple."""
-        children = (
-            [] if self.is_simple(node) else [each for each in node.children if type(each) is not Constant]
-        )
-        for child in children:
-            self.evaluated[id(child)] = self.kept(child)
-        yield
-        for child in children:
-            self.evaluated.pop(id(child), None)
 
     def _bind(self, node: Bind, target: Target) -> Types:
         variable = node.target

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from defrule.clips.compiler.sites import Sites
+from defrule.clips.depth import apply
 from defrule.clips.functions.registry import Builtin, reject
 from defrule.clips.functions.state import warn
 from defrule.errors import EvaluationError
@@ -55,4 +56,4 @@ def call_function(engine: Any, module: str, name: str, arguments: Sequence[objec
     """Call a deffunction with arguments that could not be counted beforehand."""
     procedure = engine.procedure(module, name)
     procedure.definition.check_count(len(arguments))
-    return procedure.call(*arguments)
+    return apply(procedure.call, arguments)

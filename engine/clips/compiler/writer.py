@@ -44,6 +44,7 @@ class Writer(ABC):
         self.indentation = 0
         self.write_return: Callable[[str], None] = lambda value: self.line(f"return {value}")
         self.write_break: Callable[[], None] = lambda: self.line("pass")  # outside a loop it is never reached
+        self._heights: dict[int, tuple[Node, int]] = {}
         self._marked: list[Site] = []
 
     @abstractmethod

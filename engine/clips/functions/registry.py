@@ -7,6 +7,7 @@ from functools import cache
 from inspect import CO_VARARGS
 from typing import Any, NoReturn, TypeVar
 
+from defrule.clips.depth import apply
 from defrule.elements import FactAddress
 from defrule.errors import EvaluationError
 from defrule.records import entity, record
@@ -90,7 +91,9 @@ class Builtin:
         self.check_count(len(arguments))
         for index, value in enumerate(arguments):
             self.check(index, value)
-        result = self.function(engine, *arguments) if self.takes_engine else self.function(*arguments)
+        result = (
+            apply(self.function, (engine, *arguments)) if self.takes_engine else self.function(*arguments)
+        )
         return (TRUE if result else FALSE) if self.is_predicate else result
 
 

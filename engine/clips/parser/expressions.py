@@ -45,8 +45,8 @@ class ExpressionParser(FactParser):
             return syntax(self, form)
         if form.head in CONSTRUCTS:
             raise form.error(f"a {form.head} cannot stand inside something else; is a bracket missing above?")
-        function = self.scope.function(form, [*SYNTAX, *CONSTRUCTS])
-        arguments = tuple(self._argument(form, index) for index in range(1, len(form)))
+        function = self.scope.function(form, _KEYWORDS)
+        arguments = tuple([self._argument(form, index) for index in range(1, len(form))])
         if not any(type(each) is Call and each.name == "expand$" for each in arguments):
             self._check_arguments(form, function, arguments)
         module = function.module if isinstance(function, Deffunction) else None
@@ -249,3 +249,4 @@ SYNTAX: dict[str, Callable[[ExpressionParser, Form], Node]] = {
     "expand$": ExpressionParser._misplaced_expansion,
     **dict.fromkeys(QUERY_TESTS + QUERY_LOOPS, ExpressionParser._query),
 }
+_KEYWORDS = (*SYNTAX, *CONSTRUCTS)

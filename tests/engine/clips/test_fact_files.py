@@ -1,8 +1,11 @@
+from random import Random
+
 import pytest
 
 import defrule
-from defrule import MATCH, Fact, KnowledgeEngine, Rule
-from defrule.clips.fact_files import assert_facts
+from defrule import MATCH, Fact, Field, KnowledgeEngine, Rule
+from defrule.clips.fact_files import assert_facts, assert_forms, facts_in
+from defrule.clips.reader import WORTH_SKIMMING
 from defrule.errors import LoadError
 from tests.engine.clips.both import ours, real
 
@@ -94,3 +97,85 @@ def test_a_python_engine_gets_its_own_facts_or_none(path):
         True,
     )
     assert engine.run() == 1
+
+
+class Person(Fact):
+    pets = Field(tuple)
+    cars = Field([str])
+    class_ = Field(object)
+    age = Field(int)
+
+
+class Census(KnowledgeEngine):
+    @Rule(Person(ok=True), Parcel(weight=1))
+    def count(self):
+        pass
+
+
+def test_slots_find_a_classes_keywords_and_sequences(path):
+    path.write_text(
+        "(person (pets rex) (cars vw) (class a) (ok? TRUE))\n" * 2 + "(person (ok 1) (ok? 2) (pets))"
+    )
+    engine = Census()
+    assert_facts(engine, path)
+    first, second = engine.facts.values()
+    assert (first["pets"], list(first["cars"]), first["class_"], first["ok"]) == (("rex",), ["vw"], "a", True)
+    assert (second["ok"], second["ok?"], second["pets"]) == (1, 2, ())
+
+
+WORDS = ["1", "-2", "2.0", "1e3", "007", "a", "ok?", "é", "[i]", "TRUE", "a<b", 'a"b"', "; ) (\n"]
+SOUND = [*WORDS, '""', '"a b"', '"("', '")"', '";"', r'"\""', '"x) (tags y"']
+FAULTY = ["?x", "a&b", "(n (m))", "(", ")", '"', "(tags)", "(1 2)", "(a__b 1)", "(age x)", "()"]
+BOX_SLOTS = [("id", "1"), ("width", "2.5"), ("tags", None)]
+
+
+def random_facts(chance, ordered, slotted, slots, count, faults=0.0):
+    def fields(count):
+        return " ".join(chance.choice(FAULTY if chance.random() < faults else SOUND) for _ in range(count))
+
+    def fact():
+        if chance.random() < 0.4:
+            return f"({ordered} {fields(chance.randrange(4))})"
+        given = [f"({slot} {value or fields(chance.randrange(3))})" for slot, value in slots]
+        given = chance.sample(given, chance.randrange(len(given) + 1))
+        stray = chance.choice(SOUND + FAULTY) if chance.random() < faults * 3 else ""
+        return f"({chance.choice(['', ' ']).join([slotted, *given])} {stray})"
+
+    return "".join(fact() + chance.choice(["", "\n", " ; (x)\n"]) for _ in range(count))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_deffacts_is_read_as_clips_reads_it(seed):
+    facts = random_facts(Random(seed), "a", "box", BOX_SLOTS, 200)
+    text = f'{BOX}(deffacts d "note" {facts} (a (+ 1 2)) (a (+ 1 (+ 2 3))) {facts})\n(reset)\n(facts)'
+    assert len(text) > WORTH_SKIMMING
+    assert ours(text) == real(text).output
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_a_file_is_taken_or_refused_just_as_its_forms_are(path, seed):
+    if seed % 2:
+        kind, shape = defrule.loads(BOX), ("a", "box", BOX_SLOTS)
+    else:
+        kind, shape = Census, ("parcel", "person", [("pets", None), ("class", None), ("age", "3")])
+    text = random_facts(Random(seed), *shape, 20, faults=0.015)
+    path.write_text(text, encoding="utf-8")
+
+    def outcome(load):
+        engine = kind()
+        try:
+            load(engine)
+        except LoadError:
+            return "refused", engine.memory.elements
+        return [(str(each), repr(each.values)) for each in engine.memory.elements.values()]
+
+    by_forms = outcome(lambda engine: assert_forms(engine, facts_in(text, str(path))))
+    assert outcome(lambda engine: assert_facts(engine, path)) == by_forms
+
+
+def test_an_error_deep_in_a_deffacts_has_its_place():
+    facts = "(box (width 1))\n" * 500
+    with pytest.raises(LoadError, match=r":502:13: the slot width must be of type"):
+        defrule.loads(f"{BOX}(deffacts d {facts}(box (width wide)))")
+    with pytest.raises(LoadError, match=r":502:1: expected a fact in brackets, not stray"):
+        defrule.loads(f"{BOX}(deffacts d {facts}stray)")

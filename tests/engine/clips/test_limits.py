@@ -1,5 +1,7 @@
 """Below the stated limits nothing meets Python's own; past them the refusal is clear."""
 
+import subprocess
+import sys
 from random import Random
 
 import pytest
@@ -15,6 +17,40 @@ DOWN = "(deffunction down (?n) (if (= ?n 0) then 0 else (+ 1 (down (- ?n 1)))))\
 
 def test_a_deffunction_can_be_ten_thousand_calls_deep():
     assert ours(DOWN + "(defrule r => (println (down 10000))) (run)") == "10000\n"
+
+
+IN_A_SMALL_THREAD = """
+import sys, threading, defrule
+def work():
+    try:
+        defrule.loads(sys.argv[1])().run_batch()
+    except defrule.DefruleError as error:
+        sys.stderr.write(error.message)
+threading.stack_size(2**20)
+(thread := threading.Thread(target=work)).start()
+thread.join()
+sys.stderr.write(f"; limit {sys.getrecursionlimit()}")
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(deffunction f (?n) (funcall f (expand$ (create$ ?n)))) (f 1)",
+        "(deffunction f (?n) (f ?n)) (watch deffunctions) (f 1)",
+    ],
+)
+def test_recursion_fits_a_small_stack_and_gives_the_limit_back(text):
+    done = subprocess.run([sys.executable, "-c", IN_A_SMALL_THREAD, text], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (
+        0,
+        "functions call each other more than 10,000 deep; limit 1000",
+    )
+
+
+def test_a_long_chain_of_deffunctions():
+    chain = "".join(f"(deffunction f{n + 1} () (+ 1 (f{n})))" for n in range(600))
+    assert ours(f"(deffunction f0 () 0) {chain} (println (f600))") == "600\n"
 
 
 @pytest.mark.parametrize("call", ["(f ?n)", "(funcall f ?n)", '(eval "(f 1)")', "(sort f 1 2)"])
