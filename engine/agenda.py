@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from heapq import heapify, heappop, heappush
+from heapq import heapify, heappop, heappush, heappushpop
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -154,15 +154,23 @@ class Agenda:
         link = match[-1]
         return link[-1] if link and isinstance(link[-1], Activation) else Activation(match, self)
 
-    def rank(self, level: Level) -> None:
-        """Move a level's new matches to its heap."""
-        ranked, ages, by_lot = level.ranked, self._ages, self._strategy == "random"
+    def pop_ranked(self, level: Level) -> Ranked | None:
+        """Move a level's new matches to its heap, and take out the best. Often that never has to go in."""
+        ranked, ages, by_lot, best = level.ranked, self._ages, self._strategy == "random", None
         for match in level.matches:
             key = match[0].key.call
             entry = key(match, next(ages), self._activation(match).lot) if by_lot else key(match, next(ages))
-            if entry:
+            if entry and best:
+                best, entry = (entry, best) if entry < best else (best, entry)
                 heappush(ranked, entry)
+            elif entry:
+                best = entry
         level.matches.clear()
+        return heappushpop(ranked, best) if best else heappop(ranked) if ranked else None
+
+    def _rank(self, level: Level) -> None:
+        if level.matches and (best := self.pop_ranked(level)):
+            heappush(level.ranked, best)
 
     def key(self, activation: Activation, strategy: str, age: int) -> Ranked:
         """Where any activation, live or not, would stand under a strategy."""
@@ -191,7 +199,7 @@ class Agenda:
         while heap:
             _, matches, level = heap[0]
             if self._strategy != "depth":
-                self.rank(level)
+                self._rank(level)
                 while level.ranked:
                     if _is_live(level.ranked[0][-1]):
                         return level
@@ -251,7 +259,7 @@ class Agenda:
         for name in modules:
             for _, matches, level in sorted(self.heaps.get(name, ())):
                 if self._strategy != "depth":
-                    self.rank(level)
+                    self._rank(level)
                 found += [entry[-1] for entry in sorted(level.ranked)] or reversed(matches)
         return [self._activation(match) for match in found if _is_live(match)]
 

@@ -15,7 +15,18 @@ class Element:
     Made without `__init__`, which would double the cost; `WorkingMemory` fills it in.
     """
 
-    __slots__ = ("alive", "dependents", "fact", "index", "key", "present", "relation", "tag", "values")
+    __slots__ = (
+        "alive",
+        "bucket",
+        "dependents",
+        "fact",
+        "index",
+        "key",
+        "present",
+        "relation",
+        "tag",
+        "values",
+    )
 
     relation: Relation
     values: Any  # a tuple of fields or slots; for a Python Fact, a dict
@@ -25,6 +36,7 @@ class Element:
     tag: int  # rises with every assert and modify
     alive: bool  # not yet retracted
     present: bool  # the network has seen it come, and has not yet seen it go
+    bucket: list[Element] | None  # one of the lists that the network keeps it in
     dependents: list[Any] | None  # what the network must revisit when it goes
 
     def __str__(self) -> str:
@@ -68,6 +80,7 @@ class Relation:
         self.slots = slots
         self.multislots = multislots
         self.table: dict[Hashable, Element] = {}  # the live facts by key, oldest version first
+        self.sure_types: dict[Any, frozenset[type]] = {}  # by key: a Fact's values that need no checking
         self.enter: Any = None  # set by the network: matches a new element
         self.searches: dict[Any, None] = {}  # suspended ones that a new fact may change
         self.blocked_searches: dict[Any, None] = {}  # and those that a retraction may

@@ -8,15 +8,15 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NoReturn
 
+from defrule.collector import rare_collection
 from defrule.elements import Relation
 from defrule.errors import DefruleError, LoadError, RuleError
 from defrule.events import Listener
 from defrule.memory import WorkingMemory
 from defrule.model import RuleDef
-from defrule.process import rare_collection
 from defrule.python import watchers
 from defrule.python.code import position_of
-from defrule.python.declaring import ID, sure_types
+from defrule.python.declaring import ID
 from defrule.python.factlist import FactList
 from defrule.python.language import DefFacts, Fact, InitialFact
 from defrule.python.members import fact_class_named, members, named_rules
@@ -134,12 +134,15 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
     def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
         """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""
         element = self._facts.element(declared_fact)
-        fact = self._runtime.fact(element)
-        changed = _changed(fact, modifiers)
+        fact, sure_types = element.fact or self._runtime.fact(element), element.relation.sure_types
         for key, value in modifiers.items():
-            if key not in fact or type(value) not in sure_types(type(fact), key):
+            if type(value) not in sure_types.get(key, ()) or key not in fact:
+                changed = _changed(fact, modifiers)
                 self._facts.check(changed)  # first, so that a bad change loses nothing
                 break
+        else:
+            changed = fact.copy()
+            changed |= modifiers
         if not element.relation.keyed and element.relation.slots is not None:
             new = self._runtime.memory.replace(element, clips_values(element.relation, changed))
             return new and self._runtime.fact(new)
@@ -272,7 +275,7 @@ def _strategy_name(engine: KnowledgeEngine) -> str:
 
 def _changed(fact: Any, modifiers: dict[Any, Any]) -> Any:
     copy = fact.copy()
-    if not modifiers.keys() <= copy.keys():
+    if any(key[:1] == "_" for key in modifiers):
         modifiers = {int(k[1:]) if k[:1] == "_" and k[1:].isdecimal() else k: v for k, v in modifiers.items()}
     copy.update(modifiers)
     return copy

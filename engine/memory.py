@@ -19,6 +19,8 @@ from defrule.support import Ledger
 if TYPE_CHECKING:
     from defrule.runtime import Runtime
 
+SHORT_BUCKET = 16  # finding a fact in there costs less than stepping over it later
+
 
 class WorkingMemory:
     def __init__(self, runtime: Runtime) -> None:
@@ -60,7 +62,7 @@ class WorkingMemory:
         element.values = values
         element.fact = fact
         element.alive = True
-        element.dependents = None
+        element.dependents = element.bucket = None
         element.tag = self.clock = tag = self.clock + 1
         if old is None:
             element.index = index = self.next_index
@@ -96,12 +98,18 @@ class WorkingMemory:
         relation = element.relation
         element.alive = False
         del relation.table[element.key]
+        bucket, element.bucket = element.bucket, None
         if new_values is None:
             del self.elements[element.index]
         if self.direct:
             if relation.blocked_searches:
                 resolve_searches(relation.blocked_searches)
             element.present = False
+            if bucket:
+                if bucket[-1] is element:
+                    bucket.pop()
+                elif len(bucket) < SHORT_BUCKET:
+                    bucket.remove(element)
             if element.dependents:
                 withdraw(element)
                 if self.clock > self._network.look_at:
@@ -193,7 +201,7 @@ class WorkingMemory:
             journal.changes += self.elements.values()
         for element in self.elements.values():
             element.alive = element.present = False
-            element.dependents = None
+            element.dependents = element.bucket = None
         for relation in self._runtime.relations.values():
             relation.table.clear()
         self.elements.clear()

@@ -8,21 +8,22 @@ from __future__ import annotations
 import sys
 from collections import deque
 from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager
 from heapq import heappop
 from typing import Any
 
 from defrule.activation import Activation
 from defrule.agenda import Agenda, Match
+from defrule.collector import rare_collection
 from defrule.elements import Element, Relation
 from defrule.errors import DefruleError
 from defrule.events import Events, Listener
 from defrule.failures import blamed
+from defrule.interrupts import RunGuard
 from defrule.memory import WorkingMemory
 from defrule.model import MAIN, RuleDef
 from defrule.network import priming
 from defrule.network.network import Network
-from defrule.process import RunGuard, rare_collection
+from defrule.network.nodes import Terminal
 
 RECENT_FIRINGS = 200
 
@@ -36,7 +37,7 @@ class Runtime:
         self.memory = WorkingMemory(self)
         self.relations: dict[Hashable, Relation] = {}
         self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
-        self.recent: deque[Match] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
+        self.recent: deque[Terminal] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
         self.running = False
         self.halted = False  # since the latest run began
         self.undisturbed = False  # nothing has happened that the quick loop must stop for
@@ -125,10 +126,6 @@ class Runtime:
         self.network.start()
         memory.settle()
 
-    def in_bulk(self) -> AbstractContextManager[None]:
-        """For many changes in a row."""
-        return rare_collection()
-
     def halt(self) -> None:
         self.halted = True
         self.pause()
@@ -175,7 +172,8 @@ class Runtime:
         match, ledger = activation.match, self.memory.ledger
         for hear in self.events.fired:
             hear(activation, count)
-        self.recent.append(match)
+        self.recent.append(match[0])
+        match[0].latest = match
         outer_support = ledger.current
         support = ledger.current = ledger.support_of(match) if match[0].logical else None
         try:
@@ -201,11 +199,8 @@ class Runtime:
             _, matches, level = heap[0]
             if matches and not ranking:
                 match = matches.pop()
-            elif matches:
-                agenda.rank(level)
-                continue
-            elif level.ranked:
-                match = heappop(level.ranked)[-1]
+            elif ranking and (best := agenda.pop_ranked(level)):
+                match = best[-1]
             else:
                 heappop(heap)
                 level.asleep = True
@@ -218,7 +213,8 @@ class Runtime:
                     continue
             except Exception as error:
                 raise self._blamed(error, match)  # noqa: B904
-            remember(match)
+            remember(terminal)
+            terminal.latest = match
             if queue:
                 if terminal.trials:
                     terminal.judge(queue)

@@ -157,8 +157,10 @@ class _TreeWriter:
     def _store(self, frame: Frame, end: End, cell: Cell) -> None:
         bucket = frame.store(end.memory, frame.own_key(end, OWN), cell.name)
         if len(ruled := _memories_ruled_by(end)) >= MIN_RULED:
-            with self.source.block(f"if {bucket} is None"):
+            with self.source.block(f"if len({bucket}) == 1"):
                 beta.depend(self.source, cell, self.source.ref((links.LAST, _abdicate, (end, ruled))))
+        elif not cell.is_fit:
+            self.source.line(f"element.bucket = {bucket}")
 
 
 def _comes_first(join: Join) -> bool:

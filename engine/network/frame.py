@@ -23,7 +23,7 @@ from defrule.network.checks import (
     Some,
     leaves,
 )
-from defrule.network.nodes import End, GroupInput, Join, Kind, Needs, Node, Step
+from defrule.network.nodes import End, GroupInput, Join, Kind, Memory, Needs, Node, Step
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -192,11 +192,11 @@ class Frame:
             case Some(parts):
                 return f"({' or '.join(map(self._expression, parts))})"
 
-    def store(self, memory: object, key: str, item: str) -> str:
-        """Returns the local that holds the bucket as it was: None if there was none."""
+    def store(self, memory: Memory, key: str, item: str) -> str:
+        """Returns the local that holds the item's bucket."""
         source, bucket = self.source, self.source.local()
         source.line(f"{bucket} = {source.ref(memory)}.get({key})")
-        source.line(f"if {bucket} is None: {source.ref(memory)}[{key}] = [{item}]")
+        source.line(f"if {bucket} is None: {source.ref(memory)}[{key}] = {bucket} = [{item}]")
         source.line(f"else: {bucket}.append({item})")
         return bucket
 

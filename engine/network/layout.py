@@ -49,6 +49,10 @@ class Layout:
         self._added = Addition()
         self._now = 0
 
+    @property
+    def size(self) -> int:
+        return len(self._joins)
+
     def joins(self) -> list[Join]:
         return list(self._joins.values())
 

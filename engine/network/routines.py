@@ -8,10 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from defrule.network.network import Network
 
 Function = Callable[..., Any]
-CALLS_TO_GET_HOT = 3000
+CALLS_TO_GET_HOT = 40  # per join, since callers take longer to rewrite where there are more
+MOST_JOINS = 300
 
 
 class Routine:
@@ -42,7 +46,7 @@ class Routine:
 
 
 class Routines:
-    def __init__(self, network: object) -> None:
+    def __init__(self, network: Network) -> None:
         self._network = network
         self._known: dict[Hashable, Routine] = {}
         self._written: list[Routine] = []  # the last is being written, or was the last to be
@@ -51,7 +55,8 @@ class Routines:
         """The routine that `writer(network, *subject)` makes."""
         key = (writer, *subject)
         if key not in self._known:
-            self._known[key] = Routine(partial(self._write, key), CALLS_TO_GET_HOT)
+            joins = min(self._network.layout.size, MOST_JOINS)
+            self._known[key] = Routine(partial(self._write, key), CALLS_TO_GET_HOT * joins)
         return self._known[key]
 
     def _write(self, key: tuple[Any, ...]) -> Function:

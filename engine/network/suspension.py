@@ -180,7 +180,7 @@ def _write_search(outer: Frame, node: Node) -> None:
         inner = frame.fork()
         entry = inner.cells[node.level] = entry_cell(source.local(), node.end)
         with (
-            source.block(f"for {entry.name} in reversed({source.ref(node.end.memory)}.get({key}, ()))"),
+            source.block(f"for {entry.name} in {source.ref(node.end.memory)}.get({key}, ())[::-1]"),
             source.block(f"if {entry.element}.alive"),
             scans.matching(inner, node) as matched,
         ):

@@ -37,9 +37,8 @@ class Sweeper:
         """Returns the time tag at which to look again. Nothing may be waiting to be matched."""
         blocks = getallocatedblocks()
         calm = blocks - self._seen < self._allowance // 4
-        self._interval = (
-            min(self._interval * 2, MAX_INTERVAL) if calm else max(self._interval // 4, MIN_INTERVAL)
-        )
+        longest = MAX_INTERVAL + blocks // 100  # counting blocks takes longer as they grow
+        self._interval = min(self._interval * 2, longest) if calm else max(self._interval // 4, MIN_INTERVAL)
         self._seen, self._floor = blocks, min(self._floor or blocks, blocks)
         if max(blocks - self._floor, now - self._swept) > self._allowance:
             gone = now - len(self.elements)
@@ -109,7 +108,8 @@ def _swept(network: Network, owner: Join | End | GroupInput) -> Callable[..., An
     with source.block(f"for key, bucket in list({source.ref(owner.memory)}.items())"):
         with source.block("for item in bucket"):
             source.line(f"if not ({_live_item(network, source, owner)}): break")
-        source.line("else: continue")
+        with source.block("else"):
+            source.line("if bucket: continue")
         _write_tidying(network, source, owner)
     return source.function()
 

@@ -64,7 +64,9 @@ def declarer(runtime: Runtime, fact: Any, otherwise: Declarer) -> Declarer:
             source.line(f"former = values[{ID!r}]")
         source.line(f"if len(values) != {len(fact)}: raise KeyError")
     source.line(f"except KeyError: return {ref(otherwise)}(fact)")
-    sure = [f"type({name}) in {ref(sure_types(type(fact), key))}" for key, name in names.items()]
+    types = {key: sure_types(type(fact), key) for key in names}
+    relation.sure_types |= {key: kinds - {tuple} for key, kinds in types.items()}  # a tuple may not hash
+    sure = [f"type({name}) in {ref(types[key])}" for key, name in names.items()]
     complete = all(key in fact for key, field in relation.declared.items() if field.mandatory)
     source.line(f"if not ({' and '.join(sure) if sure and complete else False}): {ref(validate)}(fact)")
     for key in (key for key in relation.defaulted if key not in fact):

@@ -83,6 +83,7 @@ class FactList(Mapping[int, Any]):
         """Raise whatever declaring the fact would."""
         self._declarer_for(fact)
         validate(fact)
+        hash((*fact.values(),))
 
     def _declarer_for(self, fact: Any) -> Declarer:
         layout = (type(fact), *fact)

@@ -14,6 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import defrule
+from defrule.network.routines import Routine
 from tests.benchmarks.workloads import BY_NAME
 
 clock = time.process_time
@@ -125,19 +126,34 @@ def megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
+def time_compiling():
+    """Rules are compiled when first needed, so the time that this takes falls within the first run."""
+    spent = [0.0]
+
+    def first_call(routine, *arguments):
+        start = clock()
+        routine.call = routine.generate()
+        spent[0] += clock() - start
+        return routine.call(*arguments)
+
+    Routine._first_call = first_call
+    return spent
+
+
 def measure(side, name, size, seed):
+    compiling = time_compiling()
     workload = BY_NAME[name]
     stages = SIDES[side](workload, size, workload.facts(size, random.Random(seed)))
     next(stages)
     before, start = megabytes(), clock()
     next(stages)
-    loaded = clock()
+    loaded, compiling[0] = clock(), 0.0
     firings = next(stages)
     ran, peak = clock(), megabytes()
     answer = sorted(next(stages))
     digest = zlib.crc32("".join(answer).encode())
     return {"load": loaded - start, "run": ran - loaded, "megabytes": peak - before, "firings": firings,
-            "count": len(answer), "digest": digest}  # fmt: skip
+            "compiling": compiling[0], "count": len(answer), "digest": digest}  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -25,43 +25,57 @@ def must_agree(workload, ours, theirs, *keys):
         sys.exit(f"{workload.name}: results differ\n{ours}\n{theirs}")
 
 
+def table(title, *headings):
+    print(f"\n{title}\n\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+
+
+def speeds(peer, ours):
+    """With our compiling, and without it: the peer builds its network before its clock starts."""
+    return peer["run"] / ours["run"], peer["run"] / (ours["run"] - ours["compiling"])
+
+
+def means(rows, digits):
+    return [f"{geometric_mean(column):.{digits}f}x" for column in zip(*rows, strict=True)]
+
+
 def against_clips(workloads, size_name, seed, repeats):
-    print(f"\n.clp programs against CLIPS, {size_name} size\n")
-    print(
-        "| Program | Size | Firings | CLIPS s | Ours s | Speed | Load: CLIPS s | ours s | MB: CLIPS | ours |"
+    table(
+        f".clp programs against CLIPS, {size_name} size",
+        *("Program", "Size", "Firings", "CLIPS s", "Ours s", "Speed", "Speed, compiled"),
+        *("Load s: CLIPS, ours", "MB: CLIPS, ours"),
     )
-    print("|---" * 10 + "|")
     ratios = []
     for workload in workloads:
         size = workload.sizes[SIZES.index(size_name)]
         real, ours = (contend(side, workload, size, seed, repeats) for side in ("clips", "clp"))
         must_agree(workload, ours, real, "firings", "digest")
-        ratios.append(real["run"] / ours["run"])
+        ratios.append(speeds(real, ours))
         print(
             f"| {workload.name} | {size:,} | {real['firings']:,} | {real['run']:.3f} | {ours['run']:.3f} "
-            f"| {ratios[-1]:.2f}x | {real['load']:.3f} | {ours['load']:.3f} "
-            f"| {real['megabytes']:.0f} | {ours['megabytes']:.0f} |",
+            f"| {ratios[-1][0]:.2f}x | {ratios[-1][1]:.2f}x | {real['load']:.3f}, {ours['load']:.3f} "
+            f"| {real['megabytes']:.0f}, {ours['megabytes']:.0f} |",
             flush=True,
         )
-    print(f"\ngeometric mean {geometric_mean(ratios):.2f}x")
+    print(f"| geometric mean | | | | | {' | '.join(means(ratios, 2))} | | |")
 
 
 def against_experta(workloads, seed, repeats):
-    print("\nPython classes against stock Experta\n")
-    print("| Program | Size | Stock s | Ours s | Speed | Unchanged, in Experta's order s | Speed |")
-    print("|---" * 7 + "|")
-    ratios = {"python": [], "unchanged": []}
+    table(
+        "Python classes against stock Experta",
+        *("Program", "Size", "Stock s", "Ours s", "Speed", "Speed, compiled"),
+        *("Unchanged: speed", "Unchanged: compiled"),
+    )
+    ratios = []
     for workload in (workload for workload in workloads if workload.python_size):
         size = workload.python_size
-        stock = contend("experta", workload, size, seed, repeats)
-        row = f"| {workload.name} | {size:,} | {stock['run']:.2f} |"
-        for side, found in ratios.items():
-            ours = contend(side, workload, size, seed, repeats)
-            must_agree(workload, ours, stock, "digest" if workload.one_answer else "count")
-            found.append(stock["run"] / ours["run"])
-            row += f" {ours['run']:.3f} | {found[-1]:.0f}x |"
-        print(row, flush=True)
-    print("\ngeometric means " + " and ".join(f"{geometric_mean(found):.0f}x" for found in ratios.values()))
+        sides = ("experta", "python", "unchanged")
+        stock, ours, unchanged = (contend(side, workload, size, seed, repeats) for side in sides)
+        for each in (ours, unchanged):
+            must_agree(workload, each, stock, "digest" if workload.one_answer else "count")
+        ratios.append((*speeds(stock, ours), *speeds(stock, unchanged)))
+        times = f"{stock['run']:.2f} | {ours['run']:.3f}"
+        print(f"| {workload.name} | {size:,} | {times} | {' | '.join(means(ratios[-1:], 0))} |", flush=True)
+    print(f"| geometric mean | | | | {' | '.join(means(ratios, 0))} |")
 
 
 def main(arguments=None):

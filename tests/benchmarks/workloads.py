@@ -67,7 +67,7 @@ def sudoku_facts(size, rng):
 def zebra_facts(size, rng):
     things = """english spanish ukrainian norwegian japanese red ivory green yellow blue dog snails fox horse
         zebra coffee tea milk juice water old-gold chesterfield lucky-strike parliament kools""".split()  # noqa: SIM905
-    return [("thing", {"name": name}) for name in rng.sample(things, len(things))]
+    return [("thing", {"name": name, "houses": size}) for name in rng.sample(things, len(things))]
 
 
 def closure_facts(size, rng):
@@ -118,12 +118,12 @@ WORKLOADS = [
         "knn", lambda size: BUILTINS["slides-knn"].twin, knn_facts, "prediction", (200, 630, 2000), 200, False
     ),
     Workload("manners", program("manners"), manners_facts, "place", (32, 128, 256), 32, False),
-    Workload("sudoku", program("sudoku"), sudoku_facts, "solved", (3, 4, 6), 2),
-    Workload("zebra", program("zebra"), zebra_facts, "answer", (5, 5, 5), 5),
-    Workload("closure", program("closure"), closure_facts, "reach", (50, 400, 1260), 50),
-    Workload("counter", program("counter"), counter_facts, "counter", (10_000, 10**5, 10**6), 10_000),
-    Workload("flat", flat_rules, flat_facts, "discount", (2000, 10**5, 10**6), 2000),
-    Workload("churn", program("churn"), churn_facts, "record", (10**4, 10**5, 10**6), 2000),
+    Workload("sudoku", program("sudoku"), sudoku_facts, "solved", (3, 4, 6), 3),
+    Workload("zebra", program("zebra"), zebra_facts, "answer", (5, 7, 8), 6),
+    Workload("closure", program("closure"), closure_facts, "reach", (50, 400, 1260), 70),
+    Workload("counter", program("counter"), counter_facts, "counter", (10_000, 10**5, 10**6), 30_000),
+    Workload("flat", flat_rules, flat_facts, "discount", (2000, 10**5, 10**6), 4000),
+    Workload("churn", program("churn"), churn_facts, "record", (10**4, 10**5, 10**6), 20_000),
 ]
 if CLIPS_EXAMPLES.exists():
     WORKLOADS.append(Workload("clips-sudoku", clips_sudoku, lambda size, rng: [], "possible", (1, 17, 18)))

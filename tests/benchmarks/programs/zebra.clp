@@ -1,14 +1,15 @@
 ;; The zebra puzzle: one long join over every place that each thing could have.
+;; With more than five houses it has many answers, and far more partial matches.
 
 (deftemplate at (slot thing) (slot house))
-(deftemplate thing (slot name))
+(deftemplate thing (slot name) (slot houses))
 (deftemplate answer (slot water) (slot zebra))
 
 (defrule spread
   (declare (salience 1))
-  (thing (name ?name))
+  (thing (name ?name) (houses ?houses))
   =>
-  (loop-for-count (?house 1 5) (assert (at (thing ?name) (house ?house)))))
+  (loop-for-count (?house 1 ?houses) (assert (at (thing ?name) (house ?house)))))
 
 (defrule solve
   (at (thing english) (house ?n1))

@@ -19,7 +19,7 @@ WATCHING = [("facts", "rules", "activations", "focus"), ("facts", "rules"), ()]
 def seeds(request, monkeypatch):
     """Half of the shares take at once the short cuts that only long runs otherwise would."""
     if request.param % 2:
-        monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 2)
+        monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 1)
         monkeypatch.setattr(sweep, "MIN_GROWTH", -1)
         monkeypatch.setattr(sweep, "GROWTH_PER_ITEM", -1)
         monkeypatch.setattr(sweep, "MIN_INTERVAL", 1)
