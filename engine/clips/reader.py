@@ -25,9 +25,10 @@ _MOST_REMEMBERED = 50_000
 _ENDS_WORD = r'\s\x00-\x1f\x7f"()&|~;'
 _WORD = rf"[^{_ENDS_WORD}][^{_ENDS_WORD}<]*"
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
+_SPACED = r'[^()"&|~;<?\x00-\x08\x0e-\x1b\x7f]*+'
 _TOKEN = re.compile(
     rf"""
-      ( \( [^()"&|~;<?\x00-\x08\x0e-\x1b\x7f]*+ \) )   # a list of plain words, as most facts are
+      ( \( {_SPACED} (?: \? (?=[^\W\d_]|[\s)*]) {_SPACED} )* \) )   # a list that spaces alone cut up
     | [()&|~]
     | {_STRING} | "
     | ;[^\n]*

@@ -139,7 +139,9 @@ class PatternPlan:
                 continue
             self.specificity += _specificity(constraint)
             check = self._check(constraint, place, self.scope)
-            if all(used.level == self.level for used in places([check])):
+            if type(check) is Equals:  # the commonest, which needs no scope
+                own.append(Equals(_own(place), check.value))
+            elif all(used.level == self.level for used in places([check])):
                 own.append(self._check(constraint, _own(place), _own_scope(self.scope)))
             else:
                 self.checks.append(check)

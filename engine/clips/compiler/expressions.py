@@ -7,6 +7,14 @@ from contextlib import suppress
 
 from defrule.clips import kinds
 from defrule.clips.compiler import support
+from defrule.clips.compiler.inlining import (
+    SELF_CHECKING,
+    SHORT_CUTS,
+    SMALL,
+    TYPE_CONDITIONS,
+    TYPE_TESTS,
+    WRITTEN_BY_PYTHON,
+)
 from defrule.clips.compiler.writer import Value, Writer
 from defrule.clips.functions import BUILTINS, Builtin
 from defrule.clips.functions.multifields import create
@@ -24,37 +32,9 @@ from defrule.clips.kinds import (
 )
 from defrule.clips.nodes import Call, Constant, Global, If, Node, Variable
 from defrule.errors import EvaluationError
-from defrule.values import FALSE, TRUE, InstanceName, String, WholeFloat, from_python, number
+from defrule.values import FALSE, TRUE, String, WholeFloat, from_python, number
 
 COMPARISONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", "<>": "!=", "eq": "==", "neq": "!="}
-_TYPE_TESTS = {
-    "numberp": NUMBER,
-    "integerp": INTEGER,
-    "floatp": FLOAT,
-    "symbolp": SYMBOL,
-    "stringp": frozenset({String}),
-    "multifieldp": MULTIFIELD,
-}
-_SMALL = 2**30 - 1  # Python compares integers of one digit fastest
-_FRACTION: kinds.Types = frozenset({float})
-_TYPE_CONDITIONS = {INTEGER: "is int", _FRACTION: "is float", MULTIFIELD: "is tuple", FIELD: "is not tuple"}
-# For a common call: its arguments' usual types, what else must hold, and then its value.
-_SHORT_CUTS: dict[str, tuple[tuple[kinds.Types, ...], str, str]] = {
-    "mod": ((INTEGER, INTEGER), "{0} >= 0 and {1} > 0", "{0} % {1}"),
-    "div": ((INTEGER, INTEGER), "{0} >= 0 and {1} > 0", "{0} // {1}"),
-    "abs": ((INTEGER,), f"{{0}} > -{_SMALL}", "abs({0})"),
-    "max": ((INTEGER, INTEGER), "", "{1} if {1} > {0} else {0}"),
-    "min": ((INTEGER, INTEGER), "", "{1} if {1} < {0} else {0}"),
-    "round": ((_FRACTION,), "0.0 < {0} < 1e15", "int({0}) + ({0} % 1.0 >= 0.5)"),
-    "integer": ((_FRACTION,), "-1e15 < {0} < 1e15", "int({0})"),
-    "length$": ((MULTIFIELD,), "", "len({0})"),
-    "nth$": ((INTEGER, MULTIFIELD), "0 < {0} <= len({1})", "{1}[{0} - 1]"),
-    "first$": ((MULTIFIELD,), "", "{0}[:1]"),
-    "rest$": ((MULTIFIELD,), "", "{0}[1:]"),
-    "member$": ((FIELD, MULTIFIELD), "", f"{{1}}.index({{0}}) + 1 if {{0}} in {{1}} else {FALSE!r}"),
-}
-_SELF_CHECKING = {"+", "-", "/", "<", "<=", ">", ">="}  # given one number, they refuse all but another
-_WRITTEN_BY_PYTHON = frozenset({str, String, InstanceName, int})
 _MOST_INLINED = 8  # operands; Python's compiler recurses once for each
 
 
@@ -108,7 +88,7 @@ class Expressions(Writer):
         first, again = self.named(value.unwrapped or value.text)
         if value.types == FLOAT:
             return Value(f"({self.ref(WholeFloat)}({again}) if {first}.is_integer() else {again})", FLOAT)
-        fits = f"type({first}) is int and -{_SMALL} < {again} < {_SMALL}"
+        fits = f"type({first}) is int and -{SMALL} < {again} < {SMALL}"
         return Value(f"({again} if {fits} else {self.ref(number)}({again}))", value.types)
 
     def _variable(self, node: Variable) -> Value:
@@ -182,8 +162,8 @@ class Expressions(Writer):
         name, arguments = node.name, node.arguments
         if name == "create$":
             return Value(self.multifield(arguments), MULTIFIELD)
-        if name in _TYPE_TESTS:
-            return Value(f"(type({self.value(arguments[0]).text}) in {self.ref(_TYPE_TESTS[name])})", BOOL)
+        if name in TYPE_TESTS:
+            return Value(f"(type({self.value(arguments[0]).text}) in {self.ref(TYPE_TESTS[name])})", BOOL)
         if name in ("eq", "neq"):
             return self._equality(name, [self.value(each) for each in arguments])
         if name in COMPARISONS and (name != "<>" or len(arguments) == 2):
@@ -193,15 +173,15 @@ class Expressions(Writer):
             return self._arithmetic(node)
         if self.native and name in ("str-cat", "sym-cat"):
             return self._concatenation(node)
-        if self.native and name in _SHORT_CUTS and len(arguments) == len(_SHORT_CUTS[name][0]):
-            return self._short_cut(node, *_SHORT_CUTS[name])
+        if self.native and name in SHORT_CUTS and len(arguments) == len(SHORT_CUTS[name][0]):
+            return self._short_cut(node, *SHORT_CUTS[name])
         return None
 
     def _short_cut(self, node: Call, usual: Sequence[kinds.Types], proviso: str, result: str) -> Value:
         values = [self.value(argument) for argument in node.arguments]
         firsts, names = zip(*(self.named(value.text) for value in values), strict=True)
         tests = [
-            f"(type({first}) {_TYPE_CONDITIONS[wanted]})"
+            f"(type({first}) {TYPE_CONDITIONS[wanted]})"
             for first, value, wanted in zip(firsts, values, usual, strict=True)
             if not value.types <= wanted or not first.isidentifier()
         ]
@@ -220,12 +200,12 @@ class Expressions(Writer):
     def _concatenation(self, node: Call) -> Value:
         parts = []
         for index, value in enumerate(map(self.value, node.arguments)):
-            if value.types <= _WRITTEN_BY_PYTHON:
+            if value.types <= WRITTEN_BY_PYTHON:
                 parts.append(value.text)
             else:
                 first, again = self.named(value.text)
                 other = f"{self.ref(support.part)}({self.ref(self.builtin(node.name))}, {index}, {again})"
-                parts.append(f"({again} if type({first}) in {self.ref(_WRITTEN_BY_PYTHON)} else {other})")
+                parts.append(f"({again} if type({first}) in {self.ref(WRITTEN_BY_PYTHON)} else {other})")
         text = f"'{'%s' * len(parts)}' % ({', '.join(parts)},)"
         if node.name == "sym-cat":
             return Value(self.site(node, text), SYMBOL)
@@ -255,9 +235,7 @@ class Expressions(Writer):
                 text, again = (text, text) if repeatable else self.named(text)
                 suspects.append((index, again))
             beside_number = index == 1 or (index == 0 and _is_number(node.arguments[1]))
-            plain = (
-                value.raw or value.types <= {int, float} or (beside_number and node.name in _SELF_CHECKING)
-            )
+            plain = value.raw or value.types <= {int, float} or (beside_number and node.name in SELF_CHECKING)
             # `+` refuses what is not a number, and makes a WholeFloat a float.
             texts.append(text if plain else f"+{text}")
             types.append(value.types if value.types <= NUMBER else NUMBER)
@@ -271,7 +249,7 @@ class Expressions(Writer):
         total = texts[0]
         for text in texts[1:]:
             result, last = self.source.local(), f"{total} {operator} {text}"
-            fits = f"-{_SMALL} < ({result} := {last}) < {_SMALL}"
+            fits = f"-{SMALL} < ({result} := {last}) < {SMALL}"
             total = f"({result} if {fits} else {self.ref(support.wrapped)}({result}))"
         if all(each == INTEGER for each in types):
             return Value(self.site(node, total, suspects), INTEGER)
