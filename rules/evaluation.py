@@ -19,6 +19,7 @@ Folds = int | Literal["loo"]
 Progress = Callable[[int, int], object]  # given the steps done, and their total
 
 SECONDS_WORTH_SHARING = 3.0  # starting worker processes takes about one
+WARM_UP = 0.3  # the seconds that a first fit may spend on imports and compiling
 
 
 def count_folds(table: Table, folds: Folds) -> int:
@@ -95,15 +96,17 @@ class _Fold:
         return predict(model, self.table.take(np.flatnonzero(held_out)), self.observe, self.neighbours)
 
 
+def is_worth_sharing(seconds_each: float, folds: int) -> bool:
+    return seconds_each * folds > SECONDS_WORTH_SHARING
+
+
 def _run(fold: _Fold, count: int, jobs: int | None) -> Iterator[Predictions]:
     done = 0
     while done < count and jobs in (None, 1):
         start = perf_counter()
         yield fold(done)
         done += 1
-        # The first fold may spend a second on imports and compiling, which says nothing about the rest.
-        seconds = perf_counter() - start - (done == 1)
-        if jobs is None and seconds * (count - done) > SECONDS_WORTH_SHARING:
+        if jobs is None and is_worth_sharing(perf_counter() - start - WARM_UP * (done == 1), count - done):
             jobs = -1
     if done < count:
         yield from _in_parallel(fold, range(done, count), jobs)

@@ -20,7 +20,9 @@ def knn_variant(k: int, search: Search, keeping: bool) -> Any:
             """The driver reads the Prediction facts."""
 
     rules = _keeping_distances(Quiet) if keeping else Quiet
-    return {"indexed": _with_index, "gathered": _gathering}[search](rules) if search != "pairwise" else rules
+    if search == "pairwise":
+        return rules
+    return _with_index(rules) if search == "indexed" else _gathering(rules)
 
 
 def _with_index(base: Any) -> Any:

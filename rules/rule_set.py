@@ -1,4 +1,4 @@
-"""What ID3, PRISM and 1R learn, and how it predicts: by running in the engine."""
+"""What ID3, PRISM and 1R learn, and how it predicts: by running those rules or, if they are many, in bulk."""
 
 from __future__ import annotations
 

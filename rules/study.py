@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,15 @@ from numpy.typing import NDArray
 
 from defrule.errors import DefruleError
 from defrule.facts.table import Table, Value
-from defrule.rules.evaluation import Folds, Progress, count_folds, cross_validate, predict
+from defrule.rules.evaluation import (
+    WARM_UP,
+    Folds,
+    Progress,
+    count_folds,
+    cross_validate,
+    is_worth_sharing,
+    predict,
+)
 from defrule.rules.learner import Learner, Observer, Predictions
 from defrule.rules.scores import ClassScores, Scores, score
 
@@ -67,6 +76,14 @@ class Study:
     @cached_property
     def model(self) -> Any:
         return self.learner.fit(self.training, self.observe)
+
+    def learn(self, learner: Learner) -> None:
+        """Fits the model now, perhaps with other settings. If that is slow, no fold needs to prove it."""
+        start = perf_counter()
+        self.model = learner.fit(self.training, self.observe)
+        if self.folds and self.jobs is None:
+            seconds = perf_counter() - start - WARM_UP
+            self.jobs = -1 if is_worth_sharing(seconds, count_folds(self.training, self.folds)) else None
 
     @cached_property
     def predictions(self) -> Predictions:

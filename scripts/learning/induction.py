@@ -21,7 +21,7 @@ def run(learner: Learner, request: Request, explaining: Learner | None = None) -
     require_classes(session.data.table)
     study = session.study(learner)
     with session.progress_bar("learning"):
-        study.model = (explaining or learner).fit(study.training, session.observe)
+        study.learn(explaining or learner)
         model: RuleSet = study.model
         accuracy = model.training_accuracy(study.training)
     for step in model.working:

@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.learners [commands] [python] [formats] [--rows 150,20000,1000000]
 
-Every contestant runs in a process of its own, which gives its peak memory. Needs a POSIX system.
+Prints Markdown tables. Every contestant runs in a process of its own, which gives its peak memory (that of
+the largest process, if it starts workers). Needs a POSIX system.
 """
 
 import argparse
@@ -25,8 +26,9 @@ WEKA_JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 ROOT = Path(__file__).parents[2]
 FEATURES = [f"f{number}" for number in range(8)]
 LEVELS = ("low", "mid", "high", "top")
-NOISE = 0.05
-MOST_WORKBOOK_ROWS = 200_000
+MOST_ROWS = {".xlsx": 50_000, ".fct": 200_000}
+OUR_LIMIT = 3600  # seconds
+QUICK = 2.5  # seconds, under which the best of three runs counts
 
 # Weka's Id3 and Prism take only nominal features.
 COMMANDS = {
@@ -45,9 +47,19 @@ class Run:
 
 
 def run(command, limit):
+    first = run_once(command, limit)
+    more = [run_once(command, limit) for _ in range(2)] if first.seconds < QUICK and first.output else []
+    return min([first, *more], key=lambda result: result.seconds)
+
+
+def run_once(command, limit):
+    # An installed package has its bytecode on disk.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, cwd=ROOT)
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=errors, cwd=ROOT, env=environment
+        )
         timer = threading.Timer(limit, process.terminate)
         timer.start()
         _, status, usage = os.wait4(process.pid, 0)
@@ -64,25 +76,25 @@ def run(command, limit):
 def run_here(job, *arguments, limit):
     """Run one of the functions below, which times itself."""
     call = f"from tests.benchmarks.learners import {job}; {job}(*{arguments!r})"
-    result = run([sys.executable, "-c", call], limit)
+    result = run_once([sys.executable, "-c", call], limit)
     if result.output is None:
         return result, None
     result.seconds, answer = json.loads(result.output)
     return result, answer
 
 
-def make_data(rows, seed, places=None):
+def make_data(rows, seed, noise, places=None):
     """Three classes that depend on three of eight features, with some labels wrong."""
     chance = np.random.default_rng(seed)
     x = chance.random((rows, len(FEATURES)))
     quarters = (x * 4).astype(int)
     y = np.where(quarters[:, 0] > 1, 0, np.where(quarters[:, 1] + quarters[:, 2] > 3, 1, 2))
-    y = np.where(chance.random(rows) < NOISE, chance.integers(3, size=rows), y)
+    y = np.where(chance.random(rows) < noise, chance.integers(3, size=rows), y)
     return (x.round(places) if places else x), quarters, np.array(["a", "b", "c"])[y]
 
 
-def write_data(path, kind, rows, seed):
-    x, quarters, y = make_data(rows, seed, places=5)
+def write_data(path, kind, rows, seed, noise):
+    x, quarters, y = make_data(rows, seed, noise, places=5)
     cells = x if kind == "numeric" else np.array(LEVELS, object)[quarters]
     records = ([*row.tolist(), str(label)] for row, label in zip(cells, y, strict=True))
     if path.endswith(".xlsx"):
@@ -113,60 +125,81 @@ def _lines(path, kind, records):
     yield from (line.replace(",", ";").replace(".", ",") for line in lines) if "german" in path else lines
 
 
-def made(folder, name, kind, rows, seed):
+def made(folder, name, kind, rows, options):
     """Written by a child, since a child's peak memory starts from its parent's."""
     path = Path(folder, f"{kind}-{rows}-{name}")
     if not path.exists():
-        run_here("write_data", str(path), kind, rows, seed, limit=3600)
+        run_here("write_data", str(path), kind, rows, options.seed, options.noise, limit=OUR_LIMIT)
     return str(path)
 
 
+def peer_limit(ours, options):
+    """A peer is never stopped before it has had longer than we took."""
+    return max(options.limit, 1.1 * ours.seconds)
+
+
+def heading(title):
+    print(f"\n### {title}\n")
+    line("Work", "Rows", "defrule", "Peer", "Its time", "Ratio", "MB, ours and its", "Check")
+    line("---", "--:", "--:", "---", "--:", "--:", "--:", "---")
+
+
+def line(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
 def show(work, rows, ours, peer_name, peer, agreement):
-    def figures(result):
-        return f"{'>' if result.output is None else ' '}{result.seconds:8.3f} s {result.megabytes:6.0f} MB"
+    def seconds(result):
+        return f"{result.seconds:.3g} s" if result.output else f"stopped at {result.seconds:.0f} s"
 
     ratio = peer.seconds / ours.seconds
-    bound = [" >", "<?"][ours.output is None][peer.output is None]  # "?" if both were stopped
-    print(
-        f"{work:<14}{rows:>10,}  ours{figures(ours)}  {peer_name:<12}{figures(peer)}"
-        f"  {bound}{ratio:7.2f}x  {agreement}",
-        flush=True,
+    bound = "under " if not ours.output else "over " if not peer.output else ""
+    memory = f"{ours.megabytes:.0f}, {peer.megabytes:.0f}"
+    line(
+        work, f"{rows:,}", seconds(ours), peer_name, seconds(peer), f"{bound}{ratio:.2f}x", memory, agreement
     )
     return ratio
 
 
-def whole_commands(folder, sizes, seed, limit):
-    """The folds differ, so accuracy need agree only within chance, and the rows that Weka leaves out."""
+def whole_commands(folder, options):
     if not (WEKA_JAR.exists() and shutil.which("java")):
-        print("Weka is not installed; set WEKA_JAR")
+        print("\nWeka is not installed; set WEKA_JAR")
         return True
+    heading("Whole 10-fold commands")
     agreed = True
-    for rows in sizes:
-        ratios, caveat = [], ""
+    for rows in options.rows or (150, 20_000, 200_000):
+        ratios, bound = [], ""
         for name, ((scheme, *settings), kind) in COMMANDS.items():
-            path = made(folder, "data.arff", kind, rows, seed)
-            ours = run([sys.executable, "-m", "defrule", name, path, "--cv", 10], limit)
-            java = ["java", "-Xmx4g", "-cp", WEKA_JAR, f"weka.classifiers.{scheme}"]
-            weka = run([*java, *settings, "-t", path, "-x", 10, "-v"], limit)  # -v: no test on training rows
-            agreement = "not checked"
+            path = made(folder, "data.arff", kind, rows, options)
+            ours = run([sys.executable, "-m", "defrule", name, path, "--cv", 10], OUR_LIMIT)
+            java = ["java", "-Xmx4g", "-cp", WEKA_JAR, f"weka.classifiers.{scheme}", *settings]
+            weka = run([*java, "-t", path, "-x", 10, "-v"], peer_limit(ours, options))  # -v: no training test
+            close, agreement = True, "not checked"
             if ours.output and weka.output:
-                right = int(re.search(r"seed 1: (\d+) of", ours.output)[1]) / rows
-                theirs = int(re.search(r"Correctly Classified Instances +(\d+)", weka.output)[1]) / rows
-                unclassified = re.search(r"UnClassified Instances +(\d+)", weka.output)
-                chance = 0.01 + 1.5 / rows**0.5
-                close = (
-                    -chance <= right - theirs <= chance + (int(unclassified[1]) if unclassified else 0) / rows
-                )
-                agreed &= close
-                agreement = f"accuracy {right:.3f} and {theirs:.3f}" + ("" if close else " DIFFER")
+                close, agreement = accuracies(ours.output, weka.output, rows)
             else:
-                caveat = ", counting stopped runs at the limit"
-            ratios.append(show(f"{name} --cv 10", rows, ours, "Weka", weka, agreement))
-        print(f"{'geometric mean':<14}{rows:>10,}  {geometric_mean(ratios):.2f}x{caveat}")
+                bound = "over "
+            agreed &= close
+            ratios.append(show(f"`{name}`, {kind}", rows, ours, "Weka", weka, agreement))
+        line(
+            "**Geometric mean**", f"{rows:,}", "", "", "", f"**{bound}{geometric_mean(ratios):.2f}x**", "", ""
+        )
     return agreed
 
 
-def fit_and_predict(name, rows, seed):
+def accuracies(ours, weka, rows):
+    """The folds differ, so accuracy need agree only within chance, and the rows that Weka leaves out."""
+    right = int(re.search(r"seed 1: (\d+) of", ours)[1]) / rows
+    theirs = int(re.search(r"Correctly Classified Instances +(\d+)", weka)[1]) / rows
+    unclassified = re.search(r"UnClassified Instances +(\d+)", weka)
+    left_out = int(unclassified[1]) / rows if unclassified else 0
+    chance = 0.01 + 1.5 / rows**0.5
+    close = -chance <= right - theirs <= chance + left_out
+    note = f" ({left_out:.1%} unclassified)" if left_out else ""
+    return close, f"{right:.1%} and {theirs:.1%} right{note}" + ("" if close else " DIFFER")
+
+
+def fit_and_predict(name, rows, seed, noise):
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.tree import DecisionTreeClassifier
 
@@ -178,25 +211,27 @@ def fit_and_predict(name, rows, seed):
         "id3": ID3Classifier(),
         "id3 peer": DecisionTreeClassifier(criterion="entropy"),
     }[name]
-    x, _, y = make_data(rows + max(rows // 10, 15), seed)
+    x, _, y = make_data(rows + max(rows // 10, 15), seed, noise)
     start = time.perf_counter()
     predicted = estimator.fit(x[:rows], y[:rows]).predict(x[rows:])
     print(json.dumps([time.perf_counter() - start, predicted.tolist()]))
 
 
-def through_python(_folder, sizes, seed, limit):
+def through_python(_folder, options):
     """Fit, then predict a tenth as many rows. KNN must agree on every row; trees break ties differently."""
+    heading("From Python: fit, then predict a tenth as many rows")
     agreed = True
-    for rows in sizes:
+    for rows in options.rows or (150, 10_000, 100_000):
+        data = rows, options.seed, options.noise
         for name, least in ("knn", 1), ("id3", 0.9 if rows > 1000 else 0.6):
-            ours, mine = run_here("fit_and_predict", name, rows, seed, limit=limit)
-            peer, theirs = run_here("fit_and_predict", f"{name} peer", rows, seed, limit=limit)
+            ours, mine = run_here("fit_and_predict", name, *data, limit=OUR_LIMIT)
+            peer, theirs = run_here("fit_and_predict", f"{name} peer", *data, limit=peer_limit(ours, options))
             agreement = "not checked"
             if mine and theirs:
                 same = np.mean(np.array(mine) == np.array(theirs))
                 agreed &= bool(same >= least)
                 agreement = f"{same:.1%} the same" + ("" if same >= least else " DIFFER")
-            show(f"{name} in Python", rows, ours, "scikit-learn", peer, agreement)
+            show(name.upper(), rows, ours, "scikit-learn", peer, agreement)
     return agreed
 
 
@@ -229,7 +264,7 @@ def read_peer(path):
     print(json.dumps([time.perf_counter() - start, sum(columns[name].sum() for name in FEATURES)]))
 
 
-def formats(folder, sizes, seed, limit):
+def formats(folder, options):
     peers = {
         "a.csv": "pandas",
         "german.csv": "pandas",
@@ -237,38 +272,51 @@ def formats(folder, sizes, seed, limit):
         "a.xlsx": "pandas",
         "a.fct": "CLIPS",
     }
+    heading("Reading a file of eight numbers and a class in each row")
     agreed = True
-    for rows in sizes:
+    for rows in options.rows or (20_000, 200_000):
         for name, peer_name in peers.items():
-            if name.endswith(".xlsx") and rows > MOST_WORKBOOK_ROWS:
+            if rows > MOST_ROWS.get(Path(name).suffix, rows):
                 continue
-            path = made(folder, name, "numeric", rows, seed)
-            ours, mine = run_here("read_ours", path, limit=limit)
-            peer, theirs = run_here("read_peer", path, limit=limit)
+            path = made(folder, name, "numeric", rows, options)
+            ours, mine = run_here("read_ours", path, limit=OUR_LIMIT)
+            peer, theirs = run_here("read_peer", path, limit=peer_limit(ours, options))
             agreement = "not checked"
             if mine and theirs:
                 agreed &= (same := bool(np.isclose(mine, theirs, rtol=1e-9)))
                 agreement = "same sum" if same else "sums DIFFER"
-            show(name.removeprefix("a."), rows, ours, peer_name, peer, agreement)
+            show(
+                "csv, decimal commas" if "german" in name else name.removeprefix("a."),
+                rows,
+                ours,
+                peer_name,
+                peer,
+                agreement,
+            )
     return agreed
 
 
 PARTS = {"commands": whole_commands, "python": through_python, "formats": formats}
 
 
+def sizes(text):
+    return [int(size) for size in text.split(",")]
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--rows", default="150,20000,100000", help="sizes, with commas between")
+    parser.add_argument("--rows", type=sizes, help="sizes, with commas between; each part has its own")
+    parser.add_argument("--noise", type=float, default=0.05, help="the share of labels drawn at random")
     parser.add_argument("--seed", type=int, default=int.from_bytes(os.urandom(3)))
-    parser.add_argument("--limit", type=float, default=120, help="seconds before a contestant is stopped")
+    parser.add_argument("--limit", type=float, default=30, help="seconds before a slower peer is stopped")
     options = parser.parse_args(arguments)
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
-    sizes = [int(size) for size in options.rows.split(",")]
-    print(f"seed {options.seed}; a ratio above 1 means that defrule is faster")
+    print(f"Seed {options.seed}, {options.noise:.0%} of labels random. Above 1x, defrule is faster.")
+    print("Where a peer was stopped, the ratio is only a lower bound, and the results are not checked.")
     with tempfile.TemporaryDirectory() as folder:
-        agreed = [PARTS[part](folder, sizes, options.seed, options.limit) for part in options.parts or PARTS]
+        agreed = [PARTS[part](folder, options) for part in options.parts or PARTS]
     return 0 if all(agreed) else 1
 
 
