@@ -38,6 +38,7 @@ class Blocks:
         wide = np.repeat(np.array(steps) > 1, sizes)
         wide[np.cumsum(sizes) - 1] = False
         self._wide = np.flatnonzero(wide)
+        self._stands_apart = ~(wide & np.roll(wide, 1))
         lengths = np.array([size - 1 for size, step in zip(sizes, steps, strict=True) if step > 1])
         self._ends = np.repeat(np.cumsum(lengths), lengths)
         self._starts = self._ends - np.repeat(lengths, lengths)
@@ -56,9 +57,19 @@ class Blocks:
         blocks: Array = self._wide[(hopes >= reached) & (t > 0)]
         return blocks
 
+    def others(self, promising: Array, p: Array, t: Array) -> tuple[Array, Array, Array]:
+        """Each run of the blocks between those, with its lowest value, p and t."""
+        starts_run = self._stands_apart.copy()
+        starts_run[promising] = starts_run[promising + 1] = True
+        runs = starts_run.nonzero()[0]
+        p, t = np.add.reduceat(p, runs), np.add.reduceat(t, runs)
+        t[runs.searchsorted(promising)] = 0
+        occurring = t.nonzero()[0]
+        return self.firsts[runs[occurring]], p[occurring], t[occurring]
+
     def members(self, blocks: Array) -> Array:
         """The rows in these blocks and their values, as two parallel arrays."""
-        return np.hstack([self._members[-1], *map(self._members.__getitem__, blocks.tolist())])
+        return np.concatenate([self._members[n] for n in (-1, *blocks.tolist())], axis=1)  # the last is empty
 
     def _sides(self, counts: Array) -> Array:
         """What its feature has before each block, and after it."""

@@ -124,18 +124,15 @@ class Covering:
         return values, p[values], t[values]
 
     def _closer(self, p: Array, t: Array) -> tuple[Array, Array, Array]:
-        """Counts the promising blocks by value. Each of the others passes for its lowest value."""
+        """Counts the promising blocks by value. Each run of the others passes for its lowest value."""
         promising = self._blocks.promising(p, t)
-        t[promising] = 0
-        rest = t.nonzero()[0]
         rows, values = self._blocks.members(promising)
         inside = self._uncovered[rows]
         for each in self._filters:
             inside &= each.passes(self.examples.features[each.column].codes[rows])
         counted = _by_value(values[inside], self._positive[rows[inside]])
-        values, p, t = map(
-            np.concatenate, zip(counted, (self._blocks.firsts[rest], p[rest], t[rest]), strict=True)
-        )
+        others = self._blocks.others(promising, p, t)
+        values, p, t = map(np.concatenate, zip(counted, others, strict=True))
         order = values.argsort(kind="stable")
         return values[order], p[order], t[order]
 
