@@ -27,8 +27,8 @@ BETWEEN, CALL, REGEX, LIKE, ILIKE = (
 __all__ = [
     "AND", "AS", "BETWEEN", "CALL", "CONTAINS", "EQ", "EXISTS", "FORALL", "GE", "GT", "ILIKE", "IS", "IS_NOT",
     "LE", "LIKE", "LOGICAL", "LT", "MATCH", "NE", "NOT", "OR", "REGEX", "TEST", "TRUTH",
-    "DefFacts", "DefruleError", "Fact", "Field", "InitialFact", "KnowledgeEngine", "L", "Listener", "LoadError",
-    "P", "Rule", "RuleError", "W", "unwatch", "watch",
+    "DefFacts", "DefruleError", "Fact", "Field", "InitialFact", "KnowledgeEngine", "L", "Listener",
+    "LoadError", "P", "Rule", "RuleError", "W", "unwatch", "watch",
 ]  # fmt: skip
 
 _IMPORTED_LATE = {

@@ -8,6 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from defrule.activation import Activation
+from defrule.chance import Random
 from defrule.errors import DefruleError
 from defrule.journal import Order, Removed
 from defrule.model import MAIN
@@ -86,9 +87,7 @@ class Agenda:
         self._note_order()
         self._runtime.network.regenerate()
         if name == "random" and self.draw is None:
-            from random import Random
-
-            self.draw_lots(Random(0).random)
+            self.draw_lots(Random().draw)
         self._runtime.reconsider()
 
     def draw_lots(self, draw: Callable[[], float]) -> None:

@@ -43,7 +43,7 @@ def towards(ends: Iterable[End]) -> Way:
 def walk(
     network: Network, relation: Relation, step: Step, only: Way | None = None, offers: bool = True
 ) -> Callable[..., Any]:
-    """The function for a fact that has passed `step`. It may go `only` one way, and be stored but not offered."""
+    """The function for a fact that has passed `step`. It may go `only` one way, and only be stored."""
     if only is None:
         network.routines.note_call(relation.enter)  # to be written again when a memory is filled
     cuts = [f"cut{n}" for n in range(1, step.splits + 1)]

@@ -102,6 +102,9 @@ def _meet_waiting(outer: Frame, join: Join, entry: Cell) -> None:
 
 
 def receive(frame: Frame, node: Node, link: str) -> None:
+    if node.arrivals is not None:
+        cells = "".join(f"{name}, " for name in frame.names(len(node.chain)))
+        frame.source.line(f"{frame.source.ref(node.arrivals)}.append(({cells}))")
     with frame.when(frame.has(scans.left_needs(node))) as inner:
         if isinstance(node, Terminal):
             _activate(inner, node, link)

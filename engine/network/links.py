@@ -76,7 +76,7 @@ def _rank_of(dependent: Any) -> Any:
 
 
 def withdraw(element: Element) -> None:
-    """Revisit what depended on a fact that has gone: each a gate that it blocked, or `(rank, action, item)`."""
+    """Revisit a departed fact's dependents: each is a gate that it blocked, or `(rank, action, item)`."""
     dependents, element.dependents = element.dependents or [], None
     if len(dependents) > 1:
         dependents.sort(key=_rank_of)

@@ -39,6 +39,7 @@ class Network:
         self.eager_rules: set[RuleDef] = set()  # these could tell if matching waited for a firing's end
         self.logical_rules: set[RuleDef] = set()
         self.look_at = 0  # the time tag after which to sweep, or to report a failure
+        self.late_nodes: list[Node] = []  # added since the last reset, while there were facts
         self.resolving = False
         self.failure: Exception | None = None
         self._postponers: dict[Node, Postponer | None] = {}
@@ -52,6 +53,9 @@ class Network:
         self.terminals[rule] = added.terminals
         self.thrift.note(added, late=now > 0)
         for node in added.nodes:
+            if now:
+                node.arrivals = []
+                self.late_nodes.append(node)
             if isinstance(node, Join) and node.is_gated:
                 node.release = self.routines.get(beta.release, node)
                 node.rank = links.rank(node.end, links.release) if node.end else ()
@@ -124,6 +128,10 @@ class Network:
     def empty(self) -> None:
         for postponer in filter(None, self._postponers.values()):
             postponer.waiting = None
+        if self.late_nodes:
+            self.regenerate()
+        while self.late_nodes:
+            self.late_nodes.pop().arrivals = None
         self.started = False
         for owner in self.memories():
             owner.memory.clear()

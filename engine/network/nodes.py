@@ -43,6 +43,10 @@ def element_in(cell: Any) -> Element | None:
     return cell if type(cell) is Element else cell.element if type(cell) is Fit else None
 
 
+def are_live(cells: tuple[Any, ...]) -> bool:
+    return all(element.alive if (element := element_in(cell)) else cell for cell in cells)
+
+
 class Step:
     """A node of a relation's tree. Children are oldest first, and are visited newest first."""
 
@@ -102,6 +106,7 @@ class Node:
         self.identity = identity  # equal for siblings that must be shared
         self.chain: tuple[Join, ...] = (*parent.chain, parent) if parent else ()  # one join per cell
         self.needs: dict[Needs, None] = {}  # any one of these will do
+        self.arrivals: list[tuple[Any, ...]] | None = None  # kept if it was added late: see `priming`
         self.linked = False  # something below must hear when its matches die
 
 

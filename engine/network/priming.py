@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from defrule.network import alpha, beta, links, scans
 from defrule.network.frame import Frame, entry_cell
 from defrule.network.layout import Addition
-from defrule.network.nodes import GroupInput, Join, Kind, Node, element_in
+from defrule.network.nodes import GroupInput, Join, Kind, Node, are_live, element_in
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def prime(network: Network, added: Addition) -> None:
     new = set(added.nodes)
     topmost = [node for node in added.nodes if node.parent not in new]
     # Replays are gathered before any is run, and blockers go first, so that no match passes twice or wrongly.
-    replays = [(node, outputs(network, node.parent) if node.parent else []) for node in topmost]
+    replays = [(node, _replay(network, node.parent, new) if node.parent else []) for node in topmost]
     for node, matches in sorted(replays, key=lambda replay: not isinstance(replay[0], GroupInput)):
         for cells in reversed(matches):
             link = links.adopt(*cells) if network.is_linked(node) else None
@@ -58,6 +58,12 @@ def prime(network: Network, added: Addition) -> None:
     walks = {r: alpha.walk(network, r, network.layout.trees[r], alpha.towards(added.ends)) for r in relations}
     for element in sorted((e for r in relations for e in r.table.values()), key=lambda e: e.index):
         walks[element.relation](element)
+
+
+def _replay(network: Network, parent: Join, new: set[Node]) -> list[Cells]:
+    """The memory of the frontmost old successor. If that was added late too, its order is not by age."""
+    front = next(node for node in reversed(parent.successors) if node not in new)
+    return outputs(network, parent) if front.arrivals is None else list(filter(are_live, front.arrivals))
 
 
 def outputs(network: Network, join: Join) -> list[Cells]:

@@ -1,4 +1,4 @@
-"""Generates the loops over a join's two memories. Each counts the dead that it meets, and has them dropped."""
+"""Generates the loops over a join's two memories. Each has the dead that it meets dropped."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def matching(frame: Frame, join: Join) -> Iterator[Frame]:
 def _bucket(
     frame: Frame, owner: Join | End | GroupInput, key: str, partly: bool
 ) -> Iterator[tuple[str, str]]:
-    """Yields the bucket and its count of the dead. A loop that sees it only `partly` must earn a whole pass."""
+    """Yields the bucket and its count of the dead. A loop that sees it `partly` must earn a whole pass."""
     source = frame.source
     bucket, dead = source.local(), source.local()
     source.line(f"{bucket} = {source.ref(owner.memory)}.get({key})")
@@ -62,7 +62,7 @@ def _bucket(
 
 @contextmanager
 def waiting(frame: Frame, join: Join, key: str) -> Iterator[tuple[Frame, str, str]]:
-    """Loop over a left memory, newest first. Of gates, only those that have no blocker. Yields gate and link."""
+    """Loop over a left memory, newest first, skipping gates that have a blocker. Yields gate and link."""
     source = frame.source
     gate, link, inner = source.local(), source.local(), frame.fork()
     lender = join.end if frame.network.thrift.borrows(join) else None

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from defrule.network import beta, scans
 from defrule.network.checks import predicates
 from defrule.network.frame import Cell, Frame, entry_cell
-from defrule.network.nodes import STALE, Fit, Join, Kind, Node, Terminal
+from defrule.network.nodes import STALE, Join, Kind, Node, Terminal, are_live
 from defrule.network.routines import Routine
 from defrule.source import Source
 
@@ -29,7 +29,7 @@ MAX_SEARCH_DEPTH = 8  # joins below, each a nested loop in one function
 
 
 class Postponer:
-    """Suspends the matches that enter one join, from when its searches prove large and for as long as it pays."""
+    """Suspends the matches that enter one join, once its searches prove large and while that pays."""
 
     def __init__(self, network: Network, join: Join, level: Level) -> None:
         self.network, self.level = network, level
@@ -131,7 +131,7 @@ class Suspension:
         self.results: list[Match] | None = None  # once the search has been run in full
 
     def is_alive(self) -> bool:
-        return all((cell.element if type(cell) is Fit else cell).alive for cell in self.cells)
+        return are_live(self.cells)
 
 
 def _unfold(match: Match) -> str:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from defrule.elements import Element
 from defrule.network import links
 from defrule.network.frame import Frame, entry_cell
-from defrule.network.nodes import End, GroupInput, Join
+from defrule.network.nodes import End, GroupInput, Join, are_live
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -57,6 +57,9 @@ class Sweeper:
                 network.routines.get(_swept, owner).call()
                 self._prune_links(owner)
             size += 1 + sum(map(len, owner.memory.values()))
+        for arrivals in filter(None, (node.arrivals for node in network.late_nodes)):
+            arrivals[:] = filter(are_live, arrivals)
+            size += len(arrivals)
         for element in self.elements:
             if element.dependents and len(element.dependents) > SHORT:
                 element.dependents = list(filter(self._is_live, element.dependents))

@@ -1,8 +1,8 @@
 """Memories that need not be kept, because what they would hold can be had elsewhere.
 
-A pattern's memory is not filled until something first searches it: till then the relation's table will do. And
-where a rule opens by joining a pattern with its own like, the join's left memory would be a copy of its right,
-so it borrows that one.
+A pattern's memory is not filled until something first searches it: till then the relation's table will do.
+And where a rule opens by joining a pattern with its own like, the join's left memory would be a copy of its
+right, so it borrows that one.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ class Thrift:
                 self._fill([join.end])
 
     def need(self, end: End) -> None:
-        """Fill it, and its fellows that are likely to be searched soon, so that the walk changes only once."""
+        """Fill it, and its fellows that may be searched soon, so that the walk changes only once."""
         if not end.filled:
             fellows = self._network.layout.trees[end.relation].all_ends()
             self._fill([e for e in fellows if e is end or any(j.parent or j.is_gated for j in e.joins)])

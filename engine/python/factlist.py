@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element
@@ -20,7 +20,7 @@ class FactList(Mapping[int, Any]):
         self._memory = runtime.memory
         self._elements = runtime.memory.elements
         self.declarers: dict[type, Declarer] = {}  # each class's first, which passes on misfits
-        self._by_layout: dict[Hashable, Declarer] = {}  # by class and keys
+        self._by_layout: dict[tuple[Any, ...], Declarer] = {}  # by class and keys
 
     def __getitem__(self, index: int) -> Any:
         return self._runtime.fact(self._elements[index])

@@ -143,12 +143,12 @@ def stepping(firings, facts):
     debugger.close()
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="recording|stepping")
     parser.add_argument("--firings", type=int, default=1_000_000)
     parser.add_argument("--facts", type=int, default=100_000)
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     for part in (stepping, recording):
         if part.__name__ in options.parts or not options.parts:
             part(options.firings, options.facts)

@@ -119,7 +119,7 @@ WORKLOADS = [
     ),
     Workload("manners", program("manners"), manners_facts, "place", (32, 128, 256), 32, False),
     Workload("sudoku", program("sudoku"), sudoku_facts, "solved", (3, 4, 6), 3),
-    Workload("zebra", program("zebra"), zebra_facts, "answer", (5, 7, 8), 6),
+    Workload("zebra", program("zebra"), zebra_facts, "answer", (5, 6, 7), 6),
     Workload("closure", program("closure"), closure_facts, "reach", (50, 400, 1260), 70),
     Workload("counter", program("counter"), counter_facts, "counter", (10_000, 10**5, 10**6), 30_000),
     Workload("flat", flat_rules, flat_facts, "discount", (2000, 10**5, 10**6), 4000),

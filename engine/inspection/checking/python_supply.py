@@ -68,7 +68,7 @@ def _file(rule: RuleDef) -> str | None:
 def _files(runtime: Runtime, relations: list[ClassRelation]) -> Iterator[str]:
     """Those of the rules, and of every module that has a Fact class, or the module of one, to hand."""
     yield from filter(None, map(_file, runtime.rules.values()))
-    classes = [relation.fact_class for relation in relations]
+    classes = [relation.fact_class for relation in relations if relation.name != "initial-fact"]
     homes = [sys.modules.get(each.__module__) for each in classes if not _is_ours(each.__module__)]
     wanted = {id(each) for each in (*classes, *homes) if each is not None}
     bases = {each.__module__ for each in type(runtime.engine).__mro__ if each not in KnowledgeEngine.__mro__}

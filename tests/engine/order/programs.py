@@ -228,7 +228,8 @@ class Generator:
         salience = self.random.choice([0, 0, 0, 0, 1, -1])
         focus = " (auto-focus TRUE)" if len(self.modules) > 1 and self.chance(0.3) else ""
         actions = self.actions(scope, addresses)
-        clips = f"(defrule {self.random.choice(self.modules)}::{rule_name} (declare (salience {salience}){focus})\n"
+        module = self.random.choice(self.modules)
+        clips = f"(defrule {module}::{rule_name} (declare (salience {salience}){focus})\n"
         clips += "".join(f"  {part.clips}\n" for part in (*conditions, Text("=>"), *actions)) + ")\n"
         python = f"    @Rule({''.join(c.python + ', ' for c in conditions)}salience={salience})\n"
         python += f"    def {rule_name}({', '.join(['self', *scope, *addresses])}):\n"
@@ -245,7 +246,7 @@ class Generator:
             for name, slots in TEMPLATES.items()
         )
         clips += "(deftemplate w (slot x) (multislot s) (multislot t))\n"
-        clips += "(deffunction mention () (assert (a) (b) (c) (m) (phase)))\n"  # so that every module imports these
+        clips += "(deffunction mention () (assert (a) (b) (c) (m) (phase)))\n"  # for every module to import
         clips += "".join(f"(defmodule {module} (import MAIN ?ALL))\n" for module in self.modules[1:])
         commands = [f"(assert {fact.clips})" for fact in facts]
         if len(self.modules) > 1:

@@ -1,5 +1,6 @@
 """One program's watch trace, from real CLIPS and from each of our front ends."""
 
+import faulthandler
 import io
 import re
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -34,17 +35,21 @@ def commands(program, strategy, items):
 
 
 class Oracle:
-    """Real CLIPS, in a child process: about one random program in 2,000 crashes it."""
+    """Real CLIPS, in a child process: about one random program in a thousand crashes it."""
 
     def __init__(self):
-        self.child = ProcessPoolExecutor(1)
         self.crashes = 0
+        self._start()
+
+    def _start(self):
+        self.child = ProcessPoolExecutor(1, initializer=faulthandler.disable)
 
     def trace(self, *case):
         try:
             return self.child.submit(real_trace, *case).result()
         except BrokenProcessPool:
-            self.child, self.crashes = ProcessPoolExecutor(1), self.crashes + 1
+            self.crashes += 1
+            self._start()
             return None
 
 

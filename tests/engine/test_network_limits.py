@@ -1,0 +1,116 @@
+"""Rules at the stated limits run, and those past them are refused. Dead matches do not pile up."""
+
+import gc
+import sys
+
+import pytest
+
+import defrule
+from defrule import AS, MATCH, NOT, OR, Fact, KnowledgeEngine, LoadError, Rule
+from defrule.network import routines, sweep
+
+
+class Link(Fact):
+    pass
+
+
+class Tick(Fact):
+    pass
+
+
+def engine_with(*conditions):
+    engine = type("Engine", (KnowledgeEngine,), {"only": Rule(*conditions)(lambda self: None)})()
+    engine.reset()
+    return engine
+
+
+@pytest.fixture(params=[False, True], ids=["cold", "fused"])
+def heat(request, monkeypatch):
+    if request.param:
+        monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 0)
+
+
+def test_a_chain_of_200_patterns(heat):
+    engine = engine_with(*(Link(n, getattr(MATCH, f"v{n}"), getattr(MATCH, f"v{n + 1}")) for n in range(200)))
+    engine.declare(*(Link(n, n, n + 1) for n in reversed(range(200))))
+    assert engine.run() == 1
+
+
+def test_199_negations_are_withdrawn_together(heat):
+    engine = engine_with(Tick(), *(NOT(Link(n)) for n in range(199)))
+    gone = []
+    engine.listen(type("Ear", (defrule.Listener,), {"deactivated": lambda self, each: gone.append(each)})())
+    engine.retract(engine.declare(Tick()))
+    assert len(gone) == 1 and engine.run() == 0
+
+
+def test_a_pattern_that_tests_500_fields(heat):
+    fields = " ".join(f"~{n}" for n in range(500))
+    engine = defrule.loads(f"(deffacts f (row {'x ' * 500})) (defrule r (row {fields}) =>)")()
+    engine.reset()
+    assert engine.run() == 1
+
+
+def test_a_pattern_with_30_multifields(heat):
+    fields = " ".join(f"$? {n}" for n in range(30))
+    engine = defrule.loads(
+        f"(deffacts f (row {' '.join(map(str, range(30)))})) (defrule r (row {fields}) =>)"
+    )()
+    engine.reset()
+    assert engine.run() == 1
+
+
+def nested(depth):
+    condition = Link()
+    for _ in range(depth):
+        condition = NOT(Tick(), condition)
+    return condition
+
+
+@pytest.mark.parametrize(("depth", "firings"), [(49, 0), (50, 1)])
+def test_groups_50_deep(depth, firings, heat):
+    engine = engine_with(nested(depth))
+    engine.declare(Tick(), Link())
+    assert engine.run() == firings
+
+
+@pytest.mark.parametrize(
+    ("conditions", "message"),
+    [
+        ([Link(n) for n in range(201)], "more than 200 conditions"),
+        ([OR(Link(n), Tick(n)) for n in range(40)], "more than 4096 alternatives"),
+        ([nested(51)], "more than 50 deep"),
+        ([nested(400)], "more than 50 deep"),
+    ],
+)
+def test_past_a_limit_the_rule_is_named(conditions, message):
+    with pytest.raises(LoadError, match=f"rule only.*{message}"):
+        engine_with(*conditions)
+
+
+def test_dead_matches_are_swept(monkeypatch):
+    monkeypatch.setattr(sweep, "MIN_GROWTH", 5000)
+
+    class Engine(KnowledgeEngine):
+        @Rule(AS.tick << Tick(MATCH.n), salience=1)
+        def count(self, tick, n):
+            self.modify(tick, _0=n + 1)
+
+        @Rule(Link(MATCH.x), Tick(MATCH.n), NOT(Link(0)), Link(MATCH.n))
+        def blocked(self):
+            pass
+
+        @Rule(Link(MATCH.x), Tick(), NOT(Link(MATCH.x), Tick(-1)))
+        def starved(self):
+            pass
+
+    def blocks_after(firings):
+        engine.run(firings)
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    engine = Engine()
+    engine.reset()
+    engine.declare(*map(Link, range(10)), Tick(0))
+    settled = blocks_after(1000)
+    assert blocks_after(5000) - settled < 50_000  # unswept, they would take over a million
