@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from defrule import KnowledgeEngine
-from defrule.inspection.history import LIMIT
+from defrule.inspection.recording.history import LIMIT
 from defrule.programs import Program
 from defrule.scripts import options
 
 if TYPE_CHECKING:
-    from defrule.inspection.debugger import Debugger
+    from defrule.inspection.debugging.debugger import Debugger
 
 
 @click.command("debug", cls=options.ProgramCommand, epilog=options.PROGRAM_HELP)
@@ -38,7 +38,7 @@ def command(program: Program, plain: bool, history: int) -> None:
       defrule debug my_rules.py --plain
       defrule debug family.clp < commands.txt
     """
-    from defrule.inspection.debugger import Debugger
+    from defrule.inspection.debugging.debugger import Debugger
 
     is_built_in = program.engine_class is not None
     _open(Debugger(program, history, repeatable=is_built_in), plain)
@@ -46,7 +46,7 @@ def command(program: Program, plain: bool, history: int) -> None:
 
 def debug_engine(engine: KnowledgeEngine) -> None:
     """Open the debugger on an engine that has its facts. What is unfired at `quit` stays on its agenda."""
-    from defrule.inspection.debugger import Debugger
+    from defrule.inspection.debugging.debugger import Debugger
 
     _open(Debugger(engine), plain=False)
 

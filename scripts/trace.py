@@ -12,7 +12,7 @@ from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
 from defrule.failures import rule_error
 from defrule.files import check_output, replacing
-from defrule.inspection.history import History
+from defrule.inspection.recording.history import History
 from defrule.inspection.streams import redirected
 from defrule.inspection.trace import Trace
 from defrule.runtime import Runtime

@@ -9,7 +9,7 @@ from weakref import WeakSet
 from defrule.activation import Activation
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.events import Listener
-from defrule.inspection.breakpoints import full_name
+from defrule.inspection.sources import full_name
 from defrule.model import RuleDef
 from defrule.runtime import Runtime
 

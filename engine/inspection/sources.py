@@ -5,10 +5,14 @@ from textwrap import dedent
 
 from defrule.activation import Activation
 from defrule.elements import FactAddress
-from defrule.model import RuleDef
+from defrule.model import MAIN, RuleDef
 from defrule.python.code import PythonCode
 from defrule.python.stock import experta
 from defrule.values import from_python, written
+
+
+def full_name(rule: RuleDef) -> str:
+    return rule.name if rule.module == MAIN else f"{rule.module}::{rule.name}"
 
 
 def rule_source(rule: RuleDef) -> str:

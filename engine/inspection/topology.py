@@ -9,8 +9,8 @@ from enum import Enum
 
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
-from defrule.inspection.breakpoints import full_name
-from defrule.inspection.written import Written
+from defrule.inspection.explaining.written import Written
+from defrule.inspection.sources import full_name
 from defrule.model import Condition, Exists, Not, Pattern, RuleDef, Test
 from defrule.network import priming
 from defrule.network.expansion import Item, Quantified, Row, alternatives, is_test

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from defrule.activation import Activation
 from defrule.elements import Element
-from defrule.inspection.history import History
-from defrule.inspection.moment import Moment
+from defrule.inspection.recording.history import History
+from defrule.inspection.recording.moment import Moment
+from defrule.inspection.recording.steps import Step
 from defrule.inspection.sources import bindings_text, rule_source
-from defrule.inspection.steps import Step
 from defrule.model import RuleDef
 
 MOST_STEPS = 10_000

@@ -10,10 +10,10 @@ from rich.text import Text
 
 from defrule.activation import Activation
 from defrule.elements import Element
-from defrule.inspection.breakpoints import RuleBreak, full_name
-from defrule.inspection.debugger import Debugger
-from defrule.inspection.sources import rule_source
-from defrule.inspection.steps import Reason, Step
+from defrule.inspection.debugging.breakpoints import RuleBreak
+from defrule.inspection.debugging.debugger import Debugger
+from defrule.inspection.recording.steps import Reason, Step
+from defrule.inspection.sources import full_name, rule_source
 from defrule.model import RuleDef
 from defrule.python.code import PythonCode
 from defrule.scripts.stepper import render

@@ -13,8 +13,8 @@ from threading import Thread
 from rich.text import Text
 from textual.message import Message
 
-from defrule.inspection.history import History
-from defrule.inspection.steps import Reason
+from defrule.inspection.recording.history import History
+from defrule.inspection.recording.steps import Reason
 from defrule.scripts.debugger.snapshot import Snapshot
 from defrule.scripts.profiling import cycle_report
 from defrule.scripts.stepper import render

@@ -10,14 +10,14 @@ from rich.text import Text
 
 from defrule.clips.reader import read
 from defrule.errors import DefruleError
-from defrule.inspection.breakpoints import Breakpoint, FactBreak, RuleBreak, full_name
-from defrule.inspection.debugger import Debugger
-from defrule.inspection.fact_pattern import TYPED, FactPattern, fact_index
-from defrule.inspection.matches import matches
-from defrule.inspection.sources import rule_source
-from defrule.inspection.steps import Reason, Stop
-from defrule.inspection.why import why
-from defrule.inspection.why_not import why_not
+from defrule.inspection.debugging.breakpoints import Breakpoint, FactBreak, RuleBreak
+from defrule.inspection.debugging.debugger import Debugger
+from defrule.inspection.debugging.fact_pattern import TYPED, FactPattern, fact_index
+from defrule.inspection.explaining.matches import matches
+from defrule.inspection.explaining.why import why
+from defrule.inspection.explaining.why_not import why_not
+from defrule.inspection.recording.steps import Reason, Stop
+from defrule.inspection.sources import full_name, rule_source
 from defrule.scripts.stepper import explain, render
 from defrule.scripts.text import counted
 

@@ -8,14 +8,23 @@ from itertools import islice
 from rich.text import Text
 
 from defrule.elements import Element
-from defrule.inspection.matches import LIMIT, RuleMatches
-from defrule.inspection.misses import Difference, Misfit, NearMiss
-from defrule.inspection.moment import Moment
-from defrule.inspection.probe import Partial
+from defrule.inspection.explaining.matches import LIMIT, RuleMatches
+from defrule.inspection.explaining.misses import Difference, Misfit, NearMiss
+from defrule.inspection.explaining.probe import Partial
+from defrule.inspection.explaining.why import Origin
+from defrule.inspection.explaining.why_not import (
+    Blocked,
+    Fails,
+    Failure,
+    Spent,
+    Unmatched,
+    Untrue,
+    Waiting,
+    WhyNot,
+)
+from defrule.inspection.explaining.written import Written
+from defrule.inspection.recording.moment import Moment
 from defrule.inspection.sources import value_text
-from defrule.inspection.why import Origin
-from defrule.inspection.why_not import Blocked, Fails, Failure, Spent, Unmatched, Untrue, Waiting, WhyNot
-from defrule.inspection.written import Written
 from defrule.model import Forall, Literal, Or, Pattern, Variable
 from defrule.scripts.stepper.render import joined, line, names, values
 from defrule.scripts.text import counted

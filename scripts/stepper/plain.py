@@ -8,7 +8,7 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
-from defrule.inspection.steps import Reason
+from defrule.inspection.recording.steps import Reason
 from defrule.scripts.stepper.session import Session
 
 

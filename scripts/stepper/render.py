@@ -9,10 +9,10 @@ from rich.text import Text
 
 from defrule.activation import Activation
 from defrule.elements import Element
-from defrule.inspection.debugger import Debugger
-from defrule.inspection.moment import Moment
+from defrule.inspection.debugging.debugger import Debugger
+from defrule.inspection.recording.moment import Moment
+from defrule.inspection.recording.steps import Reason, Step, Stop
 from defrule.inspection.sources import value_text
-from defrule.inspection.steps import Reason, Step, Stop
 from defrule.model import MAIN
 from defrule.python.code import PythonCode
 from defrule.scripts.text import counted, inert

@@ -9,10 +9,10 @@ from difflib import get_close_matches
 from rich.text import Text
 
 from defrule.errors import DefruleError
-from defrule.inspection.breakpoints import full_name
-from defrule.inspection.debugger import Debugger
-from defrule.inspection.steps import Reason
-from defrule.inspection.why_not import variables_of
+from defrule.inspection.debugging.debugger import Debugger
+from defrule.inspection.explaining.why_not import variables_of
+from defrule.inspection.recording.steps import Reason
+from defrule.inspection.sources import full_name
 from defrule.scripts.profiling import cycle_report
 from defrule.scripts.stepper import render
 from defrule.scripts.stepper.commands import COMMANDS, Answer, Misuse

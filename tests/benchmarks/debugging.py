@@ -16,7 +16,7 @@ from statistics import median
 
 import defrule
 from defrule import AS, MATCH, Fact, KnowledgeEngine, Rule
-from defrule.inspection.debugger import Debugger
+from defrule.inspection.debugging.debugger import Debugger
 from defrule.scripts.stepper.session import Session
 from tests.benchmarks.workloads import WORKLOADS
 

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from defrule.inspection.debugger import Debugger
+from defrule.inspection.debugging.debugger import Debugger
 from defrule.programs import Program
 from defrule.scripts.stepper.session import Session
 

@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 import defrule
-from defrule.inspection.debugger import Debugger
+from defrule.inspection.debugging.debugger import Debugger
 from defrule.programs import Program
 from defrule.scripts.main import commands
 from tests.engine.order.programs import random_program

@@ -8,8 +8,8 @@ import defrule
 from defrule import journal
 from defrule.engine import runtime_of
 from defrule.errors import DefruleError
-from defrule.inspection.history import History
-from defrule.inspection.moment import Moment
+from defrule.inspection.recording.history import History
+from defrule.inspection.recording.moment import Moment
 from defrule.inspection.watch import Watcher
 from defrule.strategies import STRATEGIES
 from tests.engine.inspection.random_engines import engine_maker

@@ -3,11 +3,11 @@
 import pytest
 
 from defrule.engine import runtime_of
-from defrule.inspection.history import History
-from defrule.inspection.matches import matches
-from defrule.inspection.moment import Moment
-from defrule.inspection.why import why
-from defrule.inspection.why_not import Fails, Spent, Unmatched, Waiting, why_not
+from defrule.inspection.explaining.matches import matches
+from defrule.inspection.explaining.why import why
+from defrule.inspection.explaining.why_not import Fails, Spent, Unmatched, Waiting, why_not
+from defrule.inspection.recording.history import History
+from defrule.inspection.recording.moment import Moment
 from defrule.scripts.stepper import explain
 from tests.engine.inspection.random_engines import engine_maker
 

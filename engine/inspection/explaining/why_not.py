@@ -11,10 +11,10 @@ from typing import Any
 from defrule.activation import Activation
 from defrule.elements import Element, Relation
 from defrule.errors import DefruleError
-from defrule.inspection.conditions import in_sequence, predicates_in
-from defrule.inspection.misses import MissFinder, NearMiss
-from defrule.inspection.moment import Moment
-from defrule.inspection.probe import Partial, Probe
+from defrule.inspection.explaining.conditions import in_sequence, predicates_in
+from defrule.inspection.explaining.misses import MissFinder, NearMiss
+from defrule.inspection.explaining.probe import Partial, Probe
+from defrule.inspection.recording.moment import Moment
 from defrule.model import Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
 from defrule.network.nodes import element_in
 from defrule.values import to_python

@@ -7,8 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from defrule.elements import Element
-from defrule.inspection.conditions import Spot, binders, loosened, terms_of, variables_in, with_terms
-from defrule.inspection.probe import Partial, Probe
+from defrule.inspection.explaining.conditions import (
+    Spot,
+    binders,
+    loosened,
+    terms_of,
+    variables_in,
+    with_terms,
+)
+from defrule.inspection.explaining.probe import Partial, Probe
 from defrule.model import Pattern, RuleDef, Term, Variable
 from defrule.runtime import Runtime
 

@@ -8,7 +8,7 @@ import linecache
 from collections.abc import Sequence
 
 from defrule.clips.reader import Form, Name, read
-from defrule.inspection.conditions import Spot
+from defrule.inspection.explaining.conditions import Spot
 from defrule.model import Condition, Group, Pattern, RuleDef
 from defrule.printing.conditions import condition_text, term_text
 from defrule.python.code import PythonCode

@@ -12,9 +12,9 @@ from defrule.agenda import Match
 from defrule.elements import Element
 from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
-from defrule.inspection.pending import Pending
-from defrule.inspection.steps import Step
-from defrule.inspection.stretch import Delta, Stretch
+from defrule.inspection.recording.pending import Pending
+from defrule.inspection.recording.steps import Step
+from defrule.inspection.recording.stretch import Delta, Stretch
 from defrule.journal import Journal, Order, Removed
 
 LIMIT = 2_000_000  # events: firings, asserts, retracts and activations

@@ -7,7 +7,7 @@ from itertools import chain
 
 from defrule.agenda import Match
 from defrule.elements import Element
-from defrule.inspection.stretch import Matches, Stretch
+from defrule.inspection.recording.stretch import Matches, Stretch
 from defrule.journal import Removed
 from defrule.network.nodes import Fit
 

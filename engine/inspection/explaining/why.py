@@ -10,8 +10,8 @@ from defrule.activation import Activation
 from defrule.agenda import Match
 from defrule.elements import Element
 from defrule.errors import DefruleError
-from defrule.inspection.moment import Moment
-from defrule.inspection.stretch import Stretch
+from defrule.inspection.recording.moment import Moment
+from defrule.inspection.recording.stretch import Stretch
 
 _Event = tuple[int, Match | None]  # a step's number, and its firing
 

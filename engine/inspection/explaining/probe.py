@@ -13,8 +13,8 @@ from defrule.activation import Activation
 from defrule.elements import Element, Relation
 from defrule.errors import DefruleError
 from defrule.events import Listener
-from defrule.inspection.conditions import is_simple, predicates_in
-from defrule.inspection.effects import effect_of
+from defrule.inspection.explaining.conditions import is_simple, predicates_in
+from defrule.inspection.explaining.effects import effect_of
 from defrule.model import MAIN, Condition, Pattern, RuleDef, Slot, Term, Variable
 from defrule.programs.script import console
 from defrule.runtime import Runtime

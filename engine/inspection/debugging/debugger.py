@@ -15,11 +15,12 @@ from typing import Self, TextIO
 from defrule.activation import Activation
 from defrule.engine import KnowledgeEngine
 from defrule.errors import DefruleError
-from defrule.inspection.breakpoints import Breakpoint, Tripwire, full_name
-from defrule.inspection.execution import Execution
-from defrule.inspection.history import LIMIT, History
-from defrule.inspection.moment import Moment
-from defrule.inspection.steps import Reason, Step, Stop
+from defrule.inspection.debugging.breakpoints import Breakpoint, Tripwire
+from defrule.inspection.debugging.execution import Execution
+from defrule.inspection.recording.history import LIMIT, History
+from defrule.inspection.recording.moment import Moment
+from defrule.inspection.recording.steps import Reason, Step, Stop
+from defrule.inspection.sources import full_name
 from defrule.model import RuleDef
 from defrule.programs import Program
 
@@ -137,7 +138,7 @@ class Debugger:
     def assert_facts(self, text: str) -> Stop:
         """Facts in CLIPS notation."""
         from defrule.clips.fact_files import assert_forms, facts_in
-        from defrule.inspection.fact_pattern import TYPED
+        from defrule.inspection.debugging.fact_pattern import TYPED
 
         forms = facts_in(text, TYPED)
         return self._edit(lambda execution: assert_forms(execution.engine, forms))
@@ -224,7 +225,7 @@ class Debugger:
 
     def _replayed(self) -> Execution:
         """A second launch, taken in silence to this position, with the same answers and edits."""
-        from defrule.inspection.effects import why_unrepeatable
+        from defrule.inspection.explaining.effects import why_unrepeatable
 
         program, last = self._subject, self.history.last
         if not isinstance(program, Program):

@@ -12,10 +12,10 @@ from functools import partial
 
 from defrule.engine import KnowledgeEngine
 from defrule.errors import DefruleError
-from defrule.inspection.breakpoints import Tripwire
-from defrule.inspection.driver import Driver, Run
-from defrule.inspection.history import History
-from defrule.inspection.steps import Reason, Stop
+from defrule.inspection.debugging.breakpoints import Tripwire
+from defrule.inspection.debugging.driver import Driver, Run
+from defrule.inspection.recording.history import History
+from defrule.inspection.recording.steps import Reason, Stop
 from defrule.programs import Program
 from defrule.programs.script import console
 from defrule.programs.tracebacks import explained

@@ -9,15 +9,12 @@ from dataclasses import dataclass
 from defrule.activation import Activation
 from defrule.elements import Element
 from defrule.events import Listener
-from defrule.inspection.fact_pattern import FactPattern
-from defrule.inspection.history import History
-from defrule.inspection.steps import Reason, Stop
-from defrule.model import MAIN, RuleDef
+from defrule.inspection.debugging.fact_pattern import FactPattern
+from defrule.inspection.recording.history import History
+from defrule.inspection.recording.steps import Reason, Stop
+from defrule.inspection.sources import full_name
+from defrule.model import RuleDef
 from defrule.runtime import Runtime
-
-
-def full_name(rule: RuleDef) -> str:
-    return rule.name if rule.module == MAIN else f"{rule.module}::{rule.name}"
 
 
 @dataclass(frozen=True)

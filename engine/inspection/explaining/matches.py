@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from defrule.activation import Activation
 from defrule.elements import Element
-from defrule.inspection.conditions import binders, in_sequence, terms_of, variables_in, with_terms
-from defrule.inspection.moment import Moment
-from defrule.inspection.probe import Partial, Probe
+from defrule.inspection.explaining.conditions import binders, in_sequence, terms_of, variables_in, with_terms
+from defrule.inspection.explaining.probe import Partial, Probe
+from defrule.inspection.recording.moment import Moment
 from defrule.model import Condition, Exists, Not, Pattern, RuleDef, Term
 
 LIMIT = 10_000  # where counting stops

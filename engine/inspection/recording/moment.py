@@ -12,8 +12,8 @@ from defrule.activation import Activation
 from defrule.agenda import Match
 from defrule.elements import Element
 from defrule.errors import DefruleError
-from defrule.inspection.history import History
-from defrule.inspection.stretch import Matches
+from defrule.inspection.recording.history import History
+from defrule.inspection.recording.stretch import Matches
 from defrule.model import MAIN
 
 _SHORT_MOVE = 1000  # steps

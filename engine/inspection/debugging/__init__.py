@@ -1,0 +1,1 @@
+"""Steers a program through its history: stepping, breakpoints and changes by hand."""

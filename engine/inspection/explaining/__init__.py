@@ -1,0 +1,1 @@
+"""Why a fact is there, and why a rule is not firing."""
