@@ -89,14 +89,15 @@ class History:
 
     def step(self, number: int) -> Step:
         delta = self.delta(number)
+        came = [self.activation(match) for match in delta.came.values()]
+        went = [self.activation(match) for _, match in sorted(delta.went.items()) if match is not delta.fired]
+        requeued = set(map(_identity, came)) & set(map(_identity, went)) if came and went else set()
         return Step(
             number,
             self.activation(delta.fired) if delta.fired else None,
             tuple(delta.changes),
-            tuple(map(self.activation, delta.came.values())),
-            tuple(
-                self.activation(match) for _, match in sorted(delta.went.items()) if match is not delta.fired
-            ),
+            tuple(each for each in came if _identity(each) not in requeued),
+            tuple(each for each in went if _identity(each) not in requeued),
             "".join(delta.output),
         )
 
@@ -177,3 +178,8 @@ class History:
             )
             for match in (*passing, *stretch.ended.values()):
                 activations.pop(id(match), None)
+
+
+def _identity(activation: Activation) -> tuple[int, ...]:
+    """The same for a match and for the copy that is queued when saliences are evaluated again."""
+    return activation.salience, *map(id, activation.match)
