@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from math import nan
 
 from defrule.values import NUMBER
@@ -76,4 +77,6 @@ def typed_text(value: object) -> str:
         case float():
             text = repr(value).removesuffix(".0")
             return text + "0" if _AMBIGUOUS.fullmatch(text) else text  # a fourth place rules out thousands
+        case datetime():
+            return str(value).removesuffix(" 00:00:00")
     return str(value)

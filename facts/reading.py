@@ -69,9 +69,11 @@ def _read_sheet(file: str, options: ReadOptions) -> Sheet:
 
 
 def _spelling(options: ReadOptions, like: Table) -> ReadOptions:
-    """Options under which a reader keeps the text of every column that was not numeric in training."""
+    """Options under which a reader knows the training columns' names, and which of them are text."""
     columns = [*like.features, *([like.target] if like.target is not None else [])]
-    return replace(options, nominal=tuple(column.name for column in columns if not column.is_numeric))
+    numeric = tuple(column.name for column in columns if column.is_numeric)
+    nominal = tuple(column.name for column in columns if not column.is_numeric)
+    return replace(options, numeric=numeric, nominal=nominal)
 
 
 def _named(sheet: Sheet) -> Sheet:
@@ -86,7 +88,9 @@ def _named(sheet: Sheet) -> Sheet:
         if not column.name:
             row = int(np.argmax(~column.missing))
             raise sheet.error(
-                row, f"this row has a value in column {index + 1}, which has no name in the header"
+                row,
+                f"this row has a value in column {index + 1}, which has no name in the header. "
+                "If the header is on another line, give --header LINE",
             )
         if column.name in seen:
             raise LoadError(f"{sheet.file} has two columns named {column.name!r}")

@@ -1,5 +1,6 @@
 """A file's cells, before anything is known of what they mean; and finding the table among untidy rows."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,12 +14,13 @@ from numpy.typing import NDArray
 from defrule.errors import LoadError, Position
 from defrule.facts.numerals import is_number
 from defrule.facts.options import ReadOptions
-from defrule.facts.table import MISSING, Column
+from defrule.facts.table import MISSING, Column, Value
 
 Row = tuple[int, Sequence[str]]  # its line, and its cells
 
 BLANKS = ("", "?")
 HEAD_ROWS = 200
+_RULE = re.compile(r":?[-=]{2,}:?|:-:?|-:")  # under a header, as Markdown and databases draw it
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
@@ -92,7 +94,8 @@ def find_layout(file: str, head: Sequence[Row], options: ReadOptions) -> Layout:
     top = lines.index(options.header) if options.header else _title_rows(rows, lines)
     notes = [f"skipped the text above line {lines[top]}"] if top else []
     if options.header is None:
-        has_header = _is_header(rows[top], rows[top + 1 :], Position(file, lines[top]))
+        names_a_column = not {options.target, *options.numeric, *options.nominal}.isdisjoint(rows[top])
+        has_header = names_a_column or _is_header(rows[top], rows[top + 1 :], Position(file, lines[top]))
     else:
         has_header = options.header > 0
     if has_header:
@@ -112,35 +115,51 @@ def _title_rows(rows: list[list[str]], lines: list[int]) -> int:
 
 
 def _is_header(first: list[str], rest: list[list[str]], position: Position) -> bool:
-    """It is one unless every cell could as well stand further down its column."""
-    recurring = 0
+    """It is one unless most of its cells could as well stand further down their columns."""
+    rest = [row for row in rest if row != first or any(map(is_number, first))]  # joined files repeat it
+    numbers, recurring, names = [], 0, 0
     for index, cell in enumerate(first):
         below = {row[index] for row in rest if index < len(row)}
-        if cell in BLANKS or (is_number(cell) and any(map(is_number, below))):
-            continue
-        if cell not in below:
-            return True
-        recurring += 1
-    counts_columns = [cell for cell in first if cell] == [str(i) for i in range(sum(map(bool, first)))]
-    if counts_columns or (recurring and _only_ever_together(first, rest)):
-        return True
-    if recurring:
+        if is_number(cell) and any(map(is_number, below)):
+            numbers.append(cell)
+        elif cell not in BLANKS:
+            recurring += cell in below
+            names += cell not in below
+    if recurring and not names:
         return False
+    if _count_up(numbers) and (names or numbers[0] == "0"):  # years, or a data frame's default names
+        return True
+    if names >= max(1, len(numbers) + recurring):
+        return True
     raise LoadError(
-        f"this line holds only numbers: give --header {position.line} if they name the columns, "
-        "or --header 0 if they are data",
+        f"this line {'looks like a row of data' if names else 'holds only numbers'}: "
+        f"give --header {position.line} if it names the columns, or --header 0 if it is data",
         position,
     )
 
 
-def _only_ever_together(first: list[str], rest: list[list[str]]) -> bool:
-    """Whether `first` recurs only whole, as a header does in files that were joined."""
-    shares_a_cell = (row for row in rest if any(a == b != "" for a, b in zip(row, first, strict=False)))
-    return not any(map(is_number, first)) and all(row == first for row in shares_a_cell)
+def _count_up(numbers: list[str]) -> bool:
+    start = int(numbers[0]) if len(numbers) > 1 and numbers[0].isdecimal() else None
+    return start is not None and numbers == [str(start + step) for step in range(len(numbers))]
+
+
+def _footnotes(rows: Sequence[Row], width: int) -> int:
+    """How many of the last rows are lone words or sentences, set apart by an empty line."""
+    count = 0
+    for place in range(len(rows) - 1, 0, -1):
+        (above, _), (line, cells) = rows[place - 1 : place + 1]
+        may_await_label = len(cells) == width <= 2
+        if any(map(tidy, cells[1:])) or is_number(tidy(cells[0])) or may_await_label:
+            break
+        if line > above + 1:
+            count = len(rows) - place
+    return count
 
 
 def from_rows(file: str, rows: Sequence[Row], layout: Layout, options: ReadOptions) -> Sheet:
-    width = len(layout.names)
+    width, notes = len(layout.names), layout.notes
+    if footnotes := _footnotes(rows, width):
+        rows, notes = rows[:-footnotes], (*notes, f"skipped the text from line {rows[-footnotes][0]} on")
     named = max((index + 1 for index, name in enumerate(layout.names) if name), default=0)
     for line, cells in rows:
         if len(cells) != width and (len(cells) < named or any(map(tidy, cells[named:]))):
@@ -153,11 +172,11 @@ def from_rows(file: str, rows: Sequence[Row], layout: Layout, options: ReadOptio
     columns = [
         text_column(name, [row[i] for row in even], options) for i, name in enumerate(layout.names[:width])
     ]
-    return Sheet(file, columns, np.array([line for line, _ in rows]), layout.notes)
+    return Sheet(file, columns, np.array([line for line, _ in rows]), notes)
 
 
 def without_padding(sheet: Sheet) -> Sheet:
-    """Drop empty rows, repeats of the header, a closing total, and columns with neither name nor value."""
+    """Drop empty rows, repeats of the header, rules, totals, and columns with neither name nor value."""
     columns = [column for column in sheet.columns if column.name or not column.missing.all()]
     sheet = replace(sheet, columns=columns)
     if sheet.declared or not len(sheet.lines):
@@ -166,20 +185,28 @@ def without_padding(sheet: Sheet) -> Sheet:
     named = [column for column in columns if column.name]
     if named and all(column.name in column.levels for column in named):
         padding |= np.logical_and.reduce([c.data == c.levels.index(c.name) for c in named])
-    if columns and _ends_in_total(columns):
-        padding[-1] = True
-        sheet = replace(sheet, notes=(*sheet.notes, f"skipped the totals on line {sheet.lines[-1]}"))
+    padding[0] |= all(_RULE.fullmatch(str(cell)) for cell in _cells(columns, 0))
+    end = len(padding)
+    while columns and end > 1 and (padding[end - 1] or _is_total(columns, end - 1)):
+        end -= 1
+    if len(totals := sheet.lines[end:][~padding[end:]]):
+        sheet = replace(sheet, notes=(*sheet.notes, f"skipped the totals from line {totals[0]} on"))
+    padding[end:] = True
     if not padding.any():
         return sheet
     kept = [_used_levels(column.take(~padding)) for column in columns]
     return replace(sheet, columns=kept, lines=sheet.lines[~padding])
 
 
-def _ends_in_total(columns: list[Column]) -> bool:
-    label, *rest = (column.take(slice(-1, None)).values()[0] for column in columns)
+def _cells(columns: list[Column], row: int) -> list[Value]:
+    return [column.take(slice(row, row + 1)).values()[0] for column in columns]
+
+
+def _is_total(columns: list[Column], row: int) -> bool:
+    label, *rest = _cells(columns, row)
     return (
         str(label).lower().rstrip(":") in _TOTALS
-        and columns[0].data[-1] not in columns[0].data[:-1]
+        and columns[0].data[row] not in columns[0].data[:row]
         and all(cell is None or is_number(str(cell)) for cell in rest)
     )
 

@@ -32,7 +32,8 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
     sheet = None
     # NumPy's parser and the csv module differ on spaces before a quote, and on quotes left open.
     parsers_agree = delimiter != " " and ('"' not in text or (' "' not in text and text.count('"') % 2 == 0))
-    if len(head) == HEAD_ROWS > layout.start and parsers_agree:
+    may_have_footnotes = delimiter not in lines[-1].rstrip(delimiter + " ")
+    if len(head) == HEAD_ROWS > layout.start and parsers_agree and not may_have_footnotes:
         sheet = _read_long(file, lines, head[layout.start :], delimiter, layout.names, options)
     if sheet is None:
         sheet = from_rows(file, list(rows_of(file, lines, delimiter))[layout.start :], layout, options)
@@ -54,6 +55,10 @@ def rows_of(file: str, lines: Sequence[str], delimiter: str) -> Iterator[Row]:
         for cells in reader:
             if cells and reader.line_num > len(lines):
                 raise LoadError("a quote in this row is never closed", Position(file, line))
+            if reader.line_num > line and not _closes_quotes(lines[line - 1 : reader.line_num], delimiter):
+                raise LoadError(
+                    f"a quote in this row runs on to line {reader.line_num}", Position(file, line)
+                )
             if (joined := "".join(cells).strip()) and not (len(cells) == 1 and joined.startswith("```")):
                 yield line, cells
             line = reader.line_num + 1
@@ -62,6 +67,15 @@ def rows_of(file: str, lines: Sequence[str], delimiter: str) -> Iterator[Row]:
             f"a quote in this row is never closed, or a cell is over {csv.field_size_limit():,} characters"
         )
         raise LoadError(message, Position(file, line)) from error
+
+
+def _closes_quotes(lines: Sequence[str], delimiter: str) -> bool:
+    """The csv module lets two stray quotes swallow the rows between them, unless it is strict."""
+    try:
+        list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
 
 
 def _find_delimiter(file: str, lines: Sequence[str]) -> str:

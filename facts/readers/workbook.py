@@ -1,19 +1,24 @@
 """Excel's xlsx."""
 
 import io
+import re
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
 from defrule.errors import DefruleError, LoadError
 from defrule.facts.numerals import typed_text
 from defrule.facts.options import ReadOptions
 from defrule.facts.sheet import HEAD_ROWS, Row, Sheet, find_layout, from_rows
 from defrule.files import MAX_FILE_BYTES
+
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 
 
 def read(file: str, content: bytes, options: ReadOptions) -> Sheet:
@@ -44,7 +49,7 @@ def _tables(file: str, content: bytes, wanted: str | None) -> dict[str, list[Row
         if wanted is not None and wanted not in book.sheetnames:
             raise LoadError(f"{file} has no sheet {wanted!r}; it has {', '.join(book.sheetnames)}")
         pages = [book[wanted]] if wanted else [p for p in book.worksheets if p.sheet_state == "visible"]
-        found = {page.title: list(_rows(page)) for page in pages}
+        found = {page.title: _unmerged(list(_rows(page)), page) for page in pages}
     return {title: rows for title, rows in found.items() if sum(len(cells) > 1 for _, cells in rows) > 1}
 
 
@@ -56,3 +61,18 @@ def _rows(page: Any) -> Iterator[Row]:
             cells.pop()
         if cells:
             yield line, cells
+
+
+def _unmerged(rows: list[Row], page: Any) -> list[Row]:
+    """A cell that is merged down several rows shows its value in all of them, but the file has it once."""
+    with page._get_source() as source:  # a read-only sheet does not list its merged cells
+        ranges = _MERGED.findall(source.read())
+    lines = [line for line, _ in rows]
+    for column, top, _, bottom in (range_boundaries(each.decode()) for each in ranges):
+        first = bisect_left(lines, top)
+        if lines[first : first + 1] == [top] and column <= len(rows[first][1]):
+            for place in range(first + 1, bisect_right(lines, bottom)):
+                line, cells = rows[place]
+                before = [*cells, *[""] * column][: column - 1]
+                rows[place] = line, [*before, rows[first][1][column - 1], *cells[column:]]
+    return rows

@@ -13,6 +13,7 @@ from defrule.scripts.text import Cell, counted, inert, shown, table
 MOST_ROWS_LISTED = 50
 MOST_LEVELS_LISTED = 6
 MOST_CLASSES_IN_MATRIX = 30
+FEWEST_ROWS_TO_DOUBT = 5
 
 
 def account(reading: Reading) -> Iterator[str]:
@@ -20,7 +21,7 @@ def account(reading: Reading) -> Iterator[str]:
     data = reading.table
     yield inert(f"{reading.file}: " + "; ".join([counted(len(data), "row"), *reading.notes]))
     rows = [("", reading.id_column, "id")] if reading.id_column else []
-    rows += [("", column.name, _described(column)) for column in data.features]
+    rows += [("", column.name, _described(column) + _doubt(column)) for column in data.features]
     if data.target is not None:
         rows.append(("", data.target.name, "target, " + _described(data.target)))
     rows += [("", name, f"left out: {reason}") for name, reason in reading.left_out.items()]
@@ -40,6 +41,11 @@ def _described(column: Column) -> str:
     if alike := [level for level in column.levels if spellings[level.casefold()] > 1]:
         text += f"; these differ only in case, and are kept apart: {', '.join(alike[:MOST_LEVELS_LISTED])}"
     return text
+
+
+def _doubt(feature: Column) -> str:
+    all_differ = len(feature.levels) == len(feature) >= FEWEST_ROWS_TO_DOUBT and feature.kind == "nominal"
+    return "; every row differs, so it may be one for --id or --ignore" if all_differ else ""
 
 
 def working(step: Step) -> Iterator[str]:

@@ -43,6 +43,12 @@ UNTIDY = {
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("Paris,-", "city,size,class\nParis,-"),
     "total": CLEAN + "Total,1250.25,\n",
+    "total and average": CLEAN + "Total,1250.25,\nAverage,625.125,\n",
+    "footnote": CLEAN + "\nSource: my survey\nMay\n",
+    "padded footnote": CLEAN + ",,\nSource: my survey,,\n,,\n",
+    "markdown table": "".join(f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.splitlines()).replace(
+        "\n", "\n|---|--:|:-:|\n", 1
+    ),
     "markdown fence": f"```csv\n{CLEAN}```\n",
     "data frame index": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
 }
@@ -66,6 +72,9 @@ def test_an_untidy_file_reads_as_the_clean_one(file, content):
         ("a;c\n1,5;x\n2.5;y\n", r":3: '2.5' in column 'a' does not have the decimal mark ','"),
         ("a,c\n5%,x\n0.1,y\n", r":3: '0.1' in column 'a' is not in the same unit as '5%'"),
         ("1,2,0\n3,4,1\n", r":1: this line holds only numbers"),
+        ("Ann,23,yes\nBob,31,no\nCy,40,yes\n", r":1: this line looks like a row of data"),
+        ("5.1,3.5,x\n4.9,3,y\n", r":1: this line looks like a row of data"),
+        ('a,c\n"u,x\nv,y\n"w,y\nv,x\n', r":2: a quote in this row runs on to line 4"),
         ("id,a,c\n7,1,x\n8,2,y\n7,3,x\n", r":4: the id 7 is also on line 2"),
         ("id,a,c\n7,1,x\n,2,y\n", r":3: this row has no id"),
         ("a,a,c\n1,2,x\n", r"two columns named 'a'"),
@@ -90,6 +99,9 @@ def test_a_doubtful_file_is_refused_with_its_line_and_cause(file, content, messa
         ("a,b,c,d\n1,2,3,x\n", {"ignore": ("a,b",)}, {"c": [3], "d": ["x"]}),
         ("1,2\n3,4\n", {"header": 0}, {"column1": [1, 3], "column2": [2, 4]}),
         ("1,x\n3,x\n", {}, {"column1": [1, 3], "column2": ["x", "x"]}),
+        ("2019,2020,c\n1,5,x\n", {}, {"2019": [1], "2020": [5], "c": ["x"]}),
+        ("a,spam\n1,spam\n2,ham\n", {}, {"a": [1, 2], "spam": ["spam", "ham"]}),
+        ("a,c\nu,x\nv,\n", {}, {"a": ["u", "v"], "c": ["x", None]}),
         ("a:c\n1:x\n", {"delimiter": ":"}, {"a": [1], "c": ["x"]}),
         ("a,c\n1,0\n2,1\n3,1.0\n", {}, {"a": [1, 2, 3], "c": ["0", "1", "1"]}),
         ("a,c\n1,0\n2,1\n3,1\n", {"numeric": ("c",)}, {"a": [1, 2, 3], "c": [0, 1, 1]}),
@@ -159,3 +171,20 @@ def test_a_long_file_with_decimal_commas_keeps_its_words_and_thousands(file):
 def test_a_huge_cell_gets_a_short_message(file):
     with pytest.raises(LoadError, match=r":2: '1{60}' in column 'a' is not a number"):
         read_as(file, "a,b\n" + "1" * 100_000 + "x,y\n1,y\n2,y\n")
+
+
+@pytest.mark.parametrize("ending", [",,\nSource: me,,\n", "\nSource: me\n", "Total,,500\n,,\n"])
+def test_a_long_file_loses_its_closing_lines_as_a_short_one_does(file, ending):
+    table = read_as(file, "a,b,c\n" + "u,v,1\n" * 500 + ending)
+    assert cells(table) == {"a": ["u"] * 500, "b": ["v"] * 500, "c": ["1"] * 500}
+
+
+@pytest.mark.parametrize("content", ["a\nu\n\nv\n", "a,c\nu,\n\nv,\n"])
+def test_rows_to_predict_from_one_feature_are_not_footnotes(file, content):
+    training = read_as(file, "a,c\nu,x\nv,y\n")
+    assert cells(read_as(file, content, like=training))["a"] == ["u", "v"]
+
+
+def test_a_test_file_knows_its_header_by_the_training_names(file):
+    training = read_as(file, "400,450,c\n1,2,x\n3,4,y\n", header=1)
+    assert cells(read_as(file, "400,450\n5,6\n", like=training)) == {"400": [5], "450": [6]}

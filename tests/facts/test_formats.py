@@ -1,3 +1,4 @@
+import datetime
 import io
 import os
 import random
@@ -120,3 +121,14 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, name):
         else:
             assert {len(values) for values in cells(table).values()} == {len(set(table.ids.tolist()))}
     assert refused
+
+
+def test_a_workbook_reads_as_it_shows(tmp_path):
+    day = datetime.date(2024, 5, 1)
+    rows = [["group", "day", "class"], ["A", day, "x"], [None, day, None], [None, day, "y"], ["B", day, "x"]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(data=rows)))
+    for merged in "A2:A4", "C2:C3":
+        book["data"].merge_cells(merged)
+    book.save(content := io.BytesIO())
+    expected = {"group": list("AAAB"), "day": ["2024-05-01"] * 4, "class": list("xxyx")}
+    assert cells(read_as(tmp_path / "a.xlsx", content.getvalue())) == expected
