@@ -6,7 +6,7 @@ from itertools import groupby
 from defrule.clips import nodes
 from defrule.clips.code import Actions, Check
 from defrule.facts.course import Class, Fallback, Feature
-from defrule.model import Literal, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
+from defrule.model import AnyOf, Literal, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
 from defrule.rules.learner import FeatureTest, LearnedRule
 
 _ID = Term((Variable("id"),))
@@ -51,7 +51,9 @@ def _patterns(tests: Sequence[FeatureTest]) -> list[Pattern]:
 
 def _tested(test: FeatureTest, variable: str) -> Pattern:
     value = Term((Literal(test.value),))
-    if test.op != "=":
+    if isinstance(test.value, bool):  # as a table spells it, or as Python and a facts file give it
+        value = Term((AnyOf((Literal(str(test.value).upper()), Literal(test.value))),))
+    elif test.op != "=":
         check = Check(nodes.Call(test.op, (nodes.Variable(variable), nodes.Constant(test.value))))
         is_number = Check(nodes.Call("numberp", (nodes.Variable(variable),)))
         value = Term((Variable(variable), Satisfies(is_number), Satisfies(check)))

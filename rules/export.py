@@ -1,9 +1,13 @@
 """A learned rule set as a program of its own."""
 
+from collections.abc import Callable
 from copy import copy
+from typing import Any
 
 from defrule import printing
 from defrule.facts.course import as_field
+from defrule.facts.table import Value
+from defrule.model import RuleDef
 from defrule.rules.learner import LearnedRule
 from defrule.rules.rule_set import RuleSet
 
@@ -15,24 +19,27 @@ _PYTHON_USE = """Reset a Rules(), declare Feature(id, name, value) for each feat
 Each row gets one Class(id, value), and Fallback(id) too if no rule matched it.
 A missing value is None."""
 
+_TRUTHS: dict[Value, bool] = {"TRUE": True, "FALSE": False}
+
 
 def to_clips(rule_set: RuleSet) -> str:
-    quoted = copy(rule_set)
-    quoted.rules, quoted.fallbacks = _quoted(rule_set.rules), _quoted(rule_set.fallbacks)
-    return printing.to_clips(quoted.definitions(), _heading(rule_set, _CLIPS_USE))
+    return printing.to_clips(_definitions(rule_set, as_field), _heading(rule_set, _CLIPS_USE))
 
 
 def to_python(rule_set: RuleSet) -> str:
     """A module that needs only Experta."""
-    return printing.to_python(rule_set.definitions(), _heading(rule_set, _PYTHON_USE), name="Rules")
+    definitions = _definitions(rule_set, lambda value: _TRUTHS.get(value, value))
+    return printing.to_python(definitions, _heading(rule_set, _PYTHON_USE), name="Rules")
 
 
 def _heading(rule_set: RuleSet, use: str) -> str:
     return f"Rules learned by {rule_set.name}.\n{use}"
 
 
-def _quoted(rules: tuple[LearnedRule, ...]) -> tuple[LearnedRule, ...]:
-    return tuple(
-        rule._replace(tests=tuple(test._replace(value=as_field(test.value)) for test in rule.tests))
-        for rule in rules
-    )
+def _definitions(rule_set: RuleSet, spell: Callable[[Value], Any]) -> list[RuleDef]:
+    def spelt(rule: LearnedRule) -> LearnedRule:
+        return rule._replace(tests=tuple(test._replace(value=spell(test.value)) for test in rule.tests))
+
+    other = copy(rule_set)
+    other.rules, other.fallbacks = tuple(map(spelt, rule_set.rules)), tuple(map(spelt, rule_set.fallbacks))
+    return other.definitions()

@@ -16,6 +16,7 @@ from defrule.rules.one_r import OneR
 from defrule.rules.prism import Prism
 from defrule.rules.verify import against_clips
 from tests.rules.tables import rows_of, split, table_of, untidy_table
+from tests.scripts import shell
 
 AWKWARD = [
     'a "b"',
@@ -80,6 +81,14 @@ def test_on_stock_experta(learner, name):
     expected = model.predict(table)
     assert classes == list(enumerate(expected.values))
     assert fallen == [number for number, fell_back in enumerate(expected.fell_back) if fell_back]
+
+
+@pytest.mark.parametrize(("name", "emit"), [("rules.clp", to_clips), ("rules.py", to_python)])
+def test_one_facts_file_serves_both_programs(name, emit, tmp_path):
+    (tmp_path / name).write_text(emit(ID3().fit(load_dataset("weather"))))
+    shell.write(tmp_path, day_fct="(feature 1 outlook rainy) (feature 1 windy TRUE)")
+    _, output, _ = shell.finish(shell.start(tmp_path, "run", name, "--facts", "day.fct", "--watch", "facts"))
+    assert output.endswith("(class 1 no)\n")
 
 
 def test_a_difference_from_clips_names_the_row(monkeypatch):
