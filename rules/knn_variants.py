@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from math import fsum
+from math import fsum, isclose
 from typing import Any, Literal
 
 from defrule import AS, MATCH, NOT, Rule, W
@@ -98,8 +98,10 @@ def weighted_mean(values: Sequence[float], weights: Sequence[float]) -> float:
 
 
 def heaviest(classes: Sequence[str], weights: Sequence[float]) -> str:
-    """A tied vote goes to the class that sorts first."""
+    """A tied vote goes to the class that sorts first. Rounding breaks no tie: 1/(√2)² is not quite a half."""
     votes: dict[str, list[float]] = {label: [] for label in sorted(classes)}
     for label, weight in zip(classes, weights, strict=True):
         votes[label].append(weight)
-    return max(votes, key=lambda label: fsum(votes[label]))
+    totals = {label: fsum(cast) for label, cast in votes.items()}
+    most = max(totals.values())
+    return next(label for label, total in totals.items() if isclose(total, most, rel_tol=1e-12))

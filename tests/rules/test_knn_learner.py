@@ -163,3 +163,10 @@ def test_rows_to_predict_may_have_the_ids_of_training_rows(pairwise):
 def test_impossible_settings_are_refused(settings, message):
     with pytest.raises(DefruleError, match=message):
         settings.fit(untidy_table(0)).predict(untidy_table(0))
+
+
+@pytest.mark.parametrize("classes", ["baa", "abb"])
+def test_rounding_does_not_break_a_tie_between_weighted_votes(classes):
+    """One neighbour weighs 1, and two at the square root of 2 weigh a half each."""
+    training, test = split(table_of([*classes, None], x=[1, 1, -1, 0], y=[0, 1, 1, 0]), 3)
+    assert KNN(weighted=True, scale=False).fit(training).predict(test).values == ["a"]
