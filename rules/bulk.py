@@ -1,8 +1,7 @@
 """Stands in for a large set of learned rules, with the same results.
 
 Thousands of rules take seconds to compile, and then every feature fact meets thousands of joins. So here
-general rules pass whole sets of rows through the learned tests: along the runs of tests that PRISM's rules
-begin with, or down a tree a level at a time.
+general rules pass whole sets of rows through the learned tests, along the runs that the rules begin with.
 """
 
 from collections import defaultdict
@@ -11,10 +10,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from defrule import MATCH, Fact, KnowledgeEngine, Rule
-from defrule.facts.table import MISSING, Column, Table, Value
+from defrule.facts.table import MISSING, Table, Value
 from defrule.rules.counting import Array
 from defrule.rules.learner import FeatureTest, LearnedRule, engine_of
-from defrule.rules.tree import LEAF, UNKNOWN, Tree
 
 
 class Branch(Fact):
@@ -27,10 +25,6 @@ class Ending(Fact):
 
 class Reached(Fact):
     """Some rows have passed every test on the way to this node."""
-
-
-class Depth(Fact):
-    """Some rows have come this far down a tree."""
 
 
 class BulkRules(KnowledgeEngine):
@@ -63,67 +57,6 @@ class BulkRules(KnowledgeEngine):
             if not len(rows):
                 break
         return rows
-
-
-class Descent:
-    """Rows on their way down a tree."""
-
-    def __init__(self, tree: Tree, table: Table) -> None:
-        self.tree = tree
-        used = set(tree.columns.tolist())
-        self.values = np.zeros((len(tree.features), len(table)))
-        for column, (name, levels) in enumerate(tree.features.items()):
-            if column in used:
-                self.values[column] = _as_bounds(table.feature(name), levels)
-        self.numeric = np.array([levels is None for levels in tree.features.values()])
-        branches = _paired(tree.parents, tree.bounds)
-        self.children = np.argsort(branches, kind="stable")
-        self.branches = branches[self.children]
-        self.rows = np.arange(len(table))  # those still on their way
-        self.nodes = np.zeros_like(self.rows)
-
-    def step(self) -> None:
-        """A row takes the first branch whose bound is not below its value, if that one fits."""
-        tree = self.tree
-        rows = self.rows[tree.columns[self.nodes[self.rows]] != LEAF]
-        nodes = self.nodes[rows]
-        values = self.values[tree.columns[nodes], rows]
-        children = self.children.take(self.branches.searchsorted(_paired(nodes, values)), mode="clip")
-        bounds, is_number = tree.bounds[children], self.numeric[tree.columns[nodes]] & (values != UNKNOWN)
-        fits = (tree.parents[children] == nodes) & np.where(is_number, values <= bounds, values == bounds)
-        self.rows = rows[fits]
-        self.nodes[self.rows] = children[fits]
-
-
-class DescentRules(KnowledgeEngine):
-    descent: Descent
-
-    @Rule(Depth(MATCH.depth))
-    def descend(self, depth: int) -> None:
-        self.descent.step()
-        if len(self.descent.rows):
-            self.declare(Depth(depth + 1))
-
-
-def last_nodes(tree: Tree, table: Table) -> Array:
-    """For each row, its leaf, or the node where it found no branch."""
-    descent = Descent(tree, table)
-    with engine_of(DescentRules, None, descent=descent) as engine:
-        engine.declare(Depth(0))
-        engine.run()
-    return descent.nodes
-
-
-def _as_bounds(column: Column, levels: Sequence[str] | None) -> Array:
-    if levels is None:
-        return np.where(column.missing, UNKNOWN, column.data)
-    codes: Array = np.append(Column.nominal(column.name, column.levels, levels).data, UNKNOWN)[column.data]
-    return codes
-
-
-def _paired(nodes: Array, numbers: Array) -> Array:
-    """NumPy sorts and searches complex numbers as pairs."""
-    return np.column_stack([nodes, numbers]).view(np.complex128).ravel()
 
 
 def first_matches(rules: Sequence[LearnedRule], table: Table) -> Array:

@@ -13,7 +13,7 @@ from defrule.collector import rare_collection
 from defrule.facts.course import Class, Fallback, Feature
 from defrule.facts.table import Column, Table
 from defrule.model import RuleDef
-from defrule.rules.bulk import first_matches, last_nodes
+from defrule.rules.bulk import first_matches
 from defrule.rules.counting import Array, alike
 from defrule.rules.learner import LearnedRule, Observer, Predictions, Step, TreeNode, run
 from defrule.rules.tree import LEAF, Tree
@@ -169,7 +169,7 @@ class TreeRuleSet(RuleSet):
 
     def _in_bulk(self, table: Table) -> Predictions:
         tree = self._tree
-        nodes = last_nodes(tree, table)
+        nodes = tree.last_nodes(table)
         labels = np.array(tree.labels, object)[tree.majorities[nodes]]
         return Predictions(labels.tolist(), (tree.columns[nodes] != LEAF).tolist())
 

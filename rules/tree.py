@@ -1,4 +1,4 @@
-"""A learned tree as arrays, which can be read out as nodes or as rules."""
+"""A learned tree as arrays, which can be read out as nodes or as rules, or walked by many rows at once."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from math import inf
 
 import numpy as np
 
+from defrule.facts.table import Column, Table
 from defrule.rules.counting import Array
 from defrule.rules.learner import FeatureTest, LearnedRule, TreeNode
 
@@ -68,6 +69,28 @@ class Tree:
             rules.append(LearnedRule(path, *figures))
         return rules
 
+    def last_nodes(self, table: Table) -> Array:
+        """For each row, its leaf, or the node where it found no branch."""
+        cells, used = np.zeros((len(self.features), len(table))), set(self.columns.tolist())
+        for column, (name, levels) in enumerate(self.features.items()):
+            if column in used:
+                cells[column] = _as_bounds(table.feature(name), levels)
+        numeric = np.array([levels is None for levels in self.features.values()])
+        branches = _paired(self.parents, self.bounds)
+        in_order = np.argsort(branches, kind="stable")
+        branches = branches[in_order]
+        rows, reached = np.arange(len(table)), np.zeros(len(table), np.intp)
+        # A row takes the first branch whose bound is not below its value, if that one fits.
+        while len(rows := rows[self.columns[reached[rows]] != LEAF]):
+            nodes = reached[rows]
+            values = cells[self.columns[nodes], rows]
+            children = in_order.take(branches.searchsorted(_paired(nodes, values)), mode="clip")
+            bounds, is_number = self.bounds[children], numeric[self.columns[nodes]] & (values != UNKNOWN)
+            fits = (self.parents[children] == nodes) & np.where(is_number, values <= bounds, values == bounds)
+            rows = rows[fits]
+            reached[rows] = children[fits]
+        return reached
+
     @cached_property
     def _figures(self) -> list[tuple[str, int, int]]:
         labels = map(self.labels.__getitem__, self.majorities.tolist())
@@ -100,3 +123,15 @@ def branch_tests(feature: str, levels: tuple[str, ...] | None, low: float, bound
         return (FeatureTest(feature, "=", levels[int(bound)]),)
     above = (FeatureTest(feature, ">", low),) if low > -inf else ()
     return (*above, FeatureTest(feature, "<=", bound)) if bound < inf else above
+
+
+def _as_bounds(column: Column, levels: tuple[str, ...] | None) -> Array:
+    if levels is None:
+        return np.where(column.missing, UNKNOWN, column.data)
+    codes: Array = np.append(Column.nominal(column.name, column.levels, levels).data, UNKNOWN)[column.data]
+    return codes
+
+
+def _paired(nodes: Array, numbers: Array) -> Array:
+    """NumPy sorts and searches complex numbers as pairs."""
+    return np.column_stack([nodes, numbers]).view(np.complex128).ravel()
