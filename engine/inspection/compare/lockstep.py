@@ -109,9 +109,10 @@ class Lockstep(Equaliser, Listener):
             firings = _firing(ours) if ours else None, shown(theirs) if theirs else None
             self.divergence = Divergence(number, *firings, top, None)
             self._last = number + FIRINGS_AFTER_DIVERGENCE if self._limit is None else self._limit
-        if self.divergence:
-            self.surplus += self._hash(*self._ours(ours)) if ours else 0
-            self.surplus -= self._hash(*self._theirs(theirs)) if theirs else 0
+        if not ours or not theirs:
+            self.surplus += 1  # one side has ended, so nothing can even it out
+        elif self.divergence:
+            self.surplus += self._hash(*self._ours(ours)) - self._hash(*self._theirs(theirs))
 
     def _same(self, ours: Activation, theirs: RawFiring) -> bool:
         if ours.rule.name != theirs[0] and self.likeness.rule(ours.rule.name) != theirs[0]:

@@ -1,5 +1,6 @@
 """What course programs of the 6.30 era use and CLIPS 6.4.2 has dropped, put back in CLIPS's own language."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from defrule.clips.reader import Form
@@ -22,12 +23,17 @@ OLD_FUNCTIONS = {
 }
 _MODULE = "DEFRULE-PRELUDE"
 TO_MAIN = "(set-current-module MAIN)"
+_IMPORTED_TEMPLATES = r"(\(\s*import\s+\S+\s+deftemplate)\s([^()]*)\)"
 
 
 def with_prelude(
     program: Sequence[tuple[Form, str]], defined: Collection[str]
 ) -> Iterator[tuple[Form | None, str]]:
     """Forms and their text, from one `(clear)` to the next. `defined` names its own deffunctions."""
+    program = [
+        (form, re.sub(_IMPORTED_TEMPLATES, _without_initial_fact, text) if form.head == "defmodule" else text)
+        for form, text in program
+    ]
     heads = {(form.head, each.head) for form, _ in program for each in lists_in(form)}
     used = {head for _, head in heads}.difference(defined)
     prelude = [f"(deffunction {name} {rest})" for name, rest in OLD_FUNCTIONS.items() if name in used]
@@ -44,6 +50,12 @@ def with_prelude(
     yield from ((None, text) for text in opening)
     for form, text in program:
         yield form, text if form.head != "defmodule" else TO_MAIN if text == main else _importing(text)
+
+
+def _without_initial_fact(port: re.Match[str]) -> str:
+    """MAIN has none to export: it comes from the prelude."""
+    names = [name for name in port[2].split() if name != "initial-fact"]
+    return f"{port[1]} {' '.join(names)})" if names else ""
 
 
 def _importing(defmodule: str) -> str:

@@ -6,7 +6,8 @@ Each clock counts processor time, from the first reset or run to the program's e
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, redirect_stderr
+from io import StringIO
 from time import process_time
 from typing import Any
 
@@ -45,7 +46,8 @@ class _Stopwatch(Equaliser, Listener):
 
 def our_time(program: Program, facts: Sequence[Any], keyboard: Keyboard, firings: int) -> float:
     stopwatch = _Stopwatch(facts, keyboard, firings)
-    program.launch(stopwatch)
+    with redirect_stderr(StringIO()):  # its warnings have been shown once
+        program.launch(stopwatch)
     return process_time() - stopwatch.start if stopwatch.start else 0.0
 
 

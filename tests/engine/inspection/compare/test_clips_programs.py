@@ -95,3 +95,26 @@ def test_a_file_is_written_once(clp):
         (open "log.txt" log) (printout t (read log) (read log) (read log)))"""
     assert compare(clp(program), timed=True).agree
     assert Path("log.txt").read_text() == "first\nsecond\n"
+
+
+@pytest.mark.parametrize("first", ["", "(initial-fact)"])
+@pytest.mark.parametrize("others", ["", "job"])
+def test_a_module_that_imports_the_initial_fact(clp, first, others):
+    program = f"""(defmodule MAIN (export deftemplate initial-fact job)) (deftemplate job)
+        (defrule start => (focus A))
+        (defmodule A (import MAIN deftemplate initial-fact {others}))
+        (defrule idle {first} (not (busy)) =>)"""
+    comparison = compare(clp(program))
+    assert (comparison.verdict, comparison.firings) == ("agree", 2)
+
+
+def test_a_warning_is_shown_once(clp, capsys):
+    assert compare(clp("(defrule r => (retract 9))"), timed=True).seconds
+    assert capsys.readouterr().err.count("warning") == 1
+
+
+def test_a_side_that_fires_more_does_not_differ_only_in_order(clp):
+    program = "(deffacts start (n 1) (n 2)) (defrule see (n ?) =>)"
+    longer = program + "(defrule last (declare (salience -1)) =>)"
+    assert compare(clp(program), Text(longer)).verdict == "firings"
+    assert compare(clp(longer), Text(program)).verdict == "firings"
