@@ -10,7 +10,7 @@ from defrule.printing.listing import Unprintable
 from defrule.printing.python.module import to_python
 from defrule.programs import Program
 
-_PLAIN_START = [["reset"], ["run"]]
+_PLAIN_ENDINGS = [[], [["exit"]], [["reset"], ["run"]], [["reset"], ["run"], ["exit"]]]
 
 
 def translate_files(files: Sequence[str], language: str, heading: str = "") -> str:
@@ -18,12 +18,10 @@ def translate_files(files: Sequence[str], language: str, heading: str = "") -> s
         raise Unprintable(f"cannot translate {files[0]}: its tests and actions are Python code")
     engine_class = load(*files)
     batch = engine_class.program.batch
-    for form in batch[2:] if batch[:2] == _PLAIN_START else batch:
-        if form != ["exit"] or form is not batch[-1]:
-            what = (
-                f"a {form.head} that follows a command" if is_construct(form) else f"the command {form.head}"
-            )
-            raise Unprintable(f"cannot translate {what}: only constructs, then (reset) (run)", form.position)
+    if batch not in _PLAIN_ENDINGS:
+        form = next((form for form in batch if form not in _PLAIN_ENDINGS[-1]), batch[-1])
+        what = f"a {form.head} that follows a command" if is_construct(form) else f"the command {form.head}"
+        raise Unprintable(f"cannot translate {what}: only constructs, then (reset) (run)", form.position)
     if language == "clips":
         return (
             to_clips(engine_class, heading) + "".join(f"\n{form.text}" for form in batch) + "\n" * bool(batch)

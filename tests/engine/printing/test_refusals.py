@@ -48,6 +48,12 @@ def test_python_code_is_named(printer):
         printer(Seeded)
 
 
+def test_the_command_that_is_in_the_way_is_named(tmp_path):
+    (tmp_path / "a.clp").write_text("(reset) (assert (a)) (run)")
+    with pytest.raises(Unprintable, match="the command assert"):
+        translate_files([str(tmp_path / "a.clp")], "python")
+
+
 def test_a_command_is_not_dropped_in_silence(tmp_path):
     (tmp_path / "a.clp").write_text("(defrule r =>) (reset) (assert (a)) (run)")
     with pytest.raises(Unprintable, match="cannot translate the command"):
