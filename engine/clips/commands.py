@@ -22,6 +22,7 @@ from defrule.clips.functions.registry import (
     builtin,
 )
 from defrule.clips.functions.state import warn
+from defrule.clips.functions.watching import unwatched
 from defrule.clips.kinds import NUMBER
 from defrule.clips.parser.constructs import is_construct
 from defrule.clips.parser.expressions import SYNTAX
@@ -213,4 +214,5 @@ def clear(engine: Any) -> None:
     if engine.running:
         warn("clear cannot be used while rules are firing")
     else:
-        engine.clear()
+        with unwatched(engine, "facts", "activations"):
+            engine.clear()

@@ -42,8 +42,8 @@ def keep_room() -> None:
 
 
 def too_deep() -> str:
-    how = f"more than {MAX_CALL_DEPTH:,} deep" if _limits else "too deeply"
-    return f"functions call each other {how}"
+    limit = f"more than {MAX_CALL_DEPTH:,} deep, or about 1,000 by way of funcall, eval or sort"
+    return f"functions call each other {limit if _limits else 'too deeply'}"
 
 
 def apply(function: Callable[..., Any], arguments: Sequence[object]) -> Any:

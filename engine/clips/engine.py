@@ -9,12 +9,7 @@ from typing import Any, ClassVar
 from defrule.clips import fact_operations
 from defrule.clips.cells import Cell
 from defrule.clips.compiler.functions import compile_command, compile_expression
-from defrule.clips.constructs import (
-    ConstantFact,
-    Deffacts,
-    Defglobal,
-    Defrule,
-)
+from defrule.clips.constructs import ConstantFact, Deffacts, Defglobal, Defrule
 from defrule.clips.environment import Environment
 from defrule.clips.functions.miscellany import follow_activations
 from defrule.clips.kinds import Unbound

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from defrule.clips.constructs import Construct, Key, Module, Template
+from defrule.clips.reader import Form, Name
 from defrule.errors import LoadError
 from defrule.model import MAIN
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 C = TypeVar("C", bound=Construct)
 INITIAL_FACT = Template("initial-fact", MAIN)
+_ALIKE = 0.65  # with difflib's own 0.6, greet suggests reset
 
 
 class ResolutionError(LoadError):
@@ -24,8 +27,9 @@ def suggestion(name: str, known: Iterable[str], pattern: str = "{}") -> str:
     """The end of a message about an unknown name."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name[:100], known, 1)
-    return f"; did you mean {pattern.format(nearest[0])}?" if nearest else ""
+    spellings = {each.lower(): each for each in known}
+    nearest = get_close_matches(name[:100].lower(), spellings, 1, _ALIKE)
+    return f"; did you mean {pattern.format(spellings[nearest[0]])}?" if nearest else ""
 
 
 def namespace_of(engine: object) -> Namespace | None:
@@ -35,7 +39,9 @@ def namespace_of(engine: object) -> Namespace | None:
 
 
 class Namespace:
-    def __init__(self, python_functions: Mapping[str, Builtin]) -> None:
+    def __init__(self, python_functions: Mapping[str, Builtin], documents: Sequence[Form] = ()) -> None:
+        """`documents` are searched only to explain why a name is unknown."""
+        self.documents = documents
         self.python_functions = python_functions
         self.constructs: dict[Key, Construct] = {}  # in order of definition
         self.modules: dict[str, Module] = {}
@@ -108,4 +114,19 @@ class Namespace:
         for each in self.all(kind):
             if each.name == name:
                 return f"; module {each.module} defines it, but {self.current_module} does not import it"
-        return suggestion(name, [*(each.name for each in self.visible(kind)), *others], pattern)
+        known = [*(each.name for each in self.visible(kind)), *others]
+        return self.defined_later(kind, name) or suggestion(name, known, pattern)
+
+    def defined_later(self, kind: type[Construct], name: str) -> str:
+        """The end of a message about a name that is used too early, or else nothing."""
+        taken = [each.position for each in self.history if each.name == name]
+        for form in (form for document in self.documents for form in document if type(form) is Form):
+            if form.head == kind.kind and name in _names_defined(form) and form.position not in taken:
+                return f"; its definition, at {form.position}, must come before its first use"
+        return ""
+
+
+def _names_defined(construct: Form) -> list[str]:
+    if construct.head == "defglobal":
+        return [name.text for name, after in pairwise(construct) if type(name) is Name and after == "="]
+    return [str(name).rpartition("::")[2] for name in construct[1:2]]

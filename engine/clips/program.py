@@ -52,8 +52,19 @@ def read_file(path: str | os.PathLike[str], skim: bool = False) -> Form:
 def steps(document: Form) -> Iterator[Form]:
     """A variable by itself only shows its value at the prompt, so it is passed over."""
     for index, item in enumerate(document):
-        if type(item) is not Name:
-            yield document.form(index, "a construct or a command, in brackets")
+        if type(item) is Form:
+            yield item
+        elif type(item) is not Name:
+            raise document.expected("a construct or a command, in brackets", index, _stray(document, index))
+
+
+def _stray(document: Form, index: int) -> str:
+    """What a word outside all brackets was meant to be."""
+    if str(document[index]).startswith(("//", "/*", "#", "%")):
+        return "; a comment begins with a semicolon"
+    if index and document[index - 1] == ["run"]:
+        return "; answers are read from standard input, not from the batch file"
+    return ""
 
 
 def parse_command(form: Form, namespace: Namespace) -> Node | list[ConstantFact]:
@@ -67,7 +78,7 @@ def parse_command(form: Form, namespace: Namespace) -> Node | list[ConstantFact]
 
 
 def check(documents: Sequence[Form], python_functions: Mapping[str, Builtin]) -> Program:
-    rehearsal = Rehearsal(Namespace(python_functions))
+    rehearsal = Rehearsal(Namespace(python_functions, documents))
     program = Program(python_functions, documents=rehearsal.documents)
     rehearsal.documents += documents
     for form in (form for document in documents for form in steps(document)):
@@ -144,7 +155,12 @@ class Rehearsal:
         try:
             document = read_file(path, skim=True)
         except LoadError as error:
-            raise error if error.position else command.error(error.message, 1) from None
+            if error.position:
+                raise
+            folder = os.path.dirname(command.document.file)
+            is_beside = not os.path.exists(path) and os.path.isfile(os.path.join(folder, path))
+            hint = f"; it is in {folder}, but as in CLIPS, paths start from the current folder"
+            raise command.error(error.message + hint * is_beside, 1) from None
         self.documents.append(document)
         self._open.append(path)
         for form in steps(document):

@@ -13,10 +13,7 @@ from typing import Any
 from defrule.clips.depth import USUAL_NESTING, keep_room
 from defrule.errors import LoadError, Position
 from defrule.records import record
-from defrule.values import (
-    from_token,
-    written,
-)
+from defrule.values import from_token, written
 
 MAX_NESTING = 1000
 WORTH_SKIMMING = 2000  # characters; it takes a regular expression that is slow to compile
@@ -125,12 +122,12 @@ class Form(list[Any]):
     def error(self, message: str, index: int | None = None) -> LoadError:
         return LoadError(message, self.position if index is None else self.position_of(index))
 
-    def expected(self, what: str, index: int) -> LoadError:
+    def expected(self, what: str, index: int, hint: str = "") -> LoadError:
         if index >= len(self):
             return self.error(f"expected {what}", index)
         item = self[index]
         found = f"({item.head or ''} ...)" if type(item) is Form else written(item)
-        return self.error(f"expected {what}, not {found[:60]}", index)
+        return self.error(f"expected {what}, not {found[:60]}{hint}", index)
 
     def symbol(self, index: int, what: str) -> str:
         if index < len(self) and type(item := self[index]) is str:
@@ -247,7 +244,8 @@ def _read(document: Document, start: int, end: int, skim: bool = False, of_facts
                     raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
         elif first == ")":
             if not outer:
-                raise LoadError("this bracket closes nothing", document.position(match.start()))
+                message = f"this bracket closes nothing{_closed_early(form)}"
+                raise LoadError(message, document.position(match.start()))
             form.end = match.end()
             form = outer.pop()
         elif token == '"':
@@ -257,6 +255,15 @@ def _read(document: Document, start: int, end: int, skim: bool = False, of_facts
     if outer:
         raise form.error("this bracket is never closed")
     return form
+
+
+def _closed_early(whole: Form) -> str:
+    """What follows the last construct may have been meant as a part of it."""
+    constructs = [item for item in whole if type(item) is Form and (item.head or "").startswith("def")]
+    if not constructs or constructs[-1] is whole[-1]:
+        return ""
+    end = constructs[-1].position_of(len(constructs[-1]))
+    return f"; the {constructs[-1].head} above is closed at line {end.line}, column {end.column}"
 
 
 def _runaway_string(document: Document, last_quote: int) -> Position:

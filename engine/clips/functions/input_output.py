@@ -52,7 +52,7 @@ def send(engine: Any, channel: object, text: str) -> None:
     elif name in _ERRORS:
         sys.stderr.write(text)
     elif name != NIL:
-        state.warn(f"nothing is open for writing under the logical name {name}")
+        state.warn(f"nothing is open for writing under the logical name {name}; the screen is t")
 
 
 def send_or_return(engine: Any, channel: object, text: str, ending: str = "") -> String | None:

@@ -1,6 +1,7 @@
 """`watch` and `dribble-on`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from defrule.clips.constructs import Construct, Deffunction, Defglobal, Defrule, Template
@@ -36,6 +37,18 @@ def watcher_of(engine: Any) -> Watcher:
 def mute(engine: Any) -> None:
     """From now on the program's own `watch` and `unwatch` check their arguments, and do no more."""
     engine.function_state.watch_muted = True
+
+
+@contextmanager
+def unwatched(engine: Any, *items: str) -> Iterator[None]:
+    paused = [lines for item, lines in watcher_of(engine).watching.items() if item in items]
+    for lines in paused:
+        engine.unlisten(lines)
+    try:
+        yield
+    finally:
+        for lines in paused:
+            engine.listen(lines)
 
 
 def _subjects(engine: Any, function: str, item: str, names: Sequence[str]) -> list[Construct]:

@@ -213,6 +213,8 @@ class _FieldParser:
             if form.head == "object":
                 raise form.error(UNSUPPORTED["object"], 0)
             raise self.scope.missing_template(form, self.index)
+        if type(item) is Form and str(before := form[self.index - 1]).endswith(":"):
+            raise form.error(f"a test on a field needs &: as in {str(before)[:-1]}&:(...)", self.index - 1)
         if type(item) is Form:
             raise form.error("a call in a pattern needs : or = before it", self.index)
         if type(item) not in CONSTANT_TYPES:

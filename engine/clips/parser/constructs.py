@@ -88,7 +88,7 @@ class _ConstructParser:
 
     def _module(self, name: str, form: Form, index: int) -> Module:
         if name not in self.namespace.modules:
-            hint = suggestion(name, self.namespace.modules)
+            hint = self.namespace.defined_later(Module, name) or suggestion(name, self.namespace.modules)
             raise ResolutionError(f"there is no module named {name}{hint}", form.position_of(index))
         return self.namespace.modules[name]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from defrule.clips.bulk import Recipe
 from defrule.clips.constraints import TYPE_NAMES
-from defrule.clips.constructs import ConstantFact, SlotDef, Template
+from defrule.clips.constructs import ConstantFact, Deffunction, SlotDef, Template
 from defrule.clips.functions import BUILTINS
 from defrule.clips.kinds import CONSTANT_TYPES, NOT_FIELD, SYMBOL, Types
 from defrule.clips.namespace import ResolutionError, suggestion
@@ -100,10 +100,12 @@ class FactParser(ABC):
             for index, item in enumerate(form):
                 looks_like_slots = type(item) is Form and all(type(each) is Form for each in form[1:])
                 if looks_like_slots and error.position == item.position_of(0):
-                    missing = self.scope.missing_template(form, index)
-                    raise ResolutionError(
-                        f"{error.message}\n  and {missing.message}", error.position
-                    ) from None
+                    message = self.scope.missing_template(form, index).message
+                    if self.scope.namespace.defined_later(Deffunction, item[0]):
+                        raise
+                    if not self.scope.template_hint(form[0]):  # then it may as well be a call
+                        message += f"\n  and {error.message}"
+                    raise ResolutionError(message, error.position) from None
             raise
 
     def _values(self, form: Form) -> tuple[Node, ...]:

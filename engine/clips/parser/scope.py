@@ -75,12 +75,16 @@ class Scope:
         return Global(found.name, found.module)
 
     def function(self, form: Form, keywords: Iterable[str]) -> Builtin | Deffunction:
+        if form.head is None and len(form) > 2 and type(form[1]) is str and form[1] in BUILTINS:
+            raise form.expected("a function's name", 0, f"; {form[1]} goes before its arguments")
         name = form.symbol(0, "a function's name")
         own = self.defining
         found = own if own and own.name == name else function_named(self.namespace, name)
         if found is None:
             if name in UNSUPPORTED:
                 raise form.error(UNSUPPORTED[name], 0)
+            if name in ("then", "else"):
+                raise form.error(f"{name} is a word of its if, and takes no brackets of its own")
             others = [*BUILTINS, *keywords, *self.namespace.python_functions]
             hint = self.namespace.hint(Deffunction, name, others)
             raise ResolutionError(f"there is no function named {name}{hint}", form.position_of(0))
@@ -116,14 +120,17 @@ class Scope:
 
     def missing_template(self, form: Form, index: int) -> ResolutionError:
         """For slots in a fact or pattern that has no deftemplate."""
-        name, current = form[0], self.namespace.current_module
+        message = f"there is no deftemplate named {form[0]} before this point, so it has no slots"
+        return ResolutionError(message + self.template_hint(form[0]), form.position_of(index))
+
+    def template_hint(self, name: str) -> str:
         templates = [each for each in self.namespace.all(Template) if each.slots is not None]
-        hint = suggestion(name, [each.name for each in templates])
+        current = self.namespace.current_module
         for each in templates:
             if each.name == name:
-                hint = f"; module {each.module} defines it, but {current} does not import it"
-        message = f"there is no deftemplate named {name} before this point, so it has no slots{hint}"
-        return ResolutionError(message, form.position_of(index))
+                return f"; module {each.module} defines it, but {current} does not import it"
+        later = self.namespace.defined_later(Template, name)
+        return later or suggestion(name, [each.name for each in templates])
 
     def _use(self, construct: Construct) -> None:
         self.uses.add(construct.key)

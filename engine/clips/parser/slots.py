@@ -114,7 +114,7 @@ def _types(form: Form) -> frozenset[str] | None:
     for index in range(1, max(2, len(form))):
         name = form.symbol(index, "a type, such as SYMBOL or NUMBER")
         if name not in _TYPES:
-            raise form.error(f"there is no type named {name}{suggestion(name.upper(), _TYPES)}", index)
+            raise form.error(f"there is no type named {name}{suggestion(name, _TYPES)}", index)
         types |= _TYPES[name]
     return frozenset(types)
 

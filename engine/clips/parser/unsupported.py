@@ -27,10 +27,16 @@ _INTERNAL = """
     bload bsave bload-facts bsave-facts constructs-to-c mem-used mem-requests release-mem conserve-mem options
     get-beta-memory-resizing set-beta-memory-resizing get-function-restrictions set-locale new call apropos
 """
+_PROFILER = """
+    profile profile-info profile-reset get-profile-percent-threshold set-profile-percent-threshold
+    join-activity join-activity-reset
+"""
 _REASONS = {
     _COOL: "belongs to COOL, CLIPS's object system, which is not supported",
     _GENERIC: "belongs to CLIPS's generic functions, which are not supported",
     _INTERNAL: "belongs to CLIPS's C implementation, and is not supported",
+    _PROFILER: "belongs to CLIPS's profiler, which is not supported; try defrule run --profile",
+    "fetch toss print-region get-region": "belongs to CLIPS's help-file reader, which is not supported",
     "system": "is not supported: a rule program cannot start other programs",
 }
 

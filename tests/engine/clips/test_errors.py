@@ -75,10 +75,25 @@ CLIPS_REFUSES = [
         "module MAIN defines it, but A does not import",
     ),
     ("(defmodule A)\n(defmodule ‸A)", "defined already"),
+    ("(defrule r (a ?x) => (println ‸?X))", "did you mean ?x?"),
+    ("(defrule r (a ‸?x:(> ?x 1)) =>)", "as in ?x&:(...)"),
+    ("(defrule r (a ?x) (test (‸?x > 1)) =>)", "> goes before its arguments"),
+    ("(defrule r => (if TRUE then 1 ‸(else 2)))", "takes no brackets of its own"),
+    ("(defrule r => (‸greet))\n(deffunction greet ())", "at <string>:2:1, must come before"),
+    ("(defrule r => (assert (a (‸greet))))\n(deffunction greet ())", "named greet; its definition"),
+    ("(defrule r => ‸?*b*)\n(defglobal ?*a* = 1 ?*b* = 2)", "at <string>:2:1, must come before"),
+    ("(defrule r (box ‸(width 1)) =>)\n" + BOX, "at <string>:2:1, must come before"),
+    ("(deffacts d (box (‸width 1)))\n" + BOX, "it has no slots; its definition"),
+    ("(defrule ‸A::r =>)\n(defmodule A)", "at <string>:2:1, must come before"),
+    ("(deffacts d (total (‸abbs 1)))", "and there is no function named abbs; did you mean abs?"),
 ]
 WE_REFUSE = [
     ("(defrule a (x) => (println 1))\n‸(defrule b (y) => (println 2)\n(defrule c (z) =>)", "never closed"),
     ("(defrule a =>)‸)", "closes nothing"),
+    ("(defrule a (x))\n  => (halt)‸)", "the defrule above is closed at line 1, column 15"),
+    ("‸// rules\n(defrule a =>)", "a comment begins with a semicolon"),
+    ("(reset)\n(run)\n‸yes", "answers are read from standard input"),
+    ("(‸profile constructs)", "try defrule run --profile"),
     ('(defrule a => (println ‸"one))\n(defrule b => (println "two"))', "string is never closed"),
     ("(defrule a =>\n‸(defrule b =>))", "is a bracket missing above?"),
     ("(defrule a =>) ‸stray", "expected a construct or a command"),
@@ -194,6 +209,20 @@ def test_an_error_in_a_later_file_names_that_file(tmp_path):
     (tmp_path / "b.clp").write_text("\n(defrule r => (f) (g))")
     with pytest.raises(LoadError, match=r"b\.clp:2:20: there is no function named g"):
         defrule.load(tmp_path / "a.clp", tmp_path / "b.clp")
+
+
+def test_files_given_in_the_wrong_order(tmp_path):
+    (tmp_path / "rules.clp").write_text("(defrule r (box (width 1)) =>)")
+    (tmp_path / "templates.clp").write_text(BOX)
+    with pytest.raises(LoadError, match=r"templates\.clp:1:1, must come before"):
+        defrule.load(tmp_path / "rules.clp", tmp_path / "templates.clp")
+
+
+def test_a_batch_file_run_from_another_folder(tmp_path):
+    (tmp_path / "beside.clp").write_text(BOX)
+    (tmp_path / "all.bat").write_text("(load beside.clp)")
+    with pytest.raises(LoadError, match="paths start from the current folder"):
+        defrule.load(tmp_path / "all.bat")
 
 
 def test_a_batch_file_cannot_include_itself(tmp_path, monkeypatch):

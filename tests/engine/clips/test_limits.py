@@ -19,6 +19,14 @@ def test_a_deffunction_can_be_ten_thousand_calls_deep():
     assert ours(DOWN + "(defrule r => (println (down 10000))) (run)") == "10000\n"
 
 
+@pytest.mark.parametrize(
+    "call", ["(funcall f (- ?n 1))", '(eval (str-cat "(f " (- ?n 1) ")"))', "(sort f (- ?n 1) 0)"]
+)
+def test_calls_by_name_can_be_a_thousand_deep(call):
+    text = f"(deffunction f (?n $?more) (if (= ?n 0) then (print bottom) else {call}))\n(f 1000)"
+    assert ours(text) == "bottom"
+
+
 IN_A_SMALL_THREAD = """
 import sys, threading, defrule
 def work():
@@ -44,7 +52,8 @@ def test_recursion_fits_a_small_stack_and_gives_the_limit_back(text):
     done = subprocess.run([sys.executable, "-c", IN_A_SMALL_THREAD, text], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (
         0,
-        "functions call each other more than 10,000 deep; limit 1000",
+        "functions call each other more than 10,000 deep, or about 1,000 by way of funcall, eval or sort"
+        "; limit 1000",
     )
 
 

@@ -125,3 +125,10 @@ def test_engines_of_one_program_share_nothing():
     first.evaluate("(up) (up) (assert (a)) (deffunction up () changed)")
     assert second.evaluate("(up)") == 1
     assert not second.memory.elements
+
+
+@pytest.mark.parametrize("item", ["facts", "activations", "focus"])
+def test_what_the_watch_shows_of_a_clear(item):
+    exercise = "(defrule r (a) =>)\n(reset)\n(assert (a))\n"
+    text = f"(watch {item})\n{exercise}(clear)\n{exercise}"
+    assert ours(text) == real(text).output != ""

@@ -23,8 +23,7 @@ def test_every_built_in_has_a_case():
 
 def test_every_function_of_clips_is_built_in_or_declared_unsupported():
     theirs = {name for _, name in Oracle().eval("(get-function-list)").value if not name.startswith("(")}
-    row = next(line for line in MANUAL.splitlines() if line.startswith("| Not supported"))
-    known = {*BUILTINS, *SYNTAX, *UNSUPPORTED, *re.findall("`(.+?)`", row)}
+    known = {*BUILTINS, *SYNTAX, *UNSUPPORTED}
     assert sorted(theirs - known) == ["python-function"]  # clipspy's own
 
 
