@@ -257,7 +257,8 @@ def _add_python_rule(runtime: Runtime, name: str, rule: Any) -> None:
         raise
     except DefruleError as error:
         position = position_of(rule._wrapped or next(iter(rule), None))  # a bare @Rule holds its method
-        raise LoadError(f"rule {name}: {error.message}", position) from None
+        prefix = "" if error.message.startswith(f"rule {name} ") else f"rule {name}: "
+        raise LoadError(prefix + error.message, position) from None
 
 
 def _strategy_name(engine: KnowledgeEngine) -> str:

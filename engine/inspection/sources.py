@@ -7,8 +7,9 @@ from defrule.activation import Activation
 from defrule.elements import FactAddress
 from defrule.model import MAIN, RuleDef
 from defrule.python.code import PythonCode
+from defrule.python.relations import field_text
 from defrule.python.stock import experta
-from defrule.values import from_python, written
+from defrule.values import from_python
 
 
 def full_name(rule: RuleDef) -> str:
@@ -43,4 +44,4 @@ def value_text(value: object) -> str:
         return f"f-{value.element.index}"
     if isinstance(value, experta.Fact) and value.__factid__ is not None:
         return f"f-{value.__factid__}"
-    return written(from_python(value))
+    return field_text(from_python(value))

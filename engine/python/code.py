@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import dis
 import inspect
 import linecache
@@ -32,6 +33,11 @@ def position_of(function: Any) -> Position | None:
         return None
     line = code.co_firstlineno
     return Position(code.co_filename, line, 0, linecache.getline(code.co_filename, line))
+
+
+def rule_decorator(method: ast.FunctionDef) -> ast.Call | None:
+    calls = (each for each in method.decorator_list if isinstance(each, ast.Call))
+    return next((call for call in calls if ast.unparse(call.func).endswith("Rule")), None)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

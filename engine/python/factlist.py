@@ -50,6 +50,10 @@ class FactList(Mapping[int, Any]):
     def copy(self) -> dict[int, Any]:
         return dict(self.items())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle is of the facts as they are now."""
+        return dict, (self.copy(),)
+
     def keys(self) -> Any:
         return self._elements.keys()
 

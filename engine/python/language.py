@@ -52,6 +52,12 @@ class Fact(experta.Fact):  # type: ignore[misc]
         return {}
 
 
+@experta.utils.freeze.register(Fact)  # type: ignore[untyped-decorator]
+def _kept(fact: Fact) -> Fact:
+    """A fact within a fact stays itself. Frozen like other dicts, it would hash differently, and not join."""
+    return fact
+
+
 class InitialFact(Fact, experta.InitialFact):  # type: ignore[misc]
     """The fact f-0, which `reset` declares."""
 

@@ -10,7 +10,7 @@ from defrule.elements import Element, Relation
 from defrule.python.language import Fact
 from defrule.python.stock import experta
 from defrule.source import Source
-from defrule.values import from_python
+from defrule.values import from_python, written
 
 MISSING = object()
 
@@ -38,6 +38,18 @@ def clips_fields(fact: Any) -> list[tuple[str | None, Any]]:
         if not isinstance(key, int) and not fact.is_special(key):
             slots.append((key, from_python(value)))
     return [(None, tuple(ordered)), *slots] if ordered or not slots else slots
+
+
+def field_text(value: object) -> str:
+    """A CLIPS value as it is written. A fact or a dict, which CLIPS has no type for, stays short."""
+    if type(value) is tuple:
+        return f"({' '.join(map(field_text, value))})"
+    if not isinstance(value, dict | experta.utils.frozendict):
+        return written(value)
+    index = value.get("__factid__")
+    if index is not None:
+        return f"<Fact-{index}>"
+    return repr(value if isinstance(value, experta.Fact) else experta.utils.unfreeze(value))
 
 
 class ClassRelation(Relation):
@@ -70,6 +82,9 @@ class ClassRelation(Relation):
 
     def fields(self, element: Element) -> list[tuple[str | None, Any]]:
         return clips_fields(element.fact)
+
+    def write(self, field: object) -> str:
+        return field_text(field)
 
     def optional(self, slots: Iterable[str | None]) -> frozenset[str]:
         return frozenset(slot for slot in slots if slot is not None and slot not in self._certain)

@@ -1,5 +1,6 @@
 """The engine's interface. A test that takes `base` runs on Experta too, which vouches for what it expects."""
 
+import copy
 import functools
 import logging
 import pickle
@@ -419,3 +420,24 @@ class TestLooseEnds:
         engine.declare(A(1), B())
         engine.run()
         assert engine.log == ["late", ("seen", {"x": 1})]
+
+
+@pytest.mark.parametrize("others", [{}, {"tags": ["new"]}])
+def test_a_fact_within_a_fact_joins_with_itself(base, others):
+    rules = {"field": [AS.a << A(), B(owner=MATCH.a)], "item": [AS.a << A(), B(all__0=MATCH.a)]}
+    engine = engine_with(base, **rules)
+    engine.reset()
+    owner = engine.declare(A(1))
+    engine.declare(B(owner=owner, **others), B(all=[owner]))
+    engine.run()
+    assert sorted(name for name, _ in engine.log) == ["field", "item"]
+
+
+@pytest.mark.parametrize(
+    "snapshot", [copy.copy, copy.deepcopy, lambda facts: pickle.loads(pickle.dumps(facts))]
+)
+def test_a_copy_of_the_facts_stays_as_it_was(engine, snapshot):
+    engine.declare(A(1))
+    before = snapshot(engine.facts)
+    engine.declare(A(2))
+    assert [fact.as_dict() for fact in before.values()] == [{}, {0: 1}]
