@@ -9,7 +9,7 @@ from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import LoadError, RuleError
 from defrule.inspection.checking.clips_supply import add_clips
 from defrule.inspection.checking.finding import Finding
-from defrule.inspection.checking.names import mistyped_fields, unbound_variables
+from defrule.inspection.checking.names import mistyped_fields, replaced_rules, unbound_variables
 from defrule.inspection.checking.python_supply import add_python
 from defrule.inspection.checking.reach import Reach
 from defrule.inspection.checking.supply import Supply
@@ -70,6 +70,7 @@ def check(engine: KnowledgeEngine, files: Sequence[str] = ()) -> Report:
     explained = {finding.position for finding in mistyped}
     findings = [
         *(finding for rule in rules for finding in unbound_variables(rule)),
+        *replaced_rules(rules),
         *mistyped,
         *(each for each in Reach(runtime, supply, takes_input).findings() if each.position not in explained),
     ]

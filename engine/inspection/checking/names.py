@@ -1,17 +1,36 @@
-"""Unbound variables and mistyped fields in Python rules. The CLIPS reader refuses these as it loads."""
+"""Faults with names in Python rules: unbound variables, mistyped fields, and two methods of one name."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import ast
+import linecache
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from defrule.errors import Position
 from defrule.inspection.checking.finding import Finding, hint, literals, patterns_in, resembling
 from defrule.inspection.checking.supply import Supply, Unknown, field_name
 from defrule.model import Code, Pattern, RuleDef, Test, Variable
 from defrule.network.expansion import Row, alternatives
-from defrule.python.code import PythonCode
+from defrule.python.code import PythonCode, rule_decorator
 from defrule.python.relations import ClassRelation
 from defrule.runtime import Runtime
+
+
+def replaced_rules(rules: Iterable[RuleDef]) -> Iterator[Finding]:
+    """Python keeps only the last of a class's methods of one name, and says nothing."""
+    places = (rule.action.position for rule in rules if isinstance(rule.action, PythonCode))
+    for file in {place.file for place in places if place}:
+        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+            body = node.body if isinstance(node, ast.ClassDef) else []
+            methods = [each for each in body if isinstance(each, ast.FunctionDef)]
+            last = {method.name: method for method in methods}
+            for method in methods:
+                if (later := last[method.name]) is not method and (call := rule_decorator(method)):
+                    yield Finding(
+                        f"rule {method.name} can never fire: line {later.lineno} defines {method.name} again",
+                        Position(file, call.lineno, 0, linecache.getline(file, call.lineno)),
+                    )
 
 
 def unbound_variables(rule: RuleDef) -> Iterator[Finding]:

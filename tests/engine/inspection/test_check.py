@@ -229,3 +229,10 @@ def test_a_rule_that_fires_is_never_reported(facts, rules):
     defrule.engine.runtime_of(engine).output = printed.append
     engine.run(200)
     assert not [name for name in "".join(printed).split() if f"rule {name} can" in messages]
+
+
+def test_a_rule_that_a_later_method_of_its_name_replaces(run):
+    rule = "    @Rule(Car(colour='red'))\n    def stop(self): pass\n"
+    result = run("cars.py", HEAD + rule * 2)
+    assert result.exit_code == 1
+    assert "cars.py:12: rule stop can never fire: line 15 defines stop again" in result.output
