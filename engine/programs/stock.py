@@ -3,19 +3,26 @@
 import logging
 import re
 import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import defrule
 from defrule.elements import Element
 from defrule.errors import DefruleError, LoadError
+from defrule.failures import blamed
+from defrule.model import RuleDef
 from defrule.programs import script
 from defrule.programs.choice import chosen_engine
 from defrule.programs.host import Host, LimitReached
 from defrule.programs.imports import experta_with
 from defrule.programs.program import Outcome, Program, drive, supervised
 from defrule.programs.session import Session
+from defrule.python.code import PythonAction
+from defrule.python.declaring import ID
 from defrule.python.members import fact_class_named, members
 from defrule.python.relations import ClassRelation
 from defrule.python.stock import experta
@@ -27,6 +34,7 @@ def launch_on_stock(program: Program, watch: Sequence[str] = (), limit: int | No
         raise LoadError("--stock is for Python programs; `defrule compare` runs CLIPS programs on real CLIPS")
     if program.strategy not in (None, "experta"):
         raise LoadError(f"Experta's own matcher has no strategy {program.strategy}")
+    logging.basicConfig()  # as importing Experta would have: its `watch` shows nothing otherwise
     session, log = Session(Host(), None), _Log(watch, limit)
     base = _engine_base(session, log)
     with supervised(session) as outcome, ExitStack() as stack:
@@ -54,9 +62,29 @@ def _engine_base(session: Session, log: "_Log") -> type:
         def run(self, steps: float = float("inf")) -> None:
             session.engine = log.engine = self
             session.has_run = log.begun = True
-            super().run(steps)
+            try:
+                super().run(steps)
+            except Exception as error:
+                raise _blamed(error)  # noqa: B904
 
     return KnowledgeEngine
+
+
+def _blamed(error: Exception) -> Exception:
+    """Experta does not say which activation failed, but its run loop still holds it."""
+    for loop, callee in pairwise(frame for frame, _ in traceback.walk_tb(error.__traceback__)):
+        if loop.f_code is experta.KnowledgeEngine.run.__code__ and callee.f_code.co_name == "__call__":
+            activation = loop.f_locals["activation"]
+            action = PythonAction(activation.rule._wrapped, ())
+            rule = RuleDef(activation.rule.__name__, (), action, position=action.position)
+            return blamed(error, rule, None, map(_element, sorted(activation.facts, key=itemgetter(ID))))
+    return error
+
+
+def _element(fact: Any) -> Element:
+    element = Element()
+    element.fact, element.index, element.relation = fact, fact.__factid__, ClassRelation(type(fact))
+    return element
 
 
 def _rebuilt(engine_class: type, base: type) -> type:
@@ -137,9 +165,8 @@ class _Log(logging.Filter):
         if item == "activations":
             salience = getattr(getattr(self.engine, details[0], None), "salience", 0)
             return f"{arrow} Activation {salience:<6} {details[0]}: {_indices(details[1])}"
-        element = Element()
-        element.fact = fact = details[0]
-        return f"{arrow} f-{fact.__factid__:<5} {ClassRelation(type(fact)).show(element)}"
+        element = _element(details[0])
+        return f"{arrow} f-{element.index:<5} {element}"
 
 
 def _indices(facts: str) -> str:

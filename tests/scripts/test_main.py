@@ -141,3 +141,26 @@ def test_a_small_run_loads_no_heavy_library(tmp_path):
     _, output, _ = finish(start(tmp_path, "run", "small.py"))
     assert "experta" in output.split()
     assert not {"numpy", "rich", "clips", "textual", "sklearn"} & set(output.split())
+
+
+def test_on_expertas_matcher_watch_logs_and_a_failure_names_its_rule(tmp_path):
+    write(
+        tmp_path,
+        split_py="""
+        from experta import *
+        class Split(KnowledgeEngine):
+            @Rule(Fact(guests=MATCH.n))
+            def share(self, n):
+                print(12 / n)
+        watch("RULES")
+        e = Split(); e.reset(); e.declare(Fact(guests=0)); e.run()
+        """,
+    )
+    stock = finish(start(tmp_path, "run", "split.py", "--stock"))
+    assert stock == finish(start(tmp_path, "run", "split.py"))
+    for words in (
+        "FIRE 1 share: <f-1>",
+        "split.py:5: rule share failed: Zero",
+        "matched f-1 (fact (guests 0))",
+    ):
+        assert words in stock[2]
