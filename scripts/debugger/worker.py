@@ -13,7 +13,6 @@ from threading import Thread
 from rich.text import Text
 from textual.message import Message
 
-from defrule.inspection.recording.history import History
 from defrule.inspection.recording.steps import Reason
 from defrule.scripts.debugger.snapshot import Snapshot
 from defrule.scripts.profiling import cycle_report
@@ -47,10 +46,8 @@ class Worker:
         self._post = post
         self._lines: SimpleQueue[str] = SimpleQueue()
         self._answers: SimpleQueue[str | KeyboardInterrupt | None] = SimpleQueue()
-        self._earlier = ""  # printed before the history began
         self._shown = ""  # printed up to the step at which the command began
         self._live: deque[str] = deque(maxlen=OUTPUT_KEPT)
-        self._history: History | None = None
         self._busy = self._asking = self._interrupted = self._closing = False
         self._thread = Thread(target=self._work, daemon=True)
         session.debugger.write, session.debugger.read_line = self._live.append, self._read_line
@@ -121,19 +118,9 @@ class Worker:
             texts = [text for text in texts if text.style == "yellow"] + [render.stop(stop)]
             if stop.reason is Reason.INTERRUPTED:
                 texts.append(render.paragraph(cycle_report(debugger.engine)))
-        self._follow_output(started_afresh=(line or "").lstrip("( ").lower().startswith("res"))
-        self._post(Done(Snapshot.of(debugger, self._shown), render.joined(filter(None, texts))))
-
-    def _follow_output(self, started_afresh: bool) -> None:
-        debugger = self.session.debugger
-        history = debugger.history
-        if history is not self._history:
-            seen = ("" if started_afresh else self._shown) + "".join(self._live)
-            own = history.output(history.last)
-            self._history, self._earlier = history, seen.removesuffix(own) if seen.endswith(own) else ""
-        earlier = "" if history.first else self._earlier
         self._live.clear()
-        self._shown = (earlier + history.output(debugger.position))[-OUTPUT_KEPT:]
+        self._shown = debugger.output()[-OUTPUT_KEPT:]
+        self._post(Done(Snapshot.of(debugger, self._shown), render.joined(filter(None, texts))))
 
     def _read_line(self) -> str | None:
         self._asking = True

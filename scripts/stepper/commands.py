@@ -145,7 +145,7 @@ def _rules(debugger: Debugger, text: str) -> Answer:
 
 @command("output", "Show what the program has printed up to this step.")
 def _output(debugger: Debugger, text: str) -> Answer:
-    yield render.paragraph(debugger.history.output(debugger.position).removesuffix("\n"))
+    yield render.paragraph(debugger.output().removesuffix("\n"))
 
 
 @command("break [RULE]", "Stop before a rule fires. Alone, list the breakpoints.")

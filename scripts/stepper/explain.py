@@ -121,7 +121,8 @@ def _spent(name: str, answer: Spent) -> Iterator[str]:
     on = f" on {names(answer.partial.elements)}" if answer.partial.elements else ""
     if answer.step:
         yield f"{name} has already fired{on}, in step {answer.step:,}."
-        yield "A rule fires once for each match. To fire again, it needs one of those facts asserted anew."
+        needs = "one of those facts asserted anew" if on else "to stop matching, and then match anew"
+        yield f"A rule fires once for each match. To fire again, it needs {needs}."
     else:
         yield f"{name} is not on the agenda, though its conditions hold{on}."
         yield "Either it fired before the history begins, or a test was false when the facts arrived."
@@ -144,7 +145,8 @@ class _Wording:
                 read = {
                     n: v for n, v in partial.context.items() if n in failure.condition.predicate.variables
                 }
-                yield f"is false{' for ' * bool(read)}{values(read, self._written.sign)}{_after(partial)}"
+                given = values(read, self._written.sign, self._value)
+                yield f"is false{' for ' * bool(read)}{given}{_after(partial)}"
         elif isinstance(failure, Blocked):
             for partial, blockers in failure.blocks:
                 cause = f"is blocked by {' and '.join(map(repr, blockers))}"
@@ -158,17 +160,28 @@ class _Wording:
                 yield from self.failure(inner)
 
     def _unmatched(self, failure: Unmatched) -> Iterator[str]:
-        if failure.fact_count:
-            yield f"No {failure.relation} fact matches it. Nearest, of {failure.fact_count:,}:"
+        noun = "fact" if failure.relation.is_untyped else f"{failure.relation.name} fact"
+        hint = f" Did you mean {failure.lookalike}?" if failure.lookalike else ""
+        if not failure.fact_count:
+            yield f"There are no {'such ' * failure.relation.is_untyped}{noun}s.{hint}"
+        elif failure.unknown_field:
+            yield f"No {noun} has the field {failure.unknown_field}.{hint}"
         else:
-            hint = f" Did you mean {failure.lookalike}?" if failure.lookalike else ""
-            yield f"There are no {failure.relation} facts.{hint}"
-        for miss in failure.misses:
-            yield f"{miss.element!r}{_after(miss.partial)}"
-            faults = [self._fault(failure.condition, miss, fault) for fault in miss.faults]
-            yield from _indented(faults or ["its fields fit one by one, but not all at once"])
-        if failure.gone:
-            yield f"{failure.gone[0]!r} would match, but was retracted in step {failure.gone[1]:,}."
+            yield f"No {noun} matches it. Nearest, of {failure.fact_count:,}:"
+            for miss in failure.misses:
+                yield f"{miss.element!r}{_after(miss.partial)}"
+                faults = [self._fault(failure.condition, miss, fault) for fault in miss.faults]
+                yield from _indented(faults or ["its fields fit one by one, but not all at once"])
+        if failure.relative:
+            yield f"{failure.relative!r} would match, but a pattern does not match facts of a subclass."
+        if gone := failure.gone:
+            cause = f", when {gone.rule.name} fired" if gone.rule else ""
+            yield f"{gone.element!r} would match, but was retracted in step {gone.step:,}{cause}."
+
+    def _value(self, value: object) -> str:
+        """Python's authors need to tell 'True' from True, and None from 'nil'."""
+        is_python = not self._written.sign and type(value) in (str, bool, type(None))
+        return repr(value) if is_python else value_text(value)
 
     def _fault(self, pattern: Pattern, miss: NearMiss, fault: Difference | Misfit) -> str:
         if isinstance(fault, Misfit):
@@ -185,13 +198,13 @@ class _Wording:
         else:
             return f"nothing in {slot.name or 'it'} fits {written} at that place"
         field += f" of {slot.name}" if slot.name and len(slot.terms) > 1 else ""
-        start = f"{field} is {value_text(fault.value)}"
+        start = f"{field} is {self._value(fault.value)}"
         match term.constraints:
             case (Literal(value),):
-                return f"{start}, not {value_text(value)}"
+                return f"{start}, not {self._value(value)}"
             case (Variable(name),) if name in fault.context:
-                return f"{start}, but {self._written.sign}{name} is {value_text(fault.context[name])}"
-        context = values(fault.context, self._written.sign)
+                return f"{start}, but {self._written.sign}{name} is {self._value(fault.context[name])}"
+        context = values(fault.context, self._written.sign, self._value)
         return f"{start}, which fails {written}" + (f" where {context}" if context else "")
 
 

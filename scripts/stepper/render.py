@@ -56,9 +56,9 @@ def names(elements: Iterable[Element]) -> str:
     return ",".join(f"f-{element.index}" for element in elements)
 
 
-def values(context: Mapping[str, Any], sign: str) -> str:
+def values(context: Mapping[str, Any], sign: str, show: Callable[[object], str] = value_text) -> str:
     shown = (name for name in context if not name.startswith("__"))
-    return ", ".join(f"{sign}{name} = {value_text(context[name])}" for name in shown)
+    return ", ".join(f"{sign}{name} = {show(context[name])}" for name in shown)
 
 
 def firing(number: int, activation: Activation, recorded: bool) -> Text:
@@ -110,7 +110,10 @@ def whereabouts(debugger: Debugger) -> Text:
     moment, last, upcoming = debugger.moment, debugger.history.last, debugger.upcoming
     place = f"At step {moment.position:,}" + (f" of {last:,}" if moment.position < last else "")
     sizes = f"{counted(moment.fact_count, 'fact')}, {counted(moment.agenda_size, 'activation')}"
-    return line(f"{place}: {sizes}." + (f" Next is {upcoming}" if upcoming else ""), "cyan")
+    if upcoming:
+        return line(f"{place}: {sizes}. Next is {upcoming}", "cyan")
+    unfocused = any(not moment.is_in_focus(first) for first in moment.agenda(1))
+    return line(f"{place}: {sizes}{', none in focus' * unfocused}.", "cyan")
 
 
 def facts(elements: Sequence[Element], limit: int | None) -> Text:

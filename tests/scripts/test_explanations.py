@@ -40,7 +40,10 @@ class Shop(KnowledgeEngine):
         ("(route $? z)", ["the last field is c, not z"]),
         ("(route $? z $?)", ["nothing in it fits z at that place"]),
         ("(route $? b $? b $?)", ["f-6 (route a b c)", "its fields fit one by one, but not all at once"]),
-        ("(person (name Bo) (likes ? ?))", ["name is Ada, not Bo"]),
+        (
+            "(person (name Bo) (likes ? ?))",
+            ["likes has 1 field, but the pattern asks for 2", "name is Ada, not Bo"],
+        ),
         ("(person (likes ? ? ? $?))", ["likes has 1 field, but the pattern asks for at least 3"]),
         ("(tickets ?)", ["There are no tickets facts. Did you mean ticket?"]),
         ("(person (age ?a))  (test (> ?a  50))", ["(test (> ?a  50))", "is false for ?a = 40  (after f-2)"]),
@@ -48,6 +51,8 @@ class Shop(KnowledgeEngine):
         ("(not (and (banned ?n) (person (name ?n))))", ["blocked by f-4 (banned Bo) and f-2 (person"]),
         ("(exists (banned ?n) (ticket ?n ?))", ["(ticket ?n ?)", "field 1 is Ada, but ?n is Bo"]),
         ("(forall (person (name ?n)) (ticket ?n ?))", ["does not hold for f-2 (person (name Bo)"]),
+        ("(not (not (city Rome)))", ["not Rome"]),
+        ("(forall (person (name ?n)) (person (name ?n) (age 15)))", ["of 2:\n      f-2 (person (name Bo)"]),
         ("(or (banned Cy) (city Rome))", ["Every alternative fails", "Bo, not Cy", "not Rome"]),
         ("(logical ?t <- (ticket ?n 2)) (city ?)", ["condition 1", "  ?t <- (ticket ?n 2)"]),
         (
@@ -64,8 +69,14 @@ def test_a_clips_condition_that_fails(debug, conditions, words):
 @pytest.mark.parametrize(
     ("conditions", "words"),
     [
-        ("AS.o << Order(item='jam')", ["  AS.o << Order(item='jam')", "item is tea, not jam"]),
-        ("Order(amont=3)", ["it has no amont"]),
+        ("AS.o << Order(item='jam')", ["  AS.o << Order(item='jam')", "item is 'tea', not 'jam'"]),
+        ("Order(amont=3)", ["No order fact has the field amont. Did you mean amount?"]),
+        ("Fact(item='tea')", ["There are no such facts.", "f-1 (order (item tea)", "facts of a subclass"]),
+        ("Order(amount='3')", ["amount is 3, not '3'"]),
+        (
+            "Stock('jam') | Order(age=1) | ~Stock()",
+            ["    Stock('jam')\n", "    Order(age=1)\n", "    ~Stock()\n"],
+        ),
         ("Order(amount=GT(5))", ["amount is 3, which fails GT(5)"]),
         ("Order(amount=MATCH.n), Stock(W(), MATCH.n)", ["field 2 is 2, but n is 3"]),
         ("Stock(W(), W(), W())", ["it has 2 fields, but the pattern asks for at least 3"]),
@@ -76,7 +87,7 @@ def test_a_clips_condition_that_fails(debug, conditions, words):
             ["Stock('jam')", "Order(age=1)", "age is 15, not 1"],
         ),
         ("adult", ["  adult\n", "age is 15, which fails"]),
-        ("*[Stock('jam')]", ["(stock jam)", "field 1 is tea, not jam"]),
+        ("*[Stock('jam')]", ["(stock jam)", "field 1 is 'tea', not 'jam'"]),
     ],
 )
 def test_a_python_condition_that_fails(debug, conditions, words):
@@ -108,7 +119,7 @@ def test_the_past_is_explained_as_it_was(debug):
         (defrule enter ?d <- (door ?n) (not (lock ?n)) => (retract ?d))
         """
     )
-    assert "f-1 (door 1) would match, but was retracted in step 3" in say("continue", "why-not enter")
+    assert "(door 1) would match, but was retracted in step 3, when enter" in say("continue", "why-not enter")
     assert "enter: f-1,* is on the agenda" in say("goto 0", "why-not enter")
     assert "is blocked by f-3 (lock 2)" in say("why-not enter ?n=2")
     assert say("matches enter").splitlines() == [
@@ -149,3 +160,31 @@ def test_why_follows_retracted_and_modified_facts_down_to_the_given_ones(debug):
     ]
     assert "The chain goes on" in say("why f-4 2")
     assert say("goto 0", "why f-1") == "f-1 (pot (state cold))\n    given"
+
+
+def test_facts_and_dicts_within_a_fact_stay_short(debug):
+    say = debug(
+        """
+        class Search(KnowledgeEngine):
+            @Rule(AS.start << InitialFact())
+            def grow(self, start):
+                self.declare(Fact(parent=start, path=[start], cost={"fuel": [1]}))
+        """
+    )
+    assert "(fact (parent <Fact-0>) (path <Fact-0>) (cost {'fuel': [1]}))" in say("step")
+
+
+def test_output_includes_what_came_before_the_run_and_from_earlier_engines(debug):
+    say = debug(
+        """
+        class Greeter(KnowledgeEngine):
+            @Rule()
+            def greet(self): print("hello")
+        for name in (input("Who? "), "bo"):
+            print(name)
+            engine = Greeter(); engine.reset(); engine.run()
+        """,
+        answers=["ann"],
+    )
+    assert say("output") == "Who? ann\nann"
+    assert say("continue", "output") == "Who? ann\nann\nhello\nbo\nhello"

@@ -93,6 +93,11 @@ class Debugger:
         run = self._execution.run
         return None if run and run.is_over else self.history.runtime.agenda.peek()
 
+    def output(self) -> str:
+        """What had been printed, and typed in answer, by this step."""
+        earlier = [] if self.history.first else self._execution.earlier_output
+        return "".join([*earlier, self.history.output(self.position)])
+
     def breakpoint_ahead(self) -> Stop | None:
         upcoming = self.upcoming
         return Tripwire(self.breakpoints).before(upcoming.rule) if upcoming else None

@@ -40,10 +40,11 @@ class Execution:
         self.started = False
         self.answers: list[str | None] = []  # all that the program has read
         self.failures: dict[int, Stop] = {}  # by step
+        self.earlier_output: list[str] = []  # from before the history began
         self._subject = subject
         self._limit = limit
         self._driver: Driver | None = None
-        self._interrupted = self._reading = False
+        self._interrupted = self._reading = self._has_frozen = False
         with console(self._print, self._read):
             self._streams = sys.stdout, sys.stdin
 
@@ -77,7 +78,8 @@ class Execution:
         self.end_program()
         if self.started:
             self.history.close()
-        gc.unfreeze()
+        if self._has_frozen:
+            gc.unfreeze()
 
     def interrupt(self) -> None:
         self._interrupted = True
@@ -164,6 +166,7 @@ class Execution:
         if self.run:
             if self.run.engine is not self.engine:
                 self.history.close()
+                self.earlier_output.append(self.history.output(self.history.last))
                 self._record(self.run.engine)
             return None
         if self.history.runtime.agenda.peek() is None:
@@ -175,9 +178,14 @@ class Execution:
         self.started = True
 
     def _print(self, text: str) -> None:
+        self._note_output(text)
+        self.write(text)
+
+    def _note_output(self, text: str) -> None:
         if self.started:
             self.history.note_output(text)
-        self.write(text)
+        else:
+            self.earlier_output.append(text)
 
     def _read(self) -> str | None:
         self._reading = True
@@ -186,8 +194,8 @@ class Execution:
         finally:
             self._reading = False
         self.answers.append(answer)
-        if self.started and answer is not None:
-            self.history.note_output(f"{answer}\n")
+        if answer is not None:
+            self._note_output(f"{answer}\n")
         return answer
 
     @contextmanager
@@ -207,6 +215,7 @@ class Execution:
             sys.stdout, sys.stdin = ours
             if self.started and self.history.size > _LARGE_HISTORY:
                 gc.freeze()  # or the collector's walk through the history would stall some later step
+                self._has_frozen = True
 
     def _on_ctrl_c(self, *_: object) -> None:
         """The first lets the firing end, unless that is waiting for an answer."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,15 +55,11 @@ class MissFinder:
     def nearest(self, probe: Probe, facts: Sequence[Element], given: Sequence[Partial]) -> list[NearMiss]:
         """Nearest first. `facts` are those of the pattern's relation, which `probe` holds too."""
         given = [partial for partial in given if partial.context.keys() == given[0].context.keys()]
-        loose = loosened(self._pattern, given[0].context)
         by_elements = {partial.elements: partial for partial in given}
         pairs = [
             (by_elements[found.elements[:-1]], found.elements[-1])
-            for spot, term in self._terms.items()
-            if term != loose[spot]
-            for found in probe.matches(
-                [with_terms(self._pattern, {**self._terms, spot: loose[spot]})], given, _CLOSE_ONES
-            )
+            for pattern in self._eased(given[0].context)
+            for found in probe.matches([pattern], given, _CLOSE_ONES)
         ]
         pairs = pairs or [(partial, fact) for partial in given[:_PARTIALS] for fact in facts[-_RECENT_ONES:]]
         misses = [
@@ -75,6 +71,20 @@ class MissFinder:
         for miss in sorted(misses, key=self._distance):
             best.setdefault(miss.element, miss)
         return list(best.values())
+
+    def _eased(self, bound: Collection[str]) -> Iterator[Pattern]:
+        """The pattern with each term left out in turn, and then each slot that the others can do without."""
+        pattern, terms = self._pattern, self._terms
+        for spot, loose in loosened(pattern, bound).items():
+            if terms[spot] != loose:
+                yield with_terms(pattern, {**terms, spot: loose})
+        binding, slots = binders(pattern, bound), set(range(len(pattern.slots)))
+        for slot in slots if len(slots) > 1 else ():
+            read = variables_in(
+                c for spot, term in terms.items() if spot.slot != slot for c in term.constraints
+            )
+            if not any(binding[name].slot == slot for name in read if name in binding):
+                yield with_terms(pattern, terms, slots - {slot})
 
     def _compared(self, partial: Partial, facts: list[Element]) -> list[NearMiss]:
         """Try each slot's shape by itself, and then each term."""
@@ -109,13 +119,15 @@ class MissFinder:
             len(self._pattern.slots[fault.slot].terms) or 1 if isinstance(fault, Misfit) else 1
             for fault in miss.faults
         ]
-        first = min(
-            (fault.spot for fault in miss.faults if isinstance(fault, Difference)), default=Spot(0, 0)
-        )
+        spots = [
+            fault.spot if isinstance(fault, Difference) else Spot(fault.slot, 0) for fault in miss.faults
+        ]
+        first = min(spots, default=Spot(0, 0))
         return (
             sum(wrong),
-            miss.element in miss.partial.elements,
+            miss.element.relation.keyed and any(isinstance(fault, Misfit) for fault in miss.faults),
             -first.slot,
             -first.position,
+            miss.element in miss.partial.elements,
             -miss.element.tag,
         )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
+from operator import attrgetter
 
 from defrule.activation import Activation
 from defrule.agenda import Match
@@ -43,11 +45,14 @@ def why(moment: Moment, index: int) -> Iterator[Origin]:
 
 
 class _Tracer:
-    """Reads the history backwards, since a fact's ancestors are older than it is."""
+    """Reads only the stretches in which the facts that it is asked about came or went."""
 
     def __init__(self, moment: Moment) -> None:
         self._moment, self._history = moment, moment.history
-        self._unread = self._history.backwards(moment.position)
+        self._stretches = list(self._history.backwards(moment.position))[::-1]
+        self._unsearched = reversed(self._stretches)
+        self._ended_in: dict[Element, Stretch] = {}  # for facts that outlived their own stretch
+        self._is_read: set[int] = set()  # stretches, by their first positions
         self._births: dict[Element, tuple[_Event, Element | None]] = {}
         self._deaths: dict[Element, int] = {}
 
@@ -55,8 +60,8 @@ class _Tracer:
         moment = self._moment
         if live := moment.fact(index):
             return live
-        for stretch in self._history.backwards(moment.position):
-            if any(element.index == index for element in stretch.elements()):
+        for stretch in reversed(self._stretches):
+            if index in map(attrgetter("index"), stretch.elements()):
                 for step, _, changes in reversed(list(stretch.outline())):
                     for _, element in reversed(changes if step <= moment.position else ()):
                         if element.index == index:
@@ -65,18 +70,24 @@ class _Tracer:
         raise DefruleError(f"there has been no fact f-{index} up to this step{since}")
 
     def origin(self, element: Element) -> Origin:
-        stretches = self._history.stretches
-        is_recorded = bool(stretches) and element.tag > stretches[0].clock
-        is_gone = self._moment.fact(element.index) is not element
-        while (is_recorded and element not in self._births) or (is_gone and element not in self._deaths):
-            if (stretch := next(self._unread, None)) is None:
-                break
-            self._read(stretch)
+        if place := bisect_left(self._stretches, element.tag, key=attrgetter("clock")):
+            self._read(self._stretches[place - 1])
+        if self._moment.fact(element.index) is not element and element not in self._deaths:
+            self._read_end(element)
         (step, fired), replaces = self._births.get(element, ((None, None), None))
         activation = self._history.activation(fired) if fired else None
         return Origin(element, step, activation, replaces, self._deaths.get(element))
 
+    def _read_end(self, element: Element) -> None:
+        while element not in self._ended_in and (stretch := next(self._unsearched, None)):
+            self._ended_in |= {each: stretch for each in stretch.elements() if each.tag <= stretch.clock}
+        if element in self._ended_in:
+            self._read(self._ended_in[element])
+
     def _read(self, stretch: Stretch) -> None:
+        if stretch.first in self._is_read:
+            return
+        self._is_read.add(stretch.first)
         for step, fired, changes in stretch.outline():
             previous = None
             for added, element in changes if step <= self._moment.position else ():

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from defrule.activation import Activation
@@ -17,6 +18,7 @@ from defrule.inspection.explaining.probe import Partial, Probe
 from defrule.inspection.recording.moment import Moment
 from defrule.model import Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
 from defrule.network.nodes import element_in
+from defrule.python.relations import ClassRelation
 from defrule.values import to_python
 
 SHOWN = 3  # examples of each kind
@@ -25,15 +27,26 @@ _RETRACTED = 1000  # the latest retracted facts that are tried against a pattern
 
 
 @dataclass(frozen=True)
+class Gone:
+    """A fact that would match, had it not been retracted."""
+
+    element: Element
+    step: int
+    rule: RuleDef | None  # that fired in the step
+
+
+@dataclass(frozen=True)
 class Unmatched:
     """No fact matches a pattern."""
 
     condition: Pattern
-    relation: str
+    relation: Relation
     fact_count: int  # of that relation
     misses: list[NearMiss]
-    gone: tuple[Element, int] | None  # a fact that would match, and the step that retracted it
-    lookalike: str | None  # with no facts at all: a relation of nearly that name which has some
+    gone: Gone | None
+    unknown_field: str | None  # one that the pattern names, and no fact has
+    lookalike: str | None  # what may have been meant, if that or the relation is unknown
+    relative: Element | None  # a fact that would match, were it not of a subclass
 
 
 @dataclass(frozen=True)
@@ -166,6 +179,8 @@ class _Inquiry:
             counterexample = found[0].elements[len(given[0].elements) :] if found else ()
             return Within(condition, [self._inside(inner[1:], found)] if found else [], counterexample)
         assert isinstance(condition, Not)
+        if len(inner) == 1 and isinstance(inner[0], Not):
+            return Within(condition, [self._inside(inner[0].conditions, given)])
         blocks = [
             (partial, found.elements[len(partial.elements) :])
             for partial in given[:SHOWN]
@@ -180,19 +195,41 @@ class _Inquiry:
         relation = self._runtime.relation(pattern.relation)
         facts = [element for element in self._moment.facts() if element.relation is relation]
         misses = MissFinder(self._runtime, self._rule, pattern).nearest(self._probe, facts, given)
-        retracted = dict(islice(self._retractions(relation), _RETRACTED))
-        matched = Probe(self._runtime, self._rule, retracted).matches([pattern], given, _SAMPLE)
-        gone = max((found.elements[-1] for found in matched), key=retracted.__getitem__, default=None)
-        last = (gone, retracted[gone]) if gone else None
-        names = set() if facts else {element.relation.name for element in self._moment.facts()}
-        lookalike = next(iter(get_close_matches(relation.name, names, 1, 0.8)), None)
-        return Unmatched(pattern, relation.name, len(facts), misses[:SHOWN], last, lookalike)
+        unknown, lookalike = None, None
+        if not facts:
+            lookalike = _closest(relation.name, {element.relation.name for element in self._moment.facts()})
+        elif isinstance(relation, ClassRelation):
+            fields = {key for fact in facts for key in fact.values if isinstance(key, str)}
+            named = (slot.name.split("__")[0] for slot in pattern.slots if slot.name)
+            if unknown := next((name for name in named if name not in fields), None):
+                lookalike = _closest(unknown, fields)
+        gone, relative = self._gone(pattern, given), self._relative(pattern, given)
+        return Unmatched(pattern, relation, len(facts), misses[:SHOWN], gone, unknown, lookalike, relative)
 
-    def _retractions(self, relation: Relation) -> Iterator[tuple[Element, int]]:
+    def _relative(self, pattern: Pattern, given: list[Partial]) -> Element | None:
+        wanted = self._runtime.relation(pattern.relation)
+        if isinstance(wanted, ClassRelation) and pattern.slots:
+            for other in dict.fromkeys(element.relation for element in self._moment.facts()):
+                if isinstance(other, ClassRelation) and wanted.fact_class in other.fact_class.__mro__[1:]:
+                    for found in self._probe.matches([replace(pattern, relation=other.fact_class)], given, 1):
+                        return found.elements[-1]
+        return None
+
+    def _gone(self, pattern: Pattern, given: list[Partial]) -> Gone | None:
+        latest = islice(self._retractions(self._runtime.relation(pattern.relation)), _RETRACTED)
+        retracted = {gone.element: gone for gone in latest}
+        matched = Probe(self._runtime, self._rule, retracted).matches([pattern], given, _SAMPLE)
+        return max((retracted[found.elements[-1]] for found in matched), key=attrgetter("step"), default=None)
+
+    def _retractions(self, relation: Relation) -> Iterator[Gone]:
         """Latest first."""
         for stretch in self._moment.history.backwards(self._moment.position):
-            if any(element.relation is relation for element in stretch.elements()):
-                for step, _, changes in reversed(list(stretch.outline())):
+            if any(not each.alive for each in stretch.elements() if each.relation is relation):
+                for step, fired, changes in reversed(list(stretch.outline())):
                     for added, element in changes if step <= self._moment.position else ():
                         if not added and element.relation is relation:
-                            yield element, step
+                            yield Gone(element, step, fired[0].rule if fired else None)
+
+
+def _closest(name: str, known: set[str]) -> str | None:
+    return next(iter(get_close_matches(name, known, 1, 0.74)), None)

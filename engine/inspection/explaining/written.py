@@ -11,7 +11,7 @@ from defrule.clips.reader import Form, Name, read
 from defrule.inspection.explaining.conditions import Spot
 from defrule.model import Condition, Group, Pattern, RuleDef
 from defrule.printing.conditions import condition_text, term_text
-from defrule.python.code import PythonCode
+from defrule.python.code import PythonCode, rule_decorator
 
 
 class Written:
@@ -58,11 +58,10 @@ class Written:
         except SyntaxError:  # the file has changed since
             return []
         for node in nodes:
-            if isinstance(node, ast.FunctionDef) and node.name == code.co_name and node.decorator_list:
-                calls = [each for each in node.decorator_list if isinstance(each, ast.Call)]
-                rules = [call for call in calls if ast.unparse(call.func).endswith("Rule")]
-                if rules and node.decorator_list[0].lineno == code.co_firstlineno:
-                    return rules[0].args
+            if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+                call = rule_decorator(node)
+                if call and node.decorator_list[0].lineno == code.co_firstlineno:
+                    return call.args
         return []
 
     def _read_python(self, conditions: Sequence[Condition], nodes: Sequence[ast.expr]) -> None:
@@ -71,8 +70,8 @@ class Written:
         for condition, node in zip(conditions, nodes, strict=True):
             self._conditions[id(condition)] = self._text(node)
             call = node.right if isinstance(node, ast.BinOp) and isinstance(node.op, ast.LShift) else node
-            if isinstance(call, ast.Call) and isinstance(condition, Group):
-                self._read_python(condition.conditions, call.args)
+            if isinstance(condition, Group):
+                self._read_python(condition.conditions, _operands(call))
             elif isinstance(call, ast.Call) and isinstance(condition, Pattern):
                 self._read_terms(condition, call)
 
@@ -88,3 +87,16 @@ class Written:
     def _text(self, node: ast.expr) -> str:
         on_one_line = node.lineno == node.end_lineno
         return (on_one_line and ast.get_source_segment(self._source, node)) or ast.unparse(node)
+
+
+def _operands(node: ast.expr) -> list[ast.expr]:
+    """The parts of `OR(a, b, c)`, of `a | b | c` and so on."""
+    match node:
+        case ast.Call(args=parts):
+            return parts
+        case ast.UnaryOp(operand=part):
+            return [part]
+        case ast.BinOp(left, operator, right):
+            chained = isinstance(left, ast.BinOp) and type(left.op) is type(operator)
+            return [*(_operands(left) if chained else [left]), right]
+    return []

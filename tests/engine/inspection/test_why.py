@@ -2,6 +2,7 @@
 
 import pytest
 
+from defrule import journal
 from defrule.engine import runtime_of
 from defrule.inspection.explaining.matches import matches
 from defrule.inspection.explaining.why import why
@@ -41,10 +42,12 @@ def test_why_not_agrees_with_the_agenda_and_the_history(seed):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_why_leads_down_to_the_given_facts(seed):
+def test_why_leads_down_to_the_given_facts(seed, monkeypatch):
+    monkeypatch.setattr(journal, "PAGE_SIZE", [0, 12, 6000][seed % 3])
     moment, _ = recorded(seed)
+    moment.go(moment.position - moment.position // 3 * (seed % 2))
     history, final = moment.history, moment.facts()
-    steps = [history.step(number) for number in range(1, history.last + 1)]
+    steps = [history.step(number) for number in range(1, moment.position + 1)]
     births = {element: step for step in steps for element in step.asserted}
     deaths = {element: step.number for step in steps for element in step.retracted}
     for index in {element.index for element in (*final, *deaths)}:
