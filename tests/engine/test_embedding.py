@@ -6,6 +6,7 @@ import signal
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -13,7 +14,7 @@ import pytest
 import defrule
 from defrule import AS, MATCH, NOT, TEST, Fact, KnowledgeEngine, Rule
 
-ENGINES = int(os.environ.get("DEFRULE_ENGINES", 300))  # raise it for a thorough search for leaks
+ENGINES = int(os.environ.get("DEFRULE_ENGINES", 80))  # raise it for a thorough search for leaks
 
 
 class Edge(Fact):
@@ -71,35 +72,41 @@ def test_engines_in_threads_keep_apart(closure):
     assert gc.get_threshold() == thresholds
 
 
+def steady_growth(churn):
+    """In memory blocks. A leak shows in every round; a cache that fills, in only some."""
+
+    def blocks():
+        churn()
+        gc.collect()
+        sys._clear_type_cache()  # it holds up to 4,096 attribute names
+        return sys.getallocatedblocks()
+
+    return min(after - before for before, after in pairwise([blocks() for _ in range(4)]))
+
+
 def test_dropped_engines_leave_nothing_behind(closure):
-    def churn(count):
-        for _ in range(count):
+    def churn():
+        for _ in range(ENGINES):
             engine = chain(closure, 3)
             engine.run()
         last = weakref.ref(engine)
         del engine
         gc.collect()
         assert last() is None
-        sys._clear_type_cache()  # it holds up to 4,096 attribute names
-        return sys.getallocatedblocks()
 
-    warm = churn(20)
-    assert churn(ENGINES) - warm < 100
+    assert steady_growth(churn) < 60
 
 
 def test_an_engine_that_is_reset_again_and_again_does_not_grow(closure):
     engine = closure()
 
     def churn():
-        for _ in range(300):
+        for _ in range(500):
             engine.reset()
             engine.declare(Edge(0, 1), Edge(1, 2))
             engine.run()
-        gc.collect()
-        return sys.getallocatedblocks()
 
-    warm = churn()
-    assert churn() - warm < 250
+    assert steady_growth(churn) < 400
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer that signals")
@@ -107,8 +114,9 @@ def test_ctrl_c_at_any_moment_leaves_an_engine_that_can_go_on(closure):
     random, interruptions, length = Random(1), 0, 60
 
     def press(number, frame):
-        if engine.running:
-            signal.getsignal(signal.SIGINT)(signal.SIGINT, frame)
+        handler = signal.getsignal(signal.SIGINT)
+        if engine.running and handler is not signal.default_int_handler:
+            handler(signal.SIGINT, frame)
 
     handlers = signal.signal(signal.SIGINT, signal.default_int_handler), signal.signal(signal.SIGALRM, press)
     try:

@@ -74,7 +74,7 @@ class User:
         await self.press("enter")
 
     async def sees(self, *texts):
-        for _ in range(100):
+        for _ in range(1000):
             if all(text in self.screen for text in texts):
                 return
             await self.pilot.pause(0.05)

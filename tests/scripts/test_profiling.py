@@ -1,5 +1,3 @@
-import time
-
 import clips
 import pytest
 
@@ -52,7 +50,10 @@ def test_counts_are_those_that_clips_watches(before_reset, capfd):
     }
 
 
-def test_the_slow_rule_comes_first_even_if_the_run_fails(capsys):
+def test_the_slow_rule_comes_first_even_if_the_run_fails(capsys, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("defrule.inspection.profile.perf_counter", lambda: clock[0])
+
     class Engine(KnowledgeEngine):
         @Rule(salience=1)
         def quick(self):
@@ -60,7 +61,7 @@ def test_the_slow_rule_comes_first_even_if_the_run_fails(capsys):
 
         @Rule(Fact(1))
         def slow(self):
-            time.sleep(0.2)
+            clock[0] += 0.2
             raise ValueError
 
     with pytest.raises(ValueError), profiled() as observe:
