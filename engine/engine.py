@@ -224,9 +224,6 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
             raise DefruleError(str(error.args[0])) from error
         return fact
 
-    def declare_clips(self, name: str, fields: Fields) -> Any:
-        return self.declare(self.fact_from_clips(name, fields))
-
 
 def runtime_of(engine: KnowledgeEngine) -> Runtime:
     """For tools that work on users' engines, where any other name may have been taken."""

@@ -23,7 +23,6 @@ from defrule.records import record
 @dataclass
 class Outcome:
     engine: Any = None  # the one last made, reset or run
-    drove_itself: bool = False
     stopped: bool = False  # by its host
     status: int = 0  # what the program gave to `sys.exit` or `(exit)`
     notes: list[str] = field(default_factory=list)  # for standard error
@@ -109,7 +108,6 @@ def drive(
     session.loading = False
     name = program.files[-1]
     if engine is None:
-        outcome.drove_itself = True
         if not session.has_run:
             outcome.notes.append(f"{name} resets its engine but never runs it, so no rule fired")
         elif not session.was_reset and members(session.engine, experta.Rule):
@@ -153,7 +151,6 @@ def supervised(session: Session) -> Iterator[Outcome]:
             raise
         raise report from error
     outcome.engine = session.engine
-    outcome.drove_itself |= session.loading
 
 
 def _declare_file(engine: KnowledgeEngine, path: str) -> int:

@@ -51,6 +51,8 @@ class Shop(KnowledgeEngine):
         ("(not (and (banned ?n) (person (name ?n))))", ["blocked by f-4 (banned Bo) and f-2 (person"]),
         ("(exists (banned ?n) (ticket ?n ?))", ["(ticket ?n ?)", "field 1 is Ada, but ?n is Bo"]),
         ("(forall (person (name ?n)) (ticket ?n ?))", ["does not hold for f-2 (person (name Bo)"]),
+        ("(ticket Bo ?n&:(> ?n 0))", ["field 1 is Ada, not Bo"]),
+        ("(route z ?n&:(> ?n 0) ?)", ["field 1 is a, not z", "field 2 is b, which fails ?n&:(> ?n 0)"]),
         ("(not (not (city Rome)))", ["not Rome"]),
         ("(forall (person (name ?n)) (person (name ?n) (age 15)))", ["of 2:\n      f-2 (person (name Bo)"]),
         ("(or (banned Cy) (city Rome))", ["Every alternative fails", "Bo, not Cy", "not Rome"]),
@@ -72,6 +74,7 @@ def test_a_clips_condition_that_fails(debug, conditions, words):
         ("AS.o << Order(item='jam')", ["  AS.o << Order(item='jam')", "item is 'tea', not 'jam'"]),
         ("Order(amont=3)", ["No order fact has the field amont. Did you mean amount?"]),
         ("Fact(item='tea')", ["There are no such facts.", "f-1 (order (item tea)", "facts of a subclass"]),
+        ("Order(amount=4, item=GT(5))", ["amount is 3, not 4", "item is 'tea', which fails GT(5)"]),
         ("Order(amount='3')", ["amount is 3, not '3'"]),
         (
             "Stock('jam') | Order(age=1) | ~Stock()",

@@ -17,17 +17,7 @@ from defrule.python.relations import ClassRelation
 from defrule.runtime import Runtime
 
 # With one of these, a program can reach a Fact class without naming it.
-_DYNAMIC = {
-    "eval",
-    "exec",
-    "globals",
-    "locals",
-    "vars",
-    "getattr",
-    "__subclasses__",
-    "declare_clips",
-    "loads",
-}
+_DYNAMIC = {"eval", "exec", "globals", "locals", "vars", "getattr", "__subclasses__", "loads"}
 
 
 def add_python(supply: Supply, runtime: Runtime, files: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from defrule.collector import rare_collection
 from defrule.engine import KnowledgeEngine
 from defrule.errors import DefruleError
 from defrule.inspection.debugging.breakpoints import Tripwire
@@ -86,6 +87,7 @@ class Execution:
         if self.started:
             self.history.runtime.pause()
 
+    @rare_collection()
     def advance(self, count: float, tripwire: Tripwire, leaving: bool) -> Stop:
         """Make `count` more steps. If `leaving` a breakpoint, the first is made whatever rule it fires."""
         self._interrupted = False

@@ -40,12 +40,6 @@ class _Question(BaseException):
     pass
 
 
-class _Scratch(Runtime):
-    def raise_test_failure(self) -> None:
-        """Here a test meets facts that the rest of its pattern would have kept from it. It just fails."""
-        self.network.failure = None
-
-
 class Probe(Listener):
     """A scratch engine that holds copies of `facts`, and takes pieces of `rule` as its rules."""
 
@@ -61,7 +55,9 @@ class Probe(Listener):
         self._found: list[Activation] = []
         self._room = 0
         self._may_stop = True
-        self._scratch = _Scratch(runtime.engine, self._relation)
+        self._scratch = Runtime(runtime.engine, self._relation)
+        # Here a test meets facts that the rest of its pattern would keep from it. If it raises, it is false.
+        self._scratch.network.test_failed = lambda *_: False  # type: ignore[method-assign,assignment]
         self._scratch.listen(self)
 
     def matches(self, conditions: Sequence[Condition], given: Sequence[Partial], limit: int) -> list[Partial]:

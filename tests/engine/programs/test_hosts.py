@@ -57,7 +57,7 @@ def test_a_host_takes_over_each_run_and_the_console(program, capsys):
         outcome = program.launch(host)
         assert host.calls == ["created", "begin", float("inf"), 5]
         assert "".join(host.written) == "".join(host.heard) == "? got one\n? got two\n"
-        assert (outcome.drove_itself, outcome.stopped) == (True, False)
+        assert not outcome.stopped
     assert (sys.stdout, sys.stdin, sys.argv, sys.path, sys.modules["__main__"]) == before
     assert capsys.readouterr().out == ""
 
