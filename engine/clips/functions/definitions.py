@@ -47,7 +47,9 @@ def _register_commands(kind: type[Construct], list_names: str) -> None:
     @builtin(f"un{noun}", SYMBOL, result=VOID)
     def undefine(engine: Any, name: str) -> None:
         if name == EVERY:
-            _undefine(engine, engine.namespace.all(kind, engine.namespace.current_module))
+            constructs = engine.namespace.all(kind, engine.namespace.current_module)
+            # Latest first, as later constructs use earlier ones. Rules go in CLIPS's order, which is watched.
+            _undefine(engine, constructs if kind is Defrule else constructs[::-1])
         elif construct := find(engine, f"un{noun}", kind, name):
             _undefine(engine, [construct])
 
@@ -55,8 +57,7 @@ def _register_commands(kind: type[Construct], list_names: str) -> None:
 
 
 def _undefine(engine: Any, constructs: list[Construct]) -> None:
-    """Latest first, as a construct is mostly used by later ones."""
-    for construct in reversed(constructs):
+    for construct in constructs:
         try:
             engine.undefine(construct)
         except EvaluationError as refusal:

@@ -132,3 +132,8 @@ def test_what_the_watch_shows_of_a_clear(item):
     exercise = "(defrule r (a) =>)\n(reset)\n(assert (a))\n"
     text = f"(watch {item})\n{exercise}(clear)\n{exercise}"
     assert ours(text) == real(text).output != ""
+
+
+def test_rules_are_removed_in_order():
+    text = "(defrule a (x) =>)\n(defrule b (x) =>)\n(assert (x))\n(watch activations)\n(undefrule *)"
+    assert ours(text) == real(text).output != ""
