@@ -12,7 +12,7 @@ from defrule.python.stock import experta
 def chosen_engine(module: ModuleType, name: str | None) -> Any:
     """The engine or engine class called `name`, or else the only one that the program could mean."""
     path = os.path.basename(str(module.__file__))
-    classes = {key: value for key, value in vars(module).items() if _has_rules(value)}
+    classes = {key: value for key, value in vars(module).items() if has_rules(value)}
     made = {key: value for key, value in vars(module).items() if isinstance(value, experta.KnowledgeEngine)}
     if not classes and not made:
         raise LoadError(f"{path} has no KnowledgeEngine subclass with a @Rule, so there is nothing to run")
@@ -32,7 +32,7 @@ def chosen_engine(module: ModuleType, name: str | None) -> Any:
     return classes[name]()
 
 
-def _has_rules(value: Any) -> bool:
+def has_rules(value: Any) -> bool:
     if not (isinstance(value, type) and issubclass(value, experta.KnowledgeEngine)):
         return False
     members = (member for owner in value.__mro__ for member in vars(owner).values())

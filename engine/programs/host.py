@@ -17,6 +17,10 @@ class LimitReached(Stop):
         super().__init__(f"stopped at the limit of {limit:,} firing{'' if limit == 1 else 's'}")
 
 
+class Unanswered(Stop):
+    """The program asked a question of a host that gives no answers."""
+
+
 class Host:
     """As it stands, it lets the program run. Override what you need.
 
@@ -54,4 +58,4 @@ class Inspector(Host):
         raise Stop
 
     def _stop(self) -> str:
-        raise Stop
+        raise Unanswered

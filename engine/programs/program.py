@@ -11,8 +11,8 @@ from typing import Any
 from defrule.engine import KnowledgeEngine, each_new_engine
 from defrule.errors import LoadError
 from defrule.programs import script
-from defrule.programs.choice import chosen_engine
-from defrule.programs.host import Host, Inspector, Stop
+from defrule.programs.choice import chosen_engine, has_rules
+from defrule.programs.host import Host, Inspector, Stop, Unanswered
 from defrule.programs.imports import OURS, experta_with
 from defrule.programs.session import Session
 from defrule.python.members import members
@@ -97,7 +97,11 @@ class Program:
             return self.engine_class()
         stack.enter_context(experta_with(OURS))
         module = stack.enter_context(script.as_main(self.files[0], self.arguments))
-        script.execute(self.files[0], module)
+        try:
+            script.execute(self.files[0], module)
+        except Unanswered:  # if it asks before it makes its engine, that can still be made from its class
+            if session.engine is not None or not any(map(has_rules, vars(module).values())):
+                raise
         return None if session.drives_itself else chosen_engine(module, self.engine_name)
 
 

@@ -99,7 +99,11 @@ class FactList(Mapping[int, Any]):
     def element(self, fact: Any) -> Element:
         """The element for a declared Fact or its index."""
         elements = self._elements
-        element = elements.get(fact if isinstance(fact, int) else fact.get(ID))
+        try:
+            element = elements.get(fact if isinstance(fact, int) else fact.get(ID))
+        except AttributeError:
+            hint = ", which `declare` returns for a duplicate" if fact is None else ""
+            raise TypeError(f"expected a declared fact or its index, not {fact!r}{hint}") from None
         if element is not None and (isinstance(fact, int) or element.fact is fact):
             return element
         if not isinstance(fact, int) and fact.__factid__ is not None:

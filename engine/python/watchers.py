@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection
+from threading import get_ident
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -55,10 +56,12 @@ class _Agenda(Listener):
 
 _LISTENERS = {"FACTS": _Facts(), "ACTIVATIONS": _Activations(), "AGENDA": _Agenda(), "RULES": _Rules()}
 _followed: WeakKeyDictionary[Runtime, list[Listener]] = WeakKeyDictionary()
+_threads: WeakKeyDictionary[Runtime, int] = WeakKeyDictionary()  # that last made, reset or ran each
 
 
 def follow(runtime: Runtime) -> None:
     """Have an engine report to the loggers that are switched on, now and after each `watch`."""
+    _threads[runtime] = get_ident()
     wanted = [
         listener
         for name, listener in _LISTENERS.items()
@@ -77,8 +80,10 @@ def watch(*what: str, level: int = logging.DEBUG) -> None:
     if level < logging.CRITICAL:
         logging.basicConfig()
     _loggers.watch(*what, level=level)
-    for runtime in list(_followed):
-        follow(runtime)
+    for reference in _threads.keyrefs():
+        # Another thread's engine may be in the middle of a match. It follows at its next reset or run.
+        if (runtime := reference()) and _threads[runtime] == get_ident():
+            follow(runtime)
 
 
 def unwatch(*what: str) -> None:

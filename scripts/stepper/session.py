@@ -85,13 +85,15 @@ class Session:
             yield from self._run(name, re.sub(r"^(\S+)\s+", r"\1 ", text) if name[:3] == "why" else text)
 
     def _run(self, name: str, text: str) -> Answer:
-        command, earlier = COMMANDS[name], self.debugger.stop
+        command, earlier, engine = COMMANDS[name], self.debugger.stop, self.debugger.engine
         try:
             if text and not command.arguments:
                 raise Misuse
             yield from command.run(self.debugger, text)
         except Misuse:
             raise DefruleError(f"usage: {command.usage}") from None
+        if name in ("step", "continue", "goto") and self.debugger.engine is not engine:
+            yield render.line("The program moved on to another engine, so a new history began.", "yellow")
         if self.debugger.stop is not earlier and self.debugger.stop.reason is Reason.INTERRUPTED:
             yield render.paragraph(cycle_report(self.debugger.engine))
 

@@ -72,6 +72,18 @@ def test_engines_in_threads_keep_apart(closure):
     assert gc.get_threshold() == thresholds
 
 
+def test_watch_leaves_another_threads_engine_alone_until_its_next_run(caplog):
+    with ThreadPoolExecutor(1) as other:
+        engine = other.submit(chain, Closure, 0).result()
+        defrule.watch("FACTS")
+        try:
+            other.submit(engine.declare, Edge(0, 1)).result()
+            other.submit(engine.run).result()
+        finally:
+            defrule.unwatch()
+    assert caplog.messages == [" ==> <f-2>: Path(0, 1)"]
+
+
 def steady_growth(churn):
     """In memory blocks. A leak shows in every round; a cache that fills, in only some."""
 

@@ -190,4 +190,5 @@ def test_output_includes_what_came_before_the_run_and_from_earlier_engines(debug
         answers=["ann"],
     )
     assert say("output") == "Who? ann\nann"
-    assert say("continue", "output") == "Who? ann\nann\nhello\nbo\nhello"
+    assert "moved on to another engine" in say("continue")
+    assert say("output") == "Who? ann\nann\nhello\nbo\nhello"

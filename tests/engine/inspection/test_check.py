@@ -236,3 +236,10 @@ def test_a_rule_that_a_later_method_of_its_name_replaces(run):
     result = run("cars.py", HEAD + rule * 2)
     assert result.exit_code == 1
     assert "cars.py:12: rule stop can never fire: line 15 defines stop again" in result.output
+
+
+def test_a_program_that_asks_before_it_makes_its_engine(run):
+    rules = "    @Rule(Light(MATCH.colour))\n    def go(self, color): pass\n"
+    result = run("cars.py", HEAD + rules + "c = input()\ne = E(); e.reset(); e.declare(Light(c)); e.run()")
+    assert "takes color, which no pattern binds; did you mean colour?" in result.output
+    assert "1 problem in 1 rule" in result.output

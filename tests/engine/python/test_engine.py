@@ -441,3 +441,10 @@ def test_a_copy_of_the_facts_stays_as_it_was(engine, snapshot):
     before = snapshot(engine.facts)
     engine.declare(A(2))
     assert [fact.as_dict() for fact in before.values()] == [{}, {0: 1}]
+
+
+def test_retracting_what_is_not_a_fact():
+    engine = OURS()
+    engine.declare(A(1))
+    with pytest.raises(TypeError, match="not None, which `declare` returns for a duplicate"):
+        engine.retract(engine.declare(A(1)))
