@@ -12,7 +12,7 @@ from defrule.engine import KnowledgeEngine, each_new_engine
 from defrule.errors import LoadError
 from defrule.programs import script
 from defrule.programs.choice import chosen_engine, has_rules
-from defrule.programs.host import Host, Inspector, Stop, Unanswered
+from defrule.programs.host import Host, Stop, Unanswered
 from defrule.programs.imports import OURS, experta_with
 from defrule.programs.session import Session
 from defrule.python.members import members
@@ -72,12 +72,6 @@ class Program:
                 outcome.notes.append(f"there is no CLIPS code in {', '.join(self.files)}")
             drive(self, session, engine, outcome, _declare_file)
         return outcome
-
-    def engines(self) -> list[KnowledgeEngine]:
-        """Its engines as they stand when it first runs one or asks a question. It prints nothing."""
-        inspector = Inspector()
-        self.launch(inspector)
-        return inspector.engines
 
     def _load_clips(self, session: Session) -> KnowledgeEngine | None:
         """The engine to run, or None if the program drives itself."""

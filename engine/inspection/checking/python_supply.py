@@ -64,7 +64,8 @@ def _files(runtime: Runtime, relations: list[ClassRelation]) -> Iterator[str]:
     bases = {each.__module__ for each in type(runtime.engine).__mro__ if each not in KnowledgeEngine.__mro__}
     for name, module in list(sys.modules.items()):
         members = getattr(module, "__dict__", {})
-        holds_one = not _is_ours(name) and not wanted.isdisjoint(map(id, members.values()))
+        is_library = _is_ours(name) or name in sys.stdlib_module_names  # some of those import __main__
+        holds_one = not is_library and not wanted.isdisjoint(map(id, members.values()))
         if (name in bases or holds_one) and members.get("__file__"):
             yield members["__file__"]
 

@@ -57,7 +57,7 @@ class Probe(Listener):
         self._may_stop = True
         self._scratch = Runtime(runtime.engine, self._relation)
         # Here a test meets facts that the rest of its pattern would keep from it. If it raises, it is false.
-        self._scratch.network.test_failed = lambda *_: False  # type: ignore[method-assign,assignment]
+        self._scratch.network.test_failed = lambda *_: False  # type: ignore[method-assign]
         self._scratch.listen(self)
 
     def matches(self, conditions: Sequence[Condition], given: Sequence[Partial], limit: int) -> list[Partial]:

@@ -7,6 +7,7 @@ import pytest
 from defrule import Listener
 from defrule.engine import runtime_of
 from defrule.programs import Host, Program, Stop
+from defrule.programs.host import Inspector
 
 PROGRAMS = {
     "quiz.py": """
@@ -73,6 +74,7 @@ def test_a_host_can_stop_the_program(program):
 
 
 def test_engines_are_handed_over_before_anything_fires(program, capsys):
-    (engine,) = program.engines()
+    program.launch(inspector := Inspector())
+    (engine,) = inspector.engines
     assert [activation.rule.name for activation in engine.agenda.activations] == ["ask"]
     assert capsys.readouterr().out == ""
