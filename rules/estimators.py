@@ -116,7 +116,7 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         self.classes_ = np.unique(y)
-        self._names = _names_of(self.classes_)
+        self._names = np.array(self._class_names(), object)
         # In the order first seen, as when a file is read: it decides PRISM's order, and some ties.
         return self._fit(X, Column.nominal("class", self._names[np.searchsorted(self.classes_, y)]))
 
@@ -126,9 +126,8 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         labels: Array = self.classes_[[places[value] for value in values]]
         return labels
 
-
-def _names_of(classes: Array) -> Array:
-    return np.array([str(label) for label in classes.tolist()], object)
+    def _class_names(self) -> list[str]:
+        return list(map(str, self.classes_.tolist()))
 
 
 class _RuleClassifier(_Classifier):
@@ -197,7 +196,9 @@ class _Neighbours(_Estimator):
 
 
 class KNNClassifier(_Classifier, _Neighbours):
-    pass
+    def _class_names(self) -> list[str]:
+        """They sort as `classes_` does, so that a vote tied between 9 and 10 goes to 9."""
+        return [f"{place:010}" for place in range(len(self.classes_))]
 
 
 class KNNRegressor(RegressorMixin, _Neighbours):  # type: ignore[misc]

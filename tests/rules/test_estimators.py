@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -56,3 +57,8 @@ def test_an_ordered_categorical_is_ordinal():
 def test_a_list_may_mix_words_and_numbers():
     model = ID3Classifier().fit([["a", 1], ["a", 9], ["b", 2], ["b", 8]], [False, True, False, True])
     assert model.predict([["c", 7.5], ["a", 0]]).tolist() == [True, False]
+
+
+def test_a_tied_vote_between_numbers_goes_as_in_scikit_learn():
+    x, y = [[0], [3]], [10, 9]
+    assert KNNClassifier(2).fit(x, y).predict([[1]]) == KNeighborsClassifier(2).fit(x, y).predict([[1]])
