@@ -33,7 +33,7 @@ def read_data(name: str, options: ReadOptions, like: Table | None = None) -> Rea
 
 
 def _read_bundled(name: str, options: ReadOptions, like: Table | None = None) -> Reading:
-    overridden = (*options.nominal, *options.numeric)
+    overridden = [part.strip() for part in ",".join(options.nominal + options.numeric).casefold().split(",")]
     ordinal = {
         column: levels for column, levels in _ORDINALS.get(name, {}).items() if column not in overridden
     }

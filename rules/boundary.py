@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table
+from defrule.rules.id3 import ID3
 from defrule.rules.knn_learner import KNN
 from defrule.rules.learner import Learner
 
@@ -38,6 +39,8 @@ def find_boundary(learner: Learner, table: Table, axes: Sequence[str] | None = N
         raise DefruleError(f"no labelled row has both {x.name!r} and {y.name!r}")
     if isinstance(learner, KNN):
         learner = replace(learner, select=None, components=None, pairwise=False)
+    elif isinstance(learner, ID3) and learner.root not in axes:
+        learner = replace(learner, root=None)
     xs, ys = map(_ticks, table.features)
     grid = Table.of([replace(x, data=np.tile(xs, len(ys))), replace(y, data=np.repeat(ys, len(xs)))])
     values = learner.fit(table).predict(grid).values

@@ -34,7 +34,6 @@ TreeQuery = Callable[[Array, int], tuple[Array, Array]]  # distances and rows, f
 class Index:
     def __init__(self, metric: Metric, columns: Sequence[Array], k: int, kind: str) -> None:
         self.metric, self.k, self.kind = metric, k, kind
-        self.used = kind  # by the last search
         self.rows = _without_surplus_copies(columns, k)
         self.columns = [column[self.rows] for column in columns]
         self.embedding = Embedding(metric, self.columns)
@@ -62,11 +61,11 @@ class Index:
             and self.embedding.width <= PRODUCT_WIDTH * len(queries)
             and (self.metric.euclidean or all(scale.span is None for scale in self.metric.scales))
         )
+        scans = self.kind == "scan"
         if self.kind == "auto":
             pairs *= 1 if multiplies else 2 * len(queries)
-            suits_tree = complete and self.embedding.width <= TREE_WIDTH and pairs > TREE_PAIRS
-            self.used = "kd-tree" if suits_tree else "scan"
-        if self.used == "scan":
+            scans = not complete or self.embedding.width > TREE_WIDTH or pairs <= TREE_PAIRS
+        if scans:
             return self._scan(len(queries[0]), (self._products if multiplies else self._measures)(queries))
         if not complete:
             raise DefruleError(f"a {self.kind} cannot place rows with missing numbers: use the scan index")

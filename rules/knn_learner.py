@@ -85,11 +85,6 @@ class KNNModel:
         self.metric = fit_metric(self.known, settings.metric == "euclidean", scaled)
         self._places = places(self.known, self.metric)
 
-    @property
-    def index(self) -> str:
-        """The search that the last prediction used."""
-        return "pairwise" if self.settings.pairwise else self._index.used
-
     def view(self, table: Table) -> Table:
         """A table with the features that distances are measured on."""
         table = table if table.names == self.features else table.select(self.features)

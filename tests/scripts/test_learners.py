@@ -196,3 +196,12 @@ def test_the_debugger_opens_on_the_first_engine_and_the_run_then_ends():
     )
     assert "compare" in result.output
     assert "4 of 7" in result.stdout
+
+
+def test_a_boundary_need_not_include_the_forced_root():
+    defrule("id3 weather --root windy --plot plane.svg --axes outlook humidity")
+    assert "humidity" in Path("plane.svg").read_text(encoding="utf-8")
+
+
+def test_a_bundled_ordinal_can_be_overridden_in_a_list():
+    assert "ordinal" not in defrule("knn slides --nominal Size,color").stderr
