@@ -1,12 +1,13 @@
 """The raw record of a run. Generated code appends to it directly, so recording needs no listener.
 
 It notes when each match is made, and when each fact or passage ends. When a match died follows from those,
-and is worked out only if someone looks: see `inspection.stretch`.
+and is worked out only if someone looks: see `inspection.recording.stretch`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from defrule.source import Source
@@ -41,6 +42,13 @@ class Journal:
         self.matches: list[Match] = []  # as they are made
         self.marks: list[int] = []  # how many matches there were at the start of each firing
         self.activations: dict[int, Activation] = {}  # by id of match, where a lot or salience may differ
+
+    def requeue(self, activation: Activation) -> None:
+        """An activation that was removed is going back. The past keeps its old match and salience."""
+        self.activations[id(activation.match)] = copy(activation)
+        activation.match = (*activation.match,)
+        self.activations[id(activation.match)] = activation
+        self.matches.append(activation.match)
 
     def emit_firing(self, source: Source, match: str) -> None:
         changes, matches = source.ref(self.changes), source.ref(self.matches)

@@ -8,6 +8,7 @@ from defrule.clips.constructs import Defrule
 from defrule.clips.functions.listing import modules
 from defrule.clips.functions.registry import SYMBOL, VOID, builtin
 from defrule.clips.functions.state import warn
+from defrule.engine import runtime_of
 from defrule.errors import EvaluationError
 from defrule.events import Listener
 
@@ -44,7 +45,12 @@ class _Saliences(Listener):
 
     def refresh(self, module_names: list[str]) -> None:
         waiting = self.engine.agenda.remove(lambda activation: activation.rule.module in module_names)
+        journal = runtime_of(self.engine).network.journal
         for activation in sorted(waiting, key=self.ages.__getitem__):
+            if journal:
+                age = self.ages.pop(activation)  # its hash is about to change
+                journal.requeue(activation)
+                self.ages[activation] = age
             self._evaluate(activation)
             activation.terminal.level.push(activation.match)
 

@@ -128,3 +128,38 @@ def test_an_engine_has_one_history_at_a_time():
     History(engine)
     with pytest.raises(DefruleError, match="already being recorded"):
         History(engine)
+
+
+SHIFTING = """
+(defglobal ?*s* = 5)
+(deffacts start (n 1))
+(defrule a (declare (salience ?*s*)) (n ?x) =>)
+(defrule b (declare (salience 3)) (n ?x&:(< ?x 4)) => (bind ?*s* (- 0 ?*s*)) (assert (n (+ ?x 1))) REFRESH)
+(defrule c (declare (salience 4)) (n 1) => (bind ?*s* 3) REFRESH)
+(defrule d (declare (salience 9)) (n 1) => (bind ?*s* -7) REFRESH)
+"""
+
+
+@pytest.mark.parametrize("strategy", ["depth", "breadth", "lex"])
+@pytest.mark.parametrize(
+    ("mode", "refresh"), [("every-cycle", ""), ("when-activated", ""), ("when-defined", "(refresh-agenda)")]
+)
+def test_the_past_has_the_saliences_of_its_time(mode, refresh, strategy):
+    def make():
+        text = f"{SHIFTING.replace('REFRESH', refresh)} (set-salience-evaluation {mode}) (reset)"
+        engine = defrule.loads(text)()
+        engine.run_batch()
+        engine.agenda.strategy = strategy
+        return engine
+
+    engine, fresh = make(), make()
+    history = History(engine)
+    assert engine.run() == history.last == 9
+    moment = Moment(history)
+    for position in range(10):
+        moment.go(position)
+        assert past_state(moment) == live_state(fresh), position
+        fresh.run(1)
+    first = history.step(1)
+    moved = [(each.rule.name, each.salience) for each in (*first.deactivated, *first.activated)]
+    assert moved == ([] if mode == "when-activated" else [("a", 5), ("a", -7)])
