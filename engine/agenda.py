@@ -233,6 +233,7 @@ class Agenda:
     def peek(self) -> Activation | None:
         """The activation that would fire next. Unlike firing, looking leaves the focus alone."""
         self._runtime.memory.settle()
+        self._runtime.network.resolve_all()
         for module in reversed(self.focus_stack or [MAIN]):
             if level := self._top(module):
                 return self._activation(level.ranked[0][-1] if level.ranked else level.matches[-1])

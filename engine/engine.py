@@ -146,7 +146,12 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         if not element.relation.keyed and element.relation.slots is not None:
             new = self._runtime.memory.replace(element, clips_values(element.relation, changed))
             return new and self._runtime.fact(new)
-        self.retract(declared_fact)
+        try:
+            self.retract(declared_fact)
+        except Exception:
+            if not element.alive:  # a test raised, which must not cost the fact
+                self.declare(changed)
+            raise
         return self.declare(changed)
 
     def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:

@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 SHORT_BUCKET = 16  # finding a fact in there costs less than stepping over it later
 
 
+class _Aside:
+    def __init__(self, shared: Hashable) -> None:
+        self.shared = shared
+
+
 class WorkingMemory:
     def __init__(self, runtime: Runtime) -> None:
         self.elements: dict[int, Element] = {}  # by index, in index order
@@ -37,6 +42,7 @@ class WorkingMemory:
         self._runtime = runtime
         self._network = runtime.network
         self._events = runtime.events
+        self._copies: dict[tuple[Relation, Hashable], dict[Element, None]] = {}  # those that stand aside
         self._epoch = 0  # the clock at the last reset
         self._sweeper = Sweeper(runtime.network, self.elements.values())
 
@@ -56,6 +62,8 @@ class WorkingMemory:
         ):
             return None
         if self.careful and (support := self.ledger.current) and support.refuses:
+            element.relation = relation
+            self._hand_on_key(element)
             del relation.table[element.key]
             return None
         element.relation = relation
@@ -72,6 +80,7 @@ class WorkingMemory:
         self.elements[index] = element
         if self.direct:
             if relation.searches:
+                element.present = False
                 resolve_searches(relation.searches)
             element.present = True
             enter = relation.enter.call
@@ -95,15 +104,17 @@ class WorkingMemory:
             for hear in self._events.retracted:
                 hear(element, new_values and _changed_slots(element.values, new_values))
             self.ledger.forget(element)
+            if self._copies:
+                self._hand_on_key(element)
         relation = element.relation
+        if relation.blocked_searches and self.direct:  # first: it may fill a memory from the table
+            resolve_searches(relation.blocked_searches)
         element.alive = False
         del relation.table[element.key]
         bucket, element.bucket = element.bucket, None
         if new_values is None:
             del self.elements[element.index]
         if self.direct:
-            if relation.blocked_searches:
-                resolve_searches(relation.blocked_searches)
             element.present = False
             if bucket:
                 if bucket[-1] is element:
@@ -126,10 +137,11 @@ class WorkingMemory:
         element = None
         try:
             self.remove(old, values)
-            element = self.add(old.relation, values, None, None, old)
-        finally:
-            if element is None and not old.alive and self.elements.get(old.index) is old:
-                del self.elements[old.index]
+        finally:  # a test that raises must not cost the fact
+            if not old.alive:
+                element = self.add(old.relation, values, None, None, old)
+                if element is None:
+                    del self.elements[old.index]
         return element
 
     def current(self, element: Element) -> Element | None:
@@ -138,13 +150,31 @@ class WorkingMemory:
             return element
         return self.elements.get(element.index) if element.tag > self._epoch else None
 
+    @property
+    def has_copies(self) -> bool:
+        return self.duplication or bool(self._copies)
+
     def _admits_duplicate(self, element: Element, relation: Relation) -> bool:
+        """Of equal facts, the newest has the key in the table. The others stand aside."""
+        older = relation.table[element.key]
         if self.duplication:
-            element.key = object()
-            relation.table[element.key] = element
+            older.key = _Aside(element.key)
+            relation.table.update({older.key: older, element.key: element})
+            self._copies.setdefault((relation, element.key), {})[older] = None
         elif self.careful:
-            self.ledger.asserted(relation.table[element.key], is_new=False)
+            self.ledger.asserted(older, is_new=False)
         return self.duplication
+
+    def _hand_on_key(self, leaving: Element) -> None:
+        relation, aside = leaving.relation, isinstance(leaving.key, _Aside)
+        key = leaving.key.shared if isinstance(leaving.key, _Aside) else leaving.key
+        if copies := self._copies.get((relation, key)):
+            heir = leaving if aside else next(reversed(copies))
+            del copies[heir]
+            if not copies:
+                del self._copies[relation, key]
+            heir.key, leaving.key = leaving.key, heir.key
+            relation.table.update({heir.key: heir, leaving.key: leaving})
 
     def _match_now(self) -> None:
         self.settle()
@@ -207,6 +237,7 @@ class WorkingMemory:
         self.elements.clear()
         self.queue.clear()
         self.ledger.clear()
+        self._copies.clear()
         self.next_index = first_index
         self._epoch = self.clock
 

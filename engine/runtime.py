@@ -68,7 +68,7 @@ class Runtime:
         self.memory.settle()
         if replaced := self.rules.get((rule.module, rule.name)):
             self.remove_rule(replaced)
-        self.network.add_rule(rule, self.memory.clock if self.memory.elements else 0)
+        self.network.add_rule(rule, late=bool(self.memory.elements))
         self.rules[rule.module, rule.name] = rule
         self.reconsider()
         self.memory.settle()
@@ -95,10 +95,11 @@ class Runtime:
         watched = bool(events.activated or events.deactivated or self.agenda.draw or self.keeps_links)
         if watched and not network.watched:  # for good: a link that missed a death could not be trusted
             self.agenda.watch_pending()
-            network.watched = True
-            network.regenerate()
+            network.watch()
         memory.prompt = watched or not self._firing_depth or bool(network.eager_rules)
-        memory.careful = bool(events.asserted or events.retracted or network.logical_rules)
+        memory.careful = (
+            bool(events.asserted or events.retracted or network.logical_rules) or memory.has_copies
+        )
         self._may_go_direct = not (watched or network.eager_rules or network.journal or memory.careful)
         memory.direct = self._may_go_direct and not self._firing_depth and not memory.queue
         self.undisturbed = False
@@ -140,7 +141,7 @@ class Runtime:
         self.running, self.halted = True, False
         self._firing_depth += 1
         try:
-            with rare_collection(), RunGuard(self) as guard:
+            with RunGuard(self) as guard, rare_collection():
                 self.reconsider()
                 self.memory.settle()
                 while (level := agenda.advance()) and self.running and fired < limit:

@@ -26,7 +26,8 @@ class Support:
     def died(self, directly: bool) -> None:
         """A rule that has lost its support can assert no more. CLIPS notices only a direct loss."""
         self.holds, self.refuses = False, directly
-        self.withdraw(retracting=not self.terminal.removed)
+        holder = (*self.terminal.chain, self.terminal)[self.terminal.logical]  # other rules may share it
+        self.withdraw(retracting=not holder.removed)
 
     def withdraw(self, retracting: bool) -> None:
         """A fact left with no support is retracted, or else becomes unconditional."""

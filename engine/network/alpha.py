@@ -30,14 +30,7 @@ Way = frozenset[End | Step]
 
 def towards(ends: Iterable[End]) -> Way:
     """Some ends, and the steps that lead to them."""
-    way: set[End | Step] = set()
-    for end in ends:
-        way.add(end)
-        step: Step | None = end.step
-        while step:
-            way.add(step)
-            step = step.parent
-    return frozenset(way)
+    return frozenset(part for end in ends for part in (end, *end.step.path()))
 
 
 def walk(

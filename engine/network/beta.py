@@ -49,7 +49,7 @@ def release(network: Network, join: Join) -> Function:
     with frame.when("link or link is None" if withdraws else frame.is_live(join, "link")) as inner:
         source.line(f"if {is_blocked(inner, join, inner.key(join.key), 'gate')}: return")
         if join.kind is Kind.NOT:
-            _open(inner, join, "gate", _adopted(inner, join, "link"))
+            _open(inner, join, "gate", "link")
         else:
             _close(inner, join, "gate", "passage")
     return source.function()
@@ -63,11 +63,11 @@ def _count_calls(source: Source, routine: Routine) -> None:
 
 
 def _fuses(frame: Frame, routine: Routine) -> bool:
+    frame.network.routines.note_call(routine)
     return routine.is_hot and frame.fused < MAX_FUSED
 
 
 def _call(frame: Frame, routine: Routine, arguments: list[str]) -> str:
-    frame.network.routines.note_call(routine)
     return f"{frame.source.ref(routine)}.call({', '.join(arguments)})"
 
 
@@ -95,10 +95,9 @@ def _meet_waiting(outer: Frame, join: Join, entry: Cell) -> None:
         with scans.matching(frame, join) as matched:
             _pass_on(matched, join, NO_LINK, entry)
     else:
-        with scans.waiting(frame, join, frame.own_key(join.end, join.level)) as (inner, _, link):
-            link = _adopted(inner, join, link)
-            with scans.matching(inner, join) as matched:
-                _pass_on(matched, join, link, entry)
+        key = frame.own_key(join.end, join.level)
+        with scans.waiting(frame, join, key) as (inner, _, link), scans.matching(inner, join) as matched:
+            _pass_on(matched, join, link, entry)
 
 
 def receive(frame: Frame, node: Node, link: str) -> None:
@@ -197,7 +196,7 @@ def _block_waiting(frame: Frame, join: Join, key: str, blocker: Cell) -> None:
         if join.kind is Kind.NOT:
             _close(matched, join, gate, f"{gate}[0]")
         else:
-            _open(matched.fork(), join, gate, _adopted(matched, join, link))
+            _open(matched.fork(), join, gate, link)
 
 
 def _open(frame: Frame, join: Join, gate: str, link: str) -> None:
@@ -217,15 +216,6 @@ def _close(frame: Frame, join: Join, gate: str, passage: str) -> None:
         source.line(f"{source.ref(network.journal.changes)}.append({passage})")
     source.line(f"{source.ref(links.sever)}({passage})" if network.is_linked(join) else f"{passage}.clear()")
     source.line(f"{gate}[0] = None")
-
-
-def _adopted(frame: Frame, join: Join, link: str) -> str:
-    """A match that was made before links were wanted gets one when it is next extended."""
-    if not frame.network.is_linked(join) or join.parent is None:
-        return NO_LINK
-    cells = ", ".join(frame.names(join.level))
-    frame.source.line(f"if {link} is None: {link} = {frame.source.ref(links.adopt)}({cells})")
-    return link
 
 
 def _enter_group(frame: Frame, group: GroupInput, link: str) -> None:

@@ -47,7 +47,7 @@ class Layout:
         self._joins: dict[tuple[Join | None, Hashable], Join] = {}
         self._serials = count(1)
         self._added = Addition()
-        self._now = 0
+        self._late = False
 
     @property
     def size(self) -> int:
@@ -59,14 +59,14 @@ class Layout:
     def ends(self) -> list[End]:
         return [end for tree in self.trees.values() for end in tree.all_ends()]
 
-    def add(self, rule: RuleDef, now: int) -> Addition:
-        """`now` is the latest time tag if there are facts, else 0."""
+    def add(self, rule: RuleDef, late: bool) -> Addition:
+        """A rule is `late` if there are facts already."""
         planned = []
         for row, logical in alternatives(rule):  # all planned first, so that a bad rule adds nothing
             supporting = len(self._plan(row[:logical], 0, {})) if logical else 0
             scope: Scope = {}
             planned.append((self._plan(row, 0, scope), scope, supporting))
-        self._added, self._now = Addition(), now
+        self._added, self._late = Addition(), late
         for plans, scope, supporting in planned:
             last, needs = self._build(plans, None, frozenset(), supporting)
             terminal = Terminal(last, rule, scope, sum(plan.specificity for plan in plans), supporting)
@@ -76,6 +76,7 @@ class Layout:
 
     def remove(self, node: Node) -> None:
         """Take a node out, and with it whatever served only that node."""
+        node.removed = True
         (node.parent.successors if node.parent else self.first_joins).remove(node)
         if isinstance(node, Join):
             del self._joins[node.parent, node.identity]
@@ -120,18 +121,14 @@ class Layout:
                 right_needs |= _needs(plan.pattern, level)
             elif plan.inner:
                 last_inner, right_needs = self._build(plan.inner, parent, needs)
-            # Which optional slots a rule asks for must not split a join that CLIPS would share. But a blocker
-            # has to be exactly right, and a memory that is already filled cannot widen.
-            exact = right_needs if self._now else right_needs - needs if plan.kind is not Kind.JOIN else None
-            identity = (
-                plan.kind,
-                end,
-                last_inner,
-                plan.key,
-                (*plan.checks,),
-                (*plan.gate_checks,),
-                exact or None,
-            )
+            # The optional slots that a rule asks for do not split a join that CLIPS would share, unless they
+            # decide what blocks.
+            blocking = None if plan.kind is Kind.JOIN else right_needs - needs
+            checks = (tuple(plan.checks), tuple(plan.gate_checks))
+            identity: Hashable = (plan.kind, end, last_inner, plan.key, checks, blocking)
+            own_needs = right_needs if end else needs
+            if self._is_too_narrow(self._joins.get((parent, identity)), own_needs):
+                identity = (identity, own_needs)
             join = self._joins.get((parent, identity))
             if join and 0 < logical == level and not join.holds_support and _has_matches(join):
                 join.identity = object()  # CLIPS shares it no further
@@ -139,16 +136,20 @@ class Layout:
             if join is None:
                 join = self._joins[parent, identity] = Join(parent, plan.kind, identity)
                 self._equip(join, plan, end)
-                self._attach(join, right_needs if end else needs, second=last_inner is not None)
+                self._attach(join, own_needs, second=last_inner is not None)
                 if last_inner:
                     join.group = GroupInput(last_inner, join)
                     self._attach(join.group, right_needs - needs, linked=True)
                     join.linked = True
             join.holds_support |= 0 < logical == level
-            join.needs[right_needs if end else needs] = None
+            join.needs[own_needs] = None
             parent, needs = join, right_needs if plan.kind is Kind.JOIN else needs
         assert parent
         return parent, needs
+
+    def _is_too_narrow(self, node: Join | End | None, needs: Needs) -> bool:
+        """A memory that has been filled already may lack facts that a late rule would take."""
+        return self._late and node is not None and not any(known <= needs for known in node.needs)
 
     def _equip(self, join: Join, plan: JoinPlan, end: End | None) -> None:
         join.checks, join.gate_checks = tuple(plan.checks), tuple(plan.gate_checks)
@@ -175,17 +176,20 @@ class Layout:
         if relation not in self.trees:
             self.trees[relation] = Step(StepPlan(), None, None, 0)
         step = self.trees[relation]
-        for step_plan, literal in plan.steps(needs if self._now or relation.is_untyped else None):
+        for step_plan, literal in plan.steps(needs if relation.is_untyped else None):
             step = self._child(step, step_plan, step_plan)
             if step_plan.lookup:
                 step = self._child(step, StepPlan(), literal)
         last_splits = tuple(plan.last_splits)
-        if last_splits not in step.ends:
+        identity: Hashable = last_splits
+        if self._is_too_narrow(step.ends.get(identity), needs):
+            identity = (identity, needs)
+        if identity not in step.ends:
             key = tuple(field for _, field in plan.key)
-            step.ends[last_splits] = End(step, relation, key, last_splits)
-            self._added.ends.append(step.ends[last_splits])
-        step.ends[last_splits].needs[needs] = None
-        return step.ends[last_splits]
+            step.ends[identity] = End(step, identity, relation, key, last_splits)
+            self._added.ends.append(step.ends[identity])
+        step.ends[identity].needs[needs] = None
+        return step.ends[identity]
 
     def _child(self, parent: Step, plan: StepPlan, key: Hashable) -> Step:
         if key not in parent.children:
@@ -236,7 +240,7 @@ def _add_test(plan: JoinPlan, check: Check) -> None:
 
 def _remove_end(end: End) -> None:
     step = end.step
-    del step.ends[end.last_splits]
+    del step.ends[end.identity]
     while step.parent and not step.ends and not step.children:
         del step.parent.children[step.key]
         step = step.parent

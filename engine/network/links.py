@@ -6,11 +6,11 @@ when the match dies. Only matches with such an interested party downstream have 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from defrule.elements import Element
-from defrule.network.nodes import End, element_in
+from defrule.network.nodes import End, Join, are_live, element_in
 
 Link = list[Any]
 FIRST, LAST = ((1,),), ()  # ranks above and below any entry's
@@ -56,6 +56,24 @@ def adopt(*cells: Any) -> Link:
             element.dependents = element.dependents or []
             element.dependents.append((FIRST, sever_directly, link))
     return link
+
+
+def equip(joins: Iterable[Join]) -> None:
+    """Give links to the matches that were stored before any was wanted."""
+    for join in (join for join in joins if join.parent):
+        for bucket in join.memory.values():
+            for position, item in enumerate(bucket):
+                cells = tuple(item[2 * join.is_gated : -1])
+                if item[-1] is not None or not are_live(cells):
+                    continue
+                link = adopt(*cells)
+                if not join.is_gated:
+                    bucket[position] = (*cells, link)
+                    continue
+                item[-1] = link
+                if passage := item[0]:
+                    passage[0] = link
+                    link.append(passage)
 
 
 def sever_directly(link: Link) -> None:

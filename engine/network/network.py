@@ -30,9 +30,7 @@ class Network:
         self.terminals: dict[RuleDef, list[Terminal]] = {}
         self.routines = Routines(self)
         self.thrift = Thrift(self)
-        self.queue: list[
-            Element
-        ] = []  # changes yet to be seen: an element's first asserts it, its second retracts
+        self.queue: list[Element] = []  # unseen changes: an element's first asserts it, its second retracts
         self.started = False  # the first joins that need no fact have been entered
         self.watched = False  # someone hears every activation come and go
         self.journal: Journal | None = None  # while a history is being recorded
@@ -47,13 +45,17 @@ class Network:
     def add_relation(self, relation: Relation) -> None:
         relation.enter = self.routines.get(_enter, relation)
 
-    def add_rule(self, rule: RuleDef, now: int) -> None:
-        self.regenerate()
-        added = self.layout.add(rule, now)
+    def add_rule(self, rule: RuleDef, late: bool) -> None:
+        """A rule is `late` if there are facts already."""
+        self.resolve_all()
+        added = self.layout.add(rule, late)
         self.terminals[rule] = added.terminals
-        self.thrift.note(added, late=now > 0)
+        joins = [join for terminal in added.terminals for join in terminal.above()]
+        self.regenerate(joins if late else None)
+        links.equip(join for join in joins if join.linked)
+        self.thrift.note(added, late)
         for node in added.nodes:
-            if now:
+            if late:
                 node.arrivals = []
                 self.late_nodes.append(node)
             if isinstance(node, Join) and node.is_gated:
@@ -69,7 +71,7 @@ class Network:
                 self.eager_rules.add(rule)
             if terminal.logical:
                 self.logical_rules.add(rule)
-        if now or self.started:
+        if late or self.started:
             self.resolving = True
             priming.prime(self, added)
             self.resolving = False
@@ -79,14 +81,30 @@ class Network:
         self.eager_rules.discard(rule)
         self.logical_rules.discard(rule)
         for terminal in self.terminals.pop(rule):
-            terminal.removed = True
             self.layout.remove(terminal)
+        self.late_nodes = [node for node in self.late_nodes if not node.removed]
+        self.routines.discard_removed()
 
-    def regenerate(self) -> None:
+    def watch(self) -> None:
+        """From now on every match has a link, and every activation is announced."""
+        self.regenerate()
+        self.watched = True
+        links.equip(self.layout.joins())
+
+    def regenerate(self, changed: list[Join] | None = None) -> None:
+        """Have the code written again: all of it, or what depends on some `changed` joins."""
         self.resolve_all()
-        self._postponers.clear()
-        self.thrift.give_back()
-        self.routines.forget_all()
+        borrowers = self.thrift.give_back()
+        if changed is None:
+            self._postponers.clear()
+            self.routines.forget_all()
+            return
+        for join in (*changed, *borrowers):
+            self._postponers.pop(join, None)
+            self.routines.forget(join)
+            self.routines.forget(join.group)
+            if join.end:
+                join.end.relation.enter.rewrite_callers()
 
     def is_linked(self, node: Node) -> bool:
         return self.watched or node.linked
@@ -100,8 +118,8 @@ class Network:
 
     def postponer(self, node: Node) -> Postponer | None:
         if node not in self._postponers:
-            possible = isinstance(node, Join) and self.agenda.strategy == "depth" and not self.journal
-            self._postponers[node] = suspension.postponer(self, node) if possible else None  # type: ignore[arg-type]
+            possible = self.agenda.strategy == "depth" and not self.journal
+            self._postponers[node] = suspension.postponer(self, node) if possible else None
         return self._postponers[node]
 
     def resolve_all(self) -> None:
@@ -143,6 +161,7 @@ class Network:
 
 def _enter(network: Network, relation: Relation) -> Callable[..., Any]:
     tree = network.layout.trees.get(relation)
+    network.routines.note_call(relation.enter)  # so that it is written again with the rest of the walk
     return alpha.walk(network, relation, tree) if tree else lambda element: None
 
 
@@ -155,15 +174,10 @@ def _rule_below(node: Node | Step) -> RuleDef:
     return node.rule
 
 
-def _tests(node: Node, start: int = 0) -> list[Predicate]:
-    """Every predicate on the way to `node`, from level `start` on."""
-    tests = []
-    for join in node.chain[start:]:
-        tests += predicates([*join.checks, *join.gate_checks])
-        if join.group:
-            tests += _tests(join.group, join.level)
-        step = join.end.step if join.end else None
-        while step:
-            tests += predicates(step.plan.checks)
-            step = step.parent
-    return tests
+def _tests(terminal: Terminal) -> list[Predicate]:
+    """Every predicate on the way to it."""
+    checks = []
+    for join in terminal.above():
+        checks += [*join.checks, *join.gate_checks]
+        checks += [check for step in join.end.step.path() for check in step.plan.checks] if join.end else []
+    return predicates(checks)

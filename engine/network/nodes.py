@@ -54,7 +54,6 @@ class Step:
         self.plan = plan
         self.parent = parent
         self.key = key  # under which the parent files it: its plan, or a look-up's literal
-        self.serial = serial
         self.children: dict[Hashable, Step] = {}
         self.ends: dict[Hashable, End] = {}
         self.splits: int = (parent.splits if parent else 0) + (plan.split is not None)
@@ -62,6 +61,13 @@ class Step:
         self.rank: tuple[int, ...] = ()
         if parent:
             self.rank = parent.rank if parent.splits else (*parent.rank, -serial)
+
+    def path(self) -> Iterator[Step]:
+        """This step and those before it, last first."""
+        step = self
+        while step.parent:
+            yield step
+            step = step.parent
 
     def all_ends(self) -> Iterator[End]:
         steps = [self]
@@ -77,11 +83,13 @@ class End:
     def __init__(
         self,
         step: Step,
+        identity: Hashable,
         relation: Relation,
         key: tuple[Field, ...],
         last_splits: tuple[Split, ...],
     ) -> None:
         self.step = step
+        self.identity = identity  # among the step's ends
         self.relation = relation
         self.key = key
         self.last_splits = last_splits
@@ -107,7 +115,15 @@ class Node:
         self.chain: tuple[Join, ...] = (*parent.chain, parent) if parent else ()  # one join per cell
         self.needs: dict[Needs, None] = {}  # any one of these will do
         self.arrivals: list[tuple[Any, ...]] | None = None  # kept if it was added late: see `priming`
+        self.removed = False
         self.linked = False  # something below must hear when its matches die
+
+    def above(self, start: int = 0) -> Iterator[Join]:
+        """Every join that feeds it from level `start` on, those inside groups too."""
+        for join in self.chain[start:]:
+            yield join
+            if join.group:
+                yield from join.group.above(join.level)
 
 
 class Join(Node):
@@ -167,7 +183,6 @@ class Terminal(Node):
         self.scope = scope
         self.specificity = specificity
         self.logical = logical  # how many leading cells support what the rule asserts
-        self.removed = False
         self.direct = False  # its changes gain nothing by waiting for the action's end
         self.trials = TRIALS  # firings left in which to find that out
 

@@ -48,26 +48,43 @@ class Routine:
 class Routines:
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._known: dict[Hashable, Routine] = {}
-        self._written: list[Routine] = []  # the last is being written, or was the last to be
+        self._known: dict[Hashable, dict[Hashable, Routine]] = {}  # by subject, then writer and details
+        self._written: set[Routine] = set()
+        self._writing: Routine | None = None
 
-    def get(self, writer: Callable[..., Function], *subject: Hashable) -> Routine:
-        """The routine that `writer(network, *subject)` makes."""
-        key = (writer, *subject)
-        if key not in self._known:
-            joins = min(self._network.layout.size, MOST_JOINS)
-            self._known[key] = Routine(partial(self._write, key), CALLS_TO_GET_HOT * joins)
-        return self._known[key]
+    def get(self, writer: Callable[..., Function], subject: Hashable, *details: Hashable) -> Routine:
+        """The routine that `writer(network, subject, *details)` makes."""
+        known = self._known.setdefault(subject, {})
+        if (key := (writer, *details)) not in known:
+            coolness = CALLS_TO_GET_HOT * min(self._network.layout.size, MOST_JOINS)
+            known[key] = Routine(partial(self._write, subject, key), coolness)
+        return known[key]
 
-    def _write(self, key: tuple[Any, ...]) -> Function:
-        self._written.append(self._known[key])
-        function: Function = key[0](self._network, *key[1:])
+    def _write(self, subject: Hashable, key: tuple[Any, ...]) -> Function:
+        outer, self._writing = self._writing, self._known[subject][key]
+        self._written.add(self._writing)
+        try:
+            function: Function = key[0](self._network, subject, *key[1:])
+        finally:
+            self._writing = outer
         return function
 
     def note_call(self, routine: Routine) -> None:
-        """The routine that is being written calls this one."""
-        routine.callers.update(self._written[-1:])
+        """The routine that is being written calls this one, or has it inside."""
+        if self._writing:
+            routine.callers.add(self._writing)
+
+    def forget(self, subject: Hashable) -> None:
+        for routine in self._known.get(subject, {}).values():
+            routine.forget()
+            routine.rewrite_callers()
 
     def forget_all(self) -> None:
         while self._written:
             self._written.pop().forget()
+
+    def discard_removed(self) -> None:
+        """Let go of the nodes that are no longer in the network. A blocker may still hold their gates."""
+        for subject in [subject for subject in self._known if getattr(subject, "removed", False)]:
+            for routine in self._known.pop(subject).values():
+                routine.call = lambda *arguments: None

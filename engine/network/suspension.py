@@ -79,6 +79,7 @@ class Postponer:
         if not self.is_wanted:
             self.run.rewrite_callers()
         network, matches = self.network, self.level.matches
+        waiting.take_back(matches)
         start, resolving, network.resolving = len(matches), network.resolving, True
         self.run.call(*waiting.cells, None)
         network.resolving = resolving
@@ -94,9 +95,9 @@ def resolve_searches(postponers: dict[Postponer, None]) -> None:
         postponers.popitem()[0].resolve()
 
 
-def postponer(network: Network, join: Join) -> Postponer | None:
+def postponer(network: Network, join: Node) -> Postponer | None:
     """None if anyone could tell that the search below `join` was put off, or if it cannot pay."""
-    if join.kind is not Kind.JOIN or any(upper.kind is not Kind.JOIN for upper in join.chain):
+    if not isinstance(join, Join) or any(each.is_gated for each in (*join.chain, join)):
         return None
     above = {upper.end.relation for upper in join.chain if upper.end}
     levels = set()
@@ -129,6 +130,17 @@ class Suspension:
         self.search: Iterator[Match] | None = None
         self.yielded: list[Match] = []
         self.results: list[Match] | None = None  # once the search has been run in full
+
+    def take_back(self, matches: list[Match]) -> None:
+        """Its last result may not have fired. No blocker can reach that copy, so the real one takes over."""
+        for position in reversed(range(len(matches)) if self.yielded else ()):
+            if matches[position][0] is self:
+                return
+            if matches[position] is self.yielded[-1]:
+                self.yielded.pop()
+                matches[position] = (spent := Suspension(self.postponer, self.cells),)
+                spent.results = []
+                return
 
     def is_alive(self) -> bool:
         return are_live(self.cells)

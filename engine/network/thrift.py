@@ -7,12 +7,12 @@ right, so it borrows that one.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from defrule.network import alpha
 from defrule.network.checks import predicates
-from defrule.network.nodes import End, Join, Kind, Node, Step
+from defrule.network.nodes import End, Join, Kind
 
 if TYPE_CHECKING:
     from defrule.network.layout import Addition
@@ -25,17 +25,18 @@ class Thrift:
         self._borrows: dict[Join, bool] = {}
 
     def note(self, added: Addition, late: bool) -> None:
-        """Some memories could not be filled later just as they would have been."""
+        """Fill now what could not be filled later in just the same way. A test must run only once."""
         for end in added.ends:
-            tests = (test for step in _path(end) for test in predicates(step.plan.checks))
-            end.filled = late or end.step.splits > 0 or not all(map(self._network.is_pure, tests))
+            end.filled = (
+                late or end.step.splits > 0 or any(predicates(s.plan.checks) for s in end.step.path())
+            )
         for terminal in added.terminals:
             first = terminal.chain[0]
             if first.end and max(len(terminal.chain) - 1, len(first.successors)) >= alpha.MIN_RULED:
                 self._fill([first.end])
         for join in (node for node in added.nodes if isinstance(node, Join)):
             # The first search could come halfway through the walk of a fact that belongs in there.
-            if join.end and any(end.relation is join.end.relation for end in _ends_above(join)):
+            if join.end and any(up.end and up.end.relation is join.end.relation for up in join.above()):
                 self._fill([join.end])
 
     def need(self, end: End) -> None:
@@ -64,6 +65,10 @@ class Thrift:
             self._borrows[join] = self._could_borrow(join)
         return self._borrows[join]
 
+    def is_borrowing(self, join: Join) -> bool:
+        """Unlike `borrows`, this decides nothing."""
+        return self._borrows.get(join, False)
+
     def _could_borrow(self, join: Join) -> bool:
         first, end = join.parent, join.end
         if not (join.level == 1 and first and first.end and end and first.kind is join.kind is Kind.JOIN):
@@ -76,34 +81,25 @@ class Thrift:
             and end.needs == first.end.needs
             and _meaning(end) == _meaning(first.end)
             and all(
-                self._network.is_pure(test) for step in _path(end) for test in predicates(step.plan.checks)
+                self._network.is_pure(test)
+                for step in end.step.path()
+                for test in predicates(step.plan.checks)
             )
             and not self._network.postponer(join)
         )
 
-    def give_back(self) -> None:
-        """Give every join a memory of its own again. All code must then be written afresh."""
-        for join, borrows in self._borrows.items():
-            if borrows and join.end:
-                join.memory.update(
-                    (key, [(e, None) for e in bucket]) for key, bucket in join.end.memory.items()
-                )
-        self._borrows.clear()
-
-
-def _path(end: End) -> Iterator[Step]:
-    step = end.step
-    while step.parent:
-        yield step
-        step = step.parent
+    def give_back(self) -> list[Join]:
+        """Give every join a memory of its own again. The code of those returned must be written afresh."""
+        borrowers = [join for join, borrows in self._borrows.items() if borrows]
+        for join in borrowers:
+            assert join.end
+            for key, bucket in join.end.memory.items():
+                join.memory[key] = [(element, None) for element in bucket]
+            del self._borrows[join]
+        return borrowers
 
 
 def _meaning(end: End) -> Hashable:
     """Equal for ends that the same facts reach."""
-    looked_up = [step.key for step in _path(end) if step.parent and step.parent.plan.lookup]
-    return end.relation, *looked_up, *((step.plan.checks, step.plan.lookup) for step in _path(end))
-
-
-def _ends_above(node: Node, start: int = 0) -> Iterator[End]:
-    for join in node.chain[start:]:
-        yield from _ends_above(join.group, join.level) if join.group else filter(None, [join.end])
+    looked_up = [step.key for step in end.step.path() if step.parent and step.parent.plan.lookup]
+    return end.relation, *looked_up, *((step.plan.checks, step.plan.lookup) for step in end.step.path())

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 ORDERED = {"a": 2, "b": 2, "c": 1, "phase": 1}
 TEMPLATES = {"t": ("x", "y"), "u": ("x", "y", "z")}
+SPACE = ' " " '
+EARLY = 2  # firings before the second half of the facts
 MODULES = ("MAIN", "ONE", "TWO")
 
 
@@ -227,13 +229,16 @@ class Generator:
             conditions[:count] = [combined(conditions[:count], "(logical {})", "LOGICAL({})")]
         salience = self.random.choice([0, 0, 0, 0, 1, -1])
         focus = " (auto-focus TRUE)" if len(self.modules) > 1 and self.chance(0.3) else ""
-        actions = self.actions(scope, addresses)
+        shown = [rule_name, *(f"?{name}" for name in scope)]
+        words = " ".join(f"{{{name}}}" for name in scope)
+        say = Text(f"(println {SPACE.join(shown)})", f'self.write(f"{rule_name} {words}".strip() + "\\n")')
+        actions = [say, *self.actions(scope, addresses)]
         module = self.random.choice(self.modules)
         clips = f"(defrule {module}::{rule_name} (declare (salience {salience}){focus})\n"
         clips += "".join(f"  {part.clips}\n" for part in (*conditions, Text("=>"), *actions)) + ")\n"
         python = f"    @Rule({''.join(c.python + ', ' for c in conditions)}salience={salience})\n"
         python += f"    def {rule_name}({', '.join(['self', *scope, *addresses])}):\n"
-        python += "".join(f"        {action.python}\n" for action in actions or [Text("", "pass")])
+        python += "".join(f"        {action.python}\n" for action in actions)
         return Text(clips, python)
 
     def program(self):
@@ -249,6 +254,7 @@ class Generator:
         clips += "(deffunction mention () (assert (a) (b) (c) (m) (phase)))\n"  # for every module to import
         clips += "".join(f"(defmodule {module} (import MAIN ?ALL))\n" for module in self.modules[1:])
         commands = [f"(assert {fact.clips})" for fact in facts]
+        commands.insert(len(commands) // 2, f"(run {EARLY})")
         if len(self.modules) > 1:
             commands.append(f"(focus {' '.join(self.random.sample(self.modules, 2))})")
         python = "from defrule import *\n"

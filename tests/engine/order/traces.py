@@ -11,6 +11,7 @@ import clips
 import defrule
 from defrule.engine import runtime_of
 from defrule.inspection.watch import Watcher
+from tests.engine.order.programs import EARLY
 
 LIMIT = 40
 
@@ -53,12 +54,16 @@ class Oracle:
             return None
 
 
-def real_trace(program, strategy, items):
+def real_output(texts):
     environment, capture = clips.Environment(), _Capture()
     environment.add_router(capture)
-    for text in [*re.split(r"\n(?=\(def)", program.constructs), *commands(program, strategy, items)]:
+    for text in texts:
         (environment.build if text.startswith("(def") else environment.eval)(text)
     return _lines("".join(capture.parts))
+
+
+def real_trace(program, strategy, items):
+    return real_output([*re.split(r"\n(?=\(def)", program.constructs), *commands(program, strategy, items)])
 
 
 def _lines(text):
@@ -67,9 +72,13 @@ def _lines(text):
 
 
 def clips_trace(program, strategy, items):
+    return our_output([program.constructs, *commands(program, strategy, items)])
+
+
+def our_output(texts):
     text = io.StringIO()
     with redirect_stdout(text):
-        defrule.loads(program.constructs + "\n".join(commands(program, strategy, items)))().run_batch()
+        defrule.loads("\n".join(texts))().run_batch()
     return _lines(text.getvalue())
 
 
@@ -89,7 +98,11 @@ def python_trace(program, strategy, items):
     engine.reset()
     list_out(str(engine.agenda).splitlines(), "activation")
     Watcher(engine, items, parts.append)
-    engine.declare(*namespace["facts"])
+    runtime_of(engine).output = parts.append
+    facts = namespace["facts"]
+    engine.declare(*facts[: len(facts) // 2])
+    engine.run(EARLY)
+    engine.declare(*facts[len(facts) // 2 :])
     engine.run(LIMIT)
     parts.append("MAIN:\n")
     list_out([f"   {line}" for line in str(engine.agenda).splitlines()], "activation")
