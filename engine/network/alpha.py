@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
 from typing import TYPE_CHECKING, Any
@@ -28,9 +28,9 @@ _fit_serials = count(1)
 Way = frozenset[End | Step]
 
 
-def towards(ends: Iterable[End]) -> Way:
+def towards(ends: Sequence[End]) -> Way:
     """Some ends, and the steps that lead to them."""
-    return frozenset(part for end in ends for part in (end, *end.step.path()))
+    return frozenset([*ends, *(step for end in ends for step in end.step.path())])
 
 
 def walk(

@@ -129,7 +129,7 @@ def _is_constant(value: Any) -> bool:
 def _outer_values(function: FunctionType) -> list[Any]:
     """What it reads beyond its arguments. A global, which anyone can rebind, counts as a mutable value."""
     names = _reads(function.__code__) or ()
-    known = function.__builtins__
+    known = function.__builtins__  # type: ignore[attr-defined]
     builtins: list[Any] = [[] if name in function.__globals__ else known.get(name, []) for name in names]
     try:
         cells = [cell.cell_contents for cell in function.__closure__ or ()]

@@ -8,7 +8,6 @@ from typing import NamedTuple
 ORDERED = {"a": 2, "b": 2, "c": 1, "phase": 1}
 TEMPLATES = {"t": ("x", "y"), "u": ("x", "y", "z")}
 SPACE = ' " " '
-EARLY = 2  # firings before the second half of the facts
 MODULES = ("MAIN", "ONE", "TWO")
 
 
@@ -254,7 +253,6 @@ class Generator:
         clips += "(deffunction mention () (assert (a) (b) (c) (m) (phase)))\n"  # for every module to import
         clips += "".join(f"(defmodule {module} (import MAIN ?ALL))\n" for module in self.modules[1:])
         commands = [f"(assert {fact.clips})" for fact in facts]
-        commands.insert(len(commands) // 2, f"(run {EARLY})")
         if len(self.modules) > 1:
             commands.append(f"(focus {' '.join(self.random.sample(self.modules, 2))})")
         python = "from defrule import *\n"

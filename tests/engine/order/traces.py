@@ -11,9 +11,8 @@ import clips
 import defrule
 from defrule.engine import runtime_of
 from defrule.inspection.watch import Watcher
-from tests.engine.order.programs import EARLY
 
-LIMIT = 40
+EARLY, LIMIT = 2, 40  # firings before the second half of the facts, and in each run after it
 
 
 class _Capture(clips.Router):
@@ -29,10 +28,12 @@ class _Capture(clips.Router):
 
 
 def commands(program, strategy, items):
-    """The run is cut in two, so that the agenda is also looked at in the middle."""
+    """The run is cut up, so that facts also come, and the agenda is also looked at, in the middle."""
     watching = [f"(watch {item})" for item in items]
     start = [f"(set-strategy {strategy})", "(reset)", "(agenda)", *watching]
-    return [*start, *program.commands, f"(run {LIMIT})", "(agenda *)", f"(run {LIMIT})", "(facts *)"]
+    half = len(program.commands) // 2
+    given = [*program.commands[:half], f"(run {EARLY})", *program.commands[half:]]
+    return [*start, *given, f"(run {LIMIT})", "(agenda *)", f"(run {LIMIT})", "(facts *)"]
 
 
 class Oracle:
