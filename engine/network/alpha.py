@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from defrule.elements import Relation
 from defrule.network import beta, links
@@ -13,7 +13,7 @@ from defrule.network.checks import OWN, Check, Length, Place, places
 from defrule.network.frame import Cell, Frame
 from defrule.network.nodes import End, Fit, GroupInput, Join, Memory, Needs, Step, element_in
 from defrule.network.patterns import Split
-from defrule.network.routines import Routine
+from defrule.network.routines import Function, Routine
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -34,17 +34,28 @@ def towards(ends: Sequence[End]) -> Way:
 
 
 def walk(
-    network: Network, relation: Relation, step: Step, only: Way | None = None, offers: bool = True
-) -> Callable[..., Any]:
+    network: Network, step: Step, relation: Relation, only: Way | None = None, offers: bool = True
+) -> Function:
     """The function for a fact that has passed `step`. It may go `only` one way, and only be stored."""
-    if only is None:
-        network.routines.note_call(relation.enter)  # to be written again when a memory is filled
+    frame = _frame(network, step)
+    _TreeWriter(network, relation, frame.source, only, offers).passed(frame, step, 0)
+    return frame.source.function()
+
+
+def _attempt(network: Network, step: Step, relation: Relation) -> Function:
+    """The function for a fact that has come as far as `step`."""
+    assert step.parent
+    frame = _frame(network, step.parent)
+    _TreeWriter(network, relation, frame.source, None, True).attempt(frame, [step], 0)
+    return frame.source.function()
+
+
+def _frame(network: Network, step: Step) -> Frame:
     cuts = [f"cut{n}" for n in range(1, step.splits + 1)]
     frame = Frame(network, Source("element", *cuts))
     frame.cells[OWN] = Cell("element")
     frame.known.update({("element", n): cut for n, cut in enumerate(cuts, 1)})
-    _TreeWriter(network, relation, frame.source, only, offers).passed(frame, step, 0)
-    return frame.source.function()
+    return frame
 
 
 @dataclass
@@ -62,9 +73,20 @@ class _TreeWriter:
         for end in step.ends.values():
             if self.only is None or end in self.only:
                 self._end(frame, end)
-        # Neighbours often ask the same of a fact's shape. In one block, they also share what they read.
-        for (lengths, slots), children in groupby(reversed(self._children(step)), self._shape_needed):
-            guards = [frame.has([slots]), frame.passes(lengths, step)]
+        # What late rules add is called from a list, or this function would grow and be compiled with each.
+        for late, children in groupby(reversed(self._children(step)), lambda child: child.late):
+            if late and self.only is None:
+                routines = [self.network.routines.get(_attempt, child, self.relation) for child in children]
+                call = f"routine.call({_arguments(frame, step)})"
+                self.source.line(f"for routine in {self.source.ref(routines)}: {call}")
+            else:
+                self.attempt(frame, children, depth)
+
+    def attempt(self, frame: Frame, steps: Iterable[Step], depth: int) -> None:
+        """Neighbours often ask the same of a fact's shape. In one block, they also share what they read."""
+        for (lengths, slots), group in groupby(steps, self._shape_needed):
+            children = list(group)
+            guards = [frame.has([slots]), frame.passes(lengths, children[0])]
             with frame.when(" and ".join(filter(None, guards))) as inner:
                 for child in children:
                     self._try(inner, child, depth + 1)
@@ -73,7 +95,7 @@ class _TreeWriter:
         return [child for child in step.children.values() if self.only is None or child in self.only]
 
     def _routine(self, step: Step) -> Routine:
-        return self.network.routines.get(walk, self.relation, step, self.only, self.offers)
+        return self.network.routines.get(walk, step, self.relation, self.only, self.offers)
 
     def _shape_needed(self, step: Step) -> tuple[list[Check], Needs]:
         """The lengths and the optional slots that a fact must have before the step can read it."""
@@ -144,8 +166,13 @@ class _TreeWriter:
                 joins = []
             if end.filled:
                 self._store(inner, end, cell)
-            for join in reversed(joins):
-                beta.offer(inner, join, cell)
+            for late, group in groupby(reversed(joins), lambda join: join.arrivals is not None):
+                if late:
+                    routines = [self.network.routines.get(beta.from_right, join) for join in group]
+                    source.line(f"for routine in {source.ref(routines)}: routine.call({cell.name})")
+                    continue
+                for join in group:
+                    beta.offer(inner, join, cell)
 
     def _store(self, frame: Frame, end: End, cell: Cell) -> None:
         bucket = frame.store(end.memory, frame.own_key(end, OWN), cell.name)

@@ -194,6 +194,7 @@ class Layout:
     def _child(self, parent: Step, plan: StepPlan, key: Hashable) -> Step:
         if key not in parent.children:
             parent.children[key] = Step(plan, parent, key, next(self._serials))
+            parent.children[key].late = self._late
         return parent.children[key]
 
 

@@ -104,7 +104,11 @@ class Network:
             self.routines.forget(join)
             self.routines.forget(join.group)
             if join.end:
-                join.end.relation.enter.rewrite_callers()
+                self.forget_way_to(join.end)
+
+    def forget_way_to(self, end: End) -> None:
+        for subject in (end.relation, *end.step.path()):
+            self.routines.forget(subject)
 
     def is_linked(self, node: Node) -> bool:
         return self.watched or node.linked
@@ -161,8 +165,7 @@ class Network:
 
 def _enter(network: Network, relation: Relation) -> Callable[..., Any]:
     tree = network.layout.trees.get(relation)
-    network.routines.note_call(relation.enter)  # so that it is written again with the rest of the walk
-    return alpha.walk(network, relation, tree) if tree else lambda element: None
+    return alpha.walk(network, tree, relation) if tree else lambda element: None
 
 
 def _rule_below(node: Node | Step) -> RuleDef:

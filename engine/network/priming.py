@@ -55,7 +55,7 @@ def prime(network: Network, added: Addition) -> None:
             elif network.started:
                 start(network, [node])
     relations = {end.relation for end in added.ends if end.relation.table}
-    walks = {r: alpha.walk(network, r, network.layout.trees[r], alpha.towards(added.ends)) for r in relations}
+    walks = {r: alpha.walk(network, network.layout.trees[r], r, alpha.towards(added.ends)) for r in relations}
     for element in sorted((e for r in relations for e in r.table.values()), key=lambda e: e.index):
         walks[element.relation](element)
 

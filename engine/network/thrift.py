@@ -52,11 +52,11 @@ class Thrift:
         network, relation = self._network, ends[0].relation
         for end in ends:
             end.filled = True
-        relation.enter.rewrite_callers()
+            network.forget_way_to(end)
         # What waits in the queue to be retracted is still there for the network.
         facts = {*relation.table.values(), *(each for each in network.queue if each.relation is relation)}
         if present := sorted((each for each in facts if each.present), key=lambda each: each.tag):
-            store = alpha.walk(network, relation, network.layout.trees[relation], alpha.towards(ends), False)
+            store = alpha.walk(network, network.layout.trees[relation], relation, alpha.towards(ends), False)
             for element in present:
                 store(element)
 

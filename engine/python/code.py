@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import dis
 import inspect
 import linecache
@@ -129,13 +130,13 @@ def _is_constant(value: Any) -> bool:
 def _outer_values(function: FunctionType) -> list[Any]:
     """What it reads beyond its arguments. A global, which anyone can rebind, counts as a mutable value."""
     names = _reads(function.__code__) or ()
-    known = function.__builtins__  # type: ignore[attr-defined]
-    builtins: list[Any] = [[] if name in function.__globals__ else known.get(name, []) for name in names]
+    known = vars(builtins)
+    named: list[Any] = [[] if name in function.__globals__ else known.get(name, []) for name in names]
     try:
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
     except ValueError:  # not yet bound
         cells = [[]]
-    return [*builtins, *cells, *_defaults(function)]
+    return [*named, *cells, *_defaults(function)]
 
 
 def _defaults(function: FunctionType) -> list[Any]:
