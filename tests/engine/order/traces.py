@@ -2,6 +2,7 @@
 
 import faulthandler
 import io
+import os
 import re
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import redirect_stdout
@@ -13,6 +14,9 @@ from defrule.engine import runtime_of
 from defrule.inspection.watch import Watcher
 
 EARLY, LIMIT = 2, 40  # firings before the second half of the facts, and in each run after it
+
+
+PATIENCE = 5  # seconds
 
 
 class _Capture(clips.Router):
@@ -37,7 +41,7 @@ def commands(program, strategy, items):
 
 
 class Oracle:
-    """Real CLIPS, in a child process: about one random program in a thousand crashes it."""
+    """Real CLIPS, in a child process: about one random program in a thousand crashes or hangs it."""
 
     def __init__(self):
         self.crashes = 0
@@ -48,11 +52,20 @@ class Oracle:
 
     def trace(self, *case):
         try:
-            return self.child.submit(real_trace, *case).result()
+            return self.child.submit(_impatiently, *case).result()
         except BrokenProcessPool:
             self.crashes += 1
             self._start()
             return None
+
+
+def _impatiently(*case):
+    with open(os.devnull, "w") as nowhere:
+        faulthandler.dump_traceback_later(PATIENCE, exit=True, file=nowhere)
+        try:
+            return real_trace(*case)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
 
 
 def real_output(texts):
