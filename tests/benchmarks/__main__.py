@@ -2,9 +2,10 @@
 
 import os
 import platform
+import subprocess
+import sys
 
-from tests.benchmarks import commands, debugging, engine, learners
-
-print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-for benchmark in (engine, commands, debugging, learners):
-    benchmark.main([])
+print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores", flush=True)
+for name in ("engine", "commands", "debugging", "learners"):
+    # In a process of its own, since a child's peak memory starts from its parent's.
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}"], check=True)
