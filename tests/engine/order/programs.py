@@ -90,11 +90,14 @@ class Generator:
         scope.append(name)
         return text
 
-    def run_of_fields(self, scope):
+    def run_of_fields(self, scope, most_multis=3):
+        """It keeps clear of the two defects of CLIPS with `$?` that docs/limits.md lists."""
         fields = []
         for _ in range(self.random.randint(0, 3)):
-            if self.chance(0.5):
-                fields.append(self.field(scope, False).clips)
+            multis = sum(field.startswith("$") for field in fields)
+            if self.chance(0.5) or multis == most_multis:
+                field = self.field(scope, False).clips
+                fields.append(field.partition("&=")[0] if multis else field)
             elif self.chance(0.8):
                 fields.append(self.random.choice(["$?", f"$?{self.fresh('r')}"]))
             else:
@@ -108,9 +111,10 @@ class Generator:
         if relation == "m":
             return relation, Text(f"(m {self.run_of_fields(scope)})")
         if relation == "w":
+            most = dict(zip("st", self.random.sample([1, 3], 2), strict=True))
             slots = self.random.sample("xst", self.random.randint(0, 3))
             texts = [
-                f"({s} {self.field(scope, False).clips if s == 'x' else self.run_of_fields(scope)})"
+                f"({s} {self.field(scope, False).clips if s == 'x' else self.run_of_fields(scope, most[s])})"
                 for s in slots
             ]
             return relation, Text(f"(w {' '.join(texts)})")
