@@ -57,16 +57,13 @@ class WorkingMemory:
         """Assert a fact, unless it is there already or its logical support has gone."""
         element = Element()
         element.key = key = values if key is None else key
-        if relation.table.setdefault(key, element) is not element and not self._admits_duplicate(
-            element, relation
-        ):
+        element.relation = relation
+        if relation.table.setdefault(key, element) is not element and not self._admits_duplicate(element):
             return None
         if self.careful and (support := self.ledger.current) and support.refuses:
-            element.relation = relation
             self._hand_on_key(element)
             del relation.table[element.key]
             return None
-        element.relation = relation
         element.values = values
         element.fact = fact
         element.alive = True
@@ -154,8 +151,9 @@ class WorkingMemory:
     def has_copies(self) -> bool:
         return self.duplication or bool(self._copies)
 
-    def _admits_duplicate(self, element: Element, relation: Relation) -> bool:
+    def _admits_duplicate(self, element: Element) -> bool:
         """Of equal facts, the newest has the key in the table. The others stand aside."""
+        relation = element.relation
         older = relation.table[element.key]
         if self.duplication:
             older.key = _Aside(element.key)
@@ -166,10 +164,11 @@ class WorkingMemory:
         return self.duplication
 
     def _hand_on_key(self, leaving: Element) -> None:
-        relation, aside = leaving.relation, isinstance(leaving.key, _Aside)
+        """Before one of several equal facts goes, leave their key with the newest of the rest."""
+        relation = leaving.relation
         key = leaving.key.shared if isinstance(leaving.key, _Aside) else leaving.key
         if copies := self._copies.get((relation, key)):
-            heir = leaving if aside else next(reversed(copies))
+            heir = leaving if leaving in copies else next(reversed(copies))
             del copies[heir]
             if not copies:
                 del self._copies[relation, key]

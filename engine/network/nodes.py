@@ -2,8 +2,8 @@
 
 A partial match is a flat tuple with one cell per join, then its link (see `links`) or None. A cell is an
 `Element`, a `Fit`, or for any other join a *passage*: a list that is emptied when the match stops holding.
-Nothing is removed from a memory when it dies: a match is live while all its cells are, and the dead are
-dropped when next met, or by a sweep.
+No match is removed from a memory when it dies: it is live while all its cells are, and the dead are dropped
+when next met, or by a sweep.
 """
 
 from __future__ import annotations

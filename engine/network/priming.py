@@ -46,8 +46,7 @@ def prime(network: Network, added: Addition) -> None:
     replays = [(node, _replay(network, node.parent, new) if node.parent else []) for node in topmost]
     for node, matches in sorted(replays, key=lambda replay: not isinstance(replay[0], GroupInput)):
         for cells in reversed(matches):
-            link = links.adopt(*cells) if network.is_linked(node) else None
-            network.routines.get(beta.from_left, node).call(*cells, link)
+            feed(network, node, cells)
         if isinstance(node, Join) and node.parent is None:
             if node.kind is Kind.JOIN:
                 for (entry,) in entries(network, node):
@@ -58,6 +57,12 @@ def prime(network: Network, added: Addition) -> None:
     walks = {r: alpha.walk(network, network.layout.trees[r], r, alpha.towards(added.ends)) for r in relations}
     for element in sorted((e for r in relations for e in r.table.values()), key=lambda e: e.index):
         walks[element.relation](element)
+
+
+def feed(network: Network, node: Node, cells: Cells) -> None:
+    """Send into `node` a match that was made earlier."""
+    link = links.adopt(*cells) if network.is_linked(node) else None
+    network.routines.get(beta.from_left, node).call(*cells, link)
 
 
 def _replay(network: Network, parent: Join, new: set[Node]) -> list[Cells]:

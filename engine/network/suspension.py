@@ -72,7 +72,7 @@ class Postponer:
         if waiting is None:
             return
         waiting.results = []
-        if not waiting.is_alive():
+        if not are_live(waiting.cells):
             self.patience = min(self.patience + 2, MAX_PATIENCE)
             return
         self.patience -= 1
@@ -121,7 +121,7 @@ class Suspension:
     __slots__ = ("cells", "postponer", "results", "search", "yielded")
 
     fire = Routine(lambda: _unfold)
-    is_live = Routine(lambda: lambda match: match[0].is_alive())
+    is_live = Routine(lambda: lambda match: are_live(match[0].cells))
     direct = False
 
     def __init__(self, postponer: Postponer, cells: tuple[Any, ...]) -> None:
@@ -142,9 +142,6 @@ class Suspension:
                 spent.results = []
                 return
 
-    def is_alive(self) -> bool:
-        return are_live(self.cells)
-
 
 def _unfold(match: Match) -> str:
     """Put a suspension's next activation on top of the agenda."""
@@ -152,7 +149,7 @@ def _unfold(match: Match) -> str:
     matches = suspension.postponer.level.matches
     if suspension.results is not None:
         matches += suspension.results
-    elif suspension.is_alive():
+    elif are_live(suspension.cells):
         suspension.search = suspension.search or suspension.postponer.search.call(*suspension.cells)
         if found := next(suspension.search, None):
             suspension.yielded.append(found)

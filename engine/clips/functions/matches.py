@@ -9,7 +9,7 @@ from defrule.clips.functions.listing import find, print_lines
 from defrule.clips.functions.registry import FACT, SYMBOL, VOID, builtin, reject
 from defrule.elements import FactAddress
 from defrule.engine import runtime_of
-from defrule.network import beta, links, priming
+from defrule.network import priming
 from defrule.network.nodes import Join, Node, element_in
 from defrule.values import FALSE
 
@@ -72,8 +72,7 @@ def refresh(engine: Any, name: str) -> None:
         assert terminal.parent
         for cells in reversed(priming.outputs(network, terminal.parent)):
             if _identity((terminal, *cells)) not in waiting:
-                link = links.adopt(*cells) if network.is_linked(terminal) else None
-                network.routines.get(beta.from_left, terminal).call(*cells, link)
+                priming.feed(network, terminal, cells)
 
 
 def _identity(cells: Cells) -> tuple[int, ...]:
