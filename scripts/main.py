@@ -79,7 +79,6 @@ def commands() -> None:
 
 
 def main() -> None:
-    gc.freeze()  # what has been imported stays, so the collector need not walk it, now or at exit
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
         if stream is None:  # closed by whoever started us
@@ -87,6 +86,7 @@ def main() -> None:
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     with rare_collection():
+        gc.freeze()  # what exists by now stays, so the collector need not walk it, now or at exit
         try:
             commands(prog_name="defrule")
         except OSError as error:  # while printing help
