@@ -1,7 +1,8 @@
 """Dataclasses that are quick to define and to make. Nothing changes one once it is made.
 
 A frozen dataclass compiles six methods, which for the rule model and the CLIPS language came to a quarter of
-a small program's whole run, and it sets each field through a call. Type checkers hold these to being frozen.
+a small program's whole run, and it sets each field through a call. These compile one, when the first instance
+is made. Type checkers hold them to being frozen.
 """
 
 from dataclasses import dataclass, field, fields
@@ -32,7 +33,15 @@ def _plain(cls: Any) -> Any:
     slots = cached_property not in map(type, vars(cls).values())
     cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` works one out, slowly
     cls.__repr__ = _shown
-    return dataclass(cls, repr=False, eq=False, slots=slots)
+    made = dataclass(cls, init=False, repr=False, eq=False, slots=slots)
+
+    def first_init(self: Any, /, *values: Any, **named: Any) -> None:
+        twin: Any = type(made.__name__, (made,), {"__doc__": made.__doc__, "__slots__": ()})
+        made.__init__ = dataclass(twin, repr=False, eq=False).__init__
+        made.__init__(self, *values, **named)
+
+    made.__init__ = first_init
+    return made
 
 
 def _shown(self: Any) -> str:
