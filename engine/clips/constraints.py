@@ -61,6 +61,8 @@ class Constraints:
 
     def fault(self, value: Any) -> str | None:
         """Why one field may not stand in the slot."""
+        if not self.attributes:
+            return None
         name = TYPE_NAMES.get(type(value))
         if name and self.types is not None and name not in self.types:
             return f"must be of type {self.type_names}, not {written(value)}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from defrule.clips.constructs import Construct, Key, Module, Template
 from defrule.clips.reader import Form, Name
@@ -65,9 +65,10 @@ class Namespace:
         return other
 
     def add(self, construct: Construct) -> None:
-        if self.constructs.pop(construct.key, None):  # a new version goes to the end
-            self.unsteady.add(construct.key)
-        self.constructs[construct.key] = construct
+        key = construct.key
+        if self.constructs.pop(key, None):  # a new version goes to the end
+            self.unsteady.add(key)
+        self.constructs[key] = construct
         self.history.append(construct)
         if isinstance(construct, Module):
             self.modules[construct.name] = construct
@@ -83,10 +84,10 @@ class Namespace:
         """What `name` or `MODULE::name` means in a module, by default the current one."""
         if "::" in name:
             module, _, name = name.partition("::")
-        found = self._find(kind.kind, name, module or self.current_module, set())
+        found: Any = self._find(kind.kind, name, module or self.current_module, set())
         if found is None and kind is Template and name == INITIAL_FACT.name:
             found = INITIAL_FACT
-        return cast("C | None", found)
+        return found  # type: ignore[no-any-return]
 
     def _find(self, kind: str, name: str, module: str, seen: set[str]) -> Construct | None:
         if own := self.constructs.get((kind, module, name)):

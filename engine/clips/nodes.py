@@ -165,7 +165,10 @@ def free_variables(node: Node) -> list[str]:
         inner = [name for child in node.children[len(node.sources) :] for name in free_variables(child)]
         outer = [name for child in node.sources for name in free_variables(child)]
         return outer + [name for name in inner if name not in node.variables]
-    return [name for child in node.children for name in free_variables(child)]
+    names = []
+    for child in node.children:
+        names += free_variables(child)
+    return names
 
 
 def bound_variables(node: Node) -> list[str]:

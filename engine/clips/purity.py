@@ -5,7 +5,7 @@ from __future__ import annotations
 from defrule.clips.constructs import Construct, Deffunction, Defglobal, Key
 from defrule.clips.functions import BUILTINS
 from defrule.clips.namespace import Namespace
-from defrule.clips.nodes import Assert, Bind, Call, Change, Global, Node, Query, walk
+from defrule.clips.nodes import Assert, Bind, Call, Change, Constant, Global, Node, Query, Variable, walk
 
 _CONTROL = frozenset({"progn", "return", "break", "expand$"})
 
@@ -15,6 +15,8 @@ def is_pure(node: Node, namespace: Namespace | None) -> bool:
     pending = [node]
     while pending:
         for each in walk(pending.pop()):
+            if type(each) in (Constant, Variable):
+                continue
             key = _dependency(each)
             if key is None and not _is_pure_step(each, namespace):
                 return False

@@ -22,20 +22,12 @@ _MOST_REMEMBERED = 50_000
 _ENDS_WORD = r'\s\x00-\x1f\x7f"()&|~;'
 _WORD = rf"[^{_ENDS_WORD}][^{_ENDS_WORD}<]*"
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
-_SPACED = r'[^()"&|~;<?\x00-\x08\x0e-\x1b\x7f]*+'
 _TOKEN = re.compile(
-    rf"""
-      ( \( {_SPACED} (?: \? (?=[^\W\d_]|[\s)*]) {_SPACED} )* \) )   # a list that spaces alone cut up
-    | [()&|~]
-    | {_STRING} | "
-    | ;[^\n]*
-    | \$?\? (?![^\W\d_]|\*)                            # a wildcard
-    | {_WORD}
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+    rf'(?s);[^\n]*|([()&|~]|{_STRING}|"|\$?\?(?![^\W\d_]|\*)|{_WORD})'
+)  # a comment gives none
+_STRETCH = re.compile(rf'(?s)([^()";]*+(?:(?:{_STRING}|;[^\n]*+)[^()";]*+)*+)(.?)')  # then what ends it
 _is_constant = re.compile(rf"(?s){_STRING}|(?!\$?\?){_WORD}").fullmatch
-_DEFFACTS = r"\(\s*deffacts\s+[^\s(;]"
+_opens_deffacts = re.compile(r"\(\s*deffacts\s+[^\s(;]").match
 _PLAIN, _OPAQUE = r'[^()";]*+', rf"{_STRING}|;[^\n]*+"
 _SLOT = rf"\({_PLAIN}(?:(?:{_OPAQUE}){_PLAIN})*\)"
 _FACT = rf"\((?!\s*(?:deffacts|assert)[\s(;]){_PLAIN}(?:(?:{_SLOT}|{_OPAQUE}){_PLAIN})*\)"
@@ -70,7 +62,10 @@ class Document:
     def __init__(self, text: str, file: str) -> None:
         self.text = text
         self.file = file
-        self.atoms = Memo(_atom)
+        atoms = Memo(_atom)
+        self.stretches = Memo(
+            lambda stretch: [*map(atoms.__getitem__, filter(None, _TOKEN.findall(stretch)))]
+        )
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -101,11 +96,11 @@ class Form(list[Any]):
 
     @property
     def text(self) -> str:
-        return self.document.text[max(self.start, 0) : self.end]
+        return self.document.text[self.start if self.start > 0 else 0 : self.end]
 
     @property
     def position(self) -> Position:
-        return self.document.position(max(self.start, 0))
+        return self.document.position(self.start if self.start > 0 else 0)
 
     def position_of(self, index: int) -> Position:
         """Where an item starts; past the last item, where the form ends."""
@@ -212,49 +207,49 @@ def read(text: str, file: str = "<string>", skim: bool = False, of_facts: bool =
 
 
 def _read(document: Document, start: int, end: int, skim: bool = False, of_facts: bool = False) -> Form:
-    text, atom = document.text, document.atoms.__getitem__
+    text, stretches = document.text, document.stretches
     skim &= end - start > WORTH_SKIMMING
     form = Form()
     form.document, form.start, form.end = document, -1, end
     outer: list[Form] = []
     listing, deffacts = form if of_facts else None, None
-    tokens = _TOKEN.finditer(text, start, end)
-    while match := next(tokens, None):
-        token = match[0]
-        first = token[0]
-        if first not in '();"':
-            form.append(atom(token))
-        elif first == "(":
-            if (form is deffacts or form is listing) and (run := FactRun(document, match.start())):
-                form.append(run)
-                tokens = _TOKEN.finditer(text, run.end, end)
-                continue
-            inner = Form(map(atom, token[1:-1].split())) if match.lastindex else Form()
-            inner.document = document
-            inner.start, inner.end = match.span()
-            form.append(inner)
-            if not match.lastindex:
-                if skim and not outer and re.compile(_DEFFACTS).match(text, inner.start):
+    while start < end:
+        for match in _STRETCH.finditer(text, start, end):
+            stretch, bracket = match.groups()
+            start += len(stretch) + 1  # past the bracket
+            if stretch:
+                form += stretches[stretch]
+            if bracket == "(":
+                if (form is deffacts or form is listing) and (run := FactRun(document, start - 1)):
+                    form.append(run)
+                    start = run.end
+                    break
+                inner = Form()
+                inner.document, inner.start = document, start - 1
+                if skim and not outer and _opens_deffacts(text, inner.start):
                     deffacts = inner
+                form.append(inner)
                 outer.append(form)
                 form = inner
                 if len(outer) > USUAL_NESTING:
-                    keep_room()
-                if len(outer) > MAX_NESTING:
-                    raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
-        elif first == ")":
-            if not outer:
-                message = f"this bracket closes nothing{_closed_early(form)}"
-                raise LoadError(message, document.position(match.start()))
-            form.end = match.end()
-            form = outer.pop()
-        elif token == '"':
-            raise LoadError("this string is never closed", _runaway_string(document, match.start()))
-        elif first == '"':
-            form.append(atom(token))
+                    _allow_nesting(form, len(outer))
+            elif bracket == ")":
+                if not outer:
+                    message = f"this bracket closes nothing{_closed_early(form)}"
+                    raise LoadError(message, document.position(start - 1))
+                form.end = start
+                form = outer.pop()
+            elif bracket:
+                raise LoadError("this string is never closed", _runaway_string(document, start - 1))
     if outer:
         raise form.error("this bracket is never closed")
     return form
+
+
+def _allow_nesting(form: Form, depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
+    keep_room()
 
 
 def _closed_early(whole: Form) -> str:

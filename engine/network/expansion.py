@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import chain, product
 from math import prod
+from typing import cast
 
 from defrule.errors import LoadError
 from defrule.model import Condition, Exists, Forall, Logical, Not, Or, Pattern, RuleDef, Test
@@ -24,13 +25,13 @@ class Quantified:
 
     @property
     def is_test(self) -> bool:
-        return all(is_test(item) for item in self.row)
+        return all(map(is_test, self.row))
 
     @property
     def is_group(self) -> bool:
         """One pattern and its tests need one join, where anything more needs a chain of its own."""
         rest = self.row[1:] if isinstance(self.row[0], Pattern) else self.row
-        return not all(is_test(item) for item in rest)
+        return not all(map(is_test, rest))
 
 
 Item = Pattern | Test | Quantified
@@ -38,11 +39,13 @@ Row = tuple[Item, ...]
 
 
 def is_test(item: Item) -> bool:
-    return isinstance(item, Test) or (isinstance(item, Quantified) and item.is_test)
+    return type(item) is Test or (type(item) is Quantified and item.is_test)
 
 
 def alternatives(rule: RuleDef) -> list[tuple[Row, int]]:
     """Each way to satisfy the rule, with how many of its leading items are logical."""
+    if row := _simple_row(rule.conditions):
+        return [(row, 0)]
     logical = [condition for condition in rule.conditions if isinstance(condition, Logical)]
     rest = rule.conditions[len(logical) :]
     try:
@@ -51,6 +54,19 @@ def alternatives(rule: RuleDef) -> list[tuple[Row, int]]:
     except LoadError as error:
         raise LoadError(f"rule {rule.name} {error.message}", rule.position) from None
     return [(_folded(row, False), len(heads[n * len(heads) // len(rows)])) for n, row in enumerate(rows)]
+
+
+def _simple_row(conditions: tuple[Condition, ...]) -> Row | None:
+    """Most rules have only patterns, tests and negated patterns, and need no rewriting."""
+    row: list[Item] = []
+    for condition in conditions:
+        if type(condition) is Pattern or type(condition) is Test:
+            row.append(condition)
+        elif type(condition) is Not and [*map(type, condition.conditions)] == [Pattern]:
+            row.append(Quantified(False, cast(Row, condition.conditions)))
+        else:
+            return None
+    return tuple(row) if len(row) <= MAX_CONDITIONS else None
 
 
 def _rows(conditions: Iterable[Condition], depth: int) -> list[Row]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from defrule.elements import Relation
@@ -36,7 +37,6 @@ from defrule.network.checks import (
     Place,
     Same,
     Some,
-    places,
 )
 
 Scope = dict[str, Place]  # each variable's most recent occurrence
@@ -78,14 +78,14 @@ class PatternPlan:
             if slot.name is None or slot.name in relation.multislots:
                 self._read_multislot(slot)
             else:
-                self._read_term(slot.terms[0], Field(slot.name), StepPlan(slot.name))
+                self._read_term(slot.terms[0], *_whole_slot(slot.name))
         self.needs = relation.optional(slot.name for slot in pattern.slots)
 
     def steps(self, label: Hashable) -> list[tuple[StepPlan, Hashable]]:
         """The path through the tree. The last step carries the join key, and whatever `label` adds."""
         *path, (last, literal) = self.path or [(StepPlan(), None)]
         label = (*(field for _, field in self.key), *([label] if label else []))
-        return [*path, (last._replace(label=label), literal)]
+        return [*path, (last._replace(label=label) if label else last, literal)]
 
     def _read_multislot(self, slot: Slot) -> None:
         multis = sum(term.multi for term in slot.terms)
@@ -120,52 +120,60 @@ class PatternPlan:
 
     def _read_term(self, term: Term, field: Field, step: StepPlan) -> None:
         place = Place(self.level, self.relation, field)
-        constraints = list(term.constraints)
+        constraints = term.constraints
         own: list[Check] = []
-        if constraints and isinstance(constraints[0], Variable):
-            name = constraints[0].name
-            del constraints[0]
-            if earlier := self.scope.get(name):
+        if constraints and type(first := constraints[0]) is Variable:
+            constraints = constraints[1:]
+            if earlier := self.scope.get(first.name):
                 self.specificity += 1
                 if earlier.level == self.level:
                     own.append(Same(_own(place), _own(earlier)))
                 else:
                     self.key.append((earlier, field))
                     self.checks.append(Same(place, earlier))
-            self.scope[name] = place
-        for constraint in _conjuncts(constraints):
-            if isinstance(constraint, Variable) and constraint.name not in self.scope:
-                self.scope[constraint.name] = place  # Experta lets a field have two names
-                continue
-            self.specificity += _specificity(constraint)
-            check = self._check(constraint, place, self.scope)
-            if type(check) is Equals:  # the commonest, which needs no scope
-                own.append(Equals(_own(place), check.value))
-            elif all(used.level == self.level for used in places([check])):
-                own.append(self._check(constraint, _own(place), _own_scope(self.scope)))
-            else:
-                self.checks.append(check)
-        if len(constraints) == len(own) == 1 and isinstance(own[0], Equals):
-            self.path.append((step._replace(lookup=_own(place)), own[0].value))
+            self.scope[first.name] = place
+        if constraints:
+            self._read_constraints(constraints, place, own)
+        if len(constraints) == len(own) == 1 and type(only := own[0]) is Equals:
+            lookup = StepPlan(step.slot, step.position, step.checks, only.place, step.split)
+            self.path.append((lookup, only.value))
         elif own or step.checks or step.split:
             self.path.append((step._replace(checks=(*step.checks, *own)), None))
 
+    def _read_constraints(self, constraints: Sequence[Constraint], place: Place, own: list[Check]) -> None:
+        scope = self.scope
+        for constraint in constraints:
+            if type(constraint) is Literal:  # the commonest, which needs no scope
+                self.specificity += 1
+                own.append(Equals(_own(place), constraint.value))
+            elif type(constraint) is AllOf:
+                self._read_constraints(constraint.constraints, place, own)
+            elif type(constraint) is Variable and constraint.name not in scope:
+                scope[constraint.name] = place  # Experta lets a field have two names
+            else:
+                names: list[str] = []
+                self.specificity += _survey(constraint, names)
+                used = {name: scope[name] for name in names if name in scope}
+                near = {name: _own(other) for name, other in used.items() if other.level == self.level}
+                if len(near) == len(used):
+                    own.append(self._check(constraint, _own(place), near))
+                else:
+                    self.checks.append(self._check(constraint, place, used))
+
     def _check(self, constraint: Constraint, place: Place, scope: Scope) -> Check:
         match constraint:
-            case Literal(value):
-                return Equals(place, value)
-            case Variable(name) if other := scope.get(name):
-                return Same(place, other)
+            case Satisfies():
+                return holds(constraint.predicate, scope, place)
+            case Negated():
+                return Inverse(self._check(constraint.constraint, place, scope))
+            case Literal():
+                return Equals(place, constraint.value)
+            case Variable() if constraint.name in scope:
+                return Same(place, scope[constraint.name])
             case Variable(name):
                 raise LoadError(f"variable {name} is compared before it is bound", self.pattern.position)
-            case Satisfies(predicate):
-                return holds(predicate, scope, place)
-            case Negated(inner):
-                return Inverse(self._check(inner, place, scope))
-            case AllOf(parts):
-                return Every(tuple(self._check(part, place, scope) for part in parts))
-            case AnyOf(parts):
-                return Some(tuple(self._check(part, place, scope) for part in parts))
+        checks = tuple(self._check(part, place, scope) for part in constraint.constraints)
+        return Every(checks) if type(constraint) is AllOf else Some(checks)
 
 
 def holds(predicate: Predicate, scope: Scope, this: Place | None = None) -> Holds:
@@ -177,24 +185,21 @@ def _own(place: Place) -> Place:
     return Place(OWN, place.relation, place.field)
 
 
-def _own_scope(scope: Scope) -> Scope:
-    return {name: _own(place) for name, place in scope.items()}
+@lru_cache(1024)
+def _whole_slot(name: str) -> tuple[Field, StepPlan]:
+    return Field(name), StepPlan(name)
 
 
-def _conjuncts(constraints: list[Constraint] | tuple[Constraint, ...]) -> Iterator[Constraint]:
-    for constraint in constraints:
-        if isinstance(constraint, AllOf):
-            yield from _conjuncts(constraint.constraints)
-        else:
-            yield constraint
-
-
-def _specificity(constraint: Constraint) -> int:
+def _survey(constraint: Constraint, names: list[str]) -> int:
+    """Its specificity. The variables that it reads are added to `names`."""
     match constraint:
-        case Satisfies(predicate):
-            return predicate.specificity
-        case Negated(inner):
-            return _specificity(inner)
-        case AllOf(parts) | AnyOf(parts):
-            return sum(map(_specificity, parts))
+        case Satisfies():
+            names += constraint.predicate.variables
+            return constraint.predicate.specificity
+        case Negated():
+            return _survey(constraint.constraint, names)
+        case Variable():
+            names.append(constraint.name)
+        case AllOf() | AnyOf():
+            return sum(_survey(part, names) for part in constraint.constraints)
     return 1

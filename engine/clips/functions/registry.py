@@ -67,7 +67,8 @@ class Builtin:
         return self.result is BOOLEAN
 
     def kind_of(self, index: int) -> Kind:
-        return self.kinds[min(index, len(self.kinds) - 1)] if self.kinds else ANY
+        kinds = self.kinds or (ANY,)
+        return kinds[index] if index < len(kinds) else kinds[-1]
 
     def check_count(self, count: int) -> None:
         if self.least <= count and (self.most is None or count <= self.most):

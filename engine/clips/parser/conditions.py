@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
 from defrule import model
 from defrule.clips.code import Check
@@ -11,12 +13,15 @@ from defrule.clips.kinds import ADDRESS, CONSTANT_TYPES, FIELD, MULTIFIELD
 from defrule.clips.nodes import Call, Node, Variable
 from defrule.clips.parser.expressions import CONSTRUCTS, ExpressionParser
 from defrule.clips.parser.facts import slot_forms, slot_named
-from defrule.clips.parser.scope import Binding, Scope, bind_targets
+from defrule.clips.parser.scope import ANYTHING, Binding, Scope, bind_targets
 from defrule.clips.parser.unsupported import UNSUPPORTED
 from defrule.clips.reader import AND, NOT, OR, Form, Name
+from defrule.errors import LoadError
 from defrule.model import THIS, Condition, Constraint, Term
 
 _NEGATIONS = {"not": model.Not, "exists": model.Exists, "forall": model.Forall}
+_GROUPS = frozenset({"and", "or", "logical", *_NEGATIONS})
+_FIELD_BINDINGS = {False: Binding(FIELD), True: Binding(MULTIFIELD)}  # by whether it is a multifield
 
 
 class ConditionParser:
@@ -58,7 +63,7 @@ class ConditionParser:
             return model.Test(self.check(form, 1))
         if keyword == "declare":
             raise form.error("declare must come straight after the rule's name", 0)
-        if keyword not in ("and", "or", "logical", *_NEGATIONS):
+        if keyword not in _GROUPS:
             return self._pattern(form)
         form.form(len(form) - 1 or 1, "a pattern")
         if keyword == "and":
@@ -112,7 +117,7 @@ class ConditionParser:
 
     def _pattern(self, form: Form, address: str | None = None) -> model.Pattern:
         self.logical_allowed &= self.in_logical
-        if form.head in CONSTRUCTS and any(type(item) is Form for item in form):
+        if form.head in CONSTRUCTS and Form in map(type, form):
             raise form.error(f"a {form.head} cannot stand inside a rule; is a bracket missing above?")
         template = self.scope.template(form)
         if template.slots is None:
@@ -125,20 +130,17 @@ class ConditionParser:
         return model.Pattern(template, tuple(slots), address, form.position)
 
     def _terms(self, form: Form, slot: SlotDef | None) -> tuple[Term, ...]:
-        fields = _FieldParser(self, form, slot)
-        terms = []
-        while fields.index < len(form):
-            terms.append(fields.term())
+        terms = _FieldParser(self, form, slot).terms()
         if slot and not slot.multi and (len(terms) != 1 or terms[0].multi):
             raise form.error(f"the slot {slot.name} holds exactly one value", 0)
-        return tuple(terms)
+        return terms
 
     def check(self, form: Form, index: int, compared: Binding | None = None) -> Check:
         """The test at `index`; or with `compared`, a test that this field equals what stands there."""
         scope = self.scope
         variables = scope.variables
         if own := [name for name in bind_targets(form[index : index + 1]) if name not in variables]:
-            scope.variables = {**variables, **dict.fromkeys(own, Binding())}
+            scope.variables = {**variables, **dict.fromkeys(own, ANYTHING)}
         node: Node = self.expressions.expression(form, index)
         scope.variables = variables
         types = {name: binding.types for name, binding in variables.items()}
@@ -155,80 +157,93 @@ class _FieldParser:
         self.parser = parser
         self.scope = parser.scope
         self.form = form
+        self.items: list[Any] = [*form, None, None]  # so that it can look ahead
         self.slot = slot
         self.index = 1
         self.multi = False
 
-    def _peek(self, ahead: int = 0) -> object:
-        return self.form[self.index + ahead] if self.index + ahead < len(self.form) else None
+    def terms(self) -> tuple[Term, ...]:
+        terms = []
+        while (first := self.items[self.index]) is not None:
+            if type(first) is Name and not first.is_global and self.items[self.index + 1] is not OR:
+                terms.append(self._term_led_by(first))
+            else:
+                first = self.items[self.index + (first is NOT)]
+                self.multi = type(first) is Name and first.multi
+                terms.append(Term(self._disjunction(), self.multi))
+        return tuple(terms)
 
-    def _take(self, connective: object) -> bool:
-        found = self._peek() is connective
-        self.index += found
-        return found
+    def _term_led_by(self, name: Name) -> Term:
+        """A leading variable stands apart from what follows: ?x&a|b is ?x&(a|b)."""
+        self.multi = name.multi
+        binding = _FIELD_BINDINGS[name.multi]
+        if name.text and self.scope.variables.setdefault(name.text, binding) is not binding:
+            self._check_variable(name)
+        alone = _variable_term(name.text, name.multi)
+        self.index += 1
+        if self.items[self.index] is not AND:
+            return alone
+        self.index += 1
+        return Term(alone.constraints + self._disjunction(), name.multi)
 
-    def term(self) -> Term:
-        first = self._peek(self._peek() is NOT)
-        self.multi = type(first) is Name and first.multi
-        constraints: list[Constraint] = []
-        if type(first) is Name and first is self._peek() and not first.is_global and self._peek(1) is not OR:
-            # A leading variable stands apart from what follows: ?x&a|b is ?x&(a|b).
-            if first.text:
-                self.scope.variables.setdefault(first.text, Binding(MULTIFIELD if self.multi else FIELD))
-                constraints.append(self._variable())
-            self.index += 1
-            if not self._take(AND):
-                return Term(tuple(constraints), self.multi)
+    def _disjunction(self) -> tuple[Constraint, ...]:
         choices = [self._conjunction()]
-        while self._take(OR):
+        while self.items[self.index] is OR:
+            self.index += 1
             choices.append(self._conjunction())
         if len(choices) == 1:
-            return Term((*constraints, *choices[0]), self.multi)
-        either = model.AnyOf(tuple(each[0] if len(each) == 1 else model.AllOf(each) for each in choices))
-        return Term((*constraints, either), self.multi)
+            return choices[0]
+        return (model.AnyOf(tuple(each[0] if len(each) == 1 else model.AllOf(each) for each in choices)),)
 
     def _conjunction(self) -> tuple[Constraint, ...]:
         constraints = []
         while True:
-            negated = self._take(NOT)
+            negated = self.items[self.index] is NOT
+            self.index += negated
             constraint = self._single(negated)
-            self.index += 1
             constraints.append(model.Negated(constraint) if negated else constraint)
-            if not self._take(AND):
+            self.index += 1
+            if self.items[self.index] is not AND:
                 return tuple(constraints)
+            self.index += 1
 
     def _single(self, negated: bool) -> Constraint:
-        form, item = self.form, self._peek()
-        this = Binding(MULTIFIELD if self.multi else FIELD)
-        if item in (":", "=") and type(self._peek(1)) is Form:
+        form, item, this = self.form, self.items[self.index], _FIELD_BINDINGS[self.multi]
+        if type(item) is Name:
+            if item.is_global:
+                return model.Satisfies(self.parser.check(form, self.index, this))
+            self._check_variable(item)
+            return model.Variable(item.text)
+        if type(self.items[self.index + 1]) is Form and item in (":", "="):
             self.index += 1
             return model.Satisfies(self.parser.check(form, self.index, this if item == "=" else None))
-        if type(item) is Name:
-            return (
-                model.Satisfies(self.parser.check(form, self.index, this))
-                if item.is_global
-                else self._variable()
-            )
-        if type(item) is Form and self.slot is None and all(type(each) is Form for each in form[1:]):
-            if form.head == "object":
-                raise form.error(UNSUPPORTED["object"], 0)
-            raise self.scope.missing_template(form, self.index)
-        if type(item) is Form and str(before := form[self.index - 1]).endswith(":"):
-            raise form.error(f"a test on a field needs &: as in {str(before)[:-1]}&:(...)", self.index - 1)
-        if type(item) is Form:
-            raise form.error("a call in a pattern needs : or = before it", self.index)
         if type(item) not in CONSTANT_TYPES:
-            raise form.expected("a constant, a variable, :(...) or =(...)", self.index)
+            raise self._misplaced(item)
         if self.multi:
             raise form.error("a multifield variable cannot be compared with a single value", self.index)
         if self.slot and not negated and (fault := self.slot.constraints.fault(item)):
             raise form.error(f"the slot {self.slot.name} {fault}", self.index)
         return model.Literal(item)
 
-    def _variable(self) -> Constraint:
-        name: Name = self.form[self.index]
+    def _check_variable(self, name: Name) -> None:
         self.scope.variable(self.form, self.index)
         types = self.scope.variables[name.text].types
-        if name.multi != self.multi or not types & (MULTIFIELD if name.multi else FIELD):
+        if name.multi != self.multi or types.isdisjoint(MULTIFIELD if name.multi else FIELD):
             raise self.form.error(f"?{name.text} is used both for one field and for a multifield", self.index)
-        return model.Variable(name.text)
+
+    def _misplaced(self, item: object) -> LoadError:
+        form = self.form
+        if type(item) is not Form:
+            return form.expected("a constant, a variable, :(...) or =(...)", self.index)
+        if self.slot is None and all(type(each) is Form for each in form[1:]):
+            if form.head == "object":
+                return form.error(UNSUPPORTED["object"], 0)
+            return self.scope.missing_template(form, self.index)
+        if (before := str(form[self.index - 1])).endswith(":"):
+            return form.error(f"a test on a field needs &: as in {before[:-1]}&:(...)", self.index - 1)
+        return form.error("a call in a pattern needs : or = before it", self.index)
+
+
+@lru_cache(1024)
+def _variable_term(name: str, multi: bool) -> Term:
+    return Term((model.Variable(name),) if name else (), multi)

@@ -32,6 +32,7 @@ from defrule.model import MAIN, RuleDef
 from defrule.values import FALSE, TRUE, String
 
 MAX_SALIENCE = 10_000
+_NO_SALIENCE = Constant(0)
 _ALL, _NONE = Name("ALL"), Name("NONE")
 _ONCE_FREE = """
     print println flush seek tell rewind chdir unget-char union$ intersection$ difference$ str-replace atan2
@@ -165,10 +166,11 @@ class _ConstructParser:
 
     def defrule(self) -> Construct:
         form, scope, name, start = self.form, self.scope, self._name(Defrule), self.start
-        if "=>" not in form[start:]:
-            raise form.error(f"the rule {name} has no =>, or a bracket before it is not closed", 1)
-        arrow = form.index("=>", start)
-        salience: Node = Constant(0)
+        try:
+            arrow = form.index("=>", start)
+        except ValueError:
+            raise form.error(f"the rule {name} has no =>, or a bracket before it is not closed", 1) from None
+        salience: Node = _NO_SALIENCE
         auto_focus = False
         if type(form[start]) is Form and form[start].head == "declare":
             salience, auto_focus = self._declarations(form[start])
@@ -177,20 +179,17 @@ class _ConstructParser:
         types = {name: binding.types for name, binding in scope.variables.items()}
         scope.may_return = True
         scope.admit_binds(form[arrow + 1 :])
-        common = self._common()
         statements = self.expressions.expressions(form, arrow + 1)
-        action = Actions(statements, types, common["module"], common["position"])
+        common = self._common()
+        module, position = common["module"], common["position"]
+        action = Actions(statements, types, module, position)
         fixed = salience.value if type(salience) is Constant else 0
         assert isinstance(fixed, int)
-        rule = RuleDef(
-            name, conditions, action, fixed, common["module"], auto_focus, form.position, form.text
-        )
-        return Defrule(
-            name, rule=rule, salience=None if type(salience) is Constant else salience, **self._common()
-        )
+        rule = RuleDef(name, conditions, action, fixed, module, auto_focus, position, common["text"])
+        return Defrule(name, rule=rule, salience=None if type(salience) is Constant else salience, **common)
 
     def _declarations(self, form: Form) -> tuple[Node, bool]:
-        salience: Node = Constant(0)
+        salience: Node = _NO_SALIENCE
         auto_focus = False
         for index in range(1, max(2, len(form))):
             item = form.form(index, "(salience N) or (auto-focus TRUE)")

@@ -11,7 +11,7 @@ from defrule.clips.kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER
 from defrule.clips.namespace import ResolutionError
 from defrule.clips.nodes import Bind, Call, Constant, If, Loop, Node, Query, SlotOf, Switch, Variable, progn
 from defrule.clips.parser.facts import FactParser, slot_named
-from defrule.clips.parser.scope import Binding, Scope
+from defrule.clips.parser.scope import ANYTHING, Binding, Scope
 from defrule.clips.reader import Form, Name
 from defrule.errors import EvaluationError
 from defrule.values import FALSE
@@ -41,13 +41,16 @@ class ExpressionParser(FactParser):
         return progn(*self.expressions(form, start, end))
 
     def call(self, form: Form) -> Node:
-        if syntax := SYNTAX.get(form.head or ""):
-            return syntax(self, form)
-        if form.head in CONSTRUCTS:
-            raise form.error(f"a {form.head} cannot stand inside something else; is a bracket missing above?")
+        head = form.head or ""
+        if head in SYNTAX:
+            return SYNTAX[head](self, form)
+        if head in CONSTRUCTS:
+            raise form.error(f"a {head} cannot stand inside something else; is a bracket missing above?")
         function = self.scope.function(form, _KEYWORDS)
-        arguments = tuple([self._argument(form, index) for index in range(1, len(form))])
-        if not any(type(each) is Call and each.name == "expand$" for each in arguments):
+        may_expand = self.scope.namespace.sequence_operators or "expand$" in form.text
+        parse = self._argument if may_expand else self.expression
+        arguments = tuple([parse(form, index) for index in range(1, len(form))])
+        if not (may_expand and any(type(each) is Call and each.name == "expand$" for each in arguments)):
             self._check_arguments(form, function, arguments)
         module = function.module if isinstance(function, Deffunction) else None
         return Call(function.name, arguments, module, position=form.position)
@@ -66,14 +69,16 @@ class ExpressionParser(FactParser):
         place = 0
         try:
             function.check_count(len(nodes))
-            for place, node in enumerate(nodes if isinstance(function, Builtin) else (), 1):
-                assert isinstance(function, Builtin)
-                wanted = function.kind_of(place - 1)
+            if not isinstance(function, Builtin) or not function.kinds:
+                return
+            for place, node in enumerate(nodes, 1):
                 if type(node) is Constant:
                     function.check(place - 1, node.value)
-                elif wanted.types and not wanted.types & (self.result_types(node) or wanted.types):
-                    message = f"{function.name} expects {wanted.description} as argument {place}"
-                    raise EvaluationError(f"{message}, which {form[place][0]} never returns")
+                elif type(node) is Call and (types := self.result_types(node)):
+                    wanted = function.kind_of(place - 1)
+                    if wanted.types and wanted.types.isdisjoint(types):
+                        message = f"{function.name} expects {wanted.description} as argument {place}"
+                        raise EvaluationError(f"{message}, which {form[place][0]} never returns")
         except EvaluationError as error:
             raise form.error(error.message, place) from None
 
@@ -111,7 +116,7 @@ class ExpressionParser(FactParser):
             target = self.scope.global_variable(form, 1)
             self.scope.namespace.unsteady.add((Defglobal.kind, target.module, target.name))
             return Bind(target, self.expressions(form, 2), position=form.position)
-        if loop := self.scope.variables.get(name.text, Binding()).loop:
+        if loop := self.scope.variables.get(name.text, ANYTHING).loop:
             raise form.error(f"{name} belongs to {loop}, and cannot be bound", 1)
         return Bind(Variable(name.text), self.expressions(form, 2), position=form.position)
 

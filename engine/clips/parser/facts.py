@@ -15,7 +15,7 @@ from defrule.clips.functions import BUILTINS
 from defrule.clips.kinds import CONSTANT_TYPES, NOT_FIELD, SYMBOL, Types
 from defrule.clips.namespace import ResolutionError, suggestion
 from defrule.clips.nodes import Assert, Call, Change, Constant, Fields, Node, Variable, progn
-from defrule.clips.parser.scope import Binding, Scope
+from defrule.clips.parser.scope import ANYTHING, Scope
 from defrule.clips.reader import Form
 
 
@@ -32,8 +32,9 @@ def slot_forms(form: Form, start: int) -> Iterator[Form]:
     """The `(slot ...)` items of a fact or a pattern."""
     seen = set()
     for index in range(start, len(form)):
-        item = form.form(index, "a slot in brackets, as in (name value)")
-        if item.symbol(0, "a slot's name") in seen:
+        item = form[index]
+        if type(item) is not Form or not item or type(item[0]) is not str or item[0] in seen:
+            form.form(index, "a slot in brackets, as in (name value)").symbol(0, "a slot's name")
             raise item.error(f"the slot {item[0]} is given twice", 0)
         seen.add(item[0])
         yield item
@@ -58,9 +59,8 @@ class FactParser(ABC):
         return frozenset() if builtin is None else SYMBOL if builtin.is_predicate else builtin.result.types
 
     def assertion(self, form: Form) -> Node:
-        return progn(
-            *(self.fact(form.form(index, "a fact in brackets")) for index in range(1, max(2, len(form))))
-        )
+        indexes = range(1, max(2, len(form)))
+        return progn(*[self.fact(form.form(index, "a fact in brackets")) for index in indexes])
 
     def fact(self, form: Form) -> Assert:
         template = self.scope.template(form)
@@ -88,7 +88,7 @@ class FactParser(ABC):
 
     def change(self, form: Form) -> Node:
         fact = self.expression(form, 1)
-        template = self.scope.variables.get(fact.name, Binding()).template if type(fact) is Variable else None
+        template = self.scope.variables.get(fact.name, ANYTHING).template if type(fact) is Variable else None
         if template and template.slots is None:
             raise form.error(f"{form[0]} needs a fact with slots, and {template.name} facts are ordered", 1)
         return Change(form[0], fact, tuple(self._slots(form, 2, template)), template, position=form.position)
@@ -111,7 +111,7 @@ class FactParser(ABC):
     def _values(self, form: Form) -> tuple[Node, ...]:
         """The items after the first. Old programs put `=` before a call."""
         indexes: Sequence[int] = range(1, len(form))
-        if "=" in form:
+        if "=" in form.text:
             following = [*map(type, form[1:]), None]
             indexes = [index for index in indexes if form[index] != "=" or following[index] is not Form]
         return tuple([self.expression(form, index) for index in indexes])
@@ -126,21 +126,28 @@ class FactParser(ABC):
 
     def check_slot(self, slot: SlotDef, values: Sequence[Node], form: Form) -> None:
         """Refuse what can never fit. `values` are the items of `form` after its first."""
-        subject, limits = f"the slot {slot.name}", slot.constraints
+        limits = slot.constraints
         if not slot.multi and len(values) != 1:
-            raise form.error(f"{subject} holds exactly one value, not {len(values)}", 0)
+            raise form.error(f"the slot {slot.name} holds exactly one value, not {len(values)}", 0)
         for index, node in enumerate(values, len(form) - len(values)):
-            if type(node) is Constant and (fault := limits.fault(node.value)):
-                raise form.error(f"{subject} {fault}", index)
-            types = self.result_types(node)
-            if types and not slot.multi and types <= NOT_FIELD:
-                raise form.error(f"{subject} holds exactly one value, which this call does not return", index)
-            names = {TYPE_NAMES.get(each) for each in types}
-            if names and limits.types and None not in names and not names & limits.types:
-                message = f"{subject} must be of type {limits.type_names}, which this call never returns"
-                raise form.error(message, index)
-        if all(type(node) is Constant for node in values) and (fault := limits.count_fault(len(values))):
-            raise form.error(f"{subject} {fault}", 0)
+            if type(node) is Constant:
+                fault = limits.fault(node.value)
+            else:
+                fault = _result_fault(slot, self.result_types(node)) if type(node) is Call else None
+            if fault:
+                raise form.error(f"the slot {slot.name} {fault}", index)
+        if (fault := limits.count_fault(len(values))) and all(type(node) is Constant for node in values):
+            raise form.error(f"the slot {slot.name} {fault}", 0)
+
+
+def _result_fault(slot: SlotDef, types: Types) -> str | None:
+    if types and not slot.multi and types <= NOT_FIELD:
+        return "holds exactly one value, which this call does not return"
+    if allowed := slot.constraints.types:
+        names = {TYPE_NAMES.get(each) for each in types}
+        if names and None not in names and not names & allowed:
+            return f"must be of type {slot.constraints.type_names}, which this call never returns"
+    return None
 
 
 def recipe_like(fact: ConstantFact | Assert) -> Recipe | None:

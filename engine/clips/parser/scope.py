@@ -23,6 +23,9 @@ class Binding:
     loop: str | None = None  # the loop that owns it
 
 
+ANYTHING = Binding()
+
+
 def function_named(namespace: Namespace, name: str) -> Builtin | Deffunction | None:
     """A program's own functions come first: they may take a name that only earlier versions reserved."""
     return namespace.find(Deffunction, name) or namespace.python_functions.get(name) or BUILTINS.get(name)
@@ -30,7 +33,7 @@ def function_named(namespace: Namespace, name: str) -> Builtin | Deffunction | N
 
 def bind_targets(items: Iterable[object]) -> Iterable[str]:
     for item in items:
-        if type(item) is Form:
+        if type(item) is Form and "bind" in item.text:
             if len(item) > 1 and item.head == "bind" and type(item[1]) is Name and not item[1].is_global:
                 yield item[1].text
             yield from bind_targets(item)
@@ -50,7 +53,7 @@ class Scope:
 
     def admit_binds(self, items: Iterable[object]) -> None:
         """A variable counts as defined wherever its `bind` stands, and may then hold anything."""
-        self.variables.update(dict.fromkeys(bind_targets(items), Binding()))
+        self.variables.update(dict.fromkeys(bind_targets(items), ANYTHING))
 
     def variable(self, form: Form, index: int) -> Variable:
         name: Name = form[index]
@@ -75,9 +78,11 @@ class Scope:
         return Global(found.name, found.module)
 
     def function(self, form: Form, keywords: Iterable[str]) -> Builtin | Deffunction:
-        if form.head is None and len(form) > 2 and type(form[1]) is str and form[1] in BUILTINS:
-            raise form.expected("a function's name", 0, f"; {form[1]} goes before its arguments")
-        name = form.symbol(0, "a function's name")
+        if (name := form.head) is None:
+            is_infix = len(form) > 2 and type(form[1]) is str and form[1] in BUILTINS
+            raise form.expected(
+                "a function's name", 0, f"; {form[1]} goes before its arguments" if is_infix else ""
+            )
         own = self.defining
         found = own if own and own.name == name else function_named(self.namespace, name)
         if found is None:
