@@ -73,6 +73,6 @@ class Blocks:
 
     def _sides(self, counts: Array) -> Array:
         """What its feature has before each block, and after it."""
-        before = np.zeros(len(counts) + 1, np.intp)
+        before = np.zeros(len(counts) + 1)
         counts.cumsum(out=before[1:])
         return np.array([before[:-1] - before[self._starts], before[self._ends] - before[1:]])

@@ -1,88 +1,95 @@
 """Stands in for a large set of learned rules, with the same results.
 
-Thousands of rules take seconds to compile, and then every feature fact meets thousands of joins. So here
-general rules pass whole sets of rows through the learned tests, along the runs that the rules begin with.
+Thousands of rules take seconds to compile, and then every feature fact meets thousands of joins. So here each
+value has a bit for each rule, set if the rule allows that value, and a row's values are ANDed together.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
-from defrule import MATCH, Fact, KnowledgeEngine, Rule
-from defrule.facts.table import MISSING, Table, Value
-from defrule.rules.counting import Array
-from defrule.rules.learner import FeatureTest, LearnedRule, engine_of
+from defrule.facts.table import MISSING, Column, Table
+from defrule.rules.counting import Array, alike
+from defrule.rules.learner import FeatureTest, LearnedRule
+
+BATCH = 512  # rules at a time
+UNBOUNDED = 2**31 - 1
 
 
-class Branch(Fact):
-    """From one node to another by a test that several rules share."""
+def thresholds_of(tests: Iterable[FeatureTest]) -> dict[str, list[float]]:
+    """Each feature that the tests mention, with the numbers that they compare it to, ascending."""
+    found: dict[str, set[float]] = {}
+    for feature, _, value in tests:
+        found.setdefault(feature, set()).update([value] if isinstance(value, float) else [])
+    return {feature: sorted(numbers) for feature, numbers in found.items()}
 
 
-class Ending(Fact):
-    """A node, the rank of a rule that has come that far, and the tests that it has left."""
-
-
-class Reached(Fact):
-    """Some rows have passed every test on the way to this node."""
-
-
-class BulkRules(KnowledgeEngine):
-    columns: dict[str, Array]
-    codes: dict[str, dict[Value, int]]  # of each nominal feature's values
-    rows: dict[int, Array]  # by node
-    winners: Array
-
-    @Rule(Reached(MATCH.node), Branch(MATCH.node, MATCH.child, MATCH.tests))
-    def descend(self, node: int, child: int, tests: Sequence[FeatureTest]) -> None:
-        if len(rows := self.passing(node, tests)):
-            self.rows[child] = rows
-            self.declare(Reached(child))
-
-    @Rule(Reached(MATCH.node), Ending(MATCH.node, MATCH.rank, MATCH.tests))
-    def conclude(self, node: int, rank: int, tests: Sequence[FeatureTest]) -> None:
-        if len(rows := self.passing(node, tests)):
-            self.winners[rows] = np.minimum(self.winners[rows], rank)
-
-    def passing(self, node: int, tests: Sequence[FeatureTest]) -> Array:
-        rows = self.rows[node]
-        for feature, op, value in tests:
-            data = self.columns[feature][rows]
-            if op != "=":
-                rows = rows[data <= value if op == "<=" else data > value]
-            elif feature in self.codes:
-                rows = rows[data == self.codes[feature].get(value, MISSING - 1)]
-            else:
-                rows = rows[np.isnan(data)]
-            if not len(rows):
-                break
-        return rows
+def as_tested(column: Column, thresholds: list[float]) -> Array:
+    """Codes that are equal where no test can tell two values apart."""
+    if not column.is_numeric:
+        return column.data
+    return np.where(column.missing, MISSING, np.searchsorted(thresholds, column.data))
 
 
 def first_matches(rules: Sequence[LearnedRule], table: Table) -> Array:
-    """For each row, the place of the first of the rules that it satisfies."""
-    codes = {
-        column.name: {None: MISSING, **{level: code for code, level in enumerate(column.levels)}}
-        for column in table.features
-        if not column.is_numeric
-    }
-    columns = {column.name: column.data for column in table.features}
-    rows, winners = {0: np.arange(len(table))}, np.full(len(table), len(rules))
-    with engine_of(BulkRules, None, columns=columns, codes=codes, rows=rows, winners=winners) as engine:
-        engine.declare(*_as_facts([rule.tests for rule in rules]), Reached(0))
-        engine.run()
-    return winners
+    """For each row, the place of the first of the rules that it satisfies. The last rule has no tests."""
+    tests = list(chain.from_iterable(rule.tests for rule in rules))
+    numbers = {test: number for number, test in enumerate(dict.fromkeys(tests))}
+    thresholds = thresholds_of(numbers)
+    columns = [as_tested(table.feature(name), cuts) for name, cuts in thresholds.items()]
+    first, groups = alike(columns, len(table))
+    ranges = _ranges(numbers, thresholds, table)[list(map(numbers.__getitem__, tests))]
+    owners = np.repeat(np.arange(len(rules)), [len(rule.tests) for rule in rules])
+    winners, undecided = np.full(len(first), len(rules) - 1), np.arange(len(first))
+    for start in range(0, len(rules) - 1, BATCH):
+        batch = slice(*owners.searchsorted([start, start + BATCH]))
+        count = min(BATCH, len(rules) - start)
+        bits = _satisfied(columns, first[undecided], count, owners[batch] - start, ranges[batch])
+        decided = bits.any(axis=1)
+        winners[undecided[decided]] = start + _first_bits(bits[decided])
+        undecided = undecided[~decided]
+    return winners[groups]
 
 
-def _as_facts(rules: Sequence[tuple[FeatureTest, ...]]) -> Iterator[Fact]:
-    nodes: list[tuple[int, Sequence[int]]] = [(0, range(len(rules)))]  # tests passed, and the rules still in
-    for node, (depth, ranks) in enumerate(nodes):
-        by_next_test = defaultdict(list)
-        for rank in ranks:
-            by_next_test[rules[rank][depth : depth + 1]].append(rank)
-        for tests, sharing in by_next_test.items():
-            if tests and len(sharing) > 1:
-                yield Branch(node, len(nodes), tests)
-                nodes.append((depth + 1, sharing))
-            else:
-                yield Ending(node, sharing[0], rules[sharing[0]][depth:])
+def _ranges(tests: Iterable[FeatureTest], thresholds: dict[str, list[float]], table: Table) -> Array:
+    """For each test, its feature's place in `thresholds`, and the lowest and highest code that passes."""
+    places = {name: place for place, name in enumerate(thresholds)}
+    codes = {name: {level: n for n, level in enumerate(table.feature(name).levels)} for name in thresholds}
+    ranges = []
+    for feature, op, value in tests:
+        if isinstance(value, float):
+            code = bisect_left(thresholds[feature], value)
+            low, high = (0, code) if op == "<=" else (code + 1, UNBOUNDED)
+        else:
+            low = high = MISSING if value is None else codes[feature].get(value, UNBOUNDED)
+        ranges.append((places[feature], low, high))
+    return np.array(ranges, np.int64).reshape(-1, 3)
+
+
+def _satisfied(columns: list[Array], rows: Array, count: int, owners: Array, ranges: Array) -> Array:
+    """For each row, a bit for each of `count` rules. `owners` says which of them each range belongs to."""
+    bits = _packed(np.ones((1, count), bool)).repeat(len(rows), 0)
+    for place in set(ranges[:, 0].tolist()):
+        here = ranges[:, 0] == place
+        low, high = np.full(count, MISSING), np.full(count, UNBOUNDED)
+        np.maximum.at(low, owners[here], ranges[here, 1])
+        np.minimum.at(high, owners[here], ranges[here, 2])
+        edges = np.array(sorted({MISSING, *low.tolist(), *(high + 1).tolist()}))
+        allowed = _packed((low <= edges[:, None]) & (edges[:, None] <= high))
+        bits &= allowed.take(edges.searchsorted(columns[place][rows], side="right") - 1, 0)
+    return bits
+
+
+def _packed(flags: Array) -> Array:
+    whole_words = np.zeros((len(flags), BATCH), bool)
+    whole_words[:, : flags.shape[1]] = flags
+    return np.packbits(whole_words, axis=1).view(np.uint64)
+
+
+def _first_bits(words: Array) -> Array:
+    octets = words.view(np.uint8)
+    first = (octets != 0).argmax(axis=1)[:, None]
+    places: Array = 8 * first[:, 0] + np.unpackbits(np.take_along_axis(octets, first, 1), 1).argmax(axis=1)
+    return places

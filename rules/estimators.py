@@ -22,6 +22,7 @@ from defrule.rules.knn_learner import KNN
 from defrule.rules.learner import LearnedRule, Learner
 from defrule.rules.one_r import OneR
 from defrule.rules.prism import Prism
+from defrule.rules.rule_set import RuleSet
 
 Array = NDArray[Any]
 
@@ -48,7 +49,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _predict(self, x: Any) -> list[Value]:
         check_is_fitted(self)
         pairs = zip(self.columns_, self._cells(x, reset=False), strict=True)
-        values: list[Value] = self.model_.predict(Table.of(_like(*pair) for pair in pairs)).values
+        predict = self.model_.predict_in_bulk if isinstance(self.model_, RuleSet) else self.model_.predict
+        values: list[Value] = predict(Table.of(_like(*pair) for pair in pairs)).values
         return values
 
     def _cells(self, x: Any, reset: bool) -> list[Array]:

@@ -91,9 +91,10 @@ class _Fold:
     def __call__(self, number: int) -> Predictions:
         held_out = self.assigned == number
         model = self.learner.fit(self.table.take(np.flatnonzero(~held_out)), self.observe)
-        if isinstance(model, RuleSet):
-            model.sharers = self.count
-        return predict(model, self.table.take(np.flatnonzero(held_out)), self.observe, self.neighbours)
+        rows = self.table.take(np.flatnonzero(held_out))
+        if isinstance(model, RuleSet) and self.observe is None:
+            return model.predict_in_bulk(rows)
+        return predict(model, rows, self.observe, self.neighbours)
 
 
 def is_worth_sharing(seconds_each: float, folds: int) -> bool:

@@ -36,7 +36,7 @@ class PrismRules(KnowledgeEngine):
 
     @Rule(Draft(W(), W()), salience=50)
     def score(self) -> None:
-        for number, (option, p, t) in enumerate(self.covering.score()):
+        for number, (option, p, t) in enumerate(self.covering.options):
             self.declare(Candidate(number, *option.test, p, t))
 
     @Rule(
@@ -53,14 +53,13 @@ class PrismRules(KnowledgeEngine):
 
     @Rule(
         AS.draft << Draft(W(), W()),
-        AS.best << Candidate(MATCH.number, W(), W(), W(), MATCH.p, MATCH.t),
+        AS.best << Candidate(MATCH.number, W(), W(), W(), W(), W()),
         salience=30,
     )
-    def refine(self, draft: Draft, best: Candidate, number: int, p: int, t: int) -> None:
+    def refine(self, draft: Draft, best: Candidate, number: int) -> None:
         self.retract(draft)
         self.retract(best)
-        self.covering.refine(number)
-        self.declare(Draft(p, t))
+        self.declare(Draft(*self.covering.refine(number)))
 
     @Rule(AS.draft << Draft(W(), W()), salience=20)
     def emit_inexact(self, draft: Draft) -> None:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from defrule.rules.counting import Array, Coded
+from defrule.rules.counting import UNWATCHED_SHORTLIST, Array, Coded
 from defrule.rules.learner import FeatureTest
 
 UP_TO, ABOVE, EQUAL = range(3)
+TINY = np.array(1e-30)  # changes no count, but makes 0/0 come out as 0
 
 
 class Filter(NamedTuple):
@@ -29,12 +30,7 @@ class Filter(NamedTuple):
         return mask
 
 
-class Option(NamedTuple):
-    """With this filter a rule would cover t rows, of which p are in the class."""
-
-    filter: Filter
-    p: int
-    t: int
+Option = tuple[Filter, int, int]  # with this filter a rule would cover t rows, p of them in the class
 
 
 class Scorer:
@@ -47,23 +43,35 @@ class Scorer:
         self._columns = np.repeat(np.arange(len(features)), sizes)
         self._ranked = np.repeat([feature.numeric for feature in features], sizes)
         self._ranked[self.offsets[1:] - 1] = False  # the missing value
-        self._has_numbers = bool(self._ranked.any())
+        self._by_merit = not (self._ranked.any() or in_full or shortlist > UNWATCHED_SHORTLIST)
+        self._merits = np.zeros(len(self._ranked), complex)  # p/t and t, which NumPy compares as a pair
+        self._ratios, self._coverages = self._merits.real, self._merits.imag
         self._equality = cache(self._make_equality)
 
-    def options(self, values: Array, p: Array, t: Array, used: Sequence[Filter]) -> list[Option]:
+    def options(self, values: Array | None, p: Array, t: Array, used: Sequence[Filter]) -> list[Option]:
         """The shortlist, in the order of features and values, from p and t of each value that occurs.
 
+        With no `values`, p and t are given for every value.
         A value that all the rows share is a test like any other, once: it can win a tie on coverage.
         """
-        if self._has_numbers or self.in_full:
-            return self._with_thresholds(values, p, t, used)
-        fresh: list[tuple[int, Option]] = []
-        for at in np.lexsort((t := -t, p / t))[: self.shortlist + len(used)].tolist():
-            if (each := self._equality(values.item(at))) not in used:
-                fresh.append((at, Option(each, p.item(at), -t.item(at))))
-                if len(fresh) == self.shortlist:
-                    break
-        return [option for _, option in sorted(fresh)]
+        if values is None:
+            if self._by_merit:
+                return self._best_values(p, t, used)
+            values = t.nonzero()[0]
+            p, t = p[values], t[values]
+        return self._with_thresholds(values, p.astype(np.intp), t.astype(np.intp), used)
+
+    def _best_values(self, p: Array, t: Array, used: Sequence[Filter]) -> list[Option]:
+        """The shortlist, less any test that covers none of the class."""
+        merits, listed = self._merits, []
+        np.divide(p, t + TINY, self._ratios)
+        self._coverages[:] = t
+        while len(listed) < self.shortlist and merits.item(value := int(merits.argmax())).real:
+            merits[value] = 0
+            if self._equality(value) not in used:
+                listed.append(value)
+        listed.sort()
+        return [(self._equality(value), int(p.item(value)), int(t.item(value))) for value in listed]
 
     def _with_thresholds(self, values: Array, p: Array, t: Array, used: Sequence[Filter]) -> list[Option]:
         ranked = self._ranked[values]
@@ -93,7 +101,7 @@ class Scorer:
         kinds = np.repeat([UP_TO, ABOVE, EQUAL], [len(up_to), len(above), len(equal)])
         listed = self._listed(values[at], kinds, p / t, t)
         figures = zip(*(column[listed].tolist() for column in (at, kinds, p, t)), strict=True)
-        return [Option(self._filter(values, at, kind), p, t) for at, kind, p, t in figures]
+        return [(self._filter(values, at, kind), p, t) for at, kind, p, t in figures]
 
     def _listed(self, values: Array, kinds: Array, ratios: Array, t: Array) -> Array:
         """The shortlist; or in full, every nominal test and the best threshold on each side of a feature."""

@@ -11,15 +11,15 @@ import numpy as np
 from defrule import KnowledgeEngine
 from defrule.collector import rare_collection
 from defrule.facts.course import Class, Fallback, Feature
-from defrule.facts.table import Column, Table
+from defrule.facts.table import Table
 from defrule.model import RuleDef
-from defrule.rules.bulk import first_matches
-from defrule.rules.counting import Array, alike
+from defrule.rules.bulk import as_tested, first_matches, thresholds_of
+from defrule.rules.counting import alike
 from defrule.rules.learner import LearnedRule, Observer, Predictions, Step, TreeNode, run
 from defrule.rules.tree import LEAF, Tree
 
 # Matching row by row costs about a microsecond for each test and row. Past this much, go in bulk.
-MOST_WORK = 400_000
+MOST_WORK = 50_000
 MOST_TESTS = 50  # in one rule
 ROWS_PER_COMPILATION = 200  # compiling a test costs as much as matching it against this many rows
 
@@ -29,7 +29,6 @@ class RuleSet:
 
     disjoint = False  # no row can match two of the rules
     tree: tuple[TreeNode, ...] = ()
-    sharers = 1  # the models that share MOST_WORK, as the folds of a cross-validation do
 
     def __init__(
         self,
@@ -67,17 +66,16 @@ class RuleSet:
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
         if observe is not None:
             return self._row_by_row(table, observe)
-        most_work = MOST_WORK / self.sharers
-        if self.rule_count * ROWS_PER_COMPILATION > most_work:
-            return self._in_bulk(table)
+        if self.rule_count * ROWS_PER_COMPILATION > MOST_WORK:
+            return self.predict_in_bulk(table)
         # Rows that no test can tell apart are predicted once.
-        seen = (_as_tested(table.feature(name), cuts) for name, cuts in self._thresholds.items())
+        seen = (as_tested(table.feature(name), cuts) for name, cuts in self._thresholds.items())
         first, groups = alike(seen, len(table))
         lengths = [len(rule.tests) for rule in self.rules]
         is_small = (
-            sum(lengths) * (len(first) + ROWS_PER_COMPILATION) <= most_work and max(lengths) <= MOST_TESTS
+            sum(lengths) * (len(first) + ROWS_PER_COMPILATION) <= MOST_WORK and max(lengths) <= MOST_TESTS
         )
-        predictions = (self._row_by_row if is_small else self._in_bulk)(table.take(first))
+        predictions = (self._row_by_row if is_small else self.predict_in_bulk)(table.take(first))
         return predictions.take(groups.tolist())
 
     def _row_by_row(self, table: Table, observe: Observer | None = None) -> Predictions:
@@ -92,11 +90,12 @@ class RuleSet:
         ids = table.ids.tolist()
         return Predictions([classes[row] for row in ids], [row in fallen for row in ids])
 
-    def _in_bulk(self, table: Table) -> Predictions:
+    def predict_in_bulk(self, table: Table) -> Predictions:
+        """With no rule compiled, which suits a model that is one of many."""
         ranked = (*(self.rules[place] for place in self._ranking()), *self.fallbacks)
         winners = first_matches(ranked, table)
-        labels = [ranked[place].label for place in winners.tolist()]
-        return Predictions(labels, (winners >= len(self.rules)).tolist())
+        labels = np.array([rule.label for rule in ranked], object)[winners]
+        return Predictions(labels.tolist(), (winners >= len(self.rules)).tolist())
 
     def _ranking(self) -> list[int]:
         """Where rules overlap the more precise wins, then the wider, then the one learned earlier."""
@@ -108,7 +107,7 @@ class RuleSet:
         if all(rule.correct == rule.covered for rule in self.rules):
             return 1.0
         assert table.target is not None
-        return float(np.mean(np.array(self.predict(table).values, object) == table.target.values()))
+        return float(np.mean(np.array(self.predict_in_bulk(table).values, object) == table.target.values()))
 
     def _repr_html_(self) -> str:
         from defrule.inspection.notebook import html_table
@@ -123,11 +122,7 @@ class RuleSet:
 
     @cached_property
     def _thresholds(self) -> dict[str, list[float]]:
-        """Each feature that the rules mention, with the numbers that they compare it to."""
-        found: dict[str, list[float]] = {}
-        for feature, _, value in dict.fromkeys(chain.from_iterable(rule.tests for rule in self.rules)):
-            found.setdefault(feature, []).extend([value] if isinstance(value, float) else [])
-        return found
+        return thresholds_of(chain.from_iterable(rule.tests for rule in self.rules))
 
 
 class TreeRuleSet(RuleSet):
@@ -167,7 +162,7 @@ class TreeRuleSet(RuleSet):
     def training_accuracy(self, table: Table) -> float:
         return int(self._tree.correct[self._tree.columns == LEAF].sum()) / len(table)
 
-    def _in_bulk(self, table: Table) -> Predictions:
+    def predict_in_bulk(self, table: Table) -> Predictions:
         tree = self._tree
         nodes = tree.last_nodes(table)
         labels = np.array(tree.labels, object)[tree.majorities[nodes]]
@@ -176,9 +171,3 @@ class TreeRuleSet(RuleSet):
     @cached_property
     def _by_node(self) -> list[LearnedRule]:
         return self._tree.rules()
-
-
-def _as_tested(column: Column, thresholds: list[float]) -> Array:
-    if not column.is_numeric:
-        return column.data
-    return np.where(column.missing, -1, np.searchsorted(sorted(set(thresholds)), column.data))

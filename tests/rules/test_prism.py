@@ -93,7 +93,7 @@ def test_counts_that_are_kept_between_rules_stay_right(monkeypatch):
     more = [untidy_table(seed, rows=300).feature("color") for seed in (2, 3)]
     table = replace(table, features=(*table.features, *(replace(c, name=str(n)) for n, c in enumerate(more))))
     counted_afresh = Prism(explain=True).fit(table).rules
-    monkeypatch.setattr("defrule.rules.covering.WORTH_KEEPING", 0)
+    monkeypatch.setattr("defrule.rules.selection.WORTH_KEEPING", 0)
     assert Prism().fit(table).rules == counted_afresh
 
 
@@ -105,9 +105,9 @@ def test_counting_numbers_in_blocks_changes_no_rule(seed, monkeypatch):
     numbers[random.random(numbers.shape) < 0.1] = np.nan
     table = table_of(classes, x=numbers[0], color=list("rgb" * 50), y=numbers[1])
     by_value = Prism(explain=True).fit(table).rules
-    for name in "blocks.FEWEST_NUMBERS", "covering.FEW_ROWS", "covering.WORTH_KEEPING":
+    for name in "blocks.FEWEST_NUMBERS", "selection.FEW_ROWS", "selection.WORTH_KEEPING":
         monkeypatch.setattr(f"defrule.rules.{name}", 4)
-    monkeypatch.setattr("defrule.rules.covering.MOST_KEPT", 8)
+    monkeypatch.setattr("defrule.rules.selection.MOST_KEPT", 8)
     assert Prism().fit(table).rules == by_value
 
 
