@@ -1,27 +1,50 @@
-"""Takes facts of constants straight from their text, several times faster than by way of forms.
+"""Takes facts of constants straight from their text, a column of values at a time.
 
-The first fact of each name, and any that is in the least unusual, goes through the parser. So this adds no
-rules of its own, and reports no errors.
+Facts are alike if they differ only in their values. The first of each such group, and any fact that is in the
+least unusual, goes through the parser. So this adds no rules of its own, and reports no errors.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from defrule.clips.reader import FactRun, Form, Memo, constant, words
+from defrule.clips.reader import GAP, STRING, FactRun, Form, constant
 from defrule.errors import DefruleError
+from defrule.values import number
 
 T = TypeVar("T")
 
+_WORTH_A_PATTERN = 10_000  # characters
+_VALUE = rf'([^\s()";]++|{STRING})'
+_NEXT_VALUE = rf"(?s)\s(?<![(\s]\s)\s*+{_VALUE}"
+_SLOT = r'\(\s*([^\s\x00-\x1f\x7f"()&|~;<]++)((?: \?)*+)\s*+'  # with a ? for each value
+_FRAME = rf"{_SLOT}(?:{_SLOT}\)\s*+)*+\)"
+_SIMPLE_COLUMN = r"""(?x)
+      (?P<integers> (?: -?[0-9]{1,18}[ ] )++ )
+    | (?P<symbols> (?: [a-zA-Z][\w-]*+[ ] )++ )
+    | (?P<floats> (?: -?[0-9]++\.[0-9]++[ ] )++ )
+"""
 
-class Recipe(NamedTuple):
-    """How to make the facts of one name. Each step raises for whatever it is not sure of."""
+Frame = tuple[str, ...]  # a fact's text, cut where its values stand
+Row = Sequence[str]  # those values
+Layout = list[tuple[str, int]]  # the fact's name and then each slot's, with how many values follow it
 
-    field: Callable[[Any], Any]  # what a CLIPS value becomes in an ordered fact
-    from_fields: Callable[[tuple[Any, ...]], Any]
-    slot: Callable[[str, tuple[Any, ...]], tuple[Any, Any]]  # a key and a value, given a name and fields
-    from_slots: Callable[[dict[Any, Any]], Any]
+
+class Block(NamedTuple):
+    """Facts that are alike. Each slot has a column for each of its fields."""
+
+    size: int
+    ordered: list[list[Any]]
+    slots: dict[str, list[list[Any]]]
+
+    def rows(self, columns: Sequence[Iterable[Any]]) -> Iterator[tuple[Any, ...]]:
+        return zip(*columns, strict=True) if columns else repeat((), self.size)
 
 
 def fact_items(form: Form, start: int) -> Iterator[Form | FactRun]:
@@ -30,50 +53,85 @@ def fact_items(form: Form, start: int) -> Iterator[Form | FactRun]:
 
 
 class BulkReader(Generic[T]):
-    def __init__(self, parse: Callable[[Form], T], recipe_like: Callable[[T], Recipe | None]) -> None:
+    def __init__(self, parse: Callable[[Form], T], more_like: Callable[[T, Block], Iterable[T]]) -> None:
+        """`more_like` makes a block's facts, given a parsed one. It stops or raises where it is not sure."""
         self._parse = parse
-        self._recipe_like = recipe_like
-        self._ordered: dict[str, Any] = {}
-        self._slotted: dict[str, Any] = {}
+        self._more_like = more_like
+        self._examples: dict[Frame, T] = {}
 
     def facts(self, item: Form | FactRun) -> list[T]:
         if isinstance(item, Form):
             return [self._parse(item)]
-        facts, ordered, slotted = [], self._ordered, self._slotted
-        for index, text in enumerate(item.insides()):
-            try:
-                if "(" in text:
-                    name, *pieces = text.split("(")
-                    slot, make = slotted[name.strip()]
-                    slots = dict(map(slot, pieces))
-                    fact = make(slots) if len(slots) == len(pieces) else None
-                else:
-                    name, *tokens = words(text)
-                    field, make = ordered[name]
-                    fact = make(tuple(map(field, tokens)))
-            except (LookupError, ValueError, DefruleError):
-                fact = None
-            facts.append(self._learn(item.form(index)) if fact is None else fact)
-        return facts
+        cut = re.compile(_NEXT_VALUE).split
+        frame = tuple(cut(next(item.matches())[1])[::2])
+        if rows := _rows_if_all_alike(item.text, frame):
+            return [*self._alike(item, frame, item.matches(), rows)]
+        groups: dict[Frame, tuple[Iterator[T], list[re.Match[str]], list[Row]]] = {}
+        makers = []
+        for match in item.matches():
+            parts = cut(match[1])
+            if (frame := tuple(parts[::2])) not in groups:
+                matches: list[re.Match[str]] = []
+                groups[frame] = self._alike(item, frame, matches, rows := []), matches, rows
+            maker, matches, rows = groups[frame]
+            makers.append(maker)  # it starts only once its lists are full
+            matches.append(match)
+            rows.append(parts[1::2])
+        return [*map(next, makers)]  # in written order, which errors and constructors can tell
 
-    def _learn(self, form: Form) -> T:
-        fact = self._parse(form)
-        if form[0] not in self._ordered and (recipe := self._recipe_like(fact)):
-            fields = Memo(lambda token: recipe.field(constant(token)))
-            self._ordered[form[0]] = fields.__getitem__, recipe.from_fields
-            self._slotted[form[0]] = Memo(_slot_reader(recipe)).__getitem__, recipe.from_slots
-        return fact
+    def _alike(
+        self, run: FactRun, frame: Frame, matches: Iterable[re.Match[str]], rows: list[Row]
+    ) -> Iterator[T]:
+        made = 0
+        forms = iter(matches)
+        if frame not in self._examples:
+            self._examples[frame] = self._parse(run.form(next(forms)))
+            yield self._examples[frame]
+            rows = rows[1:]
+        if rows and (layout := _layout(frame)):
+            with suppress(LookupError, ValueError, DefruleError):
+                for fact in self._more_like(self._examples[frame], _block(layout, rows)):
+                    made += 1
+                    yield fact
+        if made < len(rows):
+            yield from map(self._parse, map(run.form, islice(forms, made, None)))
 
 
-def _slot_reader(recipe: Recipe) -> Callable[[str], tuple[Any, Any]]:
-    names = Memo(constant)
+def _rows_if_all_alike(text: str, frame: Frame) -> list[Row]:
+    if len(frame) == 1 or len(text) < _WORTH_A_PATTERN:
+        return []
+    fact = rf"\s++{_VALUE}".join(map(re.escape, frame))
+    rows = re.findall(rf"(?s){GAP}{fact}()|.+", text)  # with two groups, even one value comes in a tuple
+    return rows if rows[-1][0] else []
 
-    def read(piece: str) -> tuple[Any, Any]:
-        """`piece` runs from after a slot's opening bracket to the next slot's."""
-        inside, after = piece.split(")")
-        name, *fields = words(inside)
-        if after.strip() or type(names[name]) is not str:
-            raise ValueError(piece)
-        return recipe.slot(names[name], tuple(map(constant, fields)))
 
-    return read
+@lru_cache(1024)
+def _layout(frame: Frame) -> Layout:
+    """It is empty if the frame holds more than names and brackets."""
+    outline = " ?".join(frame)
+    slots = re.findall(_SLOT, outline) if re.fullmatch(_FRAME, outline) else []
+    return [(sys.intern(name), marks.count("?")) for name, marks in slots]
+
+
+def _block(layout: Layout, rows: list[Row]) -> Block:
+    columns = map(_constants, zip(*rows, strict=True))
+    (_, ordered), *slots = [(name, [*islice(columns, width)]) for name, width in layout]
+    return Block(len(rows), ordered, dict(slots))
+
+
+def _constants(words: Sequence[str]) -> list[Any]:
+    simple = re.fullmatch(_SIMPLE_COLUMN, " ".join(words) + " ")
+    match simple and simple.lastgroup:
+        case "integers":
+            return [*map(int, words)]
+        case "symbols":
+            return [*map(sys.intern, words)]
+        case "floats":
+            return [number(value) if value.is_integer() else value for value in map(float, words)]
+    return converted(constant, words)
+
+
+def converted(convert: Callable[[Any], Any], column: Sequence[Any]) -> list[Any]:
+    """Each distinct value is converted once, and its result is shared."""
+    distinct = dict.fromkeys(column)
+    return [*map(dict(zip(distinct, map(convert, distinct), strict=True)).__getitem__, column)]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any
 
-from defrule.clips.bulk import BulkReader, Recipe, fact_items
+from defrule.clips.bulk import Block, BulkReader, converted, fact_items
 from defrule.clips.kinds import CONSTANT_TYPES
 from defrule.clips.namespace import namespace_of
 from defrule.clips.reader import FactRun, Form, read
@@ -18,7 +18,9 @@ from defrule.errors import DefruleError
 from defrule.files import read_text
 from defrule.python.declaring import sure_types
 from defrule.python.factlist import FactList
-from defrule.python.views import new_fact, python_slot
+from defrule.python.language import Fact
+from defrule.python.relations import multifield
+from defrule.python.views import new_fact, slot_keys, slot_reader
 from defrule.values import String, to_python
 
 
@@ -99,7 +101,7 @@ def _assert(engine: Any, items: Iterable[Form | FactRun], text: str) -> int:
 
 
 def _python_reader(engine: KnowledgeEngine) -> BulkReader[Any]:
-    return BulkReader(lambda form: _python_fact(engine, _checked(form)), partial(_python_recipe, engine))
+    return BulkReader(lambda form: _python_fact(engine, _checked(form)), partial(_more_python_facts, engine))
 
 
 def _python_fact(engine: KnowledgeEngine, form: Form) -> Any:
@@ -109,28 +111,36 @@ def _python_fact(engine: KnowledgeEngine, form: Form) -> Any:
         raise form.error(error.message) from None
 
 
-def _python_recipe(engine: KnowledgeEngine, example: Any) -> Recipe:
+def _more_python_facts(engine: KnowledgeEngine, example: Any, block: Block) -> Iterator[Any]:
     runtime, fact_class = runtime_of(engine), example.__class__
-    keywords, check = getattr(runtime.relation(fact_class), "keywords", ()), FactList(runtime).check
-    sound: set[tuple[Any, ...]] = set()  # keys and types that are valid whatever the values
+    keys = slot_keys(block.slots, getattr(runtime.relation(fact_class), "keywords", ()))
+    ordered = [_python_column(to_python, column) for column in block.ordered]
+    slots = [
+        _python_column(slot_reader(fact_class, key), fields[0] if len(fields) == 1 else [*block.rows(fields)])
+        for key, fields in zip(keys, block.slots.values(), strict=True)
+    ]
+    columns = dict(enumerate(ordered)) | dict(zip(keys, slots, strict=True))
+    is_plain = fact_class.__init__ is Fact.__init__ and multifield(fact_class) is None
+    if is_plain and all(sure_types(fact_class, key).issuperset(map(type, columns[key])) for key in columns):
+        for values in block.rows([*columns.values()]):
+            fact = fact_class()
+            fact |= zip(columns, values)  # noqa: B905 (a keyword would slow it)
+            yield fact
+        return
+    check = FactList(runtime).check
+    for fields, values in zip(block.rows(ordered), block.rows(slots), strict=True):
+        check(fact := new_fact(fact_class, fields, dict(zip(keys, values, strict=True))))
+        yield fact
 
-    def slot(name: str, fields: Sequence[Any]) -> tuple[str, Any]:
-        return python_slot(fact_class, keywords, name, _slot_value(fields))
 
-    def fact(ordered: Sequence[Any], slots: Mapping[str, Any] = {}) -> Any:
-        made = new_fact(fact_class, ordered, slots)
-        if (shape := (*made, *map(type, made.values()))) not in sound:
-            check(made)
-            if all(type(value) in sure_types(fact_class, key) for key, value in made.items()):
-                sound.add(shape)
-        return made
-
-    return Recipe(to_python, fact, slot, partial(fact, ()))
+def _python_column(convert: Callable[[Any], Any], column: list[Any]) -> list[Any]:
+    is_same = convert is to_python and {int, float}.issuperset(map(type, column))
+    return column if is_same else converted(convert, column)
 
 
 def _clips_reader(engine: Any) -> BulkReader[Any]:
     from defrule.clips.parser.expressions import ExpressionParser
-    from defrule.clips.parser.facts import recipe_like
+    from defrule.clips.parser.facts import more_like
     from defrule.clips.parser.scope import Scope
 
     scope = Scope(engine.namespace)
@@ -144,6 +154,7 @@ def _clips_reader(engine: Any) -> BulkReader[Any]:
             raise scope.missing_template(form, [*map(type, form)].index(Form))
         return parser.constant_fact(form)
 
-    return BulkReader(
-        parse, lambda fact: _python_recipe(engine, fact) if isinstance(fact, dict) else recipe_like(fact)
-    )
+    def more(fact: Any, block: Block) -> Iterable[Any]:
+        return _more_python_facts(engine, fact, block) if isinstance(fact, dict) else more_like(fact, block)
+
+    return BulkReader(parse, more)

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from array import array
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any
 
 from defrule.clips.depth import USUAL_NESTING, keep_room
@@ -18,20 +15,21 @@ from defrule.values import from_token, written
 MAX_NESTING = 1000
 WORTH_SKIMMING = 2000  # characters; it takes a regular expression that is slow to compile
 _MOST_REMEMBERED = 50_000
+_LONGEST_RUN = 2048  # facts; all of a run is cut up at once
 
 _ENDS_WORD = r'\s\x00-\x1f\x7f"()&|~;'
 _WORD = rf"[^{_ENDS_WORD}][^{_ENDS_WORD}<]*"
-_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
-_TOKEN = re.compile(
-    rf'(?s);[^\n]*|([()&|~]|{_STRING}|"|\$?\?(?![^\W\d_]|\*)|{_WORD})'
-)  # a comment gives none
-_STRETCH = re.compile(rf'(?s)([^()";]*+(?:(?:{_STRING}|;[^\n]*+)[^()";]*+)*+)(.?)')  # then what ends it
-_is_constant = re.compile(rf"(?s){_STRING}|(?!\$?\?){_WORD}").fullmatch
+STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
+_TOKEN = re.compile(rf'(?s);[^\n]*|([()&|~]|{STRING}|"|\$?\?(?![^\W\d_]|\*)|{_WORD})')  # a comment gives none
+_STRETCH = re.compile(rf'(?s)([^()";]*+(?:(?:{STRING}|;[^\n]*+)[^()";]*+)*+)(.?)')  # then what ends it
+_is_constant = re.compile(rf"(?s){STRING}|(?!\$?\?){_WORD}").fullmatch
 _opens_deffacts = re.compile(r"\(\s*deffacts\s+[^\s(;]").match
-_PLAIN, _OPAQUE = r'[^()";]*+', rf"{_STRING}|;[^\n]*+"
-_SLOT = rf"\({_PLAIN}(?:(?:{_OPAQUE}){_PLAIN})*\)"
-_FACT = rf"\((?!\s*(?:deffacts|assert)[\s(;]){_PLAIN}(?:(?:{_SLOT}|{_OPAQUE}){_PLAIN})*\)"
-_NEXT_FACT = rf"(?s)\s*+(?:;[^\n]*+\s*+)*({_FACT})?"
+_PLAIN, _OPAQUE = r'[^()";]*+', rf"{STRING}|;[^\n]*+"
+_SLOT = rf"\({_PLAIN}(?:\)|(?:(?:{_OPAQUE}){_PLAIN})++\))"
+_FACT = rf"\((?!\s*(?:deffacts|assert)[\s(;]){_PLAIN}(?:(?:{_SLOT}|{_OPAQUE}){_PLAIN})*+\)"
+GAP = r"\s*+(?:;[^\n]*+\s*+)*+"
+_FACTS = rf"(?s)(?:{GAP}{_FACT}){{0,{_LONGEST_RUN}}}+"
+_NEXT_FACT = rf"(?s){GAP}({_FACT})"
 
 
 @record
@@ -62,22 +60,21 @@ class Document:
     def __init__(self, text: str, file: str) -> None:
         self.text = text
         self.file = file
-        atoms = Memo(_atom)
-        self.stretches = Memo(
+        atoms = _Memo(_atom)
+        self.stretches = _Memo(
             lambda stretch: [*map(atoms.__getitem__, filter(None, _TOKEN.findall(stretch)))]
         )
-
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
-
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self.text.split("\n")
+        self._latest = (0, -1, 1, "")  # a line's start, end, number and text: the next place is usually near
 
     def position(self, offset: int) -> Position:
-        line = bisect_right(self._line_starts, offset)
-        return Position(self.file, line, offset - self._line_starts[line - 1] + 1, self._lines[line - 1])
+        start, end, number, line = self._latest
+        if not start <= offset <= end:
+            text = self.text
+            number += text.count("\n", start, offset) - text.count("\n", offset, start)
+            start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
+            end = len(text) if end < 0 else end
+            self._latest = start, end, number, (line := text[start:end])
+        return Position(self.file, number, offset - start + 1, line)
 
 
 class Form(list[Any]):
@@ -140,31 +137,26 @@ class Form(list[Any]):
 
 
 class FactRun:
-    """Facts in a row, whose places have been found but which have yet to be read."""
+    """Facts in a row, whose end has been found but which have yet to be read. It may be empty."""
 
     def __init__(self, document: Document, start: int) -> None:
         self._document = document
-        self._starts, self._ends = starts, ends = array("q"), array("q")
-        for match in re.compile(_NEXT_FACT).finditer(document.text, start):
-            if not match.lastindex:
-                break
-            starts.append(match.start(1))
-            ends.append(match.end())
-        self.end = ends[-1] if ends else start
+        self.start = start
+        self.end = next(re.compile(_FACTS).finditer(document.text, start)).end()
 
-    def __len__(self) -> int:
-        return len(self._ends)
+    @property
+    def text(self) -> str:
+        return self._document.text[self.start : self.end]
 
-    def insides(self) -> Iterator[str]:
-        """The text of each, without its brackets."""
-        text = self._document.text
-        return (text[start + 1 : end - 1] for start, end in zip(self._starts, self._ends, strict=True))
+    def matches(self) -> Iterator[re.Match[str]]:
+        """Each fact is its match's first group."""
+        return re.compile(_NEXT_FACT).finditer(self._document.text, self.start, self.end)
 
-    def form(self, index: int) -> Form:
-        return _read(self._document, self._starts[index], self._ends[index]).form(0, "a fact")
+    def form(self, match: re.Match[str]) -> Form:
+        return _read(self._document, *match.span(1)).form(0, "a fact")
 
 
-class Memo(dict[str, Any]):
+class _Memo(dict[str, Any]):
     """Works out each distinct token once, as long as they are not too many."""
 
     def __init__(self, work_out: Callable[[str], Any]) -> None:
@@ -175,11 +167,6 @@ class Memo(dict[str, Any]):
         if len(self) < _MOST_REMEMBERED:
             self[token] = found
         return found
-
-
-def words(text: str) -> list[str]:
-    """Text without brackets, cut up. Those of the pieces that are not constants may be cut wrongly."""
-    return [match[0] for match in _TOKEN.finditer(text)] if '"' in text else text.split()
 
 
 def constant(word: str) -> Any:
@@ -220,7 +207,7 @@ def _read(document: Document, start: int, end: int, skim: bool = False, of_facts
             if stretch:
                 form += stretches[stretch]
             if bracket == "(":
-                if (form is deffacts or form is listing) and (run := FactRun(document, start - 1)):
+                if (form is deffacts or form is listing) and (run := FactRun(document, start - 1)).text:
                     form.append(run)
                     start = run.end
                     break

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -22,30 +22,29 @@ Fields = Sequence[tuple[str | None, Any]]
 
 def fact_from_fields(fact_class: Any, fields: Fields, keywords: Collection[Any] = ()) -> Any:
     """The inverse of `clips_fields`. A slot may be CLIPS's spelling of one of the known `keywords`."""
-    ordered: list[Any] = []
+    ordered = [to_python(field) for slot, value in fields if slot is None for field in value]
+    given = [(slot, value) for slot, value in fields if slot is not None]
     slots = {}
-    unclaimed = {*keywords}.difference(slot for slot, _ in fields)
-    for slot, value in fields:
-        if slot is None:
-            ordered += map(to_python, value)
-            continue
-        key, value = python_slot(fact_class, () if slot in keywords else unclaimed, slot, value)
+    for key, (_, value) in zip(slot_keys([slot for slot, _ in given], keywords), given, strict=True):
         if key in slots:
             raise DefruleError(f"the slot {key} is given twice")
-        slots[key] = value
+        slots[key] = slot_reader(fact_class, key)(value)
     return new_fact(fact_class, ordered, slots)
 
 
-def python_slot(fact_class: Any, keywords: Collection[Any], slot: str, value: Any) -> tuple[str, Any]:
-    """A slot's keyword and value. CLIPS writes a sequence of one like a single value: its Field tells."""
-    key = slot if not keywords or slot in keywords else counterpart(slot, [*filter(_is_text, keywords)])
-    value = to_python(value)
+def slot_keys(slots: Collection[str], keywords: Collection[Any]) -> list[str]:
+    unclaimed = [*filter(_is_text, {*keywords}.difference(slots))]
+    return [slot if slot in keywords or not unclaimed else counterpart(slot, unclaimed) for slot in slots]
+
+
+def slot_reader(fact_class: Any, key: str) -> Callable[[Any], Any]:
+    """CLIPS writes a sequence of one like a single value: its Field tells."""
     if isinstance(field := fact_class.__fields__.get(key), experta.Field):
         schema = field.validator._schema
-        kind = schema if isinstance(schema, type) else type(schema)
+        kind: Any = schema if isinstance(schema, type) else type(schema)
         if kind in (tuple, list):
-            value = kind(value if type(value) is tuple else [value])
-    return key, value
+            return lambda value: kind(to_python(value if type(value) is tuple else (value,)))
+    return to_python
 
 
 def _is_text(keyword: object) -> bool:

@@ -24,7 +24,7 @@ from defrule.clips.namespace import Namespace, ResolutionError, suggestion
 from defrule.clips.nodes import Constant, Node, progn
 from defrule.clips.parser.conditions import ConditionParser
 from defrule.clips.parser.expressions import CONSTRUCTS, SYNTAX, ExpressionParser
-from defrule.clips.parser.facts import recipe_like
+from defrule.clips.parser.facts import more_like
 from defrule.clips.parser.scope import CONDITION_KEYWORDS, Binding, Scope
 from defrule.clips.parser.slots import parse_slot
 from defrule.clips.reader import Form, Name, read
@@ -124,7 +124,7 @@ class _ConstructParser:
 
     def deffacts(self) -> Construct:
         form, name = self.form, self._name(Deffacts)
-        reader = BulkReader(self.expressions.constant_fact, recipe_like)
+        reader = BulkReader(self.expressions.constant_fact, more_like)
         facts = [fact for item in fact_items(form, self.start) for fact in reader.facts(item)]
         return Deffacts(name, facts=tuple(facts), **self._common())
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from itertools import repeat
 from typing import Any
 
-from defrule.clips.bulk import Recipe
+from defrule.clips.bulk import Block
 from defrule.clips.constraints import TYPE_NAMES
 from defrule.clips.constructs import ConstantFact, Deffunction, SlotDef, Template
 from defrule.clips.functions import BUILTINS
@@ -150,14 +150,23 @@ def _result_fault(slot: SlotDef, types: Types) -> str | None:
     return None
 
 
-def recipe_like(fact: ConstantFact | Assert) -> Recipe | None:
+def more_like(fact: ConstantFact | Assert, block: Block) -> Iterable[ConstantFact]:
     if type(fact) is not ConstantFact:
-        return None
-    template = fact.template
-    from_fields = partial(ConstantFact, template) if template.slots is None else lambda fields: None
-    return Recipe(
-        lambda value: value, from_fields, partial(_constant_slot, template), partial(_from_slots, template)
-    )
+        return ()
+    template, columns = fact.template, block.ordered
+    if template.slots is not None:
+        columns = [
+            _column(slot, block) if slot.name in block.slots else [default] * block.size
+            for slot, default in zip(template.slots, fact.values, strict=True)
+        ]
+    return map(ConstantFact, repeat(template), block.rows(columns))
+
+
+def _column(slot: SlotDef, block: Block) -> list[Any]:
+    fields = block.slots[slot.name]
+    if slot.constraints.attributes and any(map(slot.constraints.fault, set().union(*fields))):
+        raise ValueError(slot.name)
+    return [*block.rows(fields)] if slot.multi else fields[0]
 
 
 def _constant_slot(template: Template, name: str, fields: tuple[object, ...]) -> tuple[str, object]:

@@ -158,7 +158,10 @@ def test_a_file_is_taken_or_refused_just_as_its_forms_are(path, seed):
         kind, shape = defrule.loads(BOX), ("a", "box", BOX_SLOTS)
     else:
         kind, shape = Census, ("parcel", "person", [("pets", None), ("class", None), ("age", "3")])
-    text = random_facts(Random(seed), *shape, 20, faults=0.015)
+    assert_same_as_forms(kind, random_facts(Random(seed), *shape, 20, faults=0.015), path)
+
+
+def assert_same_as_forms(kind, text, path):
     path.write_text(text, encoding="utf-8")
 
     def outcome(load):
@@ -171,6 +174,49 @@ def test_a_file_is_taken_or_refused_just_as_its_forms_are(path, seed):
 
     by_forms = outcome(lambda engine: assert_forms(engine, facts_in(text, str(path))))
     assert outcome(lambda engine: assert_facts(engine, path)) == by_forms
+
+
+COLUMNS = [["1", "-2", "007"], ["2.0", "-0.0", "0.25"], ["a", "b-c", "nil", "TRUE"], SOUND[:10], SOUND[13:]]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_many_facts_of_few_shapes_are_taken_or_refused_just_as_their_forms_are(path, seed):
+    chance = Random(seed)
+    if seed % 2:
+        kind, shapes = (
+            defrule.loads(BOX),
+            ["(a % %)", "(a %)", "(box (tags % %) (width 1.5))", "( box (id %)(tags))"],
+        )
+    else:
+        kind, shapes = Census, ["(parcel % %)", "(parcel % (ok? %))", "(person (pets %) (class % %) (age 3))"]
+    shapes = [shape.split("%") for shape in chance.sample(shapes, chance.choice([1, 1, 3]))]
+    columns = chance.choices(COLUMNS, k=3)
+    facts = [
+        first + "".join(chance.choice(column) + piece for column, piece in zip(columns, rest, strict=False))
+        for first, *rest in chance.choices(shapes, k=1000)
+    ]
+    if seed % 3 == 0:
+        place = chance.randrange(len(facts))
+        facts[place] = facts[place].replace(chance.choice(columns[0]), chance.choice(FAULTY + SOUND), 1)
+    assert_same_as_forms(kind, chance.choice(["\n", " ; (x 1)\n"]).join(facts), path)
+
+
+def test_a_constructor_sees_each_fact_once_and_in_order(path):
+    seen = []
+
+    class Ticket(Fact):
+        def __init__(self, *fields, **slots):
+            seen.extend(fields[:1])
+            super().__init__(*fields, **slots)
+
+    class Desk(KnowledgeEngine):
+        @Rule(Ticket())
+        def serve(self):
+            pass
+
+    path.write_text("".join(f"(ticket {n}{' urgent' * (n % 2)})" for n in range(50)))
+    assert_facts(Desk(), path)
+    assert seen == list(range(50))
 
 
 def test_an_error_deep_in_a_deffacts_has_its_place():
