@@ -7,6 +7,8 @@ import os
 import signal
 import sys
 from importlib import import_module
+from itertools import compress
+from types import GeneratorType
 from typing import Any, NoReturn
 
 import click
@@ -97,7 +99,11 @@ def main() -> None:
 
 def _abandon_garbage() -> None:
     """Freeing working memory at exit is a waste, unless something waits for that, as an open file does."""
-    if not any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
+    objects = gc.get_objects()
+    kinds = [*map(type, objects)]
+    waiting = {kind for kind in set(kinds) if hasattr(kind, "__del__")}
+    candidates = compress(objects, map(waiting.__contains__, kinds))
+    if not any(type(each) is not GeneratorType or each.gi_suspended for each in candidates):
         gc.freeze()
 
 
