@@ -6,7 +6,7 @@ It reads a pickled job from the file that it is given, and writes pickled messag
     ("names", rules, templates)
     ("input",)          it waits for a line on standard input
     ("failed", step, message)
-    ("end", facts, agenda, complaints)
+    ("end", pickled facts, agenda, complaints)
     ("time", seconds)   the only message of a job that is not traced
 """
 
@@ -17,10 +17,13 @@ import re
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NoReturn
 
 import clips
 from clips._clips import ffi, lib
+from clips.values import python_value
 
 _OUTPUT = {b"stdout", b"wdisplay", b"wdialog", b"wclips", b"wprompt", b"wtrace"}
 _ERRORS = {b"stderr", b"stdwrn", b"werror", b"wwarning"}
@@ -28,6 +31,7 @@ _ROUTED = {*_OUTPUT, *_ERRORS, b"stdin"}
 _FIRE = re.compile(rb"FIRE +\d+ ")
 # After `(halt)` the same words come as a WARNING.
 _HALTED = re.compile(r"\] Execution halted|\[(FACTMCH|DRIVE)\d")
+_DEFFACTS = re.compile(r"\(\s*deffacts\s")
 _PIECES_PER_MESSAGE = 20_000
 _MOST_READS_PAST_END = 1000
 
@@ -155,6 +159,19 @@ class TracedSession(Session):
         ):
             self.leave("failed", self.step, "the program turned off the watch that shows its firings")
 
+    def carry_out(self, kind: str, text: str) -> bool:
+        """CLIPS asks our router about each character that it reads from a string, which is slow."""
+        if kind == "facts":
+            Path(self.job["scratch"]).write_bytes(text.encode(errors="replace"))
+            return bool(lib.LoadFacts(self.env, os.fsencode(self.job["scratch"])) >= 0)
+        if kind == "construct" and _DEFFACTS.match(text):  # it prints nothing, unless it is refused
+            lib.DeactivateRouter(self.env, b"trace")
+            is_built = super().carry_out(kind, text)
+            lib.ActivateRouter(self.env, b"trace")
+            if is_built:
+                return True
+        return super().carry_out(kind, text)
+
     def check(self, done: bool) -> None:
         text = b"".join(self.errors).decode(errors="replace").strip()
         self.errors.clear()
@@ -177,8 +194,25 @@ class TracedSession(Session):
     def finish(self) -> NoReturn:
         self.check(True)
         lib.DeactivateRouter(self.env, b"trace")
-        facts = [(fact.index, fact.template.name, _fields(fact)) for fact in self.environment.facts()]
-        self.leave("end", facts, self.agenda(), self.complaints)
+        self.leave("end", pickle.dumps([*self.facts()]), self.agenda(), self.complaints)
+
+    def facts(self) -> Iterator[tuple[str, list[tuple[str | None, list[str]]]]]:
+        """Each one's relation and slots. clipspy's own Facts would look up both afresh for each."""
+        value, fact, known = ffi.new("CLIPSValue *"), ffi.NULL, {}
+        while fact := lib.GetNextFact(self.env, fact):
+            if (template := lib.FactDeftemplate(fact)) not in known:
+                lib.FactSlotNames(fact, value)
+                slots: Any = (
+                    [None] if lib.ImpliedDeftemplate(template) else _tokens(python_value(self.env, value))
+                )
+                known[template] = ffi.string(lib.DeftemplateName(template)).decode(), slots
+            name, slots = known[template]
+            fields: list[tuple[str | None, list[str]]] = []
+            for slot in slots:
+                lib.GetFactSlot(fact, slot.encode() if slot else ffi.NULL, value)
+                if (tokens := _tokens(python_value(self.env, value))) or slot:
+                    fields.append((slot, tokens))
+            yield name, fields
 
     def agenda(self) -> tuple[list[str], int]:
         """The top of the current module's agenda, and its length."""
@@ -193,14 +227,10 @@ class TracedSession(Session):
         return lines, count
 
 
-def _fields(fact: Any) -> list[tuple[str | None, list[str]]]:
-    if isinstance(fact, clips.ImpliedFact):
-        return [(None, tokens)] if (tokens := _tokens(tuple(fact))) else []
-    return [(str(slot), _tokens(value)) for slot, value in fact]
-
-
 def _tokens(value: Any) -> list[str]:
     """Values as CLIPS writes them, but floats in full."""
+    if type(value) is int:  # the commonest, ahead of the slower class patterns
+        return [repr(value)]
     match value:
         case tuple():
             return [token for field in value for token in _tokens(field)]

@@ -97,7 +97,7 @@ def compare_program(
         lockstep = Lockstep(Likeness(clips, is_port, not against), facts, keyboard, limit)
         for transcript in lockstep.transcripts:
             stack.callback(transcript.close)
-        _run(program, lockstep, comparison)
+        seconds = _run(program, lockstep, comparison)
         keyboard.close()
         if divergence := lockstep.divergence:
             agenda = _clips_agenda(divergence, clips, files, keyboard, patience)
@@ -113,7 +113,10 @@ def compare_program(
         with suppress(DefruleError, TimeoutError):  # the verdict stands without them
             allowed = patience + monotonic() - start
             comparison.clips_seconds = timing.clips_time(batch, keyboard, comparison.firings, allowed)
-            comparison.seconds = timing.our_time(program, facts, keyboard, comparison.firings)
+            if timing.can_repeat(program):
+                comparison.seconds = timing.our_time(program, facts, keyboard, comparison.firings)
+            else:
+                comparison.seconds, comparison.timed_while_traced = seconds, True
     return comparison
 
 
@@ -137,10 +140,12 @@ def _name(sources: Sequence[File | Text]) -> str:
     return last.name if isinstance(last, Text) else os.path.basename(last)
 
 
-def _run(program: Program, lockstep: Lockstep, comparison: Comparison) -> None:
-    clips = lockstep.clips
+def _run(program: Program, lockstep: Lockstep, comparison: Comparison) -> float:
+    """Returns the time that our side took."""
+    clips, seconds = lockstep.clips, 0.0
     try:
         outcome = program.launch(lockstep)
+        seconds = lockstep.clock.seconds
         if lockstep.failure:
             raise lockstep.failure
         lockstep.finish(outcome.engine)
@@ -165,6 +170,7 @@ def _run(program: Program, lockstep: Lockstep, comparison: Comparison) -> None:
             _compare_results(outcome.engine, lockstep, comparison)
     comparison.firings, comparison.clips_firings = lockstep.count, int(min(clips.fired, clips.limit))
     comparison.same_firings = not lockstep.surplus
+    return seconds
 
 
 def _compare_results(engine: KnowledgeEngine | None, lockstep: Lockstep, comparison: Comparison) -> None:

@@ -50,8 +50,8 @@ class Likeness:
     def mention(self, records: Iterable[Record]) -> None:
         """A relation may first appear while the program runs."""
         for relation, slots in records:
-            names = [name for name, _ in slots if name]
-            self.clips.templates.setdefault(relation, dict.fromkeys(names) if names else None)
+            if relation not in self.clips.templates:
+                self.clips.templates[relation] = dict.fromkeys(name for name, _ in slots if name) or None
 
     def record(self, element: Element, memory: WorkingMemory | None) -> Record:
         """In the names and the shape that CLIPS has for it. Without `memory`, addresses are not followed."""
@@ -88,7 +88,7 @@ class Likeness:
     def _shaped(self, name: str, slots: dict[str | None, tuple[Any, ...]]) -> Record:
         """A slot that a port leaves out holds its default."""
         relation = self._relation(name)
-        if template := self.clips.templates.get(relation):
+        if (template := self.clips.templates.get(relation)) and [*template] != [*slots]:
             given = {slot and self._counterpart(relation, slot, template): v for slot, v in slots.items()}
             left_out = [
                 (slot, tokens)
@@ -98,9 +98,11 @@ class Likeness:
             given |= from_tokens(relation, left_out, lambda _: None).slots
             if len(given) >= len(slots):
                 slots = {slot: given[slot] for slot in (*template, *given) if slot in given}
-        return Record(relation, tuple((slot, fields) for slot, fields in slots.items() if slot or fields))
+        return Record(relation, tuple([(slot, fields) for slot, fields in slots.items() if slot or fields]))
 
     def _fields(self, value: Any, memory: WorkingMemory | None) -> tuple[Any, ...]:
+        if type(value) is int or (type(value) is str and not self.is_port):  # the commonest
+            return (value,)
         if isinstance(value, tuple | list):
             return tuple(field for each in value for field in self._fields(each, memory))
         if isinstance(value, FactAddress):
@@ -155,8 +157,10 @@ class Likeness:
         self, ours: Sequence[Record], theirs: Sequence[Record]
     ) -> tuple[list[Record], list[Record]]:
         """The facts of each side that the other lacks."""
-        common = Counter(ours) & Counter(theirs)
-        ours, theirs = list((Counter(ours) - common).elements()), list((Counter(theirs) - common).elements())
+        if ours == theirs:
+            return [], []
+        our_counts, their_counts = Counter(ours), Counter(theirs)
+        ours, theirs = [*(our_counts - their_counts).elements()], [*(their_counts - our_counts).elements()]
         for digits in (11, 7):  # two roundings, since near floats can fall on both sides of one
             candidates: dict[Hashable, list[Record]] = defaultdict(list)
             for record in theirs:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from time import process_time
 from typing import Any
 
 from defrule.activation import Activation
@@ -25,11 +26,38 @@ FIRINGS_AFTER_DIVERGENCE = 250_000  # without a limit; a port that has gone wron
 _REMEMBERED = 8192  # facts
 
 
-class Equaliser(Host):
-    """Sets our side up as the CLIPS side is: without the program's own watch, and with the given Facts."""
+class Clock:
+    """Processor time since it was first started, less what passes inside `with`."""
+
+    def __init__(self) -> None:
+        self._start: float | None = None
+        self._paused = 0.0
+
+    def start(self) -> None:
+        if self._start is None:
+            self._start = process_time()
+
+    def __enter__(self) -> None:
+        self._paused = process_time()
+
+    def __exit__(self, *_: object) -> None:
+        if self._start is not None:
+            self._start += process_time() - self._paused
+
+    @property
+    def seconds(self) -> float:
+        return 0.0 if self._start is None else process_time() - self._start
+
+
+class Equaliser(Host, Listener):
+    """Sets our side up as the CLIPS side is: without the program's own watch, and with the given Facts.
+
+    Its clock starts at the first reset or run.
+    """
 
     def __init__(self, facts: Sequence[Any]) -> None:
         self.facts = facts
+        self.clock = Clock()
 
     def created(self, engine: KnowledgeEngine) -> None:
         if isinstance(engine, ClipsEngine):
@@ -37,15 +65,20 @@ class Equaliser(Host):
             runtime = runtime_of(engine)
             reset = runtime.reset
             vars(runtime)["reset"] = lambda _: reset(1)  # 6.4.2 cannot make (initial-fact) f-0
+        runtime_of(engine).listen(self)
+
+    def emptied(self) -> None:
+        self.clock.start()
 
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
+        self.clock.start()
         facts, self.facts = self.facts, ()
         for fact in facts:
             KnowledgeEngine.declare(engine, fact.copy())
         return runtime_of(engine).run(steps)
 
 
-class Lockstep(Equaliser, Listener):
+class Lockstep(Equaliser):
     def __init__(
         self, likeness: Likeness, facts: Sequence[Any], keyboard: Keyboard, limit: int | None
     ) -> None:
@@ -69,16 +102,14 @@ class Lockstep(Equaliser, Listener):
         self._their_record = lru_cache(_REMEMBERED)(clips.record)
 
     def _write(self, text: str) -> None:
-        self.transcripts[0].write(text)
-        self._keyboard.note_output(text)
-
-    def created(self, engine: KnowledgeEngine) -> None:
-        super().created(engine)
-        runtime_of(engine).listen(self)
+        with self.clock:
+            self.transcripts[0].write(text)
+            self._keyboard.note_output(text)
 
     def fired(self, activation: Activation, count: int) -> None:
         try:
-            self._step(activation, activation.agenda)
+            with self.clock:
+                self._step(activation, activation.agenda)
         except ClipsFailure as failure:  # the program must not be able to catch it
             self.failure = failure
             raise Stop from None

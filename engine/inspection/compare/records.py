@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -44,13 +45,16 @@ def from_tokens(relation: str, slots: Tokens, find: Callable[[int], Record | Non
     """A fact as CLIPS wrote it, which is without escapes in its strings."""
 
     def value(token: str) -> object:
-        if token[:1] == '"':
-            return String(token[1:-1])
-        if address := _ADDRESS.fullmatch(token):
+        if token.startswith("<") and (address := _ADDRESS.fullmatch(token)):
             return Address(int(address[1]), find(int(address[1])))
-        return from_token(token) if token else ""
+        return _constant(token)
 
-    return Record(relation, tuple((name, tuple(map(value, tokens))) for name, tokens in slots))
+    return Record(relation, tuple([(name, tuple(map(value, tokens))) for name, tokens in slots]))
+
+
+@lru_cache(8192)
+def _constant(token: str) -> object:
+    return String(token[1:-1]) if token.startswith('"') else from_token(token) if token else ""
 
 
 def comparable(number: float) -> object:

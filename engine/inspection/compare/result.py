@@ -63,6 +63,7 @@ class Comparison:
     uncounted: list[str] = field(default_factory=list)  # our facts of relations that CLIPS never mentions
     seconds: float | None = None
     clips_seconds: float | None = None
+    timed_while_traced: bool = False  # then `seconds` is more than a plain run would take
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -1,4 +1,4 @@
-"""The two times. Tracing would slow CLIPS far more than us, so each side runs once more, untraced.
+"""The two times. Tracing would slow CLIPS far more than us, so a side runs once more, untraced, if it can.
 
 Each clock counts processor time, from the first reset or run to the program's end.
 """
@@ -8,11 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import closing, redirect_stderr
 from io import StringIO
-from time import process_time
 from typing import Any
 
+from defrule.clips.engine import ClipsEngine
 from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.events import Listener
 from defrule.inspection.compare.batch import Batch
 from defrule.inspection.compare.keyboard import Keyboard
 from defrule.inspection.compare.lockstep import Equaliser
@@ -20,22 +19,13 @@ from defrule.inspection.compare.process import Child
 from defrule.programs import Program, Stop
 
 
-class _Stopwatch(Equaliser, Listener):
+class _Rerun(Equaliser):
     def __init__(self, facts: Sequence[Any], keyboard: Keyboard, firings: int) -> None:
         super().__init__(facts)
         self.output, self.input = len, keyboard.reader()
-        self.start: float | None = None
         self.remaining = firings
 
-    def created(self, engine: KnowledgeEngine) -> None:
-        super().created(engine)
-        runtime_of(engine).listen(self)
-
-    def emptied(self) -> None:
-        self.start = self.start or process_time()
-
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
-        self.emptied()
         allowed = min(steps, self.remaining)
         fired = super().run(engine, allowed)
         self.remaining -= fired
@@ -44,11 +34,19 @@ class _Stopwatch(Equaliser, Listener):
         return fired
 
 
+def can_repeat(program: Program) -> bool:
+    """A user's Python may do anything, so it runs only once."""
+    if engine_class := program.engine_class:
+        functions = issubclass(engine_class, ClipsEngine) and engine_class.program.python_functions
+        return engine_class.__module__.startswith("defrule.") and not functions
+    return program.is_clips
+
+
 def our_time(program: Program, facts: Sequence[Any], keyboard: Keyboard, firings: int) -> float:
-    stopwatch = _Stopwatch(facts, keyboard, firings)
+    rerun = _Rerun(facts, keyboard, firings)
     with redirect_stderr(StringIO()):  # its warnings have been shown once
-        program.launch(stopwatch)
-    return process_time() - stopwatch.start if stopwatch.start else 0.0
+        program.launch(rerun)
+    return rerun.clock.seconds
 
 
 def clips_time(batch: Batch, keyboard: Keyboard, firings: int, patience: float) -> float:

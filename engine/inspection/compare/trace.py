@@ -6,6 +6,7 @@ mistaken for what the program prints, nor the inside of a string for a fact's ow
 
 from __future__ import annotations
 
+import pickle
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -13,7 +14,6 @@ from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
 from defrule.inspection.compare.batch import Batch
 from defrule.inspection.compare.keyboard import Keyboard
@@ -140,13 +140,13 @@ class ClipsSide:
         when = f" in firing {self.fired:,}" * bool(self.fired and step is None)
         raise ClipsFailure(f"CLIPS 6.4.2 {what}{when}: {reason}", form.position if form else None)
 
-    def _on_end(self, facts: list[Any], agenda: tuple[list[str], int], complaints: list[str]) -> None:
+    def _on_end(self, facts: bytes, agenda: tuple[list[str], int], complaints: list[str]) -> None:
         self.write(text_of(self._cut_off))
         waiting = []
         for line in agenda[0]:
             rule, _, indexes = line.split(maxsplit=1)[1].rpartition(": ")
             waiting.append(shown((rule, self._matched(indexes))))
-        records = [from_tokens(relation, slots, self._find) for _, relation, slots in facts]
+        records = [from_tokens(relation, slots, self._find) for relation, slots in pickle.loads(facts)]
         self.ending = Ending(records, Agenda(tuple(waiting), agenda[1]), complaints)
 
     def record(self, fact: str) -> Record:

@@ -67,7 +67,8 @@ def _counted(count: int, noun: str) -> str:
 def _times(comparison: Comparison) -> str:
     if comparison.seconds is None or comparison.clips_seconds is None:
         return ""
-    return f" (defrule {_time(comparison.seconds)}, CLIPS {_time(comparison.clips_seconds)})"
+    ours = _time(comparison.seconds) + " while traced" * comparison.timed_while_traced
+    return f" (defrule {ours}, CLIPS {_time(comparison.clips_seconds)})"
 
 
 def _time(seconds: float) -> str:

@@ -200,3 +200,23 @@ def test_the_assertion_and_the_truth_of_a_comparison():
 def test_wrong_arguments(arguments, message):
     with pytest.raises(defrule.DefruleError, match=message):
         defrule.compare(*arguments)
+
+
+def test_python_code_runs_once_and_is_timed_in_that_run():
+    done = []
+
+    class Mail(KnowledgeEngine):
+        @Rule(Point(MATCH.x))
+        def send(self, x):
+            done.append(x)
+
+    comparison = compare(Mail, "(defrule send (point ?x) =>)", facts=[Point(7)], timed=True)
+    assert comparison.agree and done == [7]
+    assert comparison.seconds > 0 and comparison.clips_seconds > 0
+    assert "while traced" in str(comparison)
+
+
+def test_a_python_function_of_a_clips_program_is_called_once():
+    done = []
+    engine = defrule.loads("(defrule send => (mail 7))", functions={"mail": done.append})
+    assert compare(engine, "(defrule send =>)", timed=True).agree and done == [7]
