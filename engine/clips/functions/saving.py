@@ -14,7 +14,8 @@ from defrule.clips.notation import literal
 from defrule.elements import Element
 from defrule.errors import EvaluationError
 from defrule.files import replacing
-from defrule.values import InstanceName, String, is_symbol, written
+from defrule.python.relations import clips_fields
+from defrule.values import FALSE, NIL, TRUE, InstanceName, String, is_symbol, written
 
 # Reading a file turns a carriage return into a line feed, and half a surrogate pair has no UTF-8.
 _LOST_IN_FILES = re.compile("[\r\ud800-\udfff]")
@@ -33,9 +34,24 @@ def _reads_back(value: object) -> bool:
     return isinstance(value, float) and not math.isnan(value)
 
 
+def _fields(element: Element) -> list[tuple[str | None, Any]]:
+    if not element.relation.keyed:
+        return element.relation.fields(element)
+    fact = dict.__new__(type(element.fact))
+    dict.update(fact, {key: _keeping_strings(value) for key, value in element.fact.items()})
+    return clips_fields(fact)
+
+
+def _keeping_strings(value: object) -> object:
+    """As symbols, the Python strings nil, TRUE and FALSE would load back as None, True and False."""
+    if isinstance(value, tuple):
+        return tuple(map(_keeping_strings, value))
+    return String(value) if isinstance(value, str) and value in (NIL, TRUE, FALSE) else value
+
+
 def _fact_line(element: Element) -> str:
     words = [element.relation.name]
-    for slot, value in element.relation.fields(element):
+    for slot, value in _fields(element):
         fields = value if isinstance(value, tuple) else [value]
         for field in filterfalse(_reads_back, fields):
             culprit = f"{written(field)!r} in {element!r}"

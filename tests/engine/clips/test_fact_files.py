@@ -123,6 +123,22 @@ def test_slots_find_a_classes_keywords_and_sequences(path):
     assert (second["ok"], second["ok?"], second["pets"]) == (1, 2, ())
 
 
+def test_python_strings_that_spell_constants_load_back_as_strings(path):
+    class Mixed(defrule.loads("")):
+        @Rule(Parcel())
+        def count(self):
+            pass
+
+    values = ("nil", "TRUE", "FALSE", None, True, False)
+    saver, loader = Mixed(), Mixed()
+    saver.declare(Parcel(*values, notes=list(values), state="nil"))
+    saver.evaluate(f'(save-facts "{path.as_posix()}")')
+    assert path.read_text().startswith('(parcel "nil" "TRUE" "FALSE" nil TRUE FALSE (notes "nil"')
+    assert_facts(loader, path)
+    [fact] = loader.facts.values()
+    assert fact.as_dict() == {**dict(enumerate(values)), "notes": values, "state": "nil"}
+
+
 WORDS = ["1", "-2", "2.0", "1e3", "007", "a", "ok?", "é", "[i]", "TRUE", "a<b", 'a"b"', "; ) (\n"]
 SOUND = [*WORDS, '""', '"a b"', '"("', '")"', '";"', r'"\""', '"x) (tags y"']
 FAULTY = ["?x", "a&b", "(n (m))", "(", ")", '"', "(tags)", "(1 2)", "(a__b 1)", "(age x)", "()"]
