@@ -10,7 +10,7 @@ from math import inf
 
 import numpy as np
 
-from defrule.rules.counting import Array, Coded, Examples, commonest, tally
+from defrule.rules.counting import Array, Coded, Examples, commonest
 from defrule.rules.learner import LearnedRule
 from defrule.rules.tree import LEAF, UNKNOWN, Tree, branch_name
 
@@ -25,7 +25,7 @@ class Buckets:
     @classmethod
     def of(cls, examples: Examples, column: int, least: int) -> Buckets:
         feature = examples.features[column]
-        codes, counts = tally(feature.codes, feature.size, examples.classes, len(examples.labels))
+        codes, counts = examples.tally(feature.codes, feature.size, slice(None))
         if feature.numeric and feature.missing:
             starts = [*_intervals(counts[:, : feature.missing], least), *codes[feature.missing :]]
             codes, counts = codes[starts], np.add.reduceat(counts, starts, axis=1)

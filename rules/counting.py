@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -83,6 +83,7 @@ class Examples:
     features: tuple[Coded, ...]
     classes: Array
     labels: tuple[str, ...]
+    copies: Array | None = None  # how many of the table's rows each row stands for, as floats; else one
 
     @classmethod
     def of(cls, table: Table) -> Examples:
@@ -98,13 +99,46 @@ class Examples:
             raise DefruleError(f"{size} are too many: the limit on classes times rows is {COUNT_LIMIT:,}")
         return cls(tuple(map(Coded.of, table.features)), target.data.astype(np.intp), target.levels)
 
+    def distinct(self) -> Examples:
+        """With one row for all those that are the same, if that saves enough to pay for weighing them."""
+        first, groups = alike([self.classes, *(each.codes for each in self.features)], len(self.classes))
+        if len(first) > 0.75 * len(groups):
+            return self
+        features = tuple(replace(each, codes=each.codes[first]) for each in self.features)
+        return Examples(features, self.classes[first], self.labels, np.bincount(groups).astype(float))
+
+    @cached_property
+    def codes(self) -> Array:
+        """As [feature, row]."""
+        return np.array([feature.codes for feature in self.features])
+
     def class_counts(self) -> Array:
-        return np.bincount(self.classes, minlength=len(self.labels))
+        return np.bincount(self.classes, self.copies, len(self.labels)).astype(np.intp)
+
+    def tally(self, keys: Array, size: int, rows: Array | slice) -> tuple[Array, Array]:
+        """The keys below `size` that occur, ascending, and their rows counted as [class, key].
+
+        `keys` has one for each of the `rows`, or several lines of those.
+        """
+        classes, found = self.classes[rows], None
+        if size > keys.size + 256:
+            if self.copies is None:
+                found, keys, classes = _sorted_by_key(keys, classes, len(self.labels))
+            else:
+                found, keys = renumber(keys, size)
+            size = len(found)
+        cells = classes * size + keys
+        weights = None if self.copies is None else np.broadcast_to(self.copies[rows], cells.shape).ravel()
+        counts = np.bincount(cells.ravel(), weights, len(self.labels) * size).reshape(len(self.labels), size)
+        if found is None:
+            found = np.flatnonzero(counts.any(axis=0))
+            counts = counts.take(found, axis=1)
+        return found, counts.astype(np.intp, copy=False)
 
     def majority(self) -> LearnedRule:
         """The rule with no tests. Of classes that are equally frequent, it takes the first."""
         counts = self.class_counts()
-        return LearnedRule((), self.labels[counts.argmax()], len(self.classes), int(counts.max()))
+        return LearnedRule((), self.labels[counts.argmax()], int(counts.sum()), int(counts.max()))
 
 
 def training_target(table: Table) -> Column:
@@ -122,26 +156,21 @@ def training_target(table: Table) -> Column:
 
 def renumber(keys: Array, size: int) -> tuple[Array, Array]:
     """The keys below `size` that occur, ascending, and each key's place among them."""
-    if size > 8 * len(keys) + 256:
+    if size > 8 * keys.size + 256:
         return np.unique(keys, return_inverse=True)
     occurs = np.zeros(size, dtype=bool)
     occurs[keys] = True
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[keys]
 
 
-def tally(keys: Array, size: int, classes: Array, class_count: int) -> tuple[Array, Array]:
-    """The keys below `size` that occur, ascending, and their rows counted as [class, key]."""
-    if size > len(keys) + 256:
-        found, places = renumber(keys, size)
-        return found, _cross(places, len(found), classes, class_count)
-    counts = _cross(keys, size, classes, class_count)
-    found = np.flatnonzero(counts.any(axis=0))
-    return found, counts.take(found, axis=1)
-
-
-def _cross(keys: Array, size: int, classes: Array, class_count: int) -> Array:
-    cells = (classes * size + keys).ravel()
-    return np.bincount(cells, minlength=class_count * size).reshape(class_count, size)
+def _sorted_by_key(keys: Array, classes: Array, class_count: int) -> tuple[Array, Array, Array]:
+    """As `renumber`, but in sorted order, with the classes alongside. A sort is quicker than an argsort."""
+    bits = class_count.bit_length()
+    pairs = np.sort(keys << bits | classes, axis=None)
+    keys = pairs >> bits
+    is_new = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+    return keys[is_new], is_new.cumsum() - 1, pairs & (2**bits - 1)
 
 
 def commonest(counts: Array) -> Array:

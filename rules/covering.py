@@ -22,7 +22,8 @@ class Covering:
         shortlist = SHORTLIST if watched else UNWATCHED_SHORTLIST
         self._scorer = Scorer(examples.features, shortlist, in_full=explain)
         self._rows = Rows(examples, self._scorer.offsets, exact=explain or watched)
-        self._classes = enumerate(examples.class_counts().tolist())
+        counts = examples.class_counts().tolist()
+        self._classes, self._total = enumerate(counts), sum(counts)
         self._precedents: dict[tuple[bool, ...], int] = {}
         self.next_class()
 
@@ -31,7 +32,7 @@ class Covering:
         for code, count in self._classes:
             if count:
                 self.label, self.left = self.examples.labels[code], count
-                self._others = len(self.examples.classes) - count
+                self._others = self._total - count
                 self._rows.turn_to(code)
                 return True
         return False

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from defrule.rules.counting import Array, Coded, Examples, tally
+from defrule.rules.counting import Array, Examples
 
 GAIN_PLACES = 10  # gains that agree this far are tied
+BATCH = 30_000  # codes at a time. Where rows are few, NumPy's time goes on calls, so features go together
 
 
 class Splits(NamedTuple):
@@ -41,29 +43,41 @@ def _weights(bits: int) -> Array:
 
 def best_splits(examples: Examples, rows: Array, nodes: Array, node_count: int) -> Splits:
     """`nodes` says where each of the `rows` is. Every node below `node_count` has some."""
-    classes, class_count = examples.classes[rows], len(examples.labels)
-    totals = tally(nodes, node_count, classes, class_count)[1]
-    shape = (node_count, len(examples.features))
+    totals = examples.tally(nodes, node_count, rows)[1]
+    shape = (len(examples.features), node_count)
     remaining, below, above = np.empty(shape), np.zeros(shape, np.intp), np.zeros(shape, np.intp)
-    for place, feature in enumerate(examples.features if node_count else ()):
-        keys = nodes * feature.size + feature.codes[rows]
-        found, counts = tally(keys, node_count * feature.size, classes, class_count)
-        owners, codes = np.divmod(found, feature.size)
-        if feature.numeric:
-            remaining[:, place], below[:, place], above[:, place] = _cut(
-                feature, owners, codes, counts, totals
-            )
+    for numeric, batch in _batches(examples, len(rows)) if node_count else ():
+        # Each pair of a feature and a node is an owner of codes.
+        missing = np.array([examples.features[column].missing for column in batch])
+        size, owner_count = int(missing.max()) + 1, len(batch) * node_count
+        keys = np.array([examples.features[column].codes[rows] for column in batch])
+        keys += nodes * size
+        keys[1:] += np.arange(1, len(batch))[:, None] * (node_count * size)
+        found, counts = examples.tally(keys, owner_count * size, rows)
+        owners, codes = np.divmod(found, size)
+        if numeric:
+            is_missing = codes == missing.repeat(node_count)[owners]
+            cuts = _cut(owners, codes, is_missing, counts, np.tile(totals, len(batch)))
+            remaining[batch], below[batch], above[batch] = (each.reshape(len(batch), -1) for each in cuts)
         else:
-            branches = np.bincount(owners)
-            remaining[:, place] = np.where(branches > 1, np.bincount(owners, disorder(counts)), np.inf)
-    gains = (disorder(totals)[:, None] - remaining) / totals.sum(axis=0)[:, None]
-    return Splits(np.where(np.isinf(remaining), -1.0, np.abs(gains.round(GAIN_PLACES))), below, above)
+            left = np.where(np.bincount(owners) > 1, np.bincount(owners, disorder(counts)), np.inf)
+            remaining[batch] = left.reshape(len(batch), -1)
+    gains = (disorder(totals) - remaining) / totals.sum(axis=0)
+    return Splits(np.where(np.isinf(remaining), -1.0, np.abs(gains.round(GAIN_PLACES))).T, below.T, above.T)
 
 
-def _cut(feature: Coded, owners: Array, codes: Array, counts: Array, totals: Array) -> tuple[Array, ...]:
+def _batches(examples: Examples, rows: int) -> Iterator[tuple[bool, list[int]]]:
+    """Columns that are all numeric, or all not."""
+    step = max(1, BATCH // (rows * len(examples.labels)))
+    for numeric in False, True:
+        columns = [column for column, feature in enumerate(examples.features) if feature.numeric == numeric]
+        for start in range(0, len(columns), step):
+            yield numeric, columns[start : start + step]
+
+
+def _cut(owners: Array, codes: Array, is_missing: Array, counts: Array, totals: Array) -> tuple[Array, ...]:
     """Each node's best threshold. Its branches are the rows up to it, those above, and those missing."""
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    is_missing = codes == feature.missing
     missing = np.zeros_like(totals)
     missing[:, owners[is_missing]] = counts[:, is_missing]
     lower = np.cumsum(counts, axis=1) - (np.cumsum(totals, axis=1) - totals).take(owners, axis=1)

@@ -18,7 +18,7 @@ from defrule.rules.rule_set import RuleSet
 Folds = int | Literal["loo"]
 Progress = Callable[[int, int], object]  # given the steps done, and their total
 
-SECONDS_WORTH_SHARING = 3.0  # starting worker processes takes about one
+SECONDS_WORTH_SHARING = 2.0  # starting worker processes takes over half a second
 WARM_UP = 0.3  # the seconds that a first fit may spend on imports and compiling
 
 

@@ -17,7 +17,6 @@ from defrule.rules.counting import (
     alike,
     commonest,
     renumber,
-    tally,
 )
 from defrule.rules.entropy import GAIN_PLACES, best_splits, disorder
 from defrule.rules.learner import Step
@@ -40,14 +39,16 @@ class Level(NamedTuple):
 class Growth:
     """A tree that grows a level at a time. Nodes are numbered as they are made, the root being 0.
 
-    The rules only compare gains. So unless they are `watched`, they are shown one of a level's pure nodes,
-    and one of those whose candidates come in the same order, and what they decide holds for the rest.
+    The rules only compare gains and columns. So unless they are `watched`, they are shown one of a level's
+    pure nodes, and one node for each kind of contest, and what they decide holds for the rest.
     """
 
     def __init__(self, examples: Examples, root: str | None, explain: bool, watched: bool) -> None:
         self.examples, self.watched = examples, watched
         self.working: dict[int, Step] | None = {} if explain else None
         self._names = [feature.name for feature in examples.features]
+        self._numeric = np.array([feature.numeric for feature in examples.features])
+        self._missing = np.array([feature.missing for feature in examples.features])
         self._root = None if root is None else self._names.index(root)
         self._levels: list[Level] = []
         self._first = 0  # the number of the newest level's first node
@@ -88,7 +89,8 @@ class Growth:
     def branch(self) -> bool:
         """Divides each node by the feature chosen for it. False if they are all leaves."""
         columns, features = self._levels[-1].columns, self.examples.features
-        columns[:] = columns[self._shown][self._groups]
+        if not self.watched and len(columns) > 1:
+            self._follow_precedents()
         chosen = columns[self._impure]
         splitting = np.flatnonzero(chosen != LEAF)
         if not len(splitting):
@@ -98,16 +100,13 @@ class Growth:
         self._keep(chosen != LEAF)
         chosen = chosen[splitting]
         below, above = (codes[splitting, chosen] for codes in self._splits[1:])
-        branches, by_row = np.empty_like(self._rows), chosen[self._at]
-        for column in (used := set(chosen.tolist())):
-            using = np.flatnonzero(by_row == column)
-            branches[using] = _branches(features[column], self._rows[using], below[self._at[using]])
+        branches = self._branches(self._rows, chosen[self._at], below[self._at])
         width = int(branches.max()) + 1
         found, self._at = renumber(self._at * width + branches, len(chosen) * width)
-        counts = tally(self._at, len(found), self.examples.classes[self._rows], len(self.examples.labels))[1]
+        counts = self.examples.tally(self._at, len(found), self._rows)[1]
         at, branches = np.divmod(found, width)
         bounds = np.empty(len(found))
-        for column in used:
+        for column in set(chosen.tolist()):
             using = np.flatnonzero(chosen[at] == column)
             bounds[using] = _bounds(features[column], branches[using], below[at[using]], above[at[using]])
         parents = self._first + self._impure[splitting[at]]
@@ -128,7 +127,7 @@ class Growth:
         self._keep(self._entropies > 0)
         self._splits = best_splits(self.examples, self._rows, self._at, len(self._impure))
         gains = self._splits.gains
-        best = np.argsort(-gains, axis=1, kind="stable")[
+        self._best = best = np.argsort(-gains, axis=1, kind="stable")[
             :, : SHORTLIST if self.watched else UNWATCHED_SHORTLIST
         ]
         best_gains = np.take_along_axis(gains, best, axis=1)
@@ -140,9 +139,29 @@ class Growth:
         self._shown = self._groups = np.arange(count)
         if not self.watched:
             kinds = np.zeros(count, np.intp)
-            order = np.where(best_gains < 0, -1, best) * 2 + (np.diff(best_gains, append=-1) == 0)
-            kinds[self._impure] = 1 + alike(order.T, len(best))[1]
+            contests = (
+                (best_gains >= 0).sum(axis=1),
+                best[:, 0] < best[:, -1],
+                best_gains[:, 0] == best_gains[:, -1],
+            )
+            kinds[self._impure] = 1 + contests[0] * 4 + contests[1] * 2 + contests[2]
             self._shown, self._groups = alike([kinds], count)
+
+    def _follow_precedents(self) -> None:
+        """Each impure node takes the candidate of the rank that won at the node shown in its place."""
+        columns = self._levels[-1].columns
+        shown = self._shown[self._groups[self._impure]]
+        ranks = (self._best[self._impure.searchsorted(shown)] == columns[shown, None]).argmax(axis=1)
+        winners = self._best[np.arange(len(ranks)), ranks]
+        columns[self._impure] = np.where(columns[shown] == LEAF, LEAF, winners)
+
+    def _branches(self, rows: Array, columns: Array | int, below: Array) -> Array:
+        """The branch that each row takes, where its node is split on that column."""
+        codes: Array = self.examples.codes[columns, rows]
+        if not self._numeric.any():
+            return codes
+        sides = np.where(codes == self._missing[columns], MISSING, codes > below)
+        return np.where(self._numeric[columns], sides, codes)
 
     def _keep(self, nodes: Array) -> None:
         """Narrows the rows to those in a mask of the nodes."""
@@ -160,7 +179,7 @@ class Growth:
             table = tuple(
                 (
                     _title(features[n], below[n], above[n]),
-                    self._branch_entropies(features[n], reaching[at], below[n]),
+                    self._branch_entropies(n, reaching[at], below[n]),
                     float(abs(entropy - gains[n])),
                     float(gains[n]),
                 )
@@ -170,18 +189,14 @@ class Growth:
             titles = ("feature", "branch entropies", "remainder", "gain")
             yield self._first + place, Step(heading, titles, table, columns.index(level.columns[place]))
 
-    def _branch_entropies(self, feature: Coded, rows: Array, below: Array) -> str:
+    def _branch_entropies(self, column: int, rows: Array, below: Array) -> str:
+        feature = self.examples.features[column]
         names = ["<=", ">", "?"] if feature.numeric else [*feature.values, "?"]
-        codes = _branches(feature, rows, below)
-        found, counts = tally(codes, len(names), self.examples.classes[rows], len(self.examples.labels))
+        codes = self._branches(rows, column, below)
+        found, counts = self.examples.tally(codes, len(names), rows)
         sizes = counts.sum(axis=0)
         figures = zip(found, disorder(counts) / sizes, sizes, strict=True)
         return ", ".join(f"{names[code]} {bits:.3f} ({size})" for code, bits, size in figures)
-
-
-def _branches(feature: Coded, rows: Array, below: Array) -> Array:
-    codes: Array = feature.codes[rows]
-    return np.where(codes == feature.missing, MISSING, codes > below) if feature.numeric else codes
 
 
 def _bounds(feature: Coded, branches: Array, below: Array, above: Array) -> Array:

@@ -109,7 +109,7 @@ class ID3:
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
         if self.root is not None and self.root not in table.names:
             raise DefruleError(f"the root {self.root} is not one of the features: {', '.join(table.names)}")
-        growth = Growth(Examples.of(table), self.root, self.explain, watched=observe is not None)
+        growth = Growth(Examples.of(table).distinct(), self.root, self.explain, watched=observe is not None)
         with engine_of(ID3Rules, observe, growth=growth) as engine:
             if self.root is not None:
                 engine.declare(Root(self.root))

@@ -13,7 +13,7 @@ from defrule.collector import rare_collection
 from defrule.errors import DefruleError
 from defrule.facts.course import Collect, Item, Predict, Prediction, as_field
 from defrule.facts.table import Table
-from defrule.rules.counting import Array, alike, training_target
+from defrule.rules.counting import Array, alike, renumber, training_target
 from defrule.rules.index import INDEXES, Index
 from defrule.rules.knn_variants import Search, kept_neighbours, knn_variant
 from defrule.rules.learner import Neighbour, Observer, Predictions, engine_of, run
@@ -155,7 +155,7 @@ class KNNModel:
             facts: list[Any] = list(map(Predict, unknowns))
             found: Iterable[Any]
             if collects:
-                facts[:0] = _items(self.known.take(np.unique(rows[batch])))
+                facts[:0] = _items(self.known.take(renumber(rows[batch], len(self.known))[0]))
                 found = map(list, map(zip, self.known.ids[rows[batch]].tolist(), distances[batch].tolist()))
             else:
                 found = map(tuple, self._collected(rows[batch], distances[batch], neighbours).tolist())

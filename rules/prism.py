@@ -84,7 +84,7 @@ class Prism:
 
     @rare_collection()
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
-        examples = Examples.of(table)
+        examples = Examples.of(table).distinct()
         covering = Covering(examples, self.explain, watched=observe is not None)
         with engine_of(PrismRules, observe, covering=covering) as engine:
             engine.declare(Goal(covering.label, covering.left))

@@ -63,7 +63,8 @@ class Scorer:
 
     def _best_values(self, p: Array, t: Array, used: Sequence[Filter]) -> list[Option]:
         """The shortlist, less any test that covers none of the class."""
-        merits, listed = self._merits, []
+        merits = self._merits
+        listed: list[int] = []
         np.divide(p, t + TINY, self._ratios)
         self._coverages[:] = t
         while len(listed) < self.shortlist and merits.item(value := int(merits.argmax())).real:

@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from defrule.rules.blocks import Blocks
-from defrule.rules.counting import Array, Examples, alike
+from defrule.rules.counting import Array, Examples
 from defrule.rules.ratios import Filter
 
 # Many rules begin with the same tests. Where those match this many rows, their counts are kept and updated.
@@ -30,14 +30,11 @@ class Selection:
 
 
 class Rows:
-    """A table's distinct rows. Each weighs as many as it stands for, until a rule covers it."""
+    """Each row weighs as many as it stands for, until a rule covers it."""
 
     def __init__(self, examples: Examples, offsets: Array, exact: bool) -> None:
-        columns = [feature.codes for feature in examples.features]
-        first, groups = alike([examples.classes, *columns], len(examples.classes))
-        self._copies = np.bincount(groups).astype(float)
-        self._classes = examples.classes[first]
-        self._codes = [codes[first] for codes in columns]
+        self._classes, self._codes = examples.classes, [feature.codes for feature in examples.features]
+        self._copies = np.ones(len(self._classes)) if examples.copies is None else examples.copies
         self._values = np.column_stack(self._codes) + offsets[:-1]
         self._blocks = Blocks(examples.features, offsets, self._values, exact)
         self._size = 2 * len(self._blocks.firsts)
