@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from defrule.clips.depth import USUAL_NESTING, keep_room
@@ -22,6 +22,7 @@ _WORD = rf"[^{_ENDS_WORD}][^{_ENDS_WORD}<]*"
 STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
 _TOKEN = re.compile(rf'(?s);[^\n]*|([()&|~]|{STRING}|"|\$?\?(?![^\W\d_]|\*)|{_WORD})')  # a comment gives none
 _STRETCH = re.compile(rf'(?s)([^()";]*+(?:(?:{STRING}|;[^\n]*+)[^()";]*+)*+)(.?)')  # then what ends it
+_needs_more_than_spaces = re.compile(r'["&|~;<?\x00-\x08\x0e-\x1b\x7f]').search
 _is_constant = re.compile(rf"(?s){STRING}|(?!\$?\?){_WORD}").fullmatch
 _opens_deffacts = re.compile(r"\(\s*deffacts\s+[^\s(;]").match
 _PLAIN, _OPAQUE = r'[^()";]*+', rf"{STRING}|;[^\n]*+"
@@ -60,10 +61,8 @@ class Document:
     def __init__(self, text: str, file: str) -> None:
         self.text = text
         self.file = file
-        atoms = _Memo(_atom)
-        self.stretches = _Memo(
-            lambda stretch: [*map(atoms.__getitem__, filter(None, _TOKEN.findall(stretch)))]
-        )
+        atom = _Memo(_atom).__getitem__
+        self.stretches = _Memo(lambda stretch: [*map(atom, _tokens(stretch))])  # of text between brackets
         self._latest = (0, -1, 1, "")  # a line's start, end, number and text: the next place is usually near
 
     def position(self, offset: int) -> Position:
@@ -169,17 +168,21 @@ class _Memo(dict[str, Any]):
         return found
 
 
+def _tokens(stretch: str) -> Iterable[str]:
+    return filter(None, _TOKEN.findall(stretch)) if _needs_more_than_spaces(stretch) else stretch.split()
+
+
 def constant(word: str) -> Any:
     """It raises a ValueError for anything else."""
     if not (word.isalnum() or _is_constant(word)):
         raise ValueError(word)
-    value = from_token(word)
-    return sys.intern(word) if type(value) is str else value  # equal symbols then compare at once
+    return _atom(word)
 
 
 def _atom(token: str) -> Any:
     if not token.startswith(("?", "$?")):
-        return _CONNECTIVES.get(token) or constant(token)
+        value = _CONNECTIVES.get(token) or from_token(token)
+        return sys.intern(token) if type(value) is str else value  # equal symbols then compare at once
     prefix, _, name = token.partition("?")
     is_global = len(name) > 2 and name[0] == name[-1] == "*"
     return Name(name[1:-1] if is_global else name, prefix == "$", is_global)
