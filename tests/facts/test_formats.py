@@ -56,6 +56,19 @@ def test_arff_levels_keep_their_declared_order(tmp_path):
     assert read_as(tmp_path / "a.arff", HEADER + "1,red,yes\n").target.levels == ("no", "yes")
 
 
+@pytest.mark.parametrize("shape", ["(item {} {} {})", "(row (id {}) (feature1 {}) (class {}))"])
+def test_many_facts_are_read_a_column_at_a_time(tmp_path, shape):
+    numbers = [None if n == 300 else n / 8 for n in range(3000)]
+    facts = [shape.format(n, "nil" if x is None else x, n % 2) for n, x in enumerate(numbers)]
+    table = read_as(tmp_path / "a.fct", "\n".join(facts))
+    assert (table.ids.tolist(), cells(table)) == (
+        [*range(3000)],
+        {"feature1": numbers, "class": ["0", "1"] * 1500},
+    )
+    with pytest.raises(LoadError, match=r":3001.*the id 7 is also on line 8"):
+        read_as(tmp_path / "a.fct", "\n".join([*facts, facts[7]]))
+
+
 def test_items_bring_their_ids_and_what_to_predict(tmp_path):
     (tmp_path / "a.fct").write_text("(item a 1.5 yes)\n(item 9 nil ?)\n(predict 9)")
     reading = read(tmp_path / "a.fct")
