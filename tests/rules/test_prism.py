@@ -5,9 +5,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from defrule import AS, MATCH, TEST, Rule, W
 from defrule.facts.datasets import load_dataset
+from defrule.rules.counting import Examples
 from defrule.rules.learner import FeatureTest
-from defrule.rules.prism import Prism
+from defrule.rules.prism import Candidate, Prism, PrismRules
 from tests.rules.tables import firings, holds, rows_of, table_of, texts, untidy_table
 
 LENSES = load_dataset("contact-lenses")
@@ -109,6 +111,34 @@ def test_counting_numbers_in_blocks_changes_no_rule(seed, monkeypatch):
         monkeypatch.setattr(f"defrule.rules.{name}", 4)
     monkeypatch.setattr("defrule.rules.selection.MOST_KEPT", 8)
     assert Prism().fit(table).rules == by_value
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_repeated_rows_and_precedents_change_no_rule(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    classes, *columns = np.array(["p", "q", "r", None])[random.integers(4, size=(3 + seed % 3, 300))].tolist()
+    table = table_of([label or "p" for label in classes], **{f"f{n}": each for n, each in enumerate(columns)})
+    monkeypatch.setattr("defrule.rules.selection.WORTH_KEEPING", 10)
+    quickly = Prism().fit(table).rules
+    monkeypatch.setattr(Examples, "distinct", lambda self: self)
+    assert quickly == Prism(explain=True).fit(table).rules
+
+
+def test_unwatched_the_rules_still_settle_every_kind_of_contest(monkeypatch):
+    class Timid(PrismRules):
+        @Rule(
+            AS.wider << Candidate(MATCH.n, W(), W(), W(), W(), MATCH.t),
+            Candidate(~MATCH.n, W(), W(), W(), W(), MATCH.rival_t),
+            TEST(lambda t, rival_t: t >= rival_t),
+            salience=40,
+        )
+        def eliminate(self, wider):
+            self.retract(wider)
+
+    table = table_of(list("aaab" * 2), wide=list("pppq" * 2), narrow=list("rrst" * 2))
+    assert texts(Prism().fit(table).rules)[0] == "wide = p -> a"
+    monkeypatch.setattr("defrule.rules.prism.PrismRules", Timid)
+    assert texts(Prism().fit(table).rules)[0] == "narrow = r -> a"
 
 
 def test_a_rule_may_test_more_features_than_the_engine_allows_conditions():

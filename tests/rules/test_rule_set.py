@@ -35,6 +35,23 @@ def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed, most_wor
     assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
 
 
+def test_in_bulk_the_rules_may_take_several_batches(learner, monkeypatch):
+    monkeypatch.setattr("defrule.rules.bulk.BATCH", 64)
+    training, test = split(untidy_table(7, rows=500), 400)
+    model = learner.fit(training)
+    predictions = model.predict_in_bulk(test)
+    expected = [by_reading_the_rules(model, row) for row in rows_of(test)]
+    assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
+
+
+def test_a_repeated_row_counts_each_time(learner):
+    table = untidy_table(2, rows=600).select(["size", "flag"])
+    rows = list(zip(rows_of(table), table.target.values(), strict=True))
+    for rule in learner.fit(table).rules:
+        labels = [label for row, label in rows if all(holds(test, row) for test in rule.tests)]
+        assert (rule.covered, rule.correct) == (len(labels), labels.count(rule.label))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_watching_changes_no_rule(learner, seed):
     table = untidy_table(seed, rows=200)
