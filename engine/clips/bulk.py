@@ -20,7 +20,7 @@ from defrule.values import number
 
 T = TypeVar("T")
 
-_WORTH_A_PATTERN = 10_000  # characters
+_WORTH_A_PATTERN = 300  # facts
 _VALUE = rf'([^\s()";]++|{STRING})'
 _NEXT_VALUE = rf"(?s)\s(?<![(\s]\s)\s*+{_VALUE}"
 _SLOT = r'\(\s*([^\s\x00-\x1f\x7f"()&|~;<]++)((?: \?)*+)\s*+'  # with a ? for each value
@@ -63,9 +63,11 @@ class BulkReader(Generic[T]):
         if isinstance(item, Form):
             return [self._parse(item)]
         cut = re.compile(_NEXT_VALUE).split
-        frame = tuple(cut(next(item.matches())[1])[::2])
-        if rows := _rows_if_all_alike(item.text, frame):
-            return [*self._alike(item, frame, item.matches(), rows)]
+        first = next(item.matches())[1]
+        if item.end - item.start > _WORTH_A_PATTERN * len(first):
+            frame = tuple(cut(first)[::2])
+            if rows := _rows_if_all_fit(item.text, frame):
+                return [*self._alike(item, frame, item.matches(), rows)]
         groups: dict[Frame, tuple[Iterator[T], list[re.Match[str]], list[Row]]] = {}
         makers = []
         for match in item.matches():
@@ -97,8 +99,8 @@ class BulkReader(Generic[T]):
             yield from map(self._parse, map(run.form, islice(forms, made, None)))
 
 
-def _rows_if_all_alike(text: str, frame: Frame) -> list[Row]:
-    if len(frame) == 1 or len(text) < _WORTH_A_PATTERN:
+def _rows_if_all_fit(text: str, frame: Frame) -> list[Row]:
+    if len(frame) == 1 or not _layout(frame):
         return []
     fact = rf"\s++{_VALUE}".join(map(re.escape, frame))
     rows = re.findall(rf"(?s){GAP}{fact}()|.+", text)  # with two groups, even one value comes in a tuple
