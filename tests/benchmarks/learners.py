@@ -1,9 +1,10 @@
 """The learners beside Weka and scikit-learn, and the readers beside pandas.
 
-python -m tests.benchmarks.learners [commands] [python] [formats] [--rows 150,20000,1000000]
+python -m tests.benchmarks.learners [commands] [held-out] [python] [formats] [--rows 150,20000,1000000]
 
 Prints Markdown tables. Every contestant runs in a process of its own, which gives its peak memory (that of
-the largest process, if it starts workers). Needs a POSIX system.
+the largest process, if it starts workers). Needs a POSIX system. By default only `held-out` has a million
+rows; `--rows 1000000` gives them to the other parts, which takes several minutes more.
 """
 
 import argparse
@@ -129,7 +130,7 @@ def made(folder, name, kind, rows, options):
     """Written by a child, since a child's peak memory starts from its parent's."""
     path = Path(folder, f"{kind}-{rows}-{name}")
     if not path.exists():
-        run_here("write_data", str(path), kind, rows, options.seed, options.noise, limit=OUR_LIMIT)
+        run_here("write_data", str(path), kind, rows, options.seed + rows, options.noise, limit=OUR_LIMIT)
     return str(path)
 
 
@@ -161,22 +162,34 @@ def show(work, rows, ours, peer_name, peer, agreement):
     return ratio
 
 
-def whole_commands(folder, options):
+def cross_validating(folder, options):
+    return whole_commands(folder, options, "Whole 10-fold commands", (150, 20_000, 200_000), held_out=False)
+
+
+def holding_out(folder, options):
+    title = "Whole commands: learn, then test on a tenth as many rows"
+    return whole_commands(folder, options, title, (1_000_000,), held_out=True)
+
+
+def whole_commands(folder, options, title, usual_sizes, held_out):
     if not (WEKA_JAR.exists() and shutil.which("java")):
         print("\nWeka is not installed; set WEKA_JAR")
         return True
-    heading("Whole 10-fold commands")
+    heading(title)
     agreed = True
-    for rows in options.rows or (150, 20_000, 200_000):
+    for rows in options.rows or usual_sizes:
         ratios, bound = [], ""
+        tested = max(rows // 10, 15) if held_out else rows
         for name, ((scheme, *settings), kind) in COMMANDS.items():
             path = made(folder, "data.arff", kind, rows, options)
-            ours = run([sys.executable, "-m", "defrule", name, path, "--cv", 10], OUR_LIMIT)
+            test = held_out and made(folder, "data.arff", kind, tested, options)
+            our_way, its_way = (["--test", test], ["-T", test]) if test else (["--cv", 10], ["-x", 10])
+            ours = run([sys.executable, "-m", "defrule", name, path, *our_way], OUR_LIMIT)
             java = ["java", "-Xmx4g", "-cp", WEKA_JAR, f"weka.classifiers.{scheme}", *settings]
-            weka = run([*java, "-t", path, "-x", 10, "-v"], peer_limit(ours, options))  # -v: no training test
+            weka = run([*java, "-t", path, *its_way, "-v"], peer_limit(ours, options))  # -v: no training test
             close, agreement = True, "not checked"
             if ours.output and weka.output:
-                close, agreement = accuracies(ours.output, weka.output, rows)
+                close, agreement = accuracies(ours.output, weka.output, tested)
             else:
                 bound = "over "
             agreed &= close
@@ -189,7 +202,7 @@ def whole_commands(folder, options):
 
 def accuracies(ours, weka, rows):
     """The folds differ, so accuracy need agree only within chance, and the rows that Weka leaves out."""
-    right = int(re.search(r"seed 1: (\d+) of", ours)[1]) / rows
+    right = int(re.search(r": (\d+) of \d+ right", ours)[1]) / rows
     theirs = int(re.search(r"Correctly Classified Instances +(\d+)", weka)[1]) / rows
     unclassified = re.search(r"UnClassified Instances +(\d+)", weka)
     left_out = int(unclassified[1]) / rows if unclassified else 0
@@ -296,7 +309,7 @@ def formats(folder, options):
     return agreed
 
 
-PARTS = {"commands": whole_commands, "python": through_python, "formats": formats}
+PARTS = {"commands": cross_validating, "held-out": holding_out, "python": through_python, "formats": formats}
 
 
 def sizes(text):
@@ -309,7 +322,7 @@ def main(arguments=None):
     parser.add_argument("--rows", type=sizes, help="sizes, with commas between; each part has its own")
     parser.add_argument("--noise", type=float, default=0.05, help="the share of labels drawn at random")
     parser.add_argument("--seed", type=int, default=int.from_bytes(os.urandom(3)))
-    parser.add_argument("--limit", type=float, default=30, help="seconds before a slower peer is stopped")
+    parser.add_argument("--limit", type=float, default=15, help="seconds before a slower peer is stopped")
     options = parser.parse_args(arguments)
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
