@@ -127,9 +127,8 @@ class Growth:
         self._keep(self._entropies > 0)
         self._splits = best_splits(self.examples, self._rows, self._at, len(self._impure))
         gains = self._splits.gains
-        self._best = best = np.argsort(-gains, axis=1, kind="stable")[
-            :, : SHORTLIST if self.watched else UNWATCHED_SHORTLIST
-        ]
+        shortlist = SHORTLIST if self.watched else UNWATCHED_SHORTLIST
+        self._best = best = np.argsort(-gains, axis=1, kind="stable")[:, :shortlist]
         best_gains = np.take_along_axis(gains, best, axis=1)
         self._listed = np.full(gains.shape, -1.0)  # the gains that become candidates
         np.put_along_axis(self._listed, best, best_gains, axis=1)
@@ -139,12 +138,8 @@ class Growth:
         self._shown = self._groups = np.arange(count)
         if not self.watched:
             kinds = np.zeros(count, np.intp)
-            contests = (
-                (best_gains >= 0).sum(axis=1),
-                best[:, 0] < best[:, -1],
-                best_gains[:, 0] == best_gains[:, -1],
-            )
-            kinds[self._impure] = 1 + contests[0] * 4 + contests[1] * 2 + contests[2]
+            in_order, tied = best[:, 0] < best[:, -1], best_gains[:, 0] == best_gains[:, -1]
+            kinds[self._impure] = 1 + 4 * (best_gains >= 0).sum(axis=1) + 2 * in_order + tied
             self._shown, self._groups = alike([kinds], count)
 
     def _follow_precedents(self) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 
 from defrule.errors import DefruleError
 from defrule.rules.counting import Array, alike
+from defrule.rules.lookup import near_matches
 from defrule.rules.metric import Metric
 from defrule.rules.space import Embedding
 
@@ -21,6 +22,7 @@ INDEXES = ("auto", "scan", "kd-tree", "ball-tree")
 
 TREE_WIDTH = 12  # in more dimensions a tree prunes too little
 TREE_PAIRS = 4e7  # fewer are scanned in less time than SciPy takes to import
+LOOKUP_PAIRS = 1e7  # fewer are scanned in about the time that it takes to sort the rows
 PRODUCT_PAIRS = 10_000  # fewer are measured before the matrices would be ready
 PRODUCT_WIDTH = 40  # axes per feature, beyond which comparing values beats multiplying matrices
 BLOCK = 2**20  # distances at a time, which stay in the processor's cache
@@ -37,13 +39,14 @@ class Index:
         self.rows = _without_surplus_copies(columns, k)
         self.columns = [column[self.rows] for column in columns]
         self.embedding = Embedding(metric, self.columns)
+        self._is_nominal = all(scale.span is None for scale in metric.scales)
 
     def nearest(self, queries: Sequence[Array]) -> tuple[Array, Array]:
         """Rows and distances, each as [query, rank]."""
         first, groups = alike(queries, len(queries[0]))
         queries = [column[first] for column in queries]
         rows, distances = np.empty((len(first), self.k), np.intp), np.empty((len(first), self.k))
-        for asking, found in self._search(queries):
+        for asking, found in self._candidates(queries):
             apart = self.metric.between([q[asking] for q in queries], [c[found] for c in self.columns])
             order = np.lexsort((-found, _rounded(apart), asking))
             starts = np.flatnonzero(np.diff(asking[order], prepend=-1))
@@ -52,6 +55,16 @@ class Index:
             rows[answered], distances[answered] = self.rows[found[best]], apart[best]
         return rows[groups], distances[groups]
 
+    def _candidates(self, queries: Sequence[Array]) -> Candidates:
+        pending = np.ones(len(queries[0]), bool)
+        if self.kind == "auto" and self._is_nominal and len(pending) * len(self.rows) > LOOKUP_PAIRS:
+            for asking, found in near_matches(self.columns, queries, self.k):
+                pending[asking] = False
+                yield asking, found
+        rest = np.flatnonzero(pending)
+        for asking, found in self._search([column[rest] for column in queries]):
+            yield rest[asking], found
+
     def _search(self, queries: Sequence[Array]) -> Candidates:
         complete = not any(np.isnan(column).any() for column in (*self.columns, *queries))
         pairs = len(queries[0]) * len(self.rows)
@@ -59,7 +72,7 @@ class Index:
             complete
             and pairs > PRODUCT_PAIRS
             and self.embedding.width <= PRODUCT_WIDTH * len(queries)
-            and (self.metric.euclidean or all(scale.span is None for scale in self.metric.scales))
+            and (self.metric.euclidean or self._is_nominal)
         )
         scans = self.kind == "scan"
         if self.kind == "auto":
