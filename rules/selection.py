@@ -73,9 +73,8 @@ class Rows:
         if selection.counts is None or self._done - selection.as_of > 2 * len(rows):
             if not by_value:
                 rows = rows[self._weights[rows] > 0]
-            if self._size > 8 * len(rows) * len(self._codes) + 4096 or (
-                len(rows) < FEW_ROWS and not by_value
-            ):
+            is_sparse = self._size > 8 * len(rows) * len(self._codes) + 4096
+            if is_sparse or (len(rows) < FEW_ROWS and not by_value):
                 return self._by_value(rows, self._values.take(rows, 0))
             selection.counts = self._tally(rows, self._weights)
         elif len(gone := reduce(self._passing, filters, self._covered[selection.as_of : self._done])):
