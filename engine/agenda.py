@@ -43,8 +43,11 @@ class Level:
     def push(self, match: Match) -> None:
         self.matches.append(match)
         if self.asleep:
-            self.asleep = False
-            heappush(self.heap, self.entry)
+            self.wake()
+
+    def wake(self) -> None:
+        self.asleep = False
+        heappush(self.heap, self.entry)
 
 
 def _is_live(match: Match) -> bool:
@@ -299,7 +302,7 @@ class Agenda:
                 hear(module, previous)
             self.focus_stack.append(module)
             self._note_order()
-            self._runtime.undisturbed = False
+            self._runtime.disturb()
 
     def pop_focus(self, module: str | None = None) -> str | None:
         """Take the top module off the focus stack, or else the topmost occurrence of `module`."""
@@ -313,7 +316,7 @@ class Agenda:
             self.current_module = stack[-1]
         for hear in self.events.unfocused:
             hear(removed, stack[at - 1] if at else None)
-        self._runtime.undisturbed = False
+        self._runtime.disturb()
         return removed
 
     def __str__(self) -> str:

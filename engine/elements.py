@@ -81,6 +81,7 @@ class Relation:
         self.multislots = multislots
         self.table: dict[Hashable, Element] = {}  # the live facts by key, oldest version first
         self.sure_types: dict[Any, frozenset[type]] = {}  # by key: a Fact's values that need no checking
+        self.lasting = True  # no rule holds its facts' addresses, and none has gone: code need not check
         self.enter: Any = None  # set by the network: matches a new element
         self.searches: dict[Any, None] = {}  # suspended ones that a new fact may change
         self.blocked_searches: dict[Any, None] = {}  # and those that a retraction may

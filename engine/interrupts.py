@@ -8,6 +8,8 @@ import traceback
 from types import FrameType
 from typing import TYPE_CHECKING
 
+from defrule.source import is_unbroken
+
 if TYPE_CHECKING:
     from defrule.runtime import Runtime
 
@@ -64,4 +66,5 @@ class RunGuard:
 def _is_matching(frame: FrameType | None) -> bool:
     """A long match is broken off only if the user insists, since that leaves memories half filled."""
     stack = traceback.walk_stack(frame) if frame else ()
-    return any(each.f_globals.get("__name__") in ("defrule.memory", "defrule.agenda") for each, _ in stack)
+    modules = ("defrule.memory", "defrule.agenda")
+    return any(each.f_globals.get("__name__") in modules or is_unbroken(each) for each, _ in stack)

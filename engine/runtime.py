@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from heapq import heappop
 from typing import Any
 
@@ -23,9 +24,9 @@ from defrule.memory import WorkingMemory
 from defrule.model import MAIN, RuleDef
 from defrule.network import priming
 from defrule.network.network import Network
-from defrule.network.nodes import Terminal
 
 RECENT_FIRINGS = 200
+MOST_AT_ONCE = 10**8  # firings: Python compares small integers fastest
 
 
 class Runtime:
@@ -33,14 +34,14 @@ class Runtime:
         self.engine = engine
         self.events = Events()
         self.agenda = Agenda(self)
-        self.network = Network(engine, self.agenda, self.relation)
+        self.network = Network(engine, self.agenda, self.relation, self.disturb)
         self.memory = WorkingMemory(self)
         self.relations: dict[Hashable, Relation] = {}
         self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
-        self.recent: deque[Terminal] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
+        self.recent: deque[Match] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
         self.running = False
         self.halted = False  # since the latest run began
-        self.undisturbed = False  # nothing has happened that the quick loop must stop for
+        self._stop_at = 0  # the firing after which the quick loop must look around
         self.keeps_links = False  # set before facts arrive, it makes a later watch see deactivations in order
         self.output: Callable[[str], object] | None = None  # stands in for standard output
         self.input: Callable[[], str | None] | None = None
@@ -102,9 +103,15 @@ class Runtime:
         )
         self._may_go_direct = not (watched or network.eager_rules or network.journal or memory.careful)
         memory.direct = self._may_go_direct and not self._firing_depth and not memory.queue
-        self.undisturbed = False
+        self.disturb()
         if memory.queue and memory.prompt:
             memory.settle()
+
+    def disturb(self) -> None:
+        """Stop the quick loop after this firing, whose remaining changes wait for its end."""
+        self._stop_at = 0
+        if self._firing_depth:
+            self.memory.direct = False
 
     def reset(self, first_index: int) -> None:
         """Remove every fact, and start the rules that need none."""
@@ -133,16 +140,15 @@ class Runtime:
 
     def pause(self) -> None:
         """End the run after this firing."""
-        self.running = self.undisturbed = False
+        self.running = False
+        self.disturb()
 
     def run(self, limit: float = float("inf")) -> int:
         """Fire until the agenda is empty, the engine is halted or `limit` rules have fired."""
         fired, agenda, events = 0, self.agenda, self.events
         self.running, self.halted = True, False
-        self._firing_depth += 1
         try:
-            with RunGuard(self) as guard, rare_collection():
-                self.reconsider()
+            with self._firing(), RunGuard(self) as guard, rare_collection():
                 self.memory.settle()
                 while (level := agenda.advance()) and self.running and fired < limit:
                     self.memory.settle()  # a suspended search may have met a test that raised
@@ -153,11 +159,9 @@ class Runtime:
                     else:
                         fired = self._fire_quickly(fired, limit)
                     guard.check()
-            self.memory.settle()
+                self.memory.settle()
         finally:
             self.running = False
-            self._firing_depth -= 1
-            self.reconsider()
             if self.network.journal and not self._firing_depth:
                 self.network.journal.turn_page()
         return fired
@@ -167,14 +171,24 @@ class Runtime:
         if not self.agenda.remove(activation.__eq__):
             raise DefruleError(f"{activation} is not on the agenda")
         activation.pending = False
-        self._fire(activation, 1)
+        with self._firing():
+            self._fire(activation, 1)
+
+    @contextmanager
+    def _firing(self) -> Iterator[None]:
+        self._firing_depth += 1
+        try:
+            self.reconsider()
+            yield
+        finally:
+            self._firing_depth -= 1
+            self.reconsider()
 
     def _fire(self, activation: Activation, count: int) -> None:
         match, ledger = activation.match, self.memory.ledger
         for hear in self.events.fired:
             hear(activation, count)
-        self.recent.append(match[0])
-        match[0].latest = match
+        self.recent.append(match)
         outer_support = ledger.current
         support = ledger.current = ledger.support_of(match) if match[0].logical else None
         try:
@@ -191,38 +205,50 @@ class Runtime:
 
     def _fire_quickly(self, fired: int, limit: float) -> int:
         """The usual case: within one module, with nobody listening."""
-        agenda, memory, may_go_direct = self.agenda, self.memory, self._may_go_direct
-        heap, ranking = agenda.heaps[agenda.focus_stack[-1]], agenda.strategy != "depth"
-        last = int(min(limit, sys.maxsize - 1) + 0.5)
-        queue, remember = memory.queue, self.recent.append
-        self.undisturbed = True
-        while heap and self.undisturbed:
+        agenda, memory, direct = self.agenda, self.memory, self._may_go_direct
+        heap, stacked = agenda.heaps[agenda.focus_stack[-1]], agenda.strategy == "depth"
+        remember = self.recent.append
+        self._stop_at = int(min(limit, fired + MOST_AT_ONCE) + 0.5)
+        memory.direct = direct
+        while True:  # Python 3.11 speeds up a running function only in this kind of loop
             _, matches, level = heap[0]
-            if matches and not ranking:
+            if matches and stacked:
                 match = matches.pop()
-            elif ranking and (best := agenda.pop_ranked(level)):
+            elif not stacked and (best := agenda.pop_ranked(level)):
                 match = best[-1]
             else:
                 heappop(heap)
                 level.asleep = True
-                continue
-            terminal = match[0]
-            memory.direct = may_go_direct and terminal.direct
-            fire = terminal.fire.call
-            try:
-                if fire(match):
+                if heap:
                     continue
-            except Exception as error:
-                raise self._blamed(error, match)  # noqa: B904
-            remember(terminal)
-            terminal.latest = match
-            if queue:
-                if terminal.trials:
-                    terminal.judge(queue)
-                memory.settle()
-            fired += 1
-            if fired >= last:
                 break
+            terminal = match[0]
+            fire = terminal.fire.call
+            if direct and terminal.direct:
+                try:
+                    if fire(match):
+                        continue
+                except Exception as error:
+                    raise self._blamed(error, match)  # noqa: B904
+                remember(match)
+            else:
+                memory.direct = False
+                try:
+                    if fire(match):
+                        memory.direct = direct
+                        continue
+                except Exception as error:
+                    raise self._blamed(error, match)  # noqa: B904
+                remember(match)
+                if memory.queue:
+                    if terminal.trials:
+                        terminal.judge(memory.queue)
+                    memory.settle()
+                memory.direct = direct
+            fired += 1
+            if fired >= self._stop_at:
+                break
+        memory.direct = False
         return fired
 
     def _blamed(self, error: Exception, match: Match) -> Exception:

@@ -105,10 +105,13 @@ class ClipsEngine(Environment):
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
         add, relation = self._runtime.memory.add, self._runtime.relation
+        template = found = None
         with rare_collection():
             for fact in facts:
                 if isinstance(fact, ConstantFact):
-                    add(relation(fact.template), fact.values)
+                    if fact.template is not template:
+                        template, found = fact.template, relation(fact.template)
+                    add(found, fact.values)
                 else:
                     compile_expression(self, fact)()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Relation
 from defrule.network import beta, links
@@ -14,12 +14,15 @@ from defrule.network.frame import Cell, Frame
 from defrule.network.nodes import End, Fit, GroupInput, Join, Memory, Needs, Step, element_in
 from defrule.network.patterns import Split
 from defrule.network.routines import Function, Routine
+from defrule.network.suspension import resolve_searches
 from defrule.source import Source
 
 if TYPE_CHECKING:
     from defrule.network.network import Network
 
 MAX_DEPTH = 6  # steps nested in one function
+FUSED_BY_AN_ACTION = 3  # blocks that an action may have opened, of those that Python allows
+LARGEST_WALK = 4000  # bytes of code that are worth copying into an action
 MAX_COMPARED = 3  # literals tried in turn; more go through a dict
 MIN_RULED = 3  # memories that make it worth watching for the only fact of a first pattern to go
 _fit_serials = count(1)
@@ -31,6 +34,35 @@ Way = frozenset[End | Step]
 def towards(ends: Sequence[End]) -> Way:
     """Some ends, and the steps that lead to them."""
     return frozenset([*ends, *(step for end in ends for step in end.step.path())])
+
+
+def enter(network: Network, relation: Relation) -> Function:
+    """The function by which the network sees a fact come."""
+    source = Source("element")
+    network.routines.count_calls(source)
+    _write_entry(Frame(network, source), relation, "element")
+    return source.function()
+
+
+def offer(network: Network, source: Source, relation: Relation, element: str, known: dict[Any, str]) -> None:
+    """The same within a hot function, which may have read some of the fact already."""
+    routine = relation.enter
+    network.routines.note_call(routine)
+    if routine.is_hot and routine.size < LARGEST_WALK and source.line_number < beta.MOST_LINES:
+        frame = Frame(network, source)
+        frame.known, frame.fused = known, FUSED_BY_AN_ACTION
+        _write_entry(frame, relation, element)
+    else:
+        source.line(f"enter = {source.ref(routine)}.call; enter({element})")
+
+
+def _write_entry(frame: Frame, relation: Relation, element: str) -> None:
+    source, searches = frame.source, frame.source.ref(relation.searches)
+    source.line(f"if {searches}: {element}.present = False; {source.ref(resolve_searches)}({searches})")
+    source.line(f"{element}.present = True")
+    if tree := frame.network.layout.trees.get(relation):
+        frame.cells[OWN] = Cell(element)
+        _TreeWriter(frame.network, relation, source, None, True).passed(frame, tree, 0)
 
 
 def walk(
@@ -113,10 +145,10 @@ class _TreeWriter:
         start, longest = self._extent(frame, split)
         inner = frame.fork()
         if all(split in end.last_splits for end in step.all_ends()):
-            inner.known["element", step.splits] = inner.keep(longest)
+            inner.known[inner.cells[OWN].name, step.splits] = inner.keep(longest)
             self._check(inner, step, depth)
             return
-        cut = inner.known["element", step.splits] = self.source.local()
+        cut = inner.known[inner.cells[OWN].name, step.splits] = self.source.local()
         with self.source.block(f"for {cut} in range({longest}, {start} - 1, -1)"):
             self._check(inner, step, depth)
 
@@ -153,12 +185,12 @@ class _TreeWriter:
             assert split.field.stop
             guards.append(f"{frame.edge(OWN, split.field.stop)} == {self._extent(frame, split)[1]}")
         with frame.when(" and ".join(guards)) as inner:
-            cell = Cell("element")
+            cell = own = inner.cells[OWN]
             if end.step.splits:
-                cuts = "".join(f"{inner.known['element', n]}, " for n in range(1, end.step.splits + 1))
+                cuts = "".join(f"{inner.known[own.name, n]}, " for n in range(1, end.step.splits + 1))
                 cell = Cell(source.local(), is_fit=True)
                 source.line(
-                    f"{cell.name} = {source.ref(Fit)}(element, ({cuts}), next({source.ref(_fit_serials)}))"
+                    f"{cell.name} = {source.ref(Fit)}({own.name}, ({cuts}), next({source.ref(_fit_serials)}))"
                 )
             joins = end.joins if self.offers else []
             if joins and self.network.thrift.borrows(joins[0]) and _comes_first(joins[0]):
@@ -179,8 +211,8 @@ class _TreeWriter:
         if len(ruled := _memories_ruled_by(end)) >= MIN_RULED:
             with self.source.block(f"if len({bucket}) == 1"):
                 beta.depend(self.source, cell, self.source.ref((links.LAST, _abdicate, (end, ruled))))
-        elif not cell.is_fit:
-            self.source.line(f"element.bucket = {bucket}")
+        elif not (cell.is_fit or end.relation.lasting):
+            self.source.line(f"{cell.name}.bucket = {bucket}")
 
 
 def _comes_first(join: Join) -> bool:
@@ -207,4 +239,5 @@ def _abdicate(reign: tuple[End, list[Memory]]) -> None:
 
 
 def _arguments(frame: Frame, step: Step) -> str:
-    return ", ".join(["element", *(frame.known["element", n] for n in range(1, step.splits + 1))])
+    element = frame.cells[OWN].name
+    return ", ".join([element, *(frame.known[element, n] for n in range(1, step.splits + 1))])

@@ -6,11 +6,10 @@ successors are visited newest first; and everything downstream finishes before t
 
 from __future__ import annotations
 
-from heapq import heappush
 from typing import TYPE_CHECKING
 
 from defrule.network import links, scans
-from defrule.network.frame import Cell, Frame, entry_cell
+from defrule.network.frame import NO_LINK, Cell, Frame, Held, entry_cell
 from defrule.network.nodes import GroupInput, Join, Kind, Node, Terminal
 from defrule.network.routines import Function, Routine
 from defrule.source import Source
@@ -19,23 +18,21 @@ if TYPE_CHECKING:
     from defrule.network.network import Network
 
 MAX_FUSED = 8  # joins, one inside the other: Python nests no more than 20 loops
-NO_LINK = "None"
+MOST_LINES = 300  # of a function that takes in others
 
 
 def from_left(network: Network, node: Node) -> Function:
-    """The function that takes a match's cells and link into `node`."""
-    names = [f"cell{level}" for level in range(len(node.chain))]
-    frame = Frame(network, Source(*names, "link"))
-    frame.name_cells(node.chain, names)
-    _count_calls(frame.source, network.routines.get(from_left, node))
-    receive(frame, node, "link")
+    """The function that takes a match into `node`."""
+    frame = Frame(network, Source("match"))
+    network.routines.count_calls(frame.source)
+    receive(frame, node, frame.hold("match", node))
     return frame.source.function()
 
 
 def from_right(network: Network, join: Join) -> Function:
     assert join.end
     frame = Frame(network, Source("entry"))
-    _count_calls(frame.source, network.routines.get(from_right, join))
+    network.routines.count_calls(frame.source)
     _meet_waiting(frame, join, entry_cell("entry", join.end))
     return frame.source.function()
 
@@ -43,32 +40,24 @@ def from_right(network: Network, join: Join) -> Function:
 def release(network: Network, join: Join) -> Function:
     """The function for a gate whose blocker has gone."""
     frame = Frame(network, source := Source("gate"))
-    source.line(f"{', '.join(['passage', '_', *frame.name_cells(join.chain), 'link'])} = gate")
+    if join.removed:  # a blocker may still hold its gates
+        return source.function()
+    source.line("passage, _, match = gate")
+    link = frame.hold("match", join)
     # CLIPS withdraws what an `exists` passed even from a match that is about to go.
     withdraws = join.kind is Kind.EXISTS and network.is_linked(join)
-    with frame.when("link or link is None" if withdraws else frame.is_live(join, "link")) as inner:
+    with frame.when(f"{link} or {link} is None" if withdraws else frame.is_live(join, link)) as inner:
         source.line(f"if {is_blocked(inner, join, inner.key(join.key), 'gate')}: return")
         if join.kind is Kind.NOT:
-            _open(inner, join, "gate", "link")
+            _open(inner, join, "gate", link)
         else:
             _close(inner, join, "gate", "passage")
     return source.function()
 
 
-def _count_calls(source: Source, routine: Routine) -> None:
-    if not routine.is_hot:
-        name = source.ref(routine)
-        source.line(f"{name}.coolness -= 1")
-        source.line(f"if not {name}.coolness: {name}.rewrite_callers()")
-
-
 def _fuses(frame: Frame, routine: Routine) -> bool:
     frame.network.routines.note_call(routine)
-    return routine.is_hot and frame.fused < MAX_FUSED
-
-
-def _call(frame: Frame, routine: Routine, arguments: list[str]) -> str:
-    return f"{frame.source.ref(routine)}.call({', '.join(arguments)})"
+    return routine.is_hot and frame.fused < MAX_FUSED and frame.source.line_number < MOST_LINES
 
 
 def offer(frame: Frame, join: Join, entry: Cell) -> None:
@@ -80,13 +69,13 @@ def offer(frame: Frame, join: Join, entry: Cell) -> None:
         with frame.when(frame.source.ref(join.memory)) as inner:
             _meet_waiting(inner, join, entry)
     else:
-        frame.source.line(f"if {frame.source.ref(join.memory)}: {_call(frame, routine, [entry.name])}")
+        frame.source.line(f"if {frame.source.ref(join.memory)}: {frame.source.ref(routine)}.call({entry.name})")
 
 
 def _meet_waiting(outer: Frame, join: Join, entry: Cell) -> None:
     assert join.end
     frame = outer.fork()
-    frame.cells = {join.level: entry}
+    frame.cells, frame.held = {join.level: entry}, None
     frame.known = outer.known  # no block has been opened yet
     frame.fused += 1
     if join.is_gated:
@@ -102,7 +91,7 @@ def _meet_waiting(outer: Frame, join: Join, entry: Cell) -> None:
 
 def receive(frame: Frame, node: Node, link: str) -> None:
     if node.arrivals is not None:
-        cells = "".join(f"{name}, " for name in frame.names(len(node.chain)))
+        cells = frame.cells_text(len(node.chain))
         frame.source.line(f"{frame.source.ref(node.arrivals)}.append(({cells}))")
     with frame.when(frame.has(scans.left_needs(node))) as inner:
         if isinstance(node, Terminal):
@@ -114,26 +103,25 @@ def receive(frame: Frame, node: Node, link: str) -> None:
 
 
 def _enter_join(outer: Frame, join: Join, link: str) -> None:
-    source = outer.source
-    key, token = outer.key(join.key), source.local()
-    cells = "".join(f"{name}, " for name in outer.names(join.level))
+    source, key = outer.source, outer.key(join.key)
     frame = outer.fork()
     frame.fused += 1
+    if not frame.network.thrift.borrows(join):
+        match = frame.match(join.level, link)
+        frame.held = Held(match := frame.keep(match), join.level, link)
+        item = frame.keep(f"[None, {source.ref(join)}, {match}]") if join.is_gated else match
+        frame.store(join.memory, key, item)
     if join.is_gated:
-        source.line(f"{token} = [None, {source.ref(join)}, {cells}{link}]")
-        frame.store(join.memory, key, token)
-        blocked = is_blocked(frame, join, key, token)
+        blocked = is_blocked(frame, join, key, item)
         with frame.when(blocked if join.kind is Kind.EXISTS else f"not {blocked}") as inner:
-            _open(inner, join, token, link)
+            _open(inner, join, item, link)
     else:
-        if not frame.network.thrift.borrows(join):
-            frame.store(join.memory, key, f"({cells}{link})")
         with scans.entries(frame, join, key) as (inner, entry):
             _pass_on(inner, join, link, entry)
 
 
 def _pass_on(frame: Frame, join: Join, parent_link: str, entry: Cell | None) -> None:
-    source, network, cells = frame.source, frame.network, frame.names(join.level + 1)
+    source, network = frame.source, frame.network
     for node in reversed(join.successors):
         link = NO_LINK
         if network.is_linked(node):
@@ -149,11 +137,11 @@ def _pass_on(frame: Frame, join: Join, parent_link: str, entry: Cell | None) -> 
         routine = network.routines.get(from_left, node)
         if (postponer := network.postponer(node)) and postponer.is_wanted:
             network.routines.note_call(routine)
-            source.line(f"{source.ref(postponer)}.enter({', '.join(cells)})")
+            source.line(f"{source.ref(postponer)}.enter({frame.match(join.level + 1, link)})")
         elif _fuses(frame, routine):
             receive(frame, node, link)
         else:
-            source.line(_call(frame, routine, [*cells, link]))
+            source.line(f"{source.ref(routine)}.call({frame.match(join.level + 1, link)})")
 
 
 def _ranked(source: Source, join: Join, entry: Cell, action: Function, item: str) -> str:
@@ -223,7 +211,7 @@ def _enter_group(frame: Frame, group: GroupInput, link: str) -> None:
     key = frame.key(group.join.key)
     source.line(f"{blocker} = {source.ref(links.InnerMatch)}()")
     source.line(f"{link}.append({blocker})")
-    frame.store(group.memory, key, f"({', '.join(frame.names(len(group.chain)))}, {blocker})")
+    frame.store(group.memory, key, frame.match(len(group.chain), blocker))
     outer = frame.fork()
     outer.cells = {}
     outer.fused += 1
@@ -232,7 +220,7 @@ def _enter_group(frame: Frame, group: GroupInput, link: str) -> None:
 
 def _activate(frame: Frame, terminal: Terminal, link: str) -> None:
     source, network, level = frame.source, frame.network, terminal.level
-    match = f"({', '.join([source.ref(terminal), *frame.names(len(terminal.chain)), link])})"
+    match = f"({source.ref(terminal)}, {frame.cells_text(len(terminal.chain))}{link})"
     if network.journal:
         source.line(f"{source.ref(network.journal.matches)}.append(made := {match})")
         match = "made"
@@ -241,4 +229,4 @@ def _activate(frame: Frame, terminal: Terminal, link: str) -> None:
         return
     name = source.ref(level)
     source.line(f"{source.ref(level.matches)}.append({match})")
-    source.line(f"if {name}.asleep: {name}.asleep = False; {source.ref(heappush)}({name}.heap, {name}.entry)")
+    source.line(f"if {name}.asleep: {name}.wake()")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from defrule.network.frame import Frame
+from defrule.network.frame import FEW_CELLS, Frame
 from defrule.network.nodes import STALE, Terminal
 from defrule.source import Source
 from defrule.strategies import STRATEGIES
@@ -15,15 +15,23 @@ if TYPE_CHECKING:
 
 
 def _unpacked(network: Network, terminal: Terminal, *parameters: str) -> tuple[Frame, str]:
-    frame = Frame(network, Source("match", *parameters))
-    frame.source.line(f"_, {', '.join(frame.name_cells(terminal.chain))}, _ = match")
-    return frame, " and ".join(frame.liveness(len(terminal.chain), "alive"))
+    frame, size = Frame(network, Source("match", *parameters)), len(terminal.chain)
+    if size > FEW_CELLS:
+        frame.hold("match", terminal)
+    else:
+        names = [frame.source.local() for _ in range(size)]
+        frame.source.line(f"_, {', '.join(names)}, _ = match")
+        frame.name_cells(terminal.chain, names)
+    return frame, " and ".join(frame.liveness(size, "alive"))
 
 
 def fire(network: Network, terminal: Terminal) -> Callable[..., Any]:
     frame, live = _unpacked(network, terminal)
     source, action = frame.source, terminal.rule.action
-    source.line(f"if not ({live}): return {source.ref(STALE)}")
+    if live:
+        source.line(f"if not ({live}): return {STALE}")
+    if not network.journal:
+        network.routines.count_calls(source)
     if network.journal:
         network.journal.emit_firing(source, "match")
     action.emit(source, network.engine, frame.arguments(map(terminal.scope.get, action.variables)))
@@ -32,7 +40,7 @@ def fire(network: Network, terminal: Terminal) -> Callable[..., Any]:
 
 def is_live(network: Network, terminal: Terminal) -> Callable[..., Any]:
     frame, live = _unpacked(network, terminal)
-    frame.source.line(f"return {live}")
+    frame.source.line(f"return {live or True}")
     return frame.source.function()
 
 

@@ -49,10 +49,6 @@ class Layout:
         self._added = Addition()
         self._late = False
 
-    @property
-    def size(self) -> int:
-        return len(self._joins)
-
     def joins(self) -> list[Join]:
         return list(self._joins.values())
 

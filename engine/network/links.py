@@ -63,14 +63,14 @@ def equip(joins: Iterable[Join]) -> None:
     for join in (join for join in joins if join.parent):
         for bucket in join.memory.values():
             for position, item in enumerate(bucket):
-                cells = tuple(item[2 * join.is_gated : -1])
-                if item[-1] is not None or not are_live(cells):
+                link, *cells = item[2] if join.is_gated else item
+                if link is not None or not are_live(cells):
                     continue
                 link = adopt(*cells)
                 if not join.is_gated:
-                    bucket[position] = (*cells, link)
+                    bucket[position] = (link, *cells)
                     continue
-                item[-1] = link
+                item[2] = (link, *cells)
                 if passage := item[0]:
                     passage[0] = link
                     link.append(passage)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable
+import sys
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element, Relation
@@ -12,7 +12,7 @@ from defrule.model import Predicate, RuleDef
 from defrule.network import alpha, beta, firing, links, priming, suspension
 from defrule.network.checks import Holds, predicates
 from defrule.network.layout import Layout
-from defrule.network.nodes import End, GroupInput, Join, Node, Step, Terminal
+from defrule.network.nodes import End, GroupInput, Join, Node, Owner, Step, Terminal, element_in
 from defrule.network.routines import Routine, Routines
 from defrule.network.suspension import Postponer
 from defrule.network.thrift import Thrift
@@ -23,9 +23,10 @@ if TYPE_CHECKING:
 
 
 class Network:
-    def __init__(self, engine: Any, agenda: Agenda, relation: Callable[[Hashable], Relation]) -> None:
+    def __init__(self, engine: Any, agenda: Agenda, relation: Callable[[Hashable], Relation], disturb: Callable[[], None]) -> None:
         self.engine = engine
         self.agenda = agenda
+        self.disturb = disturb  # for when the run must look around before it goes on
         self.layout = Layout(relation)
         self.terminals: dict[RuleDef, list[Terminal]] = {}
         self.routines = Routines(self)
@@ -43,7 +44,7 @@ class Network:
         self._postponers: dict[Node, Postponer | None] = {}
 
     def add_relation(self, relation: Relation) -> None:
-        relation.enter = self.routines.get(_enter, relation)
+        relation.enter = self.routines.get(alpha.enter, relation)
 
     def add_rule(self, rule: RuleDef, late: bool) -> None:
         """A rule is `late` if there are facts already."""
@@ -52,6 +53,7 @@ class Network:
         self.terminals[rule] = added.terminals
         joins = [join for terminal in added.terminals for join in terminal.above()]
         self.regenerate(joins if late else None)
+        self.expect_removals(relation for terminal in added.terminals for relation in terminal.handled)
         links.equip(join for join in joins if join.linked)
         self.thrift.note(added, late)
         for node in added.nodes:
@@ -63,9 +65,9 @@ class Network:
                 node.rank = links.rank(node.end, links.release) if node.end else ()
         for terminal in added.terminals:
             terminal.level = self.agenda.level(rule.module, rule.salience)
-            terminal.fire = Routine(partial(firing.fire, self, terminal))
-            terminal.is_live = Routine(partial(firing.is_live, self, terminal))
-            terminal.bindings = Routine(partial(firing.bindings, self, terminal))
+            terminal.fire = self.routines.get(firing.fire, terminal)
+            terminal.is_live = self.routines.get(firing.is_live, terminal)
+            terminal.bindings = self.routines.get(firing.bindings, terminal)
             terminal.key = self.routines.get(firing.current_key, terminal)
             if rule.auto_focus or terminal.logical or not all(map(self.is_pure, _tests(terminal))):
                 self.eager_rules.add(rule)
@@ -84,6 +86,13 @@ class Network:
             self.layout.remove(terminal)
         self.late_nodes = [node for node in self.late_nodes if not node.removed]
         self.routines.discard_removed()
+
+    def expect_removals(self, relations: Iterable[Relation]) -> None:
+        if lasting := [relation for relation in relations if relation.lasting]:
+            self.regenerate()
+            for relation in lasting:
+                relation.lasting = False
+            self.routines.forget_all()
 
     def watch(self) -> None:
         """From now on every match has a link, and every activation is announced."""
@@ -131,19 +140,20 @@ class Network:
             if postponer:
                 postponer.resolve()
 
-    def test_failed(
-        self, error: Exception, site: tuple[Node | Step, list[Holds]], facts: tuple[Element, ...], values: Any
-    ) -> bool:
+    def test_failed(self, node: Node | Step, tests: list[Holds], cells: list[Any], *values: Any) -> bool:
         """Note the first test to raise. Matching goes on without it, so that the memories stay whole."""
-        if self.failure is None:
-            node, tests = site
-            for test, arguments in zip(tests, values, strict=True):
-                error = test.predicate.explain(self.engine, error, arguments)
+        error = sys.exception()
+        if self.failure is None and isinstance(error, Exception):
+            for test in tests:
+                error = test.predicate.explain(self.engine, error, values[: len(test.places)])
+                values = values[len(test.places) :]
             self.look_at = -1
+            self.disturb()
+            facts = list(filter(None, map(element_in, cells)))
             self.failure = blamed(error, _rule_below(node), tests[0].predicate.position, facts)
         return False
 
-    def memories(self) -> list[Join | End | GroupInput]:
+    def memories(self) -> list[Owner]:
         joins = self.layout.joins()
         return [*self.layout.ends(), *joins, *(join.group for join in joins if join.group)]
 
@@ -161,11 +171,6 @@ class Network:
     def start(self) -> None:
         self.started = True
         priming.start(self, self.layout.first_joins)
-
-
-def _enter(network: Network, relation: Relation) -> Callable[..., Any]:
-    tree = network.layout.trees.get(relation)
-    return alpha.walk(network, tree, relation) if tree else lambda element: None
 
 
 def _rule_below(node: Node | Step) -> RuleDef:

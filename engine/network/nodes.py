@@ -1,6 +1,6 @@
 """The network's nodes. They hold structure and memories; what they do is generated from them.
 
-A partial match is a flat tuple with one cell per join, then its link (see `links`) or None. A cell is an
+A partial match is a flat tuple: its link (see `links`) or None, then one cell per join. A cell is an
 `Element`, a `Fit`, or for any other join a *passage*: a list that is emptied when the match stops holding.
 No match is removed from a memory when it dies: it is live while all its cells are, and the dead are dropped
 when next met, or by a sweep.
@@ -8,7 +8,7 @@ when next met, or by a sweep.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,7 @@ from defrule.network.routines import Routine
 if TYPE_CHECKING:
     from defrule.agenda import Level
 
-STALE = "stale"
+STALE = True
 TRIALS = 20
 
 Memory = dict[Hashable, list[Any]]  # by join key, oldest first
@@ -43,7 +43,7 @@ def element_in(cell: Any) -> Element | None:
     return cell if type(cell) is Element else cell.element if type(cell) is Fit else None
 
 
-def are_live(cells: tuple[Any, ...]) -> bool:
+def are_live(cells: Iterable[Any]) -> bool:
     return all(element.alive if (element := element_in(cell)) else cell for cell in cells)
 
 
@@ -129,7 +129,7 @@ class Node:
 
 class Join(Node):
     """Its left memory holds matches. Unless the join is positive, each sits in a *gate*: the list
-    `[passage or None, the join, cells..., link]`."""
+    `[passage or None, the join, the match]`."""
 
     def __init__(self, parent: Join | None, kind: Kind, identity: Hashable) -> None:
         super().__init__(parent, identity)
@@ -160,12 +160,18 @@ class Join(Node):
 
 
 class GroupInput(Node):
-    """The right input of a `not` or `exists` over several patterns: remembers the inner matches."""
+    """The right input of a `not` or `exists` over several patterns: remembers the inner matches.
+
+    Each has an `InnerMatch` in the place of its link.
+    """
 
     def __init__(self, parent: Join, join: Join) -> None:
         super().__init__(parent, object())
         self.join = join
         self.memory: Memory = {}
+
+
+Owner = Join | End | GroupInput  # of a memory
 
 
 class Terminal(Node):
@@ -176,7 +182,6 @@ class Terminal(Node):
     bindings: Routine
     key: Routine  # under the agenda's strategy
     level: Level
-    latest: tuple[Any, ...]  # the match that fired last
 
     def __init__(self, parent: Join, rule: RuleDef, scope: Scope, specificity: int, logical: int) -> None:
         super().__init__(parent, object())
@@ -184,8 +189,9 @@ class Terminal(Node):
         self.scope = scope
         self.specificity = specificity
         self.logical = logical  # how many leading cells support what the rule asserts
-        self.direct = False  # its changes gain nothing by waiting for the action's end
-        self.trials = TRIALS  # firings left in which to find that out
+        self.handled = {place.relation for place in scope.values() if place.field is None}  # by address
+        self.direct = not self.handled  # its changes gain nothing by waiting for the action's end
+        self.trials = TRIALS if self.handled else 0  # firings left in which to find that out
 
     def judge(self, changes: list[Element]) -> None:
         """Waiting pays where a firing retracts a fact after it has asserted another."""

@@ -23,7 +23,7 @@ def start(network: Network, first_joins: Iterable[Node]) -> None:
     for kind in (Kind.EXISTS, Kind.TEST, Kind.NOT):
         for join in reversed(joins):
             if join.kind is kind:
-                network.routines.get(beta.from_left, join).call(None)
+                network.routines.get(beta.from_left, join).call((None,))
 
 
 def stop(network: Network) -> None:
@@ -32,7 +32,7 @@ def stop(network: Network) -> None:
     for kind in (Kind.TEST, Kind.NOT):
         for join in reversed(joins):
             for gate in join.memory.pop(None, ()) if join.kind is kind else ():
-                passage, gate[0], gate[-1] = gate[0], None, []  # an empty link: nothing will release it
+                passage, gate[0], gate[2] = gate[0], None, ([],)  # an empty link: nothing will release it
                 if passage:
                     if network.journal:
                         network.journal.changes.append(passage)
@@ -62,7 +62,7 @@ def prime(network: Network, added: Addition) -> None:
 def feed(network: Network, node: Node, cells: Cells) -> None:
     """Send into `node` a match that was made earlier."""
     link = links.adopt(*cells) if network.is_linked(node) else None
-    network.routines.get(beta.from_left, node).call(*cells, link)
+    network.routines.get(beta.from_left, node).call((link, *cells))
 
 
 def _replay(network: Network, parent: Join, new: set[Node]) -> list[Cells]:
@@ -108,17 +108,17 @@ def _outputs(network: Network, join: Join) -> Callable[[], Iterator[Cells]]:
         ):
             source.line("yield (entry,)")
         return source.function()
-    cells = "".join(f"{name}, " for name in frame.name_cells(join.chain))
+    frame.hold("match", join)
     live = frame.liveness(join.level, "alive")
     with (
         source.block(f"for key, bucket in {source.ref(join.memory)}.items()"),
-        source.block(f"for {'passage, _, ' if join.is_gated else ''}{cells}_ in bucket"),
+        source.block(f"for {'passage, _, ' if join.is_gated else ''}match in bucket"),
         frame.when(" and ".join([*live, "passage"] if join.is_gated else live)) as inner,
     ):
         if join.is_gated:
             with inner.when(inner.passes(join.gate_checks, join)):
-                source.line(f"yield ({cells}passage,)")
+                source.line("yield (*match[1:], passage)")
         else:
             with scans.entries(inner, join, "key") as (_, entry):
-                source.line(f"yield ({cells}{entry.name},)")
+                source.line(f"yield (*match[1:], {entry.name})")
     return source.function()

@@ -1,37 +1,36 @@
 """The network's generated functions. Each is written when it is first called, and again when it gets hot.
 
-At first every join is a function of its own: those are quick to compile, and many share their code. Once one
-has been called often enough to repay compiling it again, its callers are rewritten with it inside them.
+At first every join, walk and change is a function of its own: those are quick to compile, and many share their
+code. Once one has been called often enough to repay compiling it again, it is written inside its callers.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import partial
+from itertools import chain, repeat
+from operator import length_hint
 from typing import TYPE_CHECKING, Any
+
+from defrule.source import Source
 
 if TYPE_CHECKING:
     from defrule.network.network import Network
 
 Function = Callable[..., Any]
-CALLS_TO_GET_HOT = 40  # per join, since callers take longer to rewrite where there are more
-MOST_JOINS = 300
+CALLS_TO_GET_HOT = 4000
 
 
 class Routine:
-    __slots__ = ("call", "callers", "coolness", "generate")
+    __slots__ = ("call", "callers", "generate", "is_hot", "size")
 
     call: Function
 
-    def __init__(self, generate: Callable[[], Function], coolness: int = 0) -> None:
+    def __init__(self, generate: Callable[[], Function]) -> None:
         self.generate = generate
-        self.coolness = coolness  # counted down by the function itself, if it could be inlined
+        self.is_hot = not CALLS_TO_GET_HOT
+        self.size = 0  # bytes of code, when it was last written
         self.callers: set[Routine] = set()
         self.forget()
-
-    @property
-    def is_hot(self) -> bool:
-        return self.coolness <= 0
 
     def forget(self) -> None:
         self.call = self._first_call
@@ -51,23 +50,44 @@ class Routines:
         self._known: dict[Hashable, dict[Hashable, Routine]] = {}  # by subject, then writer and details
         self._written: set[Routine] = set()
         self._writing: Routine | None = None
+        self._changes = 0  # how often something has been forgotten
+        self._calls_left: dict[Routine, repeat[None]] = {}
 
     def get(self, writer: Callable[..., Function], subject: Hashable, *details: Hashable) -> Routine:
         """The routine that `writer(network, subject, *details)` makes."""
         known = self._known.setdefault(subject, {})
         if (key := (writer, *details)) not in known:
-            coolness = CALLS_TO_GET_HOT * min(self._network.layout.size, MOST_JOINS)
-            known[key] = Routine(partial(self._write, subject, key), coolness)
+            routine = known[key] = Routine(lambda: self._write(routine, subject, key))
         return known[key]
 
-    def _write(self, subject: Hashable, key: tuple[Any, ...]) -> Function:
-        outer, self._writing = self._writing, self._known[subject][key]
-        self._written.add(self._writing)
+    def _write(self, routine: Routine, subject: Hashable, key: tuple[Any, ...]) -> Function:
+        outer, self._writing, changes = self._writing, routine, self._changes
         try:
             function: Function = key[0](self._network, subject, *key[1:])
         finally:
             self._writing = outer
+        if routine.is_hot and changes != self._changes:  # a memory was filled, and it may hold that walk
+            return self._write(routine, subject, key)
+        self._written.add(routine)
+        routine.size = len(function.__code__.co_code)
         return function
+
+    def count_calls(self, source: Source) -> None:
+        """Have the routine that is being written find out when it gets hot. Iterators count fastest."""
+        assert self._writing
+        source.is_hot = self._writing.is_hot
+        if not source.is_hot:
+            left = self._calls_left.setdefault(self._writing, repeat(None, CALLS_TO_GET_HOT - 1))
+            source.line(f"next({source.ref(chain(left, map(Routines._heat, repeat(self))))})")
+
+    def _heat(self) -> None:
+        """Those that are halfway there go along, so that their callers are written just once more."""
+        for routine, left in list(self._calls_left.items()):
+            if length_hint(left) <= CALLS_TO_GET_HOT // 2:
+                del self._calls_left[routine]
+                routine.is_hot = True
+                routine.forget()
+                routine.rewrite_callers()
 
     def note_call(self, routine: Routine) -> None:
         """The routine that is being written calls this one, or has it inside."""
@@ -75,16 +95,19 @@ class Routines:
             routine.callers.add(self._writing)
 
     def forget(self, subject: Hashable) -> None:
+        self._changes += 1
+        self._network.disturb()  # a hot action must not go on with the code inside it
         for routine in self._known.get(subject, {}).values():
             routine.forget()
             routine.rewrite_callers()
 
     def forget_all(self) -> None:
+        self._network.disturb()
         while self._written:
             self._written.pop().forget()
 
     def discard_removed(self) -> None:
-        """Let go of the nodes that are no longer in the network. A blocker may still hold their gates."""
+        """Let go of the nodes that are no longer in the network."""
         for subject in [subject for subject in self._known if getattr(subject, "removed", False)]:
             for routine in self._known.pop(subject).values():
-                routine.call = lambda *arguments: None
+                self._calls_left.pop(routine, None)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from defrule.network.checks import Place, places
-from defrule.network.frame import Cell, Frame, entry_cell
-from defrule.network.nodes import End, GroupInput, Join, Kind, Needs, Node
+from defrule.network.checks import places
+from defrule.network.frame import NO_LINK, Cell, Frame, entry_cell
+from defrule.network.nodes import GroupInput, Join, Kind, Needs, Node, Owner
 from defrule.network.sweep import tidy
 
 TOLERATED = 5  # dead items in a bucket: stepping over a few costs less than dropping them
@@ -29,9 +29,12 @@ def _right_needs(join: Join) -> list[Needs]:
     ]
 
 
-def _hoistable(join: Join) -> list[Place]:
-    """The places that a loop's checks read, where it is safe to read them ahead of the loop."""
-    return [] if any(_right_needs(join)) else list(places(join.checks))
+def _hoist(frame: Frame, join: Join, from_left: bool) -> None:
+    """Read ahead of a loop what its checks need of the side that stays the same, where that is safe."""
+    if join.checks and not any(_right_needs(join)):
+        for place in places(join.checks):
+            if (place.level < join.level) == from_left:
+                frame.read(place)
 
 
 @contextmanager
@@ -44,58 +47,68 @@ def matching(frame: Frame, join: Join) -> Iterator[Frame]:
         yield matched
 
 
-@contextmanager
-def _bucket(
-    frame: Frame, owner: Join | End | GroupInput, key: str, partly: bool
-) -> Iterator[tuple[str, str]]:
-    """Yields the bucket and its count of the dead. A loop that sees it `partly` must earn a whole pass."""
-    source = frame.source
-    bucket, dead = source.local(), source.local()
-    source.line(f"{bucket} = {source.ref(owner.memory)}.get({key})")
-    with source.block(f"if {bucket}"):
-        source.line(f"{dead} = 0")
-        yield bucket, dead
-        earned = f" and {dead} * {dead} * 8 > len({bucket})" * partly
-        routine = frame.network.routines.get(tidy, owner)
-        source.line(f"if {dead} > {TOLERATED}{earned}: {source.ref(routine)}.call({key}, {bucket})")
+def _tidy_up(frame: Frame, owner: Owner, key: str, bucket: str, dead: str, partly: bool) -> None:
+    """A loop that sees a bucket only `partly` must earn a whole pass."""
+    earned = f" and {dead} * {dead} * 8 > len({bucket})" * partly
+    routine = frame.source.ref(frame.network.routines.get(tidy, owner))
+    frame.source.line(f"if {dead} > {TOLERATED}{earned}: {routine}.call({key}, {bucket})")
 
 
 @contextmanager
 def waiting(frame: Frame, join: Join, key: str) -> Iterator[tuple[Frame, str, str]]:
     """Loop over a left memory, newest first, skipping gates that have a blocker. Yields gate and link."""
     source = frame.source
-    gate, link, inner = source.local(), source.local(), frame.fork()
-    lender = join.end if frame.network.thrift.borrows(join) else None
-    with _bucket(frame, lender or join, key, partly=False) as (bucket, dead):
-        inner.arguments(place for place in _hoistable(join) if place.level == join.level)
-        cells = ", ".join(inner.name_cells(join.chain) + [link] * (lender is None))
-        with source.block(f"for {gate if join.is_gated else cells} in {bucket}.__reversed__()"):
+    owner = join.end if join.end and frame.network.thrift.borrows(join) else join
+    bucket = frame.bucket(owner.memory, key)
+    with frame.within(f"if {bucket}") as inner:
+        _hoist(inner, join, from_left=False)
+        entry = inner.cells.get(join.level)
+        item, dead = source.local(), source.local()
+        match = source.local() if join.is_gated else item
+        if owner is join:
+            link = inner.hold(match, join)
+        else:
+            link, inner.held = NO_LINK, None
+            inner.name_cells(join.chain, [item])
+        if entry:
+            inner.cells[join.level] = entry
+        if live := inner.is_live(join, link):
+            source.line(f"{dead} = 0")
+        with source.block(f"for {item} in {bucket}.__reversed__()"):
             if join.is_gated:
-                source.line(f"if {gate}[0] is {'' if join.kind is Kind.NOT else 'not '}None: continue")
-                source.line(f"_, _, {cells} = {gate}")
-            with source.block(f"if {inner.is_live(join, link)}"):
-                yield inner, gate, link
-            source.line(f"else: {dead} += 1")
+                source.line(f"if {item}[0] is {'' if join.kind is Kind.NOT else 'not '}None: continue")
+                source.line(f"{match} = {item}[2]")
+            with inner.when(live) as alive:
+                yield alive, item, link
+            if live:
+                source.line(f"else: {dead} += 1")
+        if live:
+            _tidy_up(frame, owner, key, bucket, dead, partly=False)
 
 
 @contextmanager
 def entries(frame: Frame, join: Join, key: str) -> Iterator[tuple[Frame, Cell]]:
     """Loop over what matches in a right memory, oldest first: facts, or a group's inner matches."""
-    source, owner, inner = frame.source, join.end or join.group, frame.fork()
+    source, owner = frame.source, join.end or join.group
     assert owner
     if join.end:
         frame.network.thrift.need(join.end)
-    with _bucket(frame, owner, key, partly=join.is_gated) as (bucket, dead):
+    bucket = frame.bucket(owner.memory, key)
+    with frame.within(f"if {bucket}") as inner:
+        item, dead = source.local(), source.local()
         if isinstance(owner, GroupInput):
-            entry = Cell(source.local())
-            target = ", ".join([*inner.name_cells(owner.chain), entry.name])
+            entry = Cell(inner.hold(item, owner))
             live = inner.is_live(owner, entry.name)
         else:
-            inner.arguments(place for place in _hoistable(join) if place.level < join.level)
-            entry = inner.cells[join.level] = entry_cell(source.local(), owner)
-            target = entry.name
-            live = f"{entry.element}.{'present' if join.is_gated else frame.flag(join)}"
-        with source.block(f"for {target} in {bucket}"):
-            with source.block(f"if {live}"), matching(inner, join) as matched:
+            _hoist(inner, join, from_left=True)
+            entry = inner.cells[join.level] = entry_cell(item, owner)
+            live = "" if entry.lasting else f"{entry.element}.{'present' if join.is_gated else frame.flag(join)}"
+        if live:
+            source.line(f"{dead} = 0")
+        with source.block(f"for {item} in {bucket}"):
+            with inner.when(live) as alive, matching(alive, join) as matched:
                 yield matched, entry
-            source.line(f"else: {dead} += 1")
+            if live:
+                source.line(f"else: {dead} += 1")
+        if live:
+            _tidy_up(frame, owner, key, bucket, dead, partly=join.is_gated)

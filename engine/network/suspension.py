@@ -46,11 +46,11 @@ class Postponer:
     def is_wanted(self) -> bool:
         return self.probes > 0 or self.patience > 0
 
-    def enter(self, *cells: Any) -> None:
+    def enter(self, match: Match) -> None:
         if self.waiting:
             self.resolve()
         if self.patience > 0 and not self.network.resolving:
-            self.waiting = Suspension(self, cells)
+            self.waiting = Suspension(self, match[1:])
             self.level.push((self.waiting,))
             for end, is_gated in self.ends:
                 end.relation.searches[self] = None
@@ -58,7 +58,7 @@ class Postponer:
                     end.relation.blocked_searches[self] = None
             return
         before = len(self.level.matches)
-        self.run.call(*cells, None)
+        self.run.call(match)
         if self.probes > 0:
             self.probes -= 1
             if len(self.level.matches) - before >= LARGE:
@@ -81,7 +81,7 @@ class Postponer:
         network, matches = self.network, self.level.matches
         waiting.take_back(matches)
         start, resolving, network.resolving = len(matches), network.resolving, True
-        self.run.call(*waiting.cells, None)
+        self.run.call((None, *waiting.cells))
         network.resolving = resolving
         waiting.results = matches[start:]
         del matches[start:]
@@ -143,14 +143,14 @@ class Suspension:
                 return
 
 
-def _unfold(match: Match) -> str:
+def _unfold(match: Match) -> bool:
     """Put a suspension's next activation on top of the agenda."""
     suspension: Suspension = match[0]
     matches = suspension.postponer.level.matches
     if suspension.results is not None:
         matches += suspension.results
     elif are_live(suspension.cells):
-        suspension.search = suspension.search or suspension.postponer.search.call(*suspension.cells)
+        suspension.search = suspension.search or suspension.postponer.search.call((None, *suspension.cells))
         if found := next(suspension.search, None):
             suspension.yielded.append(found)
             matches += (match, found)
@@ -162,9 +162,8 @@ def _identity(match: Match) -> tuple[Any, ...]:
 
 
 def _search(network: Network, join: Join) -> Callable[..., Iterator[Match]]:
-    names = [f"cell{level}" for level in range(join.level)]
-    frame = Frame(network, Source(*names))
-    frame.name_cells(join.chain, names)
+    frame = Frame(network, Source("match"))
+    frame.hold("match", join)
     _write_search(frame, join)
     return frame.source.function()
 
@@ -173,7 +172,7 @@ def _write_search(outer: Frame, node: Node) -> None:
     source = outer.source
     with outer.when(outer.has(scans.left_needs(node))) as frame:
         if not isinstance(node, Join):
-            source.line(f"yield ({', '.join([source.ref(node), *frame.names(len(node.chain))])}, None)")
+            source.line(f"yield ({source.ref(node)}, {frame.cells_text(len(node.chain))}None)")
             return
         assert node.end
         key = frame.key(node.key)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from defrule.elements import Element
 from defrule.network import links
 from defrule.network.frame import Frame, entry_cell
-from defrule.network.nodes import End, GroupInput, Join, are_live
+from defrule.network.nodes import End, GroupInput, Join, Owner, are_live
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -65,14 +65,14 @@ class Sweeper:
                 element.dependents = list(filter(self._is_live, element.dependents))
         return size
 
-    def _prune_links(self, owner: Join | End | GroupInput) -> None:
+    def _prune_links(self, owner: Owner) -> None:
         if isinstance(owner, End) or not self.network.is_linked(owner):
             return
         for item in (item for bucket in owner.memory.values() for item in bucket):
             if isinstance(owner, GroupInput):
-                item[-1].gates = list(filter(self._is_live, item[-1].gates))
+                item[0].gates = list(filter(self._is_live, item[0].gates))
                 continue
-            for link in (item[-1], item[0]) if owner.is_gated else (item[-1],):
+            for link in (item[2][0], item[0]) if owner.is_gated else (item[0],):
                 if link and len(link) > 1:
                     link[1:] = filter(None, link[1:])
 
@@ -84,13 +84,12 @@ class Sweeper:
         return self.network.routines.get(_is_live_item, dependent[1]).call(dependent)
 
 
-def _live_item(network: Network, source: Source, owner: Join | End | GroupInput) -> str:
+def _live_item(network: Network, source: Source, owner: Owner) -> str:
     if isinstance(owner, End):
         return f"{entry_cell('item', owner).element}.present"
     frame = Frame(network, source)
-    first = 2 if isinstance(owner, Join) and owner.is_gated else 0
-    frame.name_cells(owner.chain, [f"item[{first + level}]" for level in range(len(owner.chain))])
-    return frame.is_live(owner, "item[-1]")
+    link = frame.hold("item[2]" if isinstance(owner, Join) and owner.is_gated else "item", owner)
+    return frame.is_live(owner, link) or "True"
 
 
 def _is_live_item(network: Network, join: Join) -> Callable[..., Any]:
@@ -99,14 +98,14 @@ def _is_live_item(network: Network, join: Join) -> Callable[..., Any]:
     return source.function()
 
 
-def tidy(network: Network, owner: Join | End | GroupInput) -> Callable[..., Any]:
+def tidy(network: Network, owner: Owner) -> Callable[..., Any]:
     """The function that files a bucket again without its dead. A search may be walking the old list."""
     source = Source("key", "bucket")
     _write_tidying(network, source, owner)
     return source.function()
 
 
-def _swept(network: Network, owner: Join | End | GroupInput) -> Callable[..., Any]:
+def _swept(network: Network, owner: Owner) -> Callable[..., Any]:
     source = Source()
     with source.block(f"for key, bucket in list({source.ref(owner.memory)}.items())"):
         with source.block("for item in bucket"):
@@ -117,7 +116,7 @@ def _swept(network: Network, owner: Join | End | GroupInput) -> Callable[..., An
     return source.function()
 
 
-def _write_tidying(network: Network, source: Source, owner: Join | End | GroupInput) -> None:
+def _write_tidying(network: Network, source: Source, owner: Owner) -> None:
     source.line("kept = []")
     with source.block("for item in bucket"):
         source.line(f"if {_live_item(network, source, owner)}: kept.append(item)")

@@ -94,7 +94,7 @@ class Thrift:
         for join in borrowers:
             assert join.end
             for key, bucket in join.end.memory.items():
-                join.memory[key] = [(element, None) for element in bucket]
+                join.memory[key] = [(None, element) for element in bucket]
             del self._borrows[join]
         return borrowers
 

@@ -107,7 +107,9 @@ class Expressions(Writer):
         """A tuple of the nodes' values, with multifields spliced in."""
         if self.native and (constants := self.constants(nodes)) is not None:
             return self.ref(create(*constants))
-        values = [self.value(node) for node in nodes]
+        return self.spliced([self.value(node) for node in nodes])
+
+    def spliced(self, values: Sequence[Value]) -> str:
         unsure = [i for i, each in enumerate(values) if each.types & NOT_FIELD and each.types != MULTIFIELD]
         spliced = [each.types == MULTIFIELD for each in values]
         if spliced == [True]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
+from defrule.changes import ChangeWriter
 from defrule.clips import fact_operations as operations
 from defrule.clips.compiler.expressions import Expressions
 from defrule.clips.compiler.writer import Value
@@ -9,6 +12,8 @@ from defrule.clips.constructs import SlotDef, Template
 from defrule.clips.kinds import ADDRESS, FIELD, MULTIFIELD, NOT_FIELD, SYMBOL
 from defrule.clips.nodes import Assert, Call, Change, Constant, Node, SlotOf, Variable
 from defrule.values import to_python
+
+_DEEPEST = 8  # blocks around a change that is written out
 
 
 class Facts(Expressions):
@@ -41,6 +46,40 @@ class Facts(Expressions):
         if wanted:
             return self.site(node, self._operation(operations.assert_fact, relation, values))
         return self.site(node, f"{self.ref(self.engine.memory.add)}({relation}, {values})")
+
+    def writes_out(self) -> bool:
+        """Whether changes are written out here, as they are in a hot rule that is not nested too deep."""
+        return self.source.is_hot and self.native and self.loops <= 1 and self.indentation < _DEEPEST
+
+    def write_assertion(self, node: Assert) -> None:
+        """An `assert` whose value is not wanted."""
+        template = node.relation
+        if not (isinstance(template, Template) and self.writes_out()):
+            self.line(self.assertion(node, wanted=False))
+            return
+        given = {fields.slot: fields.values for fields in node.fields}
+        if template.slots is not None:
+            texts = [self._slot(template, slot, given.get(slot.name)) for slot in template.slots]
+            self._write_out(node, template, [self._stored(node, text) for text in texts])
+            return
+        nodes = given.get(None, ())
+        fields = [Value(self._stored(node, each.text), each.types) for each in map(self.value, nodes)]
+        values = self._stored(node, self.spliced(fields))
+        sure = takewhile(lambda field: not field.types & NOT_FIELD, fields)
+        known = {f"{values}[{index}]": field.text for index, field in enumerate(sure)}
+        ChangeWriter(self.source, self.engine.memory).add(self.engine.relation(template), values, known)
+
+    def _stored(self, node: Node, text: str) -> str:
+        return text if text.isidentifier() else self.stored(self.site(node, text))
+
+    def _write_out(self, node: Node, template: Template, slots: list[str], old: str | None = None) -> None:
+        writer, relation = ChangeWriter(self.source, self.engine.memory), self.engine.relation(template)
+        values = self._stored(node, self._checked(template, "(" + "".join(f"{text}, " for text in slots) + ")"))
+        known = {f"{values}[{index}]": text for index, text in enumerate(slots) if text.isidentifier()}
+        if old:
+            writer.replace(relation, old, values, known)
+        else:
+            writer.add(relation, values, known)
 
     def _python_fact(self, node: Assert) -> str:
         positional, keywords = [], []
@@ -103,12 +142,15 @@ class Facts(Expressions):
         with self.block(f"if {fact.element}.alive"):
             old = self.stored(f"{fact.element}.values")
             texts = [new.get(name, f"{old}[{index}]") for index, name in enumerate(template.slots_by_name)]
-            values = self._checked(template, "(" + "".join(f"{text}, " for text in texts) + ")")
-            if node.name == "modify":
-                call = f"{self.ref(self.engine.memory.replace)}({fact.element}, {values})"
+            if self.writes_out():
+                self._write_out(node, template, texts, fact.element if node.name == "modify" else None)
             else:
-                call = f"{self.ref(self.engine.memory.add)}({fact.element}.relation, {values})"
-            self.line(self.site(node, call))
+                values = self._checked(template, "(" + "".join(f"{text}, " for text in texts) + ")")
+                if node.name == "modify":
+                    call = f"{self.ref(self.engine.memory.replace)}({fact.element}, {values})"
+                else:
+                    call = f"{self.ref(self.engine.memory.add)}({fact.element}.relation, {values})"
+                self.line(self.site(node, call))
         with self.block("else"):
             changes = ", ".join(f"{self.ref(slot)}: [{text}]" for slot, text in new.items())
             call = self._operation(operations.change, self.ref(node.name), fact.text, f"{{{changes}}}")
@@ -121,6 +163,10 @@ class Facts(Expressions):
         general = self._operation(operations.retract, fact.text, str(index + 1))
         if fact.element is None:
             self.line(self.site(node, general))
+        elif self.writes_out():
+            with self.block(f"if {fact.element}.alive"):
+                ChangeWriter(self.source, self.engine.memory).remove(fact.element)
+            self.line(f"else: {general}")
         else:
             remove = f"{self.ref(self.engine.memory.remove)}({fact.element})"
             self.line(f"{remove} if {fact.element}.alive else {general}")

@@ -19,8 +19,6 @@ from defrule.values import FALSE, TRUE
 
 
 class Loops(Facts):
-    loops = 0  # how many of Python's loops and `try` blocks are open
-
     def widen(self, node: Node) -> None:
         """Forget what is known of the variables that `node` may bind."""
         for each in walk(node):

@@ -101,8 +101,10 @@ class Statements(Loops, Printing):
             return self.deliver(self.value(node), target)
         if type(node) is Change:
             self.write_change(node)
+        elif type(node) is Assert:
+            self.write_assertion(node)
         else:
-            self.line(self.assertion(node, wanted=False) if type(node) is Assert else self.compute(node).text)
+            self.line(self.compute(node).text)
         return VOID
 
     def operand(self, node: Node) -> Value:

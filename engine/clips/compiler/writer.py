@@ -42,6 +42,7 @@ class Writer(ABC):
         self.evaluated: dict[int, Value] = {}  # nodes, by id, that statements have already worked out
         self.sites = Sites(position)
         self.indentation = 0
+        self.loops = 0  # how many of Python's loops and `try` blocks are open
         self.write_return: Callable[[str], None] = lambda value: self.line(f"return {value}")
         self.write_break: Callable[[], None] = lambda: self.line("pass")  # outside a loop it is never reached
         self._heights: dict[int, tuple[Node, int]] = {}
