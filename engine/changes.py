@@ -10,7 +10,6 @@ from defrule.elements import Element, Relation
 from defrule.network import alpha
 from defrule.network.links import withdraw
 from defrule.network.routines import Function
-from defrule.network.suspension import resolve_searches
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -45,12 +44,13 @@ def remover(memory: WorkingMemory) -> Function:
     source.line(f"if {name}.careful or element.relation.lasting: {name}.prepare_removal(element, new_values)")
     with source.unbroken():
         source.line("element.alive = False")
+        source.line(f"if new_values is None: del {source.ref(memory.elements)}[element.index]")
         with source.block(f"if {name}.direct"):
             writer.departure("element")
-            writer.deletion("element", "new_values")
+            writer.deletion("element", keeps_place=True)
             writer.look()
         with source.block("else"):
-            writer.deletion("element", "new_values")
+            writer.deletion("element", keeps_place=True)
             source.line(f"{name}.queue_change(element)")
     return source.function()
 
@@ -94,7 +94,7 @@ class ChangeWriter:
         with self.source.block(f"if {self.name}.direct"), self.source.unbroken():
             self.source.line(f"{element}.alive = False")
             self.departure(element)
-            self.deletion(element, new_values)
+            self.deletion(element, keeps_place=new_values is not None)
         self.source.line(f"else: {self.name}.remove({element}, {new_values})")
 
     def replace(self, relation: Relation, old: str, values: str, fields: Mapping[str, str]) -> None:
@@ -124,15 +124,16 @@ class ChangeWriter:
             source.line(f"{self.name}.next_index = index + 1")
         source.line(f"{source.ref(self.memory.elements)}[index] = {element}")
 
-    def deletion(self, element: str, new_values: str | None) -> None:
+    def deletion(self, element: str, keeps_place: bool) -> None:
         source = self.source
         source.line(f"del {element}.relation.table[{element}.key]")
-        source.line(f"if {new_values} is None: del {source.ref(self.memory.elements)}[{element}.index]")
+        if not keeps_place:
+            source.line(f"del {source.ref(self.memory.elements)}[{element}.index]")
 
     def departure(self, element: str) -> None:
         source = self.source
         searches = f"{element}.relation.blocked_searches"
-        source.line(f"if {searches}: {source.ref(resolve_searches)}({searches})")
+        source.line(f"if {searches}: {source.ref(self.memory.network.resolve)}({searches})")
         source.line(f"{element}.present = False; bucket = {element}.bucket")
         with source.block("if bucket"):
             source.line(f"{element}.bucket = None")

@@ -207,43 +207,34 @@ class Runtime:
         """The usual case: within one module, with nobody listening."""
         agenda, memory, direct = self.agenda, self.memory, self._may_go_direct
         heap, stacked = agenda.heaps[agenda.focus_stack[-1]], agenda.strategy == "depth"
-        remember = self.recent.append
+        queue, remember = memory.queue, self.recent.append
         self._stop_at = int(min(limit, fired + MOST_AT_ONCE) + 0.5)
         memory.direct = direct
         while True:  # Python 3.11 speeds up a running function only in this kind of loop
-            _, matches, level = heap[0]
+            matches = heap[0][1]
             if matches and stacked:
                 match = matches.pop()
-            elif not stacked and (best := agenda.pop_ranked(level)):
+            elif not stacked and (best := agenda.pop_ranked(heap[0][2])):
                 match = best[-1]
             else:
-                heappop(heap)
-                level.asleep = True
+                heappop(heap)[2].asleep = True
                 if heap:
                     continue
                 break
             terminal = match[0]
-            fire = terminal.fire.call
-            if direct and terminal.direct:
-                try:
-                    if fire(match):
-                        continue
-                except Exception as error:
-                    raise self._blamed(error, match)  # noqa: B904
-                remember(match)
-            else:
+            if terminal.waits:
                 memory.direct = False
-                try:
-                    if fire(match):
-                        memory.direct = direct
-                        continue
-                except Exception as error:
-                    raise self._blamed(error, match)  # noqa: B904
-                remember(match)
-                if memory.queue:
-                    if terminal.trials:
-                        terminal.judge(memory.queue)
-                    memory.settle()
+            fire = terminal.fire.call
+            try:
+                if fire(match):
+                    continue
+            except Exception as error:
+                raise self._blamed(error, match)  # noqa: B904
+            remember(match)
+            if queue:
+                if terminal.trials:
+                    terminal.judge(queue)
+                memory.settle()
                 memory.direct = direct
             fired += 1
             if fired >= self._stop_at:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
@@ -39,8 +38,8 @@ def _values(source: Source, types: Mapping[str, Types], arguments: Sequence[str]
     values = {}
     for (name, kind), text in zip(types.items(), arguments, strict=True):
         # Retracting or modifying a matched fact needs only its element, so the address is often never made.
-        address = kind == ADDRESS and re.fullmatch(rf"{source.ref(FactAddress)}\(([\w.]+)\)", text)
-        values[name] = Value(text, kind, element=address[1] if address else None)
+        made_here = kind == ADDRESS and text.startswith(opening := f"{source.ref(FactAddress)}(")
+        values[name] = Value(text, kind, element=text[len(opening) : -1] if made_here else None)
     return values
 
 

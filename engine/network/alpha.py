@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, groupby
+from itertools import chain, count, groupby
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Relation
 from defrule.network import beta, links
 from defrule.network.checks import OWN, Check, Length, Place, places
 from defrule.network.frame import Cell, Frame
-from defrule.network.nodes import End, Fit, GroupInput, Join, Memory, Needs, Step, element_in
+from defrule.network.nodes import End, Fit, GroupInput, Join, Needs, Step, element_in
 from defrule.network.patterns import Split
 from defrule.network.routines import Function, Routine
-from defrule.network.suspension import resolve_searches
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def offer(network: Network, source: Source, relation: Relation, element: str, kn
 
 def _write_entry(frame: Frame, relation: Relation, element: str) -> None:
     source, searches = frame.source, frame.source.ref(relation.searches)
-    source.line(f"if {searches}: {element}.present = False; {source.ref(resolve_searches)}({searches})")
+    source.line(f"if {searches}: {element}.present = False; {source.ref(frame.network.resolve)}({searches})")
     source.line(f"{element}.present = True")
     if tree := frame.network.layout.trees.get(relation):
         frame.cells[OWN] = Cell(element)
@@ -208,7 +207,7 @@ class _TreeWriter:
 
     def _store(self, frame: Frame, end: End, cell: Cell) -> None:
         bucket = frame.store(end.memory, frame.own_key(end, OWN), cell.name)
-        if len(ruled := _memories_ruled_by(end)) >= MIN_RULED:
+        if len(ruled := _ruled_by(end)) >= MIN_RULED:
             with self.source.block(f"if len({bucket}) == 1"):
                 beta.depend(self.source, cell, self.source.ref((links.LAST, _abdicate, (end, ruled))))
         elif not (cell.is_fit or end.relation.lasting):
@@ -221,21 +220,24 @@ def _comes_first(join: Join) -> bool:
     return join.end.step.rank < join.parent.end.step.rank
 
 
-def _memories_ruled_by(end: End) -> list[Memory]:
-    """The memories whose every match starts with a fact from `end`."""
+def _ruled_by(end: End) -> list[Join | GroupInput]:
+    """The nodes whose every match starts with a fact from `end`."""
     firsts = (join for join in end.joins if join.parent is None and not join.is_gated)
     below = (node for first in firsts for node in first.below() if node is not first)
-    return [node.memory for node in below if isinstance(node, Join | GroupInput)]
+    return [node for node in below if isinstance(node, Join | GroupInput)]
 
 
-def _abdicate(reign: tuple[End, list[Memory]]) -> None:
+def _abdicate(reign: tuple[End, list[Join | GroupInput]]) -> None:
     """A control fact takes whole memories with it, which leaves no dead matches to step over."""
-    end, memories = reign
+    end, nodes = reign
     entries = end.memory.get(None, ())
     if len(entries) == 1 and (element := element_in(entries[0])) and not element.present:
         end.memory.clear()
-        for memory in memories:
-            memory.clear()
+        for node in nodes:
+            if node.memory and isinstance(node, Join) and node.is_gated:  # their blockers still hold them
+                for gate in chain.from_iterable(node.memory.values()):
+                    gate.clear()
+            node.memory.clear()
 
 
 def _arguments(frame: Frame, step: Step) -> str:

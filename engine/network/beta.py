@@ -66,7 +66,7 @@ def offer(frame: Frame, join: Join, entry: Cell) -> None:
     if (join.parent is None and not join.is_gated) or frame.network.thrift.borrows(join):
         _meet_waiting(frame, join, entry)
     elif _fuses(frame, routine):
-        with frame.when(frame.source.ref(join.memory)) as inner:
+        with frame.when(frame.source.ref(join.memory) if join.key else None) as inner:
             _meet_waiting(inner, join, entry)
     else:
         frame.source.line(f"if {frame.source.ref(join.memory)}: {frame.source.ref(routine)}.call({entry.name})")
@@ -156,13 +156,13 @@ def depend(source: Source, entry: Cell, item: str) -> None:
     source.line(f"else: {entry.element}.dependents.append({item})")
 
 
-def _hold(source: Source, join: Join, blocker: Cell, gate: str) -> None:
-    if join.group:
+def _hold(frame: Frame, join: Join, blocker: Cell, gate: str) -> None:
+    source = frame.source
+    if join.end is None:
         source.line(f"{blocker.name}.gates.append({gate})")
-    else:
-        depend(
-            source, blocker, _ranked(source, join, blocker, links.release, gate) if blocker.is_fit else gate
-        )
+        return
+    frame.resolve(source.ref(join.end.relation.blocked_searches))
+    depend(source, blocker, _ranked(source, join, blocker, links.release, gate) if blocker.is_fit else gate)
 
 
 def is_blocked(frame: Frame, join: Join, key: str, gate: str | None) -> str:
@@ -173,14 +173,14 @@ def is_blocked(frame: Frame, join: Join, key: str, gate: str | None) -> str:
     source.line(f"{blocked} = False")
     with scans.entries(frame, join, key) as (_, blocker):
         if gate:
-            _hold(source, join, blocker, gate)
+            _hold(frame, join, blocker, gate)
         source.line(f"{blocked} = True; break")
     return blocked
 
 
 def _block_waiting(frame: Frame, join: Join, key: str, blocker: Cell) -> None:
     with scans.waiting(frame, join, key) as (inner, gate, link), scans.matching(inner, join) as matched:
-        _hold(frame.source, join, blocker, gate)
+        _hold(frame, join, blocker, gate)
         if join.kind is Kind.NOT:
             _close(matched, join, gate, f"{gate}[0]")
         else:

@@ -32,6 +32,7 @@ def fire(network: Network, terminal: Terminal) -> Callable[..., Any]:
         source.line(f"if not ({live}): return {STALE}")
     if not network.journal:
         network.routines.count_calls(source)
+        source.is_hot &= not terminal.waits  # only direct changes are written out
     if network.journal:
         network.journal.emit_firing(source, "match")
     action.emit(source, network.engine, frame.arguments(map(terminal.scope.get, action.variables)))

@@ -210,14 +210,14 @@ class Frame:
         """The condition that all `checks` pass. A predicate that raises fails, and is reported later."""
         if not checks:
             return None
+        tests = [leaf for leaf in leaves(checks) if type(leaf) is Holds]
         used = list(places(checks))
         for position, place in enumerate(used):
             if place in used[position + 1 :]:
                 self.read(place)
+        if not tests:  # so their order cannot show, and an inequality seldom fails
+            return " and ".join(map(self._expression, sorted(checks, key=lambda check: type(check) is Inverse)))
         condition = " and ".join(map(self._expression, checks))
-        tests = [leaf for leaf in leaves(checks) if type(leaf) is Holds]
-        if not tests:
-            return condition
         source, result = self.source, self.source.local()
         cells = self.cells[OWN].name if OWN in self.cells else self.cells_text(len(self.cells))
         values = "".join([f"{text}, " for test in tests for text in self.arguments(test.places)])
@@ -258,6 +258,10 @@ class Frame:
         source.line(f"else: {bucket}.append({item})")
         self.known[id(memory), key] = bucket
         return bucket
+
+    def resolve(self, searches: str) -> None:
+        """Have some suspended searches run in full."""
+        self.source.line(f"if {searches}: {self.source.ref(self.network.resolve)}({searches})")
 
     def slot_of(self, place: Place) -> str:
         assert place.field

@@ -81,7 +81,8 @@ def sever_directly(link: Link) -> None:
 
 
 def release(gate: list[Any]) -> None:
-    gate[1].release.call(gate)
+    if gate:
+        gate[1].release.call(gate)
 
 
 def rank(end: End, action: Callable[..., None]) -> tuple[tuple[int, ...], int, bool]:
@@ -95,11 +96,11 @@ def _rank_of(dependent: Any) -> Any:
 
 def withdraw(element: Element) -> None:
     """Revisit a departed fact's dependents: each is a gate that it blocked, or `(rank, action, item)`."""
-    dependents, element.dependents = element.dependents or [], None
+    dependents, element.dependents = [*filter(None, element.dependents or ())], None
     if len(dependents) > 1:
         dependents.sort(key=_rank_of)
     for dependent in reversed(dependents):
         if type(dependent) is list:
-            dependent[1].release.call(dependent)
+            release(dependent)
         else:
             dependent[1](dependent[2])

@@ -135,6 +135,11 @@ class Network:
             self._postponers[node] = suspension.postponer(self, node) if possible else None
         return self._postponers[node]
 
+    def resolve(self, postponers: dict[Postponer, None]) -> None:
+        while postponers and not self.resolving:
+            (postponer := next(iter(postponers))).resolve()
+            postponers.pop(postponer, None)
+
     def resolve_all(self) -> None:
         for postponer in list(self._postponers.values()):
             if postponer:

@@ -129,7 +129,7 @@ class Node:
 
 class Join(Node):
     """Its left memory holds matches. Unless the join is positive, each sits in a *gate*: the list
-    `[passage or None, the join, the match]`."""
+    `[passage or None, the join, the match]`, which may be emptied once the match has died."""
 
     def __init__(self, parent: Join | None, kind: Kind, identity: Hashable) -> None:
         super().__init__(parent, identity)
@@ -190,7 +190,7 @@ class Terminal(Node):
         self.specificity = specificity
         self.logical = logical  # how many leading cells support what the rule asserts
         self.handled = {place.relation for place in scope.values() if place.field is None}  # by address
-        self.direct = not self.handled  # its changes gain nothing by waiting for the action's end
+        self.waits = bool(self.handled)  # its changes may gain by waiting for the action's end
         self.trials = TRIALS if self.handled else 0  # firings left in which to find that out
 
     def judge(self, changes: list[Element]) -> None:
@@ -198,4 +198,4 @@ class Terminal(Node):
         retractions = [element.present for element in changes]
         pays = retractions != sorted(retractions, reverse=True)
         self.trials = 0 if pays else self.trials - 1
-        self.direct = not pays and not self.trials
+        self.waits = pays or self.trials > 0

@@ -3,12 +3,14 @@
 A control fact, such as `(phase seat)`, can start a search that makes thousands of activations, of which the
 first to fire retracts the control fact. So a match that enters such a part of the network is *suspended*: it
 takes the activations' place on the agenda, and yields them one by one, last first, storing nothing. If a fact
-is about to change what the search would find, the search is run in full first, as if on time.
+is about to change what the search would find, or to block another match that would then be out of turn, the
+search is run in full first, as if on time.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from defrule.network import beta, scans
@@ -26,6 +28,7 @@ PROBES = 200  # searches that are run in full, to see whether any is large
 LARGE = 8  # activations
 MAX_PATIENCE = 8  # searches in a row that may be needed after all, before a join stops putting them off
 MAX_SEARCH_DEPTH = 8  # joins below, each a nested loop in one function
+_serials = count()
 
 
 class Postponer:
@@ -78,6 +81,9 @@ class Postponer:
         self.patience -= 1
         if not self.is_wanted:
             self.run.rewrite_callers()
+        for rival in [rival for end, _ in self.ends for rival in end.relation.blocked_searches]:
+            if rival.waiting and rival.waiting.serial < waiting.serial:  # a blocker holds gates in order
+                rival.resolve()
         network, matches = self.network, self.level.matches
         waiting.take_back(matches)
         start, resolving, network.resolving = len(matches), network.resolving, True
@@ -88,11 +94,6 @@ class Postponer:
         if waiting.yielded:
             yielded = set(map(_identity, waiting.yielded))
             waiting.results = [match for match in waiting.results if _identity(match) not in yielded]
-
-
-def resolve_searches(postponers: dict[Postponer, None]) -> None:
-    while postponers:
-        postponers.popitem()[0].resolve()
 
 
 def postponer(network: Network, join: Node) -> Postponer | None:
@@ -118,15 +119,16 @@ def postponer(network: Network, join: Node) -> Postponer | None:
 class Suspension:
     """On the agenda it stands where a terminal would, so it has a terminal's `fire` and `is_live`."""
 
-    __slots__ = ("cells", "postponer", "results", "search", "yielded")
+    __slots__ = ("cells", "postponer", "results", "search", "serial", "yielded")
 
     fire = Routine(lambda: _unfold)
     is_live = Routine(lambda: lambda match: are_live(match[0].cells))
-    direct = False
+    waits = False
 
     def __init__(self, postponer: Postponer, cells: tuple[Any, ...]) -> None:
         self.postponer = postponer
         self.cells = cells
+        self.serial = next(_serials)
         self.search: Iterator[Match] | None = None
         self.yielded: list[Match] = []
         self.results: list[Match] | None = None  # once the search has been run in full

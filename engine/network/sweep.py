@@ -43,8 +43,9 @@ class Sweeper:
         if max(blocks - self._floor, now - self._swept) > self._allowance:
             gone = now - len(self.elements)
             size = self._sweep() if gone != self._gone else blocks // 4
-            self._allowance = max(MIN_GROWTH, GROWTH_PER_ITEM * size)
             self._floor = self._seen = getallocatedblocks()
+            in_vain = blocks - self._seen < self._allowance // 4
+            self._allowance = max(MIN_GROWTH, GROWTH_PER_ITEM * size, in_vain * min(2 * self._allowance, 2 * blocks))
             self._swept, self._gone = now, gone
         return now + self._interval
 
@@ -62,7 +63,7 @@ class Sweeper:
             size += len(arrivals)
         for element in self.elements:
             if element.dependents and len(element.dependents) > SHORT:
-                element.dependents = list(filter(self._is_live, element.dependents))
+                element.dependents = list(filter(self._is_live, filter(None, element.dependents)))
         return size
 
     def _prune_links(self, owner: Owner) -> None:
@@ -81,7 +82,7 @@ class Sweeper:
             _, action, dependent = dependent
             if action is not links.release:
                 return dependent
-        return self.network.routines.get(_is_live_item, dependent[1]).call(dependent)
+        return dependent and self.network.routines.get(_is_live_item, dependent[1]).call(dependent)
 
 
 def _live_item(network: Network, source: Source, owner: Owner) -> str:

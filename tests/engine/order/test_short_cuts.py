@@ -18,6 +18,17 @@ LARGE_SEARCH = """
 (assert (special 1))
 (assert (phase 2))
 """
+SHARED_BLOCKER = """
+(defrule first (phase ?p) (item ?x) (not (stop ?x)) => (println first ?p " " ?x))
+(defrule second (step ?p) (item ?x) (not (stop ?x)) (not (part ?x)) => (println second ?p " " ?x))
+(defrule third (thing ?x) (not (stop ?x)) => (println third ?x))
+(reset)
+(loop-for-count (?i 10) (assert (item ?i)))
+(assert (phase 1) (step 1))
+(run)
+(retract 11 12)
+(assert (stop 3))
+"""
 SESSIONS = {
     "a blocker meets a suspended search that has begun": LARGE_SEARCH
     + "(run 1)\n(loop-for-count (?i 10) (assert (stop ?i)))\n(run)",
@@ -25,6 +36,12 @@ SESSIONS = {
     "a suspended rule is refreshed": LARGE_SEARCH + "(run 1)\n(refresh pick)\n(println (matches pick terse))",
     "a new fact fills a memory": LARGE_SEARCH + "(assert (extra 1))\n(retract 1)\n(run)",
     "a blocker leaves before its memory is filled": LARGE_SEARCH + "(retract 1)\n(assert (extra 1))\n(run)",
+    "a blocker holds a suspended search's gate and a later one": SHARED_BLOCKER
+    + "(assert (phase 2) (thing 3))\n(retract 13)\n(run)",
+    "a blocker holds the gates of two suspended searches": SHARED_BLOCKER
+    + "(assert (phase 2) (step 2))\n(retract 13)\n(run)",
+    "the later of two suspended searches is run in full first": SHARED_BLOCKER
+    + "(assert (phase 2) (step 2))\n(assert (part 11))\n(retract 13)\n(run)",
     "the strategy changes midway": LARGE_SEARCH + "(run 2)\n(set-strategy breadth)\n(run)",
     "two rules share logical support": """
         (defrule one (logical (a)) (b) => (assert (from one)))
