@@ -50,8 +50,12 @@ class Predicate(Code, Protocol):
 class Action(Code, Protocol):
     """A rule's right-hand side."""
 
+    @property
+    def returns(self) -> bool:
+        """Whether what it writes may `return`, which it does without a value."""
+
     def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> None:
-        """Write it as the last statements of a function. They may `return`, but without a value."""
+        """Write it as statements."""
 
 
 @record

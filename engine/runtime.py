@@ -9,16 +9,16 @@ import sys
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from heapq import heappop
 from typing import Any
 
+from defrule import failures
 from defrule.activation import Activation
 from defrule.agenda import Agenda, Match
 from defrule.collector import rare_collection
+from defrule.cycle import hot_terminals, quick_loop
 from defrule.elements import Element, Relation
 from defrule.errors import DefruleError
 from defrule.events import Events, Listener
-from defrule.failures import blamed
 from defrule.interrupts import RunGuard
 from defrule.memory import WorkingMemory
 from defrule.model import MAIN, RuleDef
@@ -26,7 +26,7 @@ from defrule.network import priming
 from defrule.network.network import Network
 
 RECENT_FIRINGS = 200
-MOST_AT_ONCE = 10**8  # firings: Python compares small integers fastest
+MOST_AT_ONCE = 1000  # firings, after which the quick loop may be exchanged for a better
 
 
 class Runtime:
@@ -41,7 +41,7 @@ class Runtime:
         self.recent: deque[Match] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
         self.running = False
         self.halted = False  # since the latest run began
-        self._stop_at = 0  # the firing after which the quick loop must look around
+        self.stop_at = 0  # the firing after which the quick loop must look around
         self.keeps_links = False  # set before facts arrive, it makes a later watch see deactivations in order
         self.output: Callable[[str], object] | None = None  # stands in for standard output
         self.input: Callable[[], str | None] | None = None
@@ -109,7 +109,7 @@ class Runtime:
 
     def disturb(self) -> None:
         """Stop the quick loop after this firing, whose remaining changes wait for its end."""
-        self._stop_at = 0
+        self.stop_at = 0
         if self._firing_depth:
             self.memory.direct = False
 
@@ -194,7 +194,7 @@ class Runtime:
         try:
             match[0].fire.call(match)
         except Exception as error:
-            raise self._blamed(error, match)  # noqa: B904
+            raise self.blamed(error, match)  # noqa: B904
         finally:
             ledger.current = outer_support
             if support and not support.holds:
@@ -204,49 +204,18 @@ class Runtime:
                 hear(activation)
 
     def _fire_quickly(self, fired: int, limit: float) -> int:
-        """The usual case: within one module, with nobody listening."""
-        agenda, memory, direct = self.agenda, self.memory, self._may_go_direct
-        heap, stacked = agenda.heaps[agenda.focus_stack[-1]], agenda.strategy == "depth"
-        queue, remember = memory.queue, self.recent.append
-        self._stop_at = int(min(limit, fired + MOST_AT_ONCE) + 0.5)
-        memory.direct = direct
-        while True:  # Python 3.11 speeds up a running function only in this kind of loop
-            matches = heap[0][1]
-            if matches and stacked:
-                match = matches.pop()
-            elif not stacked and (best := agenda.pop_ranked(heap[0][2])):
-                match = best[-1]
-            else:
-                heappop(heap)[2].asleep = True
-                if heap:
-                    continue
-                break
-            terminal = match[0]
-            if terminal.waits:
-                memory.direct = False
-            fire = terminal.fire.call
-            try:
-                if fire(match):
-                    continue
-            except Exception as error:
-                raise self._blamed(error, match)  # noqa: B904
-            remember(match)
-            if queue:
-                if terminal.trials:
-                    terminal.judge(queue)
-                memory.settle()
-                memory.direct = direct
-            fired += 1
-            if fired >= self._stop_at:
-                break
-        memory.direct = False
-        return fired
+        loop = self.network.routines.get(quick_loop, self, self._may_go_direct, hot_terminals(self.network))
+        self.stop_at = int(min(limit, fired + MOST_AT_ONCE) + 0.5)
+        self.memory.direct = self._may_go_direct
+        count: int = loop.call(self.agenda.heaps[self.agenda.focus_stack[-1]], fired)
+        self.memory.direct = False
+        return count
 
-    def _blamed(self, error: Exception, match: Match) -> Exception:
+    def blamed(self, error: Exception, match: Match) -> Exception:
         if isinstance(error, BrokenPipeError):  # not the rule's doing
             return error
         activation = Activation(match, self.agenda)
-        return blamed(error, activation.rule, activation.rule.action.position, activation.elements)
+        return failures.blamed(error, activation.rule, activation.rule.action.position, activation.elements)
 
     def write(self, text: str) -> None:
         (self.output or sys.stdout.write)(text)

@@ -12,7 +12,7 @@ from defrule.clips.compiler.statements import Statements
 from defrule.clips.compiler.writer import Value
 from defrule.clips.kinds import ADDRESS, FIELD, Types
 from defrule.clips.namespace import namespace_of
-from defrule.clips.nodes import Call, If, Node, Variable, bound_variables, free_variables, progn
+from defrule.clips.nodes import Call, If, Node, Variable, bound_variables, free_variables, progn, walk
 from defrule.clips.notation import as_text
 from defrule.clips.purity import is_pure
 from defrule.elements import FactAddress
@@ -110,6 +110,10 @@ class Actions:
     @property
     def variables(self) -> tuple[str, ...]:
         return tuple(self._parameters)
+
+    @cached_property
+    def returns(self) -> bool:
+        return any(type(node) is Call and node.name == "return" for node in walk(progn(*self.statements)))
 
     def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> None:
         compiler = Statements(source, engine, self.position)

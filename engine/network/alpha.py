@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from defrule.network.network import Network
 
 MAX_DEPTH = 6  # steps nested in one function
-FUSED_BY_AN_ACTION = 3  # blocks that an action may have opened, of those that Python allows
+FUSED_BY_AN_ACTION = 5  # blocks that an action may have opened, of those that Python allows
 LARGEST_WALK = 4000  # bytes of code that are worth copying into an action
 MAX_COMPARED = 3  # literals tried in turn; more go through a dict
 MIN_RULED = 3  # memories that make it worth watching for the only fact of a first pattern to go

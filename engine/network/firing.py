@@ -14,29 +14,37 @@ if TYPE_CHECKING:
     from defrule.network.network import Network
 
 
-def _unpacked(network: Network, terminal: Terminal, *parameters: str) -> tuple[Frame, str]:
-    frame, size = Frame(network, Source("match", *parameters)), len(terminal.chain)
+def _unpack(frame: Frame, terminal: Terminal) -> str:
+    """Returns the condition for the match to be live."""
+    size = len(terminal.chain)
     if size > FEW_CELLS:
         frame.hold("match", terminal)
     else:
         names = [frame.source.local() for _ in range(size)]
         frame.source.line(f"_, {', '.join(names)}, _ = match")
         frame.name_cells(terminal.chain, names)
-    return frame, " and ".join(frame.liveness(size, "alive"))
+    return " and ".join(frame.liveness(size, "alive"))
+
+
+def _unpacked(network: Network, terminal: Terminal, *parameters: str) -> tuple[Frame, str]:
+    frame = Frame(network, Source("match", *parameters))
+    return frame, _unpack(frame, terminal)
 
 
 def fire(network: Network, terminal: Terminal) -> Callable[..., Any]:
-    frame, live = _unpacked(network, terminal)
-    source, action = frame.source, terminal.rule.action
-    if live:
-        source.line(f"if not ({live}): return {STALE}")
-    if not network.journal:
-        network.routines.count_calls(source)
-        source.is_hot &= not terminal.waits  # only direct changes are written out
+    frame = Frame(network, Source("match"))
+    network.routines.count_calls(frame.source)
+    write(frame, terminal, if_stale=f"return {STALE}")
+    return frame.source.function()
+
+
+def write(frame: Frame, terminal: Terminal, if_stale: str) -> None:
+    source, network, action = frame.source, frame.network, terminal.rule.action
+    if live := _unpack(frame, terminal):
+        source.line(f"if not ({live}): {if_stale}")
     if network.journal:
         network.journal.emit_firing(source, "match")
     action.emit(source, network.engine, frame.arguments(map(terminal.scope.get, action.variables)))
-    return source.function()
 
 
 def is_live(network: Network, terminal: Terminal) -> Callable[..., Any]:

@@ -21,11 +21,12 @@ CALLS_TO_GET_HOT = 4000
 
 
 class Routine:
-    __slots__ = ("call", "callers", "generate", "is_hot", "size")
+    __slots__ = ("call", "callers", "generate", "is_hot", "size", "subject")
 
     call: Function
 
-    def __init__(self, generate: Callable[[], Function]) -> None:
+    def __init__(self, generate: Callable[[], Function], subject: Hashable = None) -> None:
+        self.subject = subject
         self.generate = generate
         self.is_hot = not CALLS_TO_GET_HOT
         self.size = 0  # bytes of code, when it was last written
@@ -50,6 +51,8 @@ class Routines:
         self._known: dict[Hashable, dict[Hashable, Routine]] = {}  # by subject, then writer and details
         self._written: set[Routine] = set()
         self._writing: Routine | None = None
+        self._takes_in = False  # it may have the code of others inside it
+        self.hot: list[Hashable] = []  # the subjects, in the order in which they got hot
         self._changes = 0  # how often something has been forgotten
         self._calls_left: dict[Routine, repeat[None]] = {}
 
@@ -57,17 +60,18 @@ class Routines:
         """The routine that `writer(network, subject, *details)` makes."""
         known = self._known.setdefault(subject, {})
         if (key := (writer, *details)) not in known:
-            routine = known[key] = Routine(lambda: self._write(routine, subject, key))
+            routine = known[key] = Routine(lambda: self._write(routine, key), subject)
         return known[key]
 
-    def _write(self, routine: Routine, subject: Hashable, key: tuple[Any, ...]) -> Function:
+    def _write(self, routine: Routine, key: tuple[Any, ...]) -> Function:
         outer, self._writing, changes = self._writing, routine, self._changes
+        self._takes_in = False
         try:
-            function: Function = key[0](self._network, subject, *key[1:])
+            function: Function = key[0](self._network, routine.subject, *key[1:])
         finally:
             self._writing = outer
-        if routine.is_hot and changes != self._changes:  # a memory was filled, and it may hold that walk
-            return self._write(routine, subject, key)
+        if changes != self._changes and self._takes_in:  # a memory was filled, perhaps by code that it holds
+            return self._write(routine, key)
         self._written.add(routine)
         routine.size = len(function.__code__.co_code)
         return function
@@ -75,8 +79,7 @@ class Routines:
     def count_calls(self, source: Source) -> None:
         """Have the routine that is being written find out when it gets hot. Iterators count fastest."""
         assert self._writing
-        source.is_hot = self._writing.is_hot
-        if not source.is_hot:
+        if not self._writing.is_hot:
             left = self._calls_left.setdefault(self._writing, repeat(None, CALLS_TO_GET_HOT - 1))
             source.line(f"next({source.ref(chain(left, map(Routines._heat, repeat(self))))})")
 
@@ -86,6 +89,7 @@ class Routines:
             if length_hint(left) <= CALLS_TO_GET_HOT // 2:
                 del self._calls_left[routine]
                 routine.is_hot = True
+                self.hot.append(routine.subject)
                 routine.forget()
                 routine.rewrite_callers()
 
@@ -93,6 +97,7 @@ class Routines:
         """The routine that is being written calls this one, or has it inside."""
         if self._writing:
             routine.callers.add(self._writing)
+            self._takes_in |= routine.is_hot
 
     def forget(self, subject: Hashable) -> None:
         self._changes += 1
@@ -111,3 +116,4 @@ class Routines:
         for subject in [subject for subject in self._known if getattr(subject, "removed", False)]:
             for routine in self._known.pop(subject).values():
                 self._calls_left.pop(routine, None)
+        self.hot = [subject for subject in self.hot if subject in self._known]

@@ -105,6 +105,7 @@ class PythonCode:
 
 class PythonAction(PythonCode):
     __slots__ = ()
+    returns = False
 
     def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> None:
         values = [source.ref(engine), *self._arguments(source, engine, arguments, False)]

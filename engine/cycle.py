@@ -1,0 +1,71 @@
+"""Generates the loop that fires rules in the usual case: within one module, with nobody listening."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from heapq import heappop
+from typing import TYPE_CHECKING
+
+from defrule.network import firing
+from defrule.network.frame import Frame
+from defrule.network.nodes import Terminal
+from defrule.network.routines import Function
+from defrule.source import Source
+
+if TYPE_CHECKING:
+    from defrule.network.network import Network
+    from defrule.runtime import Runtime
+
+MOST_RULES = 8  # that are written out in it, and tried in turn
+MOST_LINES = 400
+
+
+def quick_loop(network: Network, runtime: Runtime, direct: bool, hot: Sequence[Terminal]) -> Function:
+    """It takes a module's heap and the count of firings so far, and returns the new count."""
+    source = Source("heap", "fired")
+    with source.block("while True"):
+        _write_choice(source, runtime)
+        source.line("terminal = match[0]")
+        with source.block("try"):
+            _write_firing(Frame(network, source), runtime, direct, hot if direct else ())
+        with source.block("except Exception as failure"):
+            source.line(f"raise {source.ref(runtime.blamed)}(failure, match)")
+        source.line(f"{source.ref(runtime.recent.append)}(match); fired += 1")
+        source.line(f"if fired >= {source.ref(runtime)}.stop_at: return fired")
+    return source.function()
+
+
+def _write_choice(source: Source, runtime: Runtime) -> None:
+    if runtime.agenda.strategy == "depth":
+        source.line("if matches := heap[0][1]: match = matches.pop()")
+    else:
+        source.line(f"if best := {source.ref(runtime.agenda.pop_ranked)}(heap[0][2]): match = best[-1]")
+    with source.block("else"):
+        source.line(f"{source.ref(heappop)}(heap)[2].asleep = True")
+        source.line("if heap: continue")
+        source.line("return fired")
+
+
+def _write_firing(frame: Frame, runtime: Runtime, direct: bool, hot: Sequence[Terminal]) -> None:
+    source, keyword = frame.source, "if"
+    source.is_hot = True
+    for terminal in hot:
+        if source.line_number < MOST_LINES:
+            with frame.within(f"{keyword} terminal is {source.ref(terminal)}") as inner:
+                firing.write(inner, terminal, if_stale="continue")
+            keyword = "elif"
+    with frame.within("if True" if keyword == "if" else "else"):
+        memory, queue = source.ref(runtime.memory), source.ref(runtime.memory.queue)
+        source.line(f"if terminal.waits: {memory}.direct = False")
+        source.line("fire = terminal.fire.call")
+        with source.block("if fire(match)"):
+            source.line(f"{memory}.direct = {direct}; continue")
+        with source.block(f"if {queue}"):
+            source.line(f"if terminal.trials: terminal.judge({queue})")
+            source.line(f"{memory}.settle()")
+        source.line(f"{memory}.direct = {direct}")
+
+
+def hot_terminals(network: Network) -> tuple[Terminal, ...]:
+    hot = [subject for subject in network.routines.hot if isinstance(subject, Terminal)]
+    return tuple(each for each in hot if not (each.waits or each.rule.action.returns))[:MOST_RULES]
