@@ -121,8 +121,6 @@ class Agenda:
 
     def watch_pending(self) -> None:
         """Make the activations that were made unheard report when they go."""
-        self._unfold()
-
         renewed: dict[int, Match] = {}
         old = self.oldest_first()  # held, so that their ids stay theirs
         for match in old:
@@ -142,6 +140,12 @@ class Agenda:
     def _note_order(self) -> None:
         if journal := self._runtime.network.journal:
             journal.changes.append(Order(self._strategy, tuple(self.focus_stack)))
+
+    def thinned(self) -> list[Match]:
+        """The live matches. The others are dropped."""
+        self._unfold()
+        self.sweep()
+        return self.oldest_first()
 
     def oldest_first(self) -> list[Match]:
         """The live matches, a salience at a time."""

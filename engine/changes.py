@@ -113,7 +113,7 @@ class ChangeWriter:
         with source.block(f"if {table}.setdefault({key}, {element}) is {element}"):
             source.line(f"{element}.relation = {relation}; {element}.values = {values}")
             source.line(f"{element}.key = {key}; {element}.fact = {fact}; {element}.alive = True")
-            source.line(f"{element}.dependents = {element}.bucket = None")
+            source.line(f"{element}.dependents = {element}.bucket = None; {element}.present = False")
             source.line(f"{element}.tag = {self.name}.clock = {self.name}.clock + 1")
             yield
 

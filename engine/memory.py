@@ -63,7 +63,6 @@ class WorkingMemory:
         return True
 
     def queue_arrival(self, element: Element, old: Element | None) -> None:
-        element.present = False
         if self.careful:
             self.ledger.asserted(element, is_new=True)
             for hear in self._events.asserted:

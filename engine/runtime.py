@@ -95,7 +95,6 @@ class Runtime:
         events, network, memory = self.events, self.network, self.memory
         watched = bool(events.activated or events.deactivated or self.agenda.draw or self.keeps_links)
         if watched and not network.watched:  # for good: a link that missed a death could not be trusted
-            self.agenda.watch_pending()
             network.watch()
         memory.prompt = watched or not self._firing_depth or bool(network.eager_rules)
         memory.careful = (

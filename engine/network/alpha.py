@@ -56,8 +56,8 @@ def offer(network: Network, source: Source, relation: Relation, element: str, kn
 
 
 def _write_entry(frame: Frame, relation: Relation, element: str) -> None:
-    source, searches = frame.source, frame.source.ref(relation.searches)
-    source.line(f"if {searches}: {element}.present = False; {source.ref(frame.network.resolve)}({searches})")
+    source = frame.source
+    frame.resolve(source.ref(relation.searches))
     source.line(f"{element}.present = True")
     if tree := frame.network.layout.trees.get(relation):
         frame.cells[OWN] = Cell(element)

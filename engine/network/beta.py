@@ -6,6 +6,8 @@ successors are visited newest first; and everything downstream finishes before t
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from defrule.network import links, scans
@@ -63,7 +65,9 @@ def _fuses(frame: Frame, routine: Routine) -> bool:
 def offer(frame: Frame, join: Join, entry: Cell) -> None:
     """A fact that has just been stored comes to a join from the right."""
     routine = frame.network.routines.get(from_right, join)
-    if (join.parent is None and not join.is_gated) or frame.network.thrift.borrows(join):
+    if (log := frame.network.screens.log(join)) is not None:
+        frame.source.line(f"{frame.source.ref(log)}.append({entry.name})")
+    elif (join.parent is None and not join.is_gated) or frame.network.thrift.borrows(join):
         _meet_waiting(frame, join, entry)
     elif _fuses(frame, routine):
         with frame.when(frame.source.ref(join.memory) if join.key else None) as inner:
@@ -98,8 +102,23 @@ def receive(frame: Frame, node: Node, link: str) -> None:
             _activate(inner, node, link)
         elif isinstance(node, GroupInput):
             _enter_group(inner, node, link)
+        elif isinstance(node, Join) and (log := frame.network.screens.log(node)) is not None:
+            frame.source.line(f"{frame.source.ref(log)}.append({inner.match(node.level, link)})")
+            with without_gate(inner, node) as passed:
+                _pass_on(passed, node, link, None)
         elif isinstance(node, Join):
             _enter_join(inner, node, link)
+
+
+@contextmanager
+def without_gate(frame: Frame, join: Join) -> Iterator[Frame]:
+    """The block for a match that gets past a `not` or `exists` as things stand."""
+    blocked = frame.network.screens.is_blocked(frame, join)
+    with frame.when(f"not {blocked}" if join.kind is Kind.NOT else blocked) as free:
+        free.cells[join.level] = Cell(free.source.local(), is_fact=False)
+        free.source.line(f"{free.cells[join.level].name} = [None]")
+        with free.when(free.passes(join.gate_checks, join)) as passed:
+            yield passed
 
 
 def _enter_join(outer: Frame, join: Join, link: str) -> None:

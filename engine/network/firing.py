@@ -23,6 +23,9 @@ def _unpack(frame: Frame, terminal: Terminal) -> str:
         names = [frame.source.local() for _ in range(size)]
         frame.source.line(f"_, {', '.join(names)}, _ = match")
         frame.name_cells(terminal.chain, names)
+    screens, last = frame.network.screens, terminal.chain[-1]
+    if screens.log(last) is not None:
+        return f"not {screens.is_blocked(frame, last)}"
     return " and ".join(frame.liveness(size, "alive"))
 
 

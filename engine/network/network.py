@@ -14,6 +14,7 @@ from defrule.network.checks import Holds, predicates
 from defrule.network.layout import Layout
 from defrule.network.nodes import End, GroupInput, Join, Node, Owner, Step, Terminal, element_in
 from defrule.network.routines import Routine, Routines
+from defrule.network.screens import Screens
 from defrule.network.suspension import Postponer
 from defrule.network.thrift import Thrift
 
@@ -31,6 +32,7 @@ class Network:
         self.terminals: dict[RuleDef, list[Terminal]] = {}
         self.routines = Routines(self)
         self.thrift = Thrift(self)
+        self.screens = Screens(self)
         self.queue: list[Element] = []  # unseen changes: an element's first asserts it, its second retracts
         self.started = False  # the first joins that need no fact have been entered
         self.watched = False  # someone hears every activation come and go
@@ -48,7 +50,7 @@ class Network:
 
     def add_rule(self, rule: RuleDef, late: bool) -> None:
         """A rule is `late` if there are facts already."""
-        self.resolve_all()
+        self.regenerate([])
         added = self.layout.add(rule, late)
         self.terminals[rule] = added.terminals
         joins = [join for terminal in added.terminals for join in terminal.above()]
@@ -97,23 +99,30 @@ class Network:
     def watch(self) -> None:
         """From now on every match has a link, and every activation is announced."""
         self.regenerate()
+        self.agenda.watch_pending()
+        self.routines.forget_all()
         self.watched = True
         links.equip(self.layout.joins())
 
     def regenerate(self, changed: list[Join] | None = None) -> None:
         """Have the code written again: all of it, or what depends on some `changed` joins."""
         self.resolve_all()
+        self.screens.give_back()
         borrowers = self.thrift.give_back()
         if changed is None:
             self._postponers.clear()
+            self.screens.logs.clear()
             self.routines.forget_all()
             return
         for join in (*changed, *borrowers):
             self._postponers.pop(join, None)
-            self.routines.forget(join)
-            self.routines.forget(join.group)
-            if join.end:
-                self.forget_way_to(join.end)
+            self.forget(join)
+
+    def forget(self, join: Join) -> None:
+        self.routines.forget(join)
+        self.routines.forget(join.group)
+        if join.end:
+            self.forget_way_to(join.end)
 
     def forget_way_to(self, end: End) -> None:
         for subject in (end.relation, *end.step.path()):
@@ -172,6 +181,8 @@ class Network:
         self.started = False
         for owner in self.memories():
             owner.memory.clear()
+        for log in filter(None, self.screens.logs.values()):
+            log.clear()
 
     def start(self) -> None:
         self.started = True
@@ -189,8 +200,8 @@ def _rule_below(node: Node | Step) -> RuleDef:
 
 def _tests(terminal: Terminal) -> list[Predicate]:
     """Every predicate on the way to it."""
-    checks = []
+    tests = []
     for join in terminal.above():
-        checks += [*join.checks, *join.gate_checks]
-        checks += [check for step in join.end.step.path() for check in step.plan.checks] if join.end else []
-    return predicates(checks)
+        tests += predicates([*join.checks, *join.gate_checks])
+        tests += join.end.step.predicates() if join.end else []
+    return tests

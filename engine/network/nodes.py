@@ -13,8 +13,8 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element, Relation
-from defrule.model import RuleDef
-from defrule.network.checks import Check, Field, Place
+from defrule.model import Predicate, RuleDef
+from defrule.network.checks import Check, Field, Place, predicates
 from defrule.network.patterns import Scope, Split, StepPlan
 from defrule.network.routines import Routine
 
@@ -69,6 +69,10 @@ class Step:
         while step.parent:
             yield step
             step = step.parent
+
+    def predicates(self) -> list[Predicate]:
+        """Those that a fact must pass to get beyond it."""
+        return predicates(check for step in self.path() for check in step.plan.checks)
 
     def all_ends(self) -> Iterator[End]:
         steps = [self]

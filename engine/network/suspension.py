@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 
 from defrule.network import beta, scans
 from defrule.network.checks import predicates
-from defrule.network.frame import Cell, Frame, entry_cell
-from defrule.network.nodes import STALE, Join, Kind, Node, Terminal, are_live
+from defrule.network.frame import Frame, entry_cell
+from defrule.network.nodes import STALE, Join, Node, Terminal, are_live
 from defrule.network.routines import Routine
 from defrule.source import Source
 
@@ -177,15 +177,12 @@ def _write_search(outer: Frame, node: Node) -> None:
             source.line(f"yield ({source.ref(node)}, {frame.cells_text(len(node.chain))}None)")
             return
         assert node.end
-        key = frame.key(node.key)
         if node.is_gated:
-            blocked = beta.is_blocked(frame, node, key, None)
-            with frame.when(f"not {blocked}" if node.kind is Kind.NOT else blocked) as free:
-                free.cells[node.level] = Cell(free.keep("[None]"), is_fact=False)
-                with free.when(free.passes(node.gate_checks, node)) as passed:
-                    for successor in node.successors:
-                        _write_search(passed, successor)
+            with beta.without_gate(frame, node) as passed:
+                for successor in node.successors:
+                    _write_search(passed, successor)
             return
+        key = frame.key(node.key)
         frame.network.thrift.need(node.end)
         inner = frame.fork()
         entry = inner.cells[node.level] = entry_cell(source.local(), node.end)

@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+from defrule.model import Predicate
 from defrule.network import alpha
-from defrule.network.checks import predicates
 from defrule.network.nodes import End, Join, Kind
 
 if TYPE_CHECKING:
@@ -25,19 +25,23 @@ class Thrift:
         self._borrows: dict[Join, bool] = {}
 
     def note(self, added: Addition, late: bool) -> None:
-        """Fill now what could not be filled later in just the same way. A test must run only once."""
+        """Fill now what could not be filled later in just the same way. Tests should not run twice."""
         for end in added.ends:
-            end.filled = (
-                late or end.step.splits > 0 or any(predicates(s.plan.checks) for s in end.step.path())
-            )
+            end.filled = late or end.step.splits > 0 or not all(map(self._is_plain, end.step.predicates()))
         for terminal in added.terminals:
             first = terminal.chain[0]
             if first.end and max(len(terminal.chain) - 1, len(first.successors)) >= alpha.MIN_RULED:
                 self._fill([first.end])
         for join in (node for node in added.nodes if isinstance(node, Join)):
+            if join.end and (join.parent or join.is_gated) and join.end.step.predicates():
+                self._fill([join.end])
             # The first search could come halfway through the walk of a fact that belongs in there.
             if join.end and any(up.end and up.end.relation is join.end.relation for up in join.above()):
                 self._fill([join.end])
+
+    def _is_plain(self, test: Predicate) -> bool:
+        """Pure, and not thanks to anything in this engine, which may change."""
+        return test.is_pure(None) and self._network.is_pure(test)
 
     def need(self, end: End) -> None:
         """Fill it, and its fellows that may be searched soon, so that the walk changes only once."""
@@ -57,8 +61,10 @@ class Thrift:
         facts = {*relation.table.values(), *(each for each in network.queue if each.relation is relation)}
         if present := sorted((each for each in facts if each.present), key=lambda each: each.tag):
             store = alpha.walk(network, network.layout.trees[relation], relation, alpha.towards(ends), False)
+            failure = network.failure
             for element in present:
                 store(element)
+            network.failure = failure  # a test that raises has been reported once
 
     def borrows(self, join: Join) -> bool:
         if join not in self._borrows:
@@ -80,11 +86,7 @@ class Thrift:
             and len(end.joins) == len(join.needs) == len(end.needs) == 1
             and end.needs == first.end.needs
             and _meaning(end) == _meaning(first.end)
-            and all(
-                self._network.is_pure(test)
-                for step in end.step.path()
-                for test in predicates(step.plan.checks)
-            )
+            and all(map(self._network.is_pure, end.step.predicates()))
             and not self._network.postponer(join)
         )
 
