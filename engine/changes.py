@@ -44,7 +44,7 @@ def remover(memory: WorkingMemory) -> Function:
     source.line(f"if {name}.careful or element.relation.lasting: {name}.prepare_removal(element, new_values)")
     with source.unbroken():
         source.line("element.alive = False")
-        source.line(f"if new_values is None: del {source.ref(memory.elements)}[element.index]")
+        source.line(f"if {name}.indexed and new_values is None: del {name}.by_index[element.index]")
         with source.block(f"if {name}.direct"):
             writer.departure("element")
             writer.deletion("element", keeps_place=True)
@@ -101,7 +101,7 @@ class ChangeWriter:
         with self.source.block(f"if {values} != {old}.values"):
             self.remove(old, values)
             element = self.add(relation, values, fields, old=old)
-            self.source.line(f"if {element} is None: del {self.source.ref(self.memory.elements)}[{old}.index]")
+            self.source.line(f"if {element} is None: {self.name}.by_index.pop({old}.index, None)")
 
     @contextmanager
     def insertion(
@@ -122,13 +122,13 @@ class ChangeWriter:
         source.line(f"{element}.index = index = {f'{old}.index' if old else f'{self.name}.next_index'}")
         if old is None:
             source.line(f"{self.name}.next_index = index + 1")
-        source.line(f"{source.ref(self.memory.elements)}[index] = {element}")
+        source.line(f"if {self.name}.indexed: {self.name}.by_index[index] = {element}")
 
     def deletion(self, element: str, keeps_place: bool) -> None:
         source = self.source
         source.line(f"del {element}.relation.table[{element}.key]")
         if not keeps_place:
-            source.line(f"del {source.ref(self.memory.elements)}[{element}.index]")
+            source.line(f"if {self.name}.indexed: del {self.name}.by_index[{element}.index]")
 
     def departure(self, element: str) -> None:
         source = self.source

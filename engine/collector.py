@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from sys import getallocatedblocks
 
-ALLOCATIONS_PER_COLLECTION = 300_000  # at first; Python's own figure is 700
+FIRST_ALLOCATIONS = 30_000  # before a collection shows whether there is garbage; Python's own figure is 700
+ALLOCATIONS_PER_COLLECTION = 300_000  # where there is
 MAX_ALLOCATIONS = 20_000_000
 MANY = 20_000  # new objects that are not worth one more walk
 SLACK = 3_000_000  # blocks by which the process may grow, unexamined
@@ -33,7 +34,7 @@ class _Collector:
             if self._borrowers > 1:
                 return
             young, *older = self._thresholds = gc.get_threshold()
-            gc.set_threshold(young and max(young, ALLOCATIONS_PER_COLLECTION), *older)
+            gc.set_threshold(young and max(young, FIRST_ALLOCATIONS), *older)
             if self._owed and gc.isenabled():
                 gc.collect()
                 self._owed, self._blocks = False, getallocatedblocks()
@@ -57,7 +58,7 @@ class _Collector:
         if phase == "stop" and young:
             in_vain = outcome["collected"] < young // 100
             gc.set_threshold(
-                min(young * 8, MAX_ALLOCATIONS) if in_vain else ALLOCATIONS_PER_COLLECTION, *older
+                min(young * 80, MAX_ALLOCATIONS) if in_vain else ALLOCATIONS_PER_COLLECTION, *older
             )
 
 

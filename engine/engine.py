@@ -45,7 +45,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         self.facts = self._facts = FactList(runtime)
         self.agenda = runtime.agenda
         self._declarers = self._facts.declarers
-        self._memory, self._elements = runtime.memory, runtime.memory.elements
+        self._memory, self._elements = runtime.memory, runtime.memory.by_index
         runtime.memory.next_index = self._first_index
         runtime.agenda.strategy = _strategy_name(self)
         if _greeters:

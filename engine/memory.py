@@ -7,7 +7,7 @@ where either of those could be noticed, it is queued and matched at once (`promp
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from defrule import changes
@@ -29,7 +29,9 @@ class WorkingMemory:
     or its logical support has gone. `remove(element)` retracts a live one. `changes` writes them both."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self.elements: dict[int, Element] = {}  # by index, in index order
+        self.tables: list[dict[Hashable, Element]] = []  # one for each relation
+        self.by_index: dict[int, Element] = {}  # in index order, once `indexed`: see `elements`
+        self.indexed = False
         self.next_index = 1
         self.clock = 0  # the latest time tag
         self.duplication = False
@@ -44,10 +46,21 @@ class WorkingMemory:
         self._events = runtime.events
         self._copies: dict[tuple[Relation, Hashable], dict[Element, None]] = {}  # those that stand aside
         self._epoch = 0  # the clock at the last reset
-        self._sweeper = Sweeper(runtime.network, self.elements.values())
+        self._sweeper = Sweeper(runtime.network, self.tables)
         self.add: Callable[..., Element | None] = changes.adder(self)
         self.remove: Callable[..., None] = changes.remover(self)
         self._depart = changes.departure(self)
+
+    @property
+    def elements(self) -> dict[int, Element]:
+        """The facts by index. Many runs never ask, so this is kept up only from the first time."""
+        if not self.indexed:
+            self.indexed = True
+            self.by_index.update(sorted((element.index, element) for element in self._each()))
+        return self.by_index
+
+    def _each(self) -> Iterator[Element]:
+        return (element for table in self.tables for element in table.values())
 
     def admits(self, relation: Relation, key: Hashable) -> bool:
         """Of equal facts, the newest has the key in the table. The others stand aside."""
@@ -88,6 +101,8 @@ class WorkingMemory:
         """CLIPS's `modify`: the fact keeps its index. It is gone if it becomes the same as another."""
         if values == old.values:
             return old
+        if self.prompt:
+            self.elements  # noqa: B018  # a listener or a test might ask halfway, and find the fact missing
         element = None
         try:
             self.remove(old, values)
@@ -95,7 +110,7 @@ class WorkingMemory:
             if not old.alive:
                 element = self.add(old.relation, values, None, None, old)
                 if element is None:
-                    del self.elements[old.index]
+                    self.by_index.pop(old.index, None)
         return element
 
     def current(self, element: Element) -> Element | None:
@@ -162,12 +177,12 @@ class WorkingMemory:
         """Forget every fact, telling no one."""
         if journal := self.network.journal:
             journal.changes += self.elements.values()
-        for element in self.elements.values():
+        for element in self._each():
             element.alive = element.present = False
             element.dependents = element.bucket = None
-        for relation in self._runtime.relations.values():
-            relation.table.clear()
-        self.elements.clear()
+        for table in self.tables:
+            table.clear()
+        self.by_index.clear()
         self.queue.clear()
         self.ledger.clear()
         self._copies.clear()

@@ -54,6 +54,7 @@ class Runtime:
             self.relations[key] = relation = self._new_relation(key)
             if relation.enter is None:
                 self.network.add_relation(relation)
+                self.memory.tables.append(relation.table)
         return self.relations[key]
 
     def fact(self, element: Element) -> Any:
@@ -69,7 +70,7 @@ class Runtime:
         self.memory.settle()
         if replaced := self.rules.get((rule.module, rule.name)):
             self.remove_rule(replaced)
-        self.network.add_rule(rule, late=bool(self.memory.elements))
+        self.network.add_rule(rule, late=any(self.memory.tables))
         self.rules[rule.module, rule.name] = rule
         self.reconsider()
         self.memory.settle()

@@ -195,6 +195,8 @@ class _TreeWriter:
             if joins and self.network.thrift.borrows(joins[0]) and _comes_first(joins[0]):
                 beta.offer(inner, joins[0], cell)  # before it is stored: it has yet to come from the left
                 joins = []
+            if joins:
+                self.network.screens.log(joins[0])  # this may find that the memory is not needed
             if end.filled:
                 self._store(inner, end, cell)
             for late, group in groupby(reversed(joins), lambda join: join.arrivals is not None):

@@ -29,6 +29,8 @@ class Screens:
     def log(self, join: Join) -> Log | None:
         if join not in self.logs:
             self.logs[join] = [] if self._could_screen(join) else None
+            if join.end and self.logs[join] is not None and _whole_fact(join):
+                join.end.filled = False
         return self.logs[join]
 
     def _could_screen(self, join: Join) -> bool:
@@ -46,8 +48,9 @@ class Screens:
 
     def is_blocked(self, frame: Frame, join: Join) -> str:
         """The condition that the match in hand has a blocker."""
-        if join.end and self.log(join) is not None and (values := _whole_fact(frame, join, join.end)):
-            return f"({values} in {frame.source.ref(join.end.relation.table)})"
+        if join.end and self.log(join) is not None and (parts := _whole_fact(join)):
+            values = (frame.peek(part) if type(part) is Place else frame.source.ref(part) for part in parts)
+            return f"(({', '.join(values)},) in {frame.source.ref(join.end.relation.table)})"
         return beta.is_blocked(frame, join, frame.key(join.key), None)
 
     def give_back(self) -> None:
@@ -75,22 +78,17 @@ class Screens:
                 gate[0] = gate[0] and passages.get(gate[2][1:], gate[0])
 
 
-def _whole_fact(frame: Frame, join: Join, end: End) -> str | None:
-    """The values of the only fact that could block the match in hand, if the pattern gives them all."""
-    relation, steps = end.relation, list(end.step.path())
+def _whole_fact(join: Join) -> list[Any]:
+    """The place or the literal of each value, if the pattern gives them all: the table can then answer."""
+    assert join.end
+    relation, steps = join.end.relation, list(join.end.step.path())
     checks = [check for step in steps for check in step.plan.checks]
     lengths = [check.least for check in checks if type(check) is Length and check.exact]
     if relation.keyed or join.checks or len(lengths) < len(checks):
-        return None
-    given: dict[Field | None, Place | str] = dict(zip(end.key, join.key, strict=True))
+        return []
+    given: dict[Field | None, Any] = dict(zip(join.end.key, join.key, strict=True))
     for step in steps:
         if step.parent and step.parent.plan.lookup:
-            given[step.parent.plan.lookup.field] = frame.source.ref(step.key)
-    if relation.slots is not None:
-        fields = [Field(slot) for slot in relation.slots]
-    else:
-        fields = [Field(None, Edge(START, at)) for at in range(sum(lengths))]
-    if not fields or set(fields) != given.keys():
-        return None
-    texts = (part if isinstance(part, str) else frame.peek(part) for part in map(given.__getitem__, fields))
-    return f"({', '.join(texts)},)"
+            given[step.parent.plan.lookup.field] = step.key
+    fields = [*map(Field, relation.slots or ()), *(Field(None, Edge(START, at)) for at in range(sum(lengths)))]
+    return [given[field] for field in fields] if given.keys() == set(fields) else []

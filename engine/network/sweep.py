@@ -6,7 +6,7 @@ growth in proportion to what is live, and so takes a fixed share of the time.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from sys import getallocatedblocks
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +26,8 @@ SHORT = 8  # a list of dependents that is not worth pruning
 
 
 class Sweeper:
-    def __init__(self, network: Network, elements: Collection[Element]) -> None:
-        self.network, self.elements = network, elements
+    def __init__(self, network: Network, tables: Collection[Mapping[Any, Element]]) -> None:
+        self.network, self.tables = network, tables
         self._interval = MIN_INTERVAL
         self._allowance = MIN_GROWTH
         self._floor = self._seen = 0  # blocks after the last sweep, and at the last look
@@ -41,7 +41,7 @@ class Sweeper:
         self._interval = min(self._interval * 2, longest) if calm else max(self._interval // 4, MIN_INTERVAL)
         self._seen, self._floor = blocks, min(self._floor or blocks, blocks)
         if max(blocks - self._floor, now - self._swept) > self._allowance:
-            gone = now - len(self.elements)
+            gone = now - sum(map(len, self.tables))
             size = self._sweep() if gone != self._gone else blocks // 4
             self._floor = self._seen = getallocatedblocks()
             in_vain = blocks - self._seen < self._allowance // 4
@@ -52,7 +52,7 @@ class Sweeper:
     def _sweep(self) -> int:
         """Returns how much is left."""
         network = self.network
-        size = len(self.elements) + network.agenda.sweep()
+        size = sum(map(len, self.tables)) + network.agenda.sweep()
         for owner in network.memories():
             if owner.memory:
                 network.routines.get(_swept, owner).call()
@@ -61,7 +61,7 @@ class Sweeper:
         for arrivals in filter(None, (node.arrivals for node in network.late_nodes)):
             arrivals[:] = filter(are_live, arrivals)
             size += len(arrivals)
-        for element in self.elements:
+        for element in (element for table in self.tables for element in table.values()):
             if element.dependents and len(element.dependents) > SHORT:
                 element.dependents = list(filter(self._is_live, filter(None, element.dependents)))
         return size

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element
@@ -18,9 +19,12 @@ class FactList(Mapping[int, Any]):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._memory = runtime.memory
-        self._elements = runtime.memory.elements
         self.declarers: dict[type, Declarer] = {}  # each class's first, which passes on misfits
         self._by_layout: dict[tuple[Any, ...], Declarer] = {}  # by class and keys
+
+    @cached_property
+    def _elements(self) -> dict[int, Element]:
+        return self._memory.elements
 
     def __getitem__(self, index: int) -> Any:
         return self._runtime.fact(self._elements[index])
