@@ -160,23 +160,37 @@ class Agenda:
         link = match[-1]
         return link[-1] if link and isinstance(link[-1], Activation) else Activation(match, self)
 
-    def pop_ranked(self, level: Level) -> Ranked | None:
-        """Move a level's new matches to its heap, and take out the best. Often that never has to go in."""
-        ranked, ages, by_lot, best = level.ranked, self._ages, self._strategy == "random", None
+    def pop_ranked(self, level: Level) -> Match | None:
+        """Take out a level's best match. Often that never has to go into the heap, or even be ranked."""
+        matches, ranked = level.matches, level.ranked
+        if not matches:
+            return heappop(ranked)[-1] if ranked else None
+        if len(matches) == 1 and not ranked:
+            return matches.pop()
+        best = self._rank_all_but_best(level)
+        return heappushpop(ranked, best)[-1] if best else self.pop_ranked(level)
+
+    def _rank_all_but_best(self, level: Level) -> Ranked | None:
+        best = None
         for match in level.matches:
             key = match[0].key.call
-            entry = key(match, next(ages), self._activation(match).lot) if by_lot else key(match, next(ages))
-            if entry and best:
-                best, entry = (entry, best) if entry < best else (best, entry)
-                heappush(ranked, entry)
-            elif entry:
-                best = entry
+            if entry := key(match, next(self._ages)):
+                if best is None:
+                    best = entry
+                elif entry < best:
+                    heappush(level.ranked, best)
+                    best = entry
+                else:
+                    heappush(level.ranked, entry)
         level.matches.clear()
-        return heappushpop(ranked, best) if best else heappop(ranked) if ranked else None
+        return best
 
     def _rank(self, level: Level) -> None:
-        if level.matches and (best := self.pop_ranked(level)):
+        if best := self._rank_all_but_best(level):
             heappush(level.ranked, best)
+
+    def lot(self, match: Match) -> float:
+        return self._activation(match).lot
 
     def key(self, activation: Activation, strategy: str, age: int) -> Ranked:
         """Where any activation, live or not, would stand under a strategy."""

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from sys import getallocatedblocks
 
-FIRST_ALLOCATIONS = 30_000  # before a collection shows whether there is garbage; Python's own figure is 700
+FIRST_ALLOCATIONS = 4_000  # before a collection shows whether there is garbage; Python's own figure is 700
 ALLOCATIONS_PER_COLLECTION = 300_000  # where there is
-MAX_ALLOCATIONS = 20_000_000
+RARE_ALLOCATIONS, MAX_ALLOCATIONS = 2_000_000, 20_000_000  # where there is none
 MANY = 20_000  # new objects that are not worth one more walk
 SLACK = 3_000_000  # blocks by which the process may grow, unexamined
 _PYTHONS_OWN_FROZEN = 1000  # 3.12 freezes a few hundred objects itself
@@ -56,10 +56,9 @@ class _Collector:
     def _back_off(self, phase: str, outcome: dict[str, int]) -> None:
         young, *older = gc.get_threshold()
         if phase == "stop" and young:
-            in_vain = outcome["collected"] < young // 100
-            gc.set_threshold(
-                min(young * 80, MAX_ALLOCATIONS) if in_vain else ALLOCATIONS_PER_COLLECTION, *older
-            )
+            in_vain = outcome["collected"] < young // 20
+            rarer = min(max(young * 8, RARE_ALLOCATIONS), MAX_ALLOCATIONS)
+            gc.set_threshold(rarer if in_vain else ALLOCATIONS_PER_COLLECTION, *older)
 
 
 _collector = _Collector()

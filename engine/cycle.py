@@ -39,7 +39,7 @@ def _write_choice(source: Source, runtime: Runtime) -> None:
     if runtime.agenda.strategy == "depth":
         source.line("if matches := heap[0][1]: match = matches.pop()")
     else:
-        source.line(f"if best := {source.ref(runtime.agenda.pop_ranked)}(heap[0][2]): match = best[-1]")
+        source.line(f"if match := {source.ref(runtime.agenda.pop_ranked)}(heap[0][2]): pass")
     with source.block("else"):
         source.line(f"{source.ref(heappop)}(heap)[2].asleep = True")
         source.line("if heap: continue")

@@ -120,7 +120,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         declarer = self._declarers.get(type(fact))
         if declarer is None:
             return None if fact is _NOTHING else self._facts.declare(fact)
-        return declarer(fact)
+        declare = declarer.call
+        return declare(fact)
 
     def retract(self, idx_or_declared_fact: Any) -> None:
         try:
@@ -129,7 +130,8 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
             element = None
         if element is None or element.fact is not idx_or_declared_fact:
             element = self._facts.element(idx_or_declared_fact)
-        self._memory.remove(element)
+        remove = self._memory.remove
+        remove(element)
 
     def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
         """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""

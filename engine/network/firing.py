@@ -64,7 +64,9 @@ def bindings(network: Network, terminal: Terminal) -> Callable[..., Any]:
 
 def key(network: Network, terminal: Terminal, strategy: str, if_live: bool = False) -> Callable[..., Any]:
     """The function that gives a match's key under `strategy`, with the match at its end."""
-    frame, live = _unpacked(network, terminal, "age", "lot=0")
+    frame, live = _unpacked(network, terminal, "age", "lot=None")
+    if strategy == "random":
+        frame.source.line(f"if lot is None: lot = {frame.source.ref(network.agenda.lot)}(match)")
     cells = [cell.element if cell.is_fact else None for cell in frame.cells.values()]
     with frame.when(live if if_live else None):
         frame.source.line(f"return ({STRATEGIES[strategy](cells, terminal.specificity)}, match)")

@@ -203,5 +203,5 @@ def _tests(terminal: Terminal) -> list[Predicate]:
     tests = []
     for join in terminal.above():
         tests += predicates([*join.checks, *join.gate_checks])
-        tests += join.end.step.predicates() if join.end else []
+        tests += join.end.step.tests if join.end else []
     return tests

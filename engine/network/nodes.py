@@ -58,6 +58,7 @@ class Step:
         self.children: dict[Hashable, Step] = {}
         self.ends: dict[Hashable, End] = {}
         self.splits: int = (parent.splits if parent else 0) + (plan.split is not None)
+        self.tests: list[Predicate] = [*parent.tests, *predicates(plan.checks)] if parent else []  # so far
         # Orders a fact's entries. Under a `$?` step they interleave, and only a Fit's serial tells.
         self.rank: tuple[int, ...] = ()
         if parent:
@@ -69,10 +70,6 @@ class Step:
         while step.parent:
             yield step
             step = step.parent
-
-    def predicates(self) -> list[Predicate]:
-        """Those that a fact must pass to get beyond it."""
-        return predicates(check for step in self.path() for check in step.plan.checks)
 
     def all_ends(self) -> Iterator[End]:
         steps = [self]

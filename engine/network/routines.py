@@ -76,12 +76,13 @@ class Routines:
         routine.size = len(function.__code__.co_code)
         return function
 
-    def count_calls(self, source: Source) -> None:
-        """Have the routine that is being written find out when it gets hot. Iterators count fastest."""
+    def count_calls(self, source: Source) -> bool:
+        """Whether the routine that is being written is hot. If not, it will find out when it is."""
         assert self._writing
         if not self._writing.is_hot:
             left = self._calls_left.setdefault(self._writing, repeat(None, CALLS_TO_GET_HOT - 1))
             source.line(f"next({source.ref(chain(left, map(Routines._heat, repeat(self))))})")
+        return self._writing.is_hot
 
     def _heat(self) -> None:
         """Those that are halfway there go along, so that their callers are written just once more."""

@@ -41,7 +41,7 @@ class Screens:
             all(isinstance(node, Terminal) and not network.announces(node) for node in join.successors)
             and all(each.end and each.end.relation.lasting for each in (*join.chain, join))
             and not any(each.is_gated for each in join.chain)
-            and not (join.gate_checks or predicates(join.checks) or end.step.splits or end.step.predicates())
+            and not (join.gate_checks or predicates(join.checks) or end.step.splits or end.step.tests)
             and not (network.is_linked(join) or network.journal or network.resolving or join.memory)
             and not any(element.present for element in end.relation.table.values())
         )

@@ -27,13 +27,13 @@ class Thrift:
     def note(self, added: Addition, late: bool) -> None:
         """Fill now what could not be filled later in just the same way. Tests should not run twice."""
         for end in added.ends:
-            end.filled = late or end.step.splits > 0 or not all(map(self._is_plain, end.step.predicates()))
+            end.filled = late or end.step.splits > 0 or not all(map(self._is_plain, end.step.tests))
         for terminal in added.terminals:
             first = terminal.chain[0]
             if first.end and max(len(terminal.chain) - 1, len(first.successors)) >= alpha.MIN_RULED:
                 self._fill([first.end])
         for join in (node for node in added.nodes if isinstance(node, Join)):
-            if join.end and (join.parent or join.is_gated) and join.end.step.predicates():
+            if join.end and (join.parent or join.is_gated) and join.end.step.tests:
                 self._fill([join.end])
             # The first search could come halfway through the walk of a fact that belongs in there.
             if join.end and any(up.end and up.end.relation is join.end.relation for up in join.above()):
@@ -86,7 +86,7 @@ class Thrift:
             and len(end.joins) == len(join.needs) == len(end.needs) == 1
             and end.needs == first.end.needs
             and _meaning(end) == _meaning(first.end)
-            and all(map(self._network.is_pure, end.step.predicates()))
+            and all(map(self._network.is_pure, end.step.tests))
             and not self._network.postponer(join)
         )
 

@@ -6,18 +6,20 @@ type alone shows that they would pass.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from defrule.changes import ChangeWriter
+from defrule.elements import Relation
+from defrule.network.routines import Function
 from defrule.python.relations import ClassRelation
 from defrule.python.stock import experta
 from defrule.python.views import clips_values
 from defrule.source import Source
 
 if TYPE_CHECKING:
+    from defrule.network.network import Network
     from defrule.runtime import Runtime
 
-Declarer = Callable[[Any], Any]
 ID = "__factid__"
 _PLAIN = frozenset([int, float, str, bool, tuple, type(None)])
 
@@ -39,9 +41,9 @@ def sure_types(fact_class: Any, key: Any) -> frozenset[type]:
     return _PLAIN if schema is object else _PLAIN & {schema} if type(schema) is type else frozenset()
 
 
-def declarer(runtime: Runtime, fact: Any, otherwise: Declarer) -> Declarer:
-    """For facts like `fact`. It returns its fact, or None for a duplicate. Other keys go to `otherwise`."""
-    relation = runtime.relation(fact.__class__)
+def declarer(network: Network, relation: Relation, layout: tuple[Any, ...], runtime: Runtime, otherwise: Function) -> Function:
+    """It returns its fact, or None for a duplicate. A fact with other keys goes to `otherwise`."""
+    fact_class, *keys = layout
     if not isinstance(relation, ClassRelation):
 
         def declare_in_clips(fact: Any) -> Any:
@@ -54,27 +56,34 @@ def declarer(runtime: Runtime, fact: Any, otherwise: Declarer) -> Declarer:
         return declare_in_clips
     source = Source("fact")
     ref = source.ref
-    names = {key: source.local() for key in fact if key != ID}
+    names = {key: source.local() for key in keys if key != ID}
     label, ordered = relation.key_layout(names)
+    is_hot = network.routines.count_calls(source)
     source.line(f"values = {ref(dict.copy)}(fact)")
     with source.block("try"):
         for key, name in names.items():
             source.line(f"{name} = values[{ref(key)}]")
-        if ID in fact:
+        if ID in keys:
             source.line(f"former = values[{ID!r}]")
-        source.line(f"if len(values) != {len(fact)}: raise KeyError")
+        source.line(f"if len(values) != {len(keys)}: raise KeyError")
     source.line(f"except KeyError: return {ref(otherwise)}(fact)")
-    types = {key: sure_types(type(fact), key) for key in names}
+    types = {key: sure_types(fact_class, key) for key in names}
     relation.sure_types |= {key: kinds - {tuple} for key, kinds in types.items()}  # a tuple may not hash
     sure = [f"type({name}) in {ref(types[key])}" for key, name in names.items()]
-    complete = all(key in fact for key, field in relation.declared.items() if field.mandatory)
+    complete = all(key in keys for key, field in relation.declared.items() if field.mandatory)
     source.line(f"if not ({' and '.join(sure) if sure and complete else False}): {ref(validate)}(fact)")
-    for key in (key for key in relation.defaulted if key not in fact):
+    for key in (key for key in relation.defaulted if key not in keys):
         source.line(f"values[{ref(key)}] = {ref(experta.utils.freeze)}(fact[{ref(key)}])")
     # The id goes in first, since tests and listeners may read it.
     source.line(f"values[{ID!r}] = index = {ref(runtime.memory)}.next_index")
-    source.line("fact.__factid__ = index" if ID in fact else f"fact.setdefault({ID!r}, index)")
+    source.line("fact.__factid__ = index" if ID in keys else f"fact.setdefault({ID!r}, index)")
     key = "".join(f"{part}, " for part in [*map(ref, label), *map(names.get, ordered)])
-    source.line(f"if {ref(runtime.memory.add)}({ref(relation)}, values, ({key}), fact): return fact")
-    source.line("fact.__factid__ = former" if ID in fact else f"fact.pop({ID!r})")
+    source.line(f"key = ({key})")
+    if is_hot:
+        read = {f"values[{key if type(key) is int else ref(key)}]": name for key, name in names.items()}
+        added = ChangeWriter(source, runtime.memory).add(relation, "values", read, "key", "fact")
+    else:
+        added = f"{ref(runtime.memory.add)}({ref(relation)}, values, key, fact)"
+    source.line(f"if {added}: return fact")
+    source.line("fact.__factid__ = former" if ID in keys else f"fact.pop({ID!r})")
     return source.function()

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element
-from defrule.python.declaring import ID, Declarer, declarer, validate
+from defrule.network.routines import Routine
+from defrule.python.declaring import ID, declarer, validate
 from defrule.python.relations import ClassRelation
 from defrule.python.stock import experta
 
@@ -19,8 +20,8 @@ class FactList(Mapping[int, Any]):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._memory = runtime.memory
-        self.declarers: dict[type, Declarer] = {}  # each class's first, which passes on misfits
-        self._by_layout: dict[tuple[Any, ...], Declarer] = {}  # by class and keys
+        self.declarers: dict[type, Routine] = {}  # each class's first, which passes on misfits
+        self._by_layout: dict[tuple[Any, ...], Routine] = {}  # by class and keys
 
     @cached_property
     def _elements(self) -> dict[int, Element]:
@@ -85,7 +86,7 @@ class FactList(Mapping[int, Any]):
         """Returns the fact, or None if it is a duplicate."""
         if not isinstance(fact, experta.Fact):
             raise ValueError(f"only a Fact can be declared, not {fact!r}")
-        return self._declarer_for(fact)(fact)
+        return self._declarer_for(fact).call(fact)
 
     def check(self, fact: Any) -> None:
         """Raise whatever declaring the fact would."""
@@ -93,10 +94,14 @@ class FactList(Mapping[int, Any]):
         validate(fact)
         hash((*fact.values(),))
 
-    def _declarer_for(self, fact: Any) -> Declarer:
+    def _declarer_for(self, fact: Any) -> Routine:
         layout = (type(fact), *fact)
         if layout not in self._by_layout:
-            self._by_layout[layout] = declarer(self._runtime, fact, self.declare)
+            relation = self._runtime.relation(fact.__class__)
+            if isinstance(relation, ClassRelation):
+                relation.key_layout(fact)  # bad keys are refused here, and not remembered
+            routines = self._runtime.network.routines
+            self._by_layout[layout] = routines.get(declarer, relation, layout, self._runtime, self.declare)
             self.declarers.setdefault(type(fact), self._by_layout[layout])
         return self._by_layout[layout]
 
