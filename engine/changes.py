@@ -14,6 +14,7 @@ from defrule.source import Source
 
 if TYPE_CHECKING:
     from defrule.memory import WorkingMemory
+    from defrule.network.network import Network
 
 SHORT_BUCKET = 16  # finding a fact in there costs less than stepping over it later
 
@@ -34,6 +35,14 @@ def adder(memory: WorkingMemory) -> Function:
             writer.look()
         source.line(f"else: {name}.queue_arrival(element, old)")
         source.line("return element")
+    return source.function()
+
+
+def asserter(network: Network, relation: Relation, memory: WorkingMemory) -> Function:
+    """`adder` for one CLIPS relation."""
+    source = Source("values")
+    network.routines.count_calls(source)
+    ChangeWriter(source, memory).add(relation, "values", {})
     return source.function()
 
 
@@ -133,7 +142,7 @@ class ChangeWriter:
     def departure(self, element: str) -> None:
         source = self.source
         searches = f"{element}.relation.blocked_searches"
-        source.line(f"if {searches}: {source.ref(self.memory.network.resolve)}({searches})")
+        source.line(f"if {searches}: {source.ref(self.memory.network)}.resolve({searches})")
         source.line(f"{element}.present = False; bucket = {element}.bucket")
         with source.block("if bucket"):
             source.line(f"{element}.bucket = None")

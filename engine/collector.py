@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import gc
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from sys import getallocatedblocks
 
 FIRST_ALLOCATIONS = 4_000  # before a collection shows whether there is garbage; Python's own figure is 700
@@ -20,7 +19,7 @@ SLACK = 3_000_000  # blocks by which the process may grow, unexamined
 _PYTHONS_OWN_FROZEN = 1000  # 3.12 freezes a few hundred objects itself
 
 
-class _Collector:
+class _Collector(ContextDecorator):
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._borrowers = 0
@@ -28,7 +27,7 @@ class _Collector:
         self._blocks = 0  # after the last full collection of ours
         self._owed = False
 
-    def borrow(self) -> None:
+    def __enter__(self) -> None:
         with self._lock:
             self._borrowers += 1
             if self._borrowers > 1:
@@ -40,7 +39,7 @@ class _Collector:
                 self._owed, self._blocks = False, getallocatedblocks()
             gc.callbacks.append(self._back_off)
 
-    def give_back(self) -> None:
+    def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._borrowers -= 1
             if self._borrowers:
@@ -64,10 +63,6 @@ class _Collector:
 _collector = _Collector()
 
 
-@contextmanager
-def rare_collection() -> Iterator[None]:
-    _collector.borrow()
-    try:
-        yield
-    finally:
-        _collector.give_back()
+def rare_collection() -> _Collector:
+    """A context manager, or a decorator."""
+    return _collector

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` spends a third of a short run making enums
 import signal
 import threading
 import traceback
@@ -27,16 +28,16 @@ class RunGuard:
 
     def __enter__(self) -> RunGuard:
         in_main_thread = threading.current_thread() is threading.main_thread()
-        if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, self._interrupt)
+        if in_main_thread and _signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            _signal.signal(signal.SIGINT, self._interrupt)
             self._handling = True
         return self
 
     def __exit__(self, *exception: object) -> None:
         if self._reminder:
             self._reminder.cancel()
-        if self._handling and signal.getsignal(signal.SIGINT) == self._interrupt:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        if self._handling and _signal.getsignal(signal.SIGINT) == self._interrupt:
+            _signal.signal(signal.SIGINT, signal.default_int_handler)
         if exception[0] is None:
             self.check()
 

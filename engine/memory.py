@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from defrule import changes
 from defrule.elements import Element, Relation
+from defrule.network.routines import Routine
 from defrule.network.sweep import Sweeper
 from defrule.support import Ledger
 
@@ -61,6 +62,10 @@ class WorkingMemory:
 
     def _each(self) -> Iterator[Element]:
         return (element for table in self.tables for element in table.values())
+
+    def asserter(self, relation: Relation) -> Routine:
+        """A quicker `add`, that takes a fact's values alone."""
+        return self.network.routines.get(changes.asserter, relation, self)
 
     def admits(self, relation: Relation, key: Hashable) -> bool:
         """Of equal facts, the newest has the key in the table. The others stand aside."""

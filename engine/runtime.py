@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from defrule import failures
@@ -147,8 +146,10 @@ class Runtime:
         """Fire until the agenda is empty, the engine is halted or `limit` rules have fired."""
         fired, agenda, events = 0, self.agenda, self.events
         self.running, self.halted = True, False
+        self._firing_depth += 1
         try:
-            with self._firing(), RunGuard(self) as guard, rare_collection():
+            with RunGuard(self) as guard, rare_collection():
+                self.reconsider()
                 self.memory.settle()
                 while (level := agenda.advance()) and self.running and fired < limit:
                     self.memory.settle()  # a suspended search may have met a test that raised
@@ -162,6 +163,8 @@ class Runtime:
                 self.memory.settle()
         finally:
             self.running = False
+            self._firing_depth -= 1
+            self.reconsider()
             if self.network.journal and not self._firing_depth:
                 self.network.journal.turn_page()
         return fired
@@ -171,18 +174,7 @@ class Runtime:
         if not self.agenda.remove(activation.__eq__):
             raise DefruleError(f"{activation} is not on the agenda")
         activation.pending = False
-        with self._firing():
-            self._fire(activation, 1)
-
-    @contextmanager
-    def _firing(self) -> Iterator[None]:
-        self._firing_depth += 1
-        try:
-            self.reconsider()
-            yield
-        finally:
-            self._firing_depth -= 1
-            self.reconsider()
+        self._fire(activation, 1)
 
     def _fire(self, activation: Activation, count: int) -> None:
         match, ledger = activation.match, self.memory.ledger

@@ -104,16 +104,17 @@ class ClipsEngine(Environment):
                 procedure.forget_results()
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
-        add, relation = self._runtime.memory.add, self._runtime.relation
-        template = found = None
+        runtime, template = self._runtime, None
         with rare_collection():
             for fact in facts:
-                if isinstance(fact, ConstantFact):
-                    if fact.template is not template:
-                        template, found = fact.template, relation(fact.template)
-                    add(found, fact.values)
-                else:
+                if not isinstance(fact, ConstantFact):
                     compile_expression(self, fact)()
+                    continue
+                if fact.template is not template:
+                    template = fact.template
+                    asserter = runtime.memory.asserter(runtime.relation(template))
+                add = asserter.call
+                add(fact.values)
 
     @rare_collection()
     def run_batch(self) -> None:

@@ -197,7 +197,7 @@ class Frame:
     def has(self, alternatives: Iterable[Needs]) -> str | None:
         """The condition that one of these sets of optional slots is all there; None if that is certain."""
         choices = dict.fromkeys(alternatives)
-        if not all(choices):
+        if not (choices and all(choices)):
             return None
         texts = []
         for needs in choices:
@@ -261,7 +261,7 @@ class Frame:
 
     def resolve(self, searches: str) -> None:
         """Have some suspended searches run in full."""
-        self.source.line(f"if {searches}: {self.source.ref(self.network.resolve)}({searches})")
+        self.source.line(f"if {searches}: {self.source.ref(self.network)}.resolve({searches})")
 
     def slot_of(self, place: Place) -> str:
         assert place.field

@@ -100,7 +100,7 @@ def withdraw(element: Element) -> None:
     if len(dependents) > 1:
         dependents.sort(key=_rank_of)
     for dependent in reversed(dependents):
-        if type(dependent) is list:
-            release(dependent)
-        else:
+        if type(dependent) is tuple:
             dependent[1](dependent[2])
+        elif dependent:
+            dependent[1].release.call(dependent)

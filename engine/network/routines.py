@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from defrule.network.network import Network
 
 Function = Callable[..., Any]
-CALLS_TO_GET_HOT = 4000
+CALLS_TO_GET_HOT = 8000
 
 
 class Routine:

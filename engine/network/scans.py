@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from defrule.network.checks import places
 from defrule.network.frame import NO_LINK, Cell, Frame, entry_cell
@@ -15,6 +15,8 @@ TOLERATED = 5  # dead items in a bucket: stepping over a few costs less than dro
 
 def left_needs(node: Node) -> list[Needs]:
     """The optional slots that a match must have to enter `node`, less those that it is sure to have."""
+    if not any(node.needs):
+        return []
     certain = frozenset.intersection(*node.parent.needs) if node.parent else frozenset()
     return [frozenset(need for need in needs if need[0] < len(node.chain)) - certain for needs in node.needs]
 
@@ -37,13 +39,16 @@ def _hoist(frame: Frame, join: Join, from_left: bool) -> None:
                 frame.read(place)
 
 
-@contextmanager
-def matching(frame: Frame, join: Join) -> Iterator[Frame]:
+def matching(frame: Frame, join: Join) -> AbstractContextManager[Frame]:
     """The block for a match and a fact that pass the join's checks."""
-    with (
-        frame.when(frame.has(_right_needs(join))) as complete,
-        complete.when(complete.passes(join.checks, join)) as matched,
-    ):
+    if complete := frame.has(_right_needs(join)):
+        return _matching_if(frame, join, complete)
+    return frame.when(frame.passes(join.checks, join))
+
+
+@contextmanager
+def _matching_if(frame: Frame, join: Join, complete: str) -> Iterator[Frame]:
+    with frame.when(complete) as inner, inner.when(inner.passes(join.checks, join)) as matched:
         yield matched
 
 

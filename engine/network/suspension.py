@@ -66,6 +66,8 @@ class Postponer:
             self.probes -= 1
             if len(self.level.matches) - before >= LARGE:
                 self.probes, self.patience = 0, 2
+            elif not self.probes:
+                self.run.rewrite_callers()
 
     def resolve(self) -> None:
         """Run the suspended search in full, unless its match has died."""
@@ -77,6 +79,8 @@ class Postponer:
             self.patience = min(self.patience + 2, MAX_PATIENCE)
             return
         self.patience -= 1
+        if not self.is_wanted:
+            self.run.rewrite_callers()
         for rival in [rival for end, _ in self.ends for rival in end.relation.blocked_searches]:
             if rival.waiting and rival.waiting.serial < waiting.serial:  # a blocker holds gates in order
                 rival.resolve()

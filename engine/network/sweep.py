@@ -7,6 +7,7 @@ growth in proportion to what is live, and so takes a fixed share of the time.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from itertools import chain
 from sys import getallocatedblocks
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 MIN_GROWTH = 150_000  # blocks of memory: about 10 MB
 GROWTH_PER_ITEM = 6  # blocks
 MIN_INTERVAL, MAX_INTERVAL = 8, 4096  # asserts between two looks
-SHORT = 8  # a list of dependents that is not worth pruning
+SHORT = 8  # a list that is not worth pruning
+SAMPLE = 12
 
 
 class Sweeper:
@@ -43,9 +45,8 @@ class Sweeper:
         if max(blocks - self._floor, now - self._swept) > self._allowance:
             gone = now - sum(map(len, self.tables))
             size = self._sweep() if gone != self._gone else blocks // 4
+            self._allowance = max(MIN_GROWTH, GROWTH_PER_ITEM * size)
             self._floor = self._seen = getallocatedblocks()
-            in_vain = blocks - self._seen < self._allowance // 4
-            self._allowance = max(MIN_GROWTH, GROWTH_PER_ITEM * size, in_vain * min(2 * self._allowance, 2 * blocks))
             self._swept, self._gone = now, gone
         return now + self._interval
 
@@ -54,17 +55,25 @@ class Sweeper:
         network = self.network
         size = sum(map(len, self.tables)) + network.agenda.sweep()
         for owner in network.memories():
-            if owner.memory:
+            items = [*chain.from_iterable(owner.memory.values())]
+            hollow = len(owner.memory) > 2 * len(items) + SHORT
+            if hollow or (len(items) > SHORT and not self._all_live(owner, _sample(items))):
                 network.routines.get(_swept, owner).call()
-                self._prune_links(owner)
+            self._prune_links(owner)
             size += 1 + sum(map(len, owner.memory.values()))
         for arrivals in filter(None, (node.arrivals for node in network.late_nodes)):
             arrivals[:] = filter(are_live, arrivals)
             size += len(arrivals)
         for element in (element for table in self.tables for element in table.values()):
             if element.dependents and len(element.dependents) > SHORT:
-                element.dependents = list(filter(self._is_live, filter(None, element.dependents)))
+                element.dependents = dependents = list(filter(None, element.dependents))
+                if not all(map(self._is_live, _sample(dependents))):
+                    element.dependents = list(filter(self._is_live, dependents))
         return size
+
+    def _all_live(self, owner: Owner, items: list[Any]) -> bool:
+        is_live = self.network.routines.get(_is_live_item, owner)
+        return all(is_live.call(item) for item in items)
 
     def _prune_links(self, owner: Owner) -> None:
         if isinstance(owner, End) or not self.network.is_linked(owner):
@@ -85,6 +94,11 @@ class Sweeper:
         return dependent and self.network.routines.get(_is_live_item, dependent[1]).call(dependent)
 
 
+def _sample(items: list[Any]) -> list[Any]:
+    """A process often grows because it must. Then a few items, evenly spread, show that all is well."""
+    return items[:: len(items) // SAMPLE | 1]
+
+
 def _live_item(network: Network, source: Source, owner: Owner) -> str:
     if isinstance(owner, End):
         return f"{entry_cell('item', owner).element}.present"
@@ -93,9 +107,9 @@ def _live_item(network: Network, source: Source, owner: Owner) -> str:
     return frame.is_live(owner, link) or "True"
 
 
-def _is_live_item(network: Network, join: Join) -> Callable[..., Any]:
+def _is_live_item(network: Network, owner: Owner) -> Callable[..., Any]:
     source = Source("item")
-    source.line(f"return {_live_item(network, source, join)}")
+    source.line(f"return {_live_item(network, source, owner)}")
     return source.function()
 
 

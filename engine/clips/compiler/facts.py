@@ -42,10 +42,10 @@ class Facts(Expressions):
         else:
             texts = [self._slot(template, slot, given.get(slot.name)) for slot in template.slots]
             values = self._checked(template, "(" + "".join(f"{text}, " for text in texts) + ")")
-        relation = self.ref(self.engine.relation(template))
+        relation = self.engine.relation(template)
         if wanted:
-            return self.site(node, self._operation(operations.assert_fact, relation, values))
-        return self.site(node, f"{self.ref(self.engine.memory.add)}({relation}, {values})")
+            return self.site(node, self._operation(operations.assert_fact, self.ref(relation), values))
+        return self.site(node, f"{self.ref(self.engine.memory.asserter(relation))}.call({values})")
 
     def writes_out(self) -> bool:
         """Whether changes are written out here, as they are in a hot rule that is not nested too deep."""
