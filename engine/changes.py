@@ -1,4 +1,4 @@
-"""Generates what asserts and retracts a fact: for working memory's own functions, and inside hot rules."""
+"""Generates what asserts and retracts a fact: as working memory's own functions, and inside hot rules."""
 
 from __future__ import annotations
 
@@ -21,25 +21,24 @@ SHORT_BUCKET = 16  # finding a fact in there costs less than stepping over it la
 
 def adder(memory: WorkingMemory) -> Function:
     source = Source("relation", "values", "key=None", "fact=None", "old=None")
-    writer = ChangeWriter(source, memory)
-    name = writer.name
+    write = ChangeWriter(source, memory)
     source.line("if key is None: key = values")
-    source.line(f"if {name}.careful and not {name}.admits(relation, key): return None")
-    with source.unbroken(), writer.insertion("element", "relation", "relation.table", "values", "key", "fact"):
+    source.line(f"if {write.memory}.careful and not {write.memory}.admits(relation, key): return None")
+    with source.unbroken(), write.insertion("element", "relation", "values", "key", "fact"):
         with source.block("if old is None"):
-            writer.number("element", None)
+            write.numbering("element", None)
         with source.block("else"):
-            writer.number("element", "old")
-        with source.block(f"if {name}.direct"):
+            write.numbering("element", "old")
+        with source.block(f"if {write.memory}.direct"):
             source.line("enter = relation.enter.call; enter(element)")
-            writer.look()
-        source.line(f"else: {name}.queue_arrival(element, old)")
+            write.look()
+        source.line(f"else: {write.memory}.queue_arrival(element, old)")
         source.line("return element")
     return source.function()
 
 
 def asserter(network: Network, relation: Relation, memory: WorkingMemory) -> Function:
-    """`adder` for one CLIPS relation."""
+    """An `adder` for one relation, which can therefore take in its walk."""
     source = Source("values")
     network.routines.count_calls(source)
     ChangeWriter(source, memory).add(relation, "values", {})
@@ -48,19 +47,18 @@ def asserter(network: Network, relation: Relation, memory: WorkingMemory) -> Fun
 
 def remover(memory: WorkingMemory) -> Function:
     source = Source("element", "new_values=None")
-    writer = ChangeWriter(source, memory)
-    name = writer.name
-    source.line(f"if {name}.careful or element.relation.lasting: {name}.prepare_removal(element, new_values)")
+    write = ChangeWriter(source, memory)
+    with source.block(f"if {write.memory}.careful or element.relation.lasting"):
+        source.line(f"{write.memory}.prepare_removal(element, new_values)")
     with source.unbroken():
-        source.line("element.alive = False")
-        source.line(f"if {name}.indexed and new_values is None: del {name}.by_index[element.index]")
-        with source.block(f"if {name}.direct"):
-            writer.departure("element")
-            writer.deletion("element", keeps_place=True)
-            writer.look()
+        with source.block("if new_values is None"):
+            write.unnumbering("element")
+        with source.block(f"if {write.memory}.direct"):
+            write.deletion("element", direct=True)
+            write.look()
         with source.block("else"):
-            writer.deletion("element", keeps_place=True)
-            source.line(f"{name}.queue_change(element)")
+            write.deletion("element", direct=False)
+            source.line(f"{write.memory}.queue_change(element)")
     return source.function()
 
 
@@ -71,11 +69,12 @@ def departure(memory: WorkingMemory) -> Function:
 
 
 class ChangeWriter:
-    """Every argument but a Relation is Python text. A change is written out only for when it may go direct."""
+    """Its `str` arguments are Python. `add`, `remove` and `replace` write out only the direct case."""
 
     def __init__(self, source: Source, memory: WorkingMemory) -> None:
-        self.source, self.memory = source, memory
-        self.name = source.ref(memory)
+        self.source = source
+        self.memory = source.ref(memory)
+        self._network = memory.network
 
     def add(
         self,
@@ -87,62 +86,64 @@ class ChangeWriter:
         old: str | None = None,
     ) -> str:
         """`fields` names the locals that hold parts of `values`. Returns the one for the element, or None."""
-        source, element = self.source, self.source.local()
-        name, table = source.ref(relation), source.ref(relation.table)
-        with source.block(f"if {self.name}.direct"), source.unbroken():
-            with self.insertion(element, name, table, values, key or values, fact):
-                self.number(element, old)
-                alpha.offer(self.memory.network, source, relation, element, {f"{element}.values": values, **fields})
+        source, element, name = self.source, self.source.local(), self.source.ref(relation)
+        known = {f"{element}.values": values, **fields}
+        with source.block(f"if {self.memory}.direct"), source.unbroken():
+            with self.insertion(element, name, values, key or values, fact):
+                self.numbering(element, old)
+                alpha.offer(self._network, source, relation, element, known)
                 self.look()
             source.line(f"else: {element} = None")
-        source.line(f"else: {element} = {self.name}.add({name}, {values}, {key}, {fact}, {old})")
+        source.line(f"else: {element} = {self.memory}.add({name}, {values}, {key}, {fact}, {old})")
         return element
 
     def remove(self, element: str, new_values: str | None = None) -> None:
-        """Of a live fact that a rule holds by its address."""
-        with self.source.block(f"if {self.name}.direct"), self.source.unbroken():
-            self.source.line(f"{element}.alive = False")
-            self.departure(element)
-            self.deletion(element, keeps_place=new_values is not None)
-        self.source.line(f"else: {self.name}.remove({element}, {new_values})")
+        """The fact is live, and a rule holds its address, so its relation is not a lasting one."""
+        with self.source.block(f"if {self.memory}.direct"), self.source.unbroken():
+            if new_values is None:
+                self.unnumbering(element)
+            self.deletion(element, direct=True)
+        self.source.line(f"else: {self.memory}.remove({element}, {new_values})")
 
     def replace(self, relation: Relation, old: str, values: str, fields: Mapping[str, str]) -> None:
         with self.source.block(f"if {values} != {old}.values"):
             self.remove(old, values)
-            element = self.add(relation, values, fields, old=old)
-            self.source.line(f"if {element} is None: {self.name}.by_index.pop({old}.index, None)")
+            with self.source.block(f"if {self.add(relation, values, fields, old=old)} is None"):
+                self.unnumbering(old)
 
     @contextmanager
-    def insertion(
-        self, element: str, relation: str, table: str, values: str, key: str, fact: str
-    ) -> Iterator[None]:
+    def insertion(self, element: str, relation: str, values: str, key: str, fact: str) -> Iterator[None]:
         """The block for a fact that is no duplicate."""
         source = self.source
         source.line(f"{element} = {source.ref(Element)}()")
-        with source.block(f"if {table}.setdefault({key}, {element}) is {element}"):
+        with source.block(f"if {relation}.table.setdefault({key}, {element}) is {element}"):
             source.line(f"{element}.relation = {relation}; {element}.values = {values}")
             source.line(f"{element}.key = {key}; {element}.fact = {fact}; {element}.alive = True")
             source.line(f"{element}.dependents = {element}.bucket = None; {element}.present = False")
-            source.line(f"{element}.tag = {self.name}.clock = {self.name}.clock + 1")
+            source.line(f"{element}.tag = {self.memory}.clock = {self.memory}.clock + 1")
             yield
 
-    def number(self, element: str, old: str | None) -> None:
-        source = self.source
-        source.line(f"{element}.index = index = {f'{old}.index' if old else f'{self.name}.next_index'}")
-        if old is None:
-            source.line(f"{self.name}.next_index = index + 1")
-        source.line(f"if {self.name}.indexed: {self.name}.by_index[index] = {element}")
+    def deletion(self, element: str, direct: bool) -> None:
+        self.source.line(f"{element}.alive = False")
+        if direct:  # while it is in the table, from which a memory may yet be filled
+            self.departure(element)
+        self.source.line(f"del {element}.relation.table[{element}.key]")
 
-    def deletion(self, element: str, keeps_place: bool) -> None:
-        source = self.source
-        source.line(f"del {element}.relation.table[{element}.key]")
-        if not keeps_place:
-            source.line(f"if {self.name}.indexed: del {self.name}.by_index[{element}.index]")
+    def numbering(self, element: str, old: str | None) -> None:
+        source, memory = self.source, self.memory
+        if old:
+            source.line(f"{element}.index = index = {old}.index")
+        else:
+            source.line(f"{element}.index = index = {memory}.next_index; {memory}.next_index = index + 1")
+        source.line(f"if {memory}.indexed: {memory}.by_index[index] = {element}")
+
+    def unnumbering(self, element: str) -> None:
+        self.source.line(f"if {self.memory}.indexed: {self.memory}.by_index.pop({element}.index, None)")
 
     def departure(self, element: str) -> None:
-        source = self.source
-        searches = f"{element}.relation.blocked_searches"
-        source.line(f"if {searches}: {source.ref(self.memory.network)}.resolve({searches})")
+        """The network sees a fact go."""
+        source, searches = self.source, f"{element}.relation.blocked_searches"
+        source.line(f"if {searches}: {source.ref(self._network)}.resolve({searches})")
         source.line(f"{element}.present = False; bucket = {element}.bucket")
         with source.block("if bucket"):
             source.line(f"{element}.bucket = None")
@@ -151,4 +152,5 @@ class ChangeWriter:
         source.line(f"if {element}.dependents: {source.ref(withdraw)}({element})")
 
     def look(self) -> None:
-        self.source.line(f"if {self.name}.clock > {self.source.ref(self.memory.network)}.look_at: {self.name}.look_around()")
+        network = self.source.ref(self._network)
+        self.source.line(f"if {self.memory}.clock > {network}.look_at: {self.memory}.look_around()")

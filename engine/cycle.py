@@ -27,7 +27,7 @@ def quick_loop(network: Network, runtime: Runtime, direct: bool, hot: Sequence[T
         _write_choice(source, runtime)
         source.line("terminal = match[0]")
         with source.block("try"):
-            _write_firing(Frame(network, source), runtime, direct, hot if direct else ())
+            _write_firing(Frame(network, source), runtime, direct, hot)
         with source.block("except Exception as failure"):
             source.line(f"raise {source.ref(runtime.blamed)}(failure, match)")
         source.line(f"{source.ref(runtime.recent.append)}(match); fired += 1")
@@ -47,6 +47,7 @@ def _write_choice(source: Source, runtime: Runtime) -> None:
 
 
 def _write_firing(frame: Frame, runtime: Runtime, direct: bool, hot: Sequence[Terminal]) -> None:
+    """Hot rules are written out. Any other is called, and its changes may wait for its end."""
     source, keyword = frame.source, "if"
     source.is_hot = True
     for terminal in hot:
@@ -59,6 +60,7 @@ def _write_firing(frame: Frame, runtime: Runtime, direct: bool, hot: Sequence[Te
         source.line(f"if terminal.waits: {memory}.direct = False")
         source.line("fire = terminal.fire.call")
         with source.block("if fire(match)"):
+            source.line(f"if not {source.ref(runtime)}.stop_at: return fired")
             source.line(f"{memory}.direct = {direct}; continue")
         with source.block(f"if {queue}"):
             source.line(f"if terminal.trials: terminal.judge({queue})")

@@ -75,8 +75,10 @@ class Runtime:
         self.memory.settle()
 
     def remove_rule(self, rule: RuleDef) -> None:
-        for activation in self.agenda.remove(lambda activation: activation.rule is rule):
-            activation.died()
+        self.memory.settle()
+        if self.network.watched or self.network.journal:  # else they are dropped as stale, when they come up
+            for activation in self.agenda.remove(lambda activation: activation.rule is rule):
+                activation.died()
         self.network.remove_rule(rule)
         del self.rules[rule.module, rule.name]
         self.reconsider()
@@ -196,11 +198,13 @@ class Runtime:
                 hear(activation)
 
     def _fire_quickly(self, fired: int, limit: float) -> int:
-        loop = self.network.routines.get(quick_loop, self, self._may_go_direct, hot_terminals(self.network))
+        network, memory, direct = self.network, self.memory, self._may_go_direct
+        loop = network.routines.get(quick_loop, self, direct, hot_terminals(network) if direct else ())
         self.stop_at = int(min(limit, fired + MOST_AT_ONCE) + 0.5)
-        self.memory.direct = self._may_go_direct
+        memory.direct = direct
         count: int = loop.call(self.agenda.heaps[self.agenda.focus_stack[-1]], fired)
-        self.memory.direct = False
+        memory.direct = False
+        memory.settle()
         return count
 
     def blamed(self, error: Exception, match: Match) -> Exception:

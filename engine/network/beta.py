@@ -73,7 +73,9 @@ def offer(frame: Frame, join: Join, entry: Cell) -> None:
         with frame.when(frame.source.ref(join.memory) if join.key else None) as inner:
             _meet_waiting(inner, join, entry)
     else:
-        frame.source.line(f"if {frame.source.ref(join.memory)}: {frame.source.ref(routine)}.call({entry.name})")
+        frame.source.line(
+            f"if {frame.source.ref(join.memory)}: {frame.source.ref(routine)}.call({entry.name})"
+        )
 
 
 def _meet_waiting(outer: Frame, join: Join, entry: Cell) -> None:

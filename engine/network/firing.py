@@ -23,6 +23,8 @@ def _unpack(frame: Frame, terminal: Terminal) -> str:
         names = [frame.source.local() for _ in range(size)]
         frame.source.line(f"_, {', '.join(names)}, _ = match")
         frame.name_cells(terminal.chain, names)
+    if terminal.removed:
+        return "False"
     screens, last = frame.network.screens, terminal.chain[-1]
     if screens.log(last) is not None:
         return f"not {screens.is_blocked(frame, last)}"
@@ -45,6 +47,8 @@ def write(frame: Frame, terminal: Terminal, if_stale: str) -> None:
     source, network, action = frame.source, frame.network, terminal.rule.action
     if live := _unpack(frame, terminal):
         source.line(f"if not ({live}): {if_stale}")
+    if terminal.removed:  # what its action calls may have gone too
+        return
     if network.journal:
         network.journal.emit_firing(source, "match")
     action.emit(source, network.engine, frame.arguments(map(terminal.scope.get, action.variables)))

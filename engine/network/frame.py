@@ -215,8 +215,8 @@ class Frame:
         for position, place in enumerate(used):
             if place in used[position + 1 :]:
                 self.read(place)
-        if not tests:  # so their order cannot show, and an inequality seldom fails
-            return " and ".join(map(self._expression, sorted(checks, key=lambda check: type(check) is Inverse)))
+        if not tests:
+            return " and ".join(map(self._expression, checks))
         condition = " and ".join(map(self._expression, checks))
         source, result = self.source, self.source.local()
         cells = self.cells[OWN].name if OWN in self.cells else self.cells_text(len(self.cells))

@@ -70,21 +70,22 @@ class Layout:
             self._added.terminals.append(terminal)
         return self._added
 
-    def remove(self, node: Node) -> None:
-        """Take a node out, and with it whatever served only that node."""
-        node.removed = True
+    def remove(self, node: Node) -> list[Node]:
+        """Take a node out, and with it whatever served only that node. Returns them all."""
+        node.removed, removed = True, [node]
         (node.parent.successors if node.parent else self.first_joins).remove(node)
         if isinstance(node, Join):
             del self._joins[node.parent, node.identity]
             if node.group:
-                self.remove(node.group)
+                removed += self.remove(node.group)
             if node.end:
                 node.end.joins.remove(node)
                 if not node.end.joins:
                     _remove_end(node.end)
         parent = node.parent
         if parent and not parent.successors and (parent.parent, parent.identity) in self._joins:
-            self.remove(parent)
+            removed += self.remove(parent)
+        return removed
 
     def _plan(self, row: Row, level: int, scope: Scope) -> list[JoinPlan]:
         plans: list[JoinPlan] = []

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
 import sys
+from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element, Relation
@@ -13,7 +13,7 @@ from defrule.network import alpha, beta, firing, links, priming, suspension
 from defrule.network.checks import Holds, predicates
 from defrule.network.layout import Layout
 from defrule.network.nodes import End, GroupInput, Join, Node, Owner, Step, Terminal, element_in
-from defrule.network.routines import Routine, Routines
+from defrule.network.routines import Routines
 from defrule.network.screens import Screens
 from defrule.network.suspension import Postponer
 from defrule.network.thrift import Thrift
@@ -24,7 +24,13 @@ if TYPE_CHECKING:
 
 
 class Network:
-    def __init__(self, engine: Any, agenda: Agenda, relation: Callable[[Hashable], Relation], disturb: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        engine: Any,
+        agenda: Agenda,
+        relation: Callable[[Hashable], Relation],
+        disturb: Callable[[], None],
+    ) -> None:
         self.engine = engine
         self.agenda = agenda
         self.disturb = disturb  # for when the run must look around before it goes on
@@ -41,7 +47,7 @@ class Network:
         self.logical_rules: set[RuleDef] = set()
         self.look_at = 0  # the time tag after which to sweep, or to report a failure
         self.late_nodes: list[Node] = []  # added since the last reset, while there were facts
-        self.resolving = False
+        self.resolving = False  # a search is being run in full, or a late rule fed: nothing may be suspended
         self.failure: Exception | None = None
         self._postponers: dict[Node, Postponer | None] = {}
 
@@ -50,7 +56,7 @@ class Network:
 
     def add_rule(self, rule: RuleDef, late: bool) -> None:
         """A rule is `late` if there are facts already."""
-        self.regenerate([])
+        self.regenerate([])  # the layout must see every memory as it really is
         added = self.layout.add(rule, late)
         self.terminals[rule] = added.terminals
         joins = [join for terminal in added.terminals for join in terminal.above()]
@@ -85,23 +91,22 @@ class Network:
         self.eager_rules.discard(rule)
         self.logical_rules.discard(rule)
         for terminal in self.terminals.pop(rule):
-            self.layout.remove(terminal)
+            self.routines.discard(self.layout.remove(terminal))
         self.late_nodes = [node for node in self.late_nodes if not node.removed]
-        self.routines.discard_removed()
 
     def expect_removals(self, relations: Iterable[Relation]) -> None:
+        """Their facts can no longer be taken to last."""
         if lasting := [relation for relation in relations if relation.lasting]:
             self.regenerate()
             for relation in lasting:
                 relation.lasting = False
-            self.routines.forget_all()
 
     def watch(self) -> None:
         """From now on every match has a link, and every activation is announced."""
         self.regenerate()
         self.agenda.watch_pending()
-        self.routines.forget_all()
         self.watched = True
+        self.routines.forget_all()  # again, since reading the agenda ran some
         links.equip(self.layout.joins())
 
     def regenerate(self, changed: list[Join] | None = None) -> None:
@@ -111,7 +116,7 @@ class Network:
         borrowers = self.thrift.give_back()
         if changed is None:
             self._postponers.clear()
-            self.screens.logs.clear()
+            self.screens.decided.clear()
             self.routines.forget_all()
             return
         for join in (*changed, *borrowers):
@@ -181,7 +186,7 @@ class Network:
         self.started = False
         for owner in self.memories():
             owner.memory.clear()
-        for log in filter(None, self.screens.logs.values()):
+        for log in self.screens.logs.values():
             log.clear()
 
     def start(self) -> None:

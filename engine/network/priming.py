@@ -73,7 +73,7 @@ def _replay(network: Network, parent: Join, new: set[Node]) -> list[Cells]:
 
 def outputs(network: Network, join: Join) -> list[Cells]:
     """The live matches that have left `join`, oldest first."""
-    if network.thrift.is_borrowing(join) or network.screens.logs.get(join):
+    if network.thrift.is_borrowing(join) or join in network.screens.logs:
         network.regenerate()
     if not (join.memory or (join.parent is None and join.end and join.end.relation.table)):
         return []

@@ -1,12 +1,12 @@
 """The network's generated functions. Each is written when it is first called, and again when it gets hot.
 
-At first every join, walk and change is a function of its own: those are quick to compile, and many share their
-code. Once one has been called often enough to repay compiling it again, it is written inside its callers.
+At first every join, walk and action is a function of its own: those are quick to compile, and many share
+their code. Once one has been called often enough to repay compiling it again, its callers take it in.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import chain, repeat
 from operator import length_hint
 from typing import TYPE_CHECKING, Any
@@ -21,7 +21,7 @@ CALLS_TO_GET_HOT = 8000
 
 
 class Routine:
-    __slots__ = ("call", "callers", "generate", "is_hot", "size", "subject")
+    __slots__ = ("call", "callers", "generate", "is_hot", "is_outdated", "size", "subject")
 
     call: Function
 
@@ -34,10 +34,13 @@ class Routine:
         self.forget()
 
     def forget(self) -> None:
-        self.call = self._first_call
+        self.call, self.is_outdated = self._first_call, True
 
     def _first_call(self, *arguments: Any) -> Any:
-        self.call = self.generate()
+        self.is_outdated = False
+        function = self.generate()
+        if not self.is_outdated:  # writing it may have had a memory filled by a walk that it took in
+            self.call = function
         return self.call(*arguments)
 
     def rewrite_callers(self) -> None:
@@ -47,14 +50,12 @@ class Routine:
 
 class Routines:
     def __init__(self, network: Network) -> None:
+        self.hot: dict[Hashable, None] = {}  # the subjects, in the order in which they got hot
         self._network = network
         self._known: dict[Hashable, dict[Hashable, Routine]] = {}  # by subject, then writer and details
         self._written: set[Routine] = set()
         self._writing: Routine | None = None
-        self._takes_in = False  # it may have the code of others inside it
-        self.hot: list[Hashable] = []  # the subjects, in the order in which they got hot
-        self._changes = 0  # how often something has been forgotten
-        self._calls_left: dict[Routine, repeat[None]] = {}
+        self._calls_left: dict[Routine, repeat[None]] = {}  # an iterator counts quickest
 
     def get(self, writer: Callable[..., Function], subject: Hashable, *details: Hashable) -> Routine:
         """The routine that `writer(network, subject, *details)` makes."""
@@ -64,14 +65,11 @@ class Routines:
         return known[key]
 
     def _write(self, routine: Routine, key: tuple[Any, ...]) -> Function:
-        outer, self._writing, changes = self._writing, routine, self._changes
-        self._takes_in = False
+        outer, self._writing = self._writing, routine
         try:
             function: Function = key[0](self._network, routine.subject, *key[1:])
         finally:
             self._writing = outer
-        if changes != self._changes and self._takes_in:  # a memory was filled, perhaps by code that it holds
-            return self._write(routine, key)
         self._written.add(routine)
         routine.size = len(function.__code__.co_code)
         return function
@@ -90,7 +88,7 @@ class Routines:
             if length_hint(left) <= CALLS_TO_GET_HOT // 2:
                 del self._calls_left[routine]
                 routine.is_hot = True
-                self.hot.append(routine.subject)
+                self.hot[routine.subject] = None
                 routine.forget()
                 routine.rewrite_callers()
 
@@ -98,10 +96,8 @@ class Routines:
         """The routine that is being written calls this one, or has it inside."""
         if self._writing:
             routine.callers.add(self._writing)
-            self._takes_in |= routine.is_hot
 
     def forget(self, subject: Hashable) -> None:
-        self._changes += 1
         self._network.disturb()  # a hot action must not go on with the code inside it
         for routine in self._known.get(subject, {}).values():
             routine.forget()
@@ -112,9 +108,8 @@ class Routines:
         while self._written:
             self._written.pop().forget()
 
-    def discard_removed(self) -> None:
-        """Let go of the nodes that are no longer in the network."""
-        for subject in [subject for subject in self._known if getattr(subject, "removed", False)]:
-            for routine in self._known.pop(subject).values():
+    def discard(self, subjects: Iterable[Hashable]) -> None:
+        for subject in subjects:
+            for routine in self._known.pop(subject, {}).values():
                 self._calls_left.pop(routine, None)
-        self.hot = [subject for subject in self.hot if subject in self._known]
+            self.hot.pop(subject, None)

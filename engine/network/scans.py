@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from defrule.network.checks import places
+from defrule.network.checks import Check, Inverse, places, predicates
 from defrule.network.frame import NO_LINK, Cell, Frame, entry_cell
 from defrule.network.nodes import GroupInput, Join, Kind, Needs, Node, Owner
 from defrule.network.sweep import tidy
@@ -41,14 +41,22 @@ def _hoist(frame: Frame, join: Join, from_left: bool) -> None:
 
 def matching(frame: Frame, join: Join) -> AbstractContextManager[Frame]:
     """The block for a match and a fact that pass the join's checks."""
-    if complete := frame.has(_right_needs(join)):
-        return _matching_if(frame, join, complete)
+    complete = frame.has(_right_needs(join))
+    # An inequality seldom fails, so it goes last. But a test could tell.
+    first = [] if predicates(join.checks) else [check for check in join.checks if type(check) is not Inverse]
+    if complete or 0 < len(first) < len(join.checks):
+        return _matching_in_steps(frame, join, complete, first)
     return frame.when(frame.passes(join.checks, join))
 
 
 @contextmanager
-def _matching_if(frame: Frame, join: Join, complete: str) -> Iterator[Frame]:
-    with frame.when(complete) as inner, inner.when(inner.passes(join.checks, join)) as matched:
+def _matching_in_steps(frame: Frame, join: Join, complete: str | None, first: list[Check]) -> Iterator[Frame]:
+    rest = [check for check in join.checks if check not in first]
+    with (
+        frame.when(complete) as whole,
+        whole.when(whole.passes(first, join)) as likely,
+        likely.when(likely.passes(rest, join)) as matched,
+    ):
         yield matched
 
 
@@ -107,7 +115,9 @@ def entries(frame: Frame, join: Join, key: str) -> Iterator[tuple[Frame, Cell]]:
         else:
             _hoist(inner, join, from_left=True)
             entry = inner.cells[join.level] = entry_cell(item, owner)
-            live = "" if entry.lasting else f"{entry.element}.{'present' if join.is_gated else frame.flag(join)}"
+            live = (
+                "" if entry.lasting else f"{entry.element}.{'present' if join.is_gated else frame.flag(join)}"
+            )
         if live:
             source.line(f"{dead} = 0")
         with source.block(f"for {item} in {bucket}"):

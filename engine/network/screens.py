@@ -1,4 +1,4 @@
-"""Does without gates where a rule that only adds facts ends in `not`, as in `(not (path ?a ?c))`.
+"""Does without gates where a rule over lasting facts ends in `not`, as in `(not (path ?a ?c))`.
 
 While no fact is retracted, a match that is blocked stays so. Such a join therefore only *screens*: it looks
 for a blocker when a match arrives, and again when its activation comes up. It logs what it is sent, and if
@@ -7,6 +7,7 @@ its gates are wanted after all, it makes them by going through the log.
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element
@@ -24,21 +25,25 @@ Log = list[Any]  # matches from the left and facts from the right
 class Screens:
     def __init__(self, network: Network) -> None:
         self._network = network
-        self.logs: dict[Join, Log | None] = {}  # None for a join that has gates
+        self.logs: dict[Join, Log] = {}
+        self.decided: set[Join] = set()
 
     def log(self, join: Join) -> Log | None:
-        if join not in self.logs:
-            self.logs[join] = [] if self._could_screen(join) else None
-            if join.end and self.logs[join] is not None and _whole_fact(join):
-                join.end.filled = False
-        return self.logs[join]
+        """None for a join that does not screen."""
+        if join not in self.decided:
+            self.decided.add(join)
+            if join.end and self._could_screen(join, join.end):
+                self.logs[join] = []
+                join.end.filled &= not _whole_fact(join, join.end)
+        return self.logs.get(join)
 
-    def _could_screen(self, join: Join) -> bool:
-        network, end = self._network, join.end
-        if not (join.kind is Kind.NOT and join.parent and end and end.joins == [join]):
-            return False
+    def _could_screen(self, join: Join, end: End) -> bool:
+        network = self._network
         return (
-            all(isinstance(node, Terminal) and not network.announces(node) for node in join.successors)
+            join.kind is Kind.NOT
+            and join.level > 0
+            and end.joins == [join]  # so the order in which a blocker holds gates is in this log alone
+            and all(isinstance(node, Terminal) and not network.announces(node) for node in join.successors)
             and all(each.end and each.end.relation.lasting for each in (*join.chain, join))
             and not any(each.is_gated for each in join.chain)
             and not (join.gate_checks or predicates(join.checks) or end.step.splits or end.step.tests)
@@ -48,47 +53,54 @@ class Screens:
 
     def is_blocked(self, frame: Frame, join: Join) -> str:
         """The condition that the match in hand has a blocker."""
-        if join.end and self.log(join) is not None and (parts := _whole_fact(join)):
+        if join.end and self.log(join) is not None and (parts := _whole_fact(join, join.end)):
             values = (frame.peek(part) if type(part) is Place else frame.source.ref(part) for part in parts)
             return f"(({', '.join(values)},) in {frame.source.ref(join.end.relation.table)})"
         return beta.is_blocked(frame, join, frame.key(join.key), None)
 
     def give_back(self) -> None:
         """Give every join its gates."""
-        for join, log in list(self.logs.items()):
-            if log is not None:
-                self._replay(join, log)
+        if not self.logs:
+            return
+        # The activations stay as they are, so the gates must take their passages.
+        pending = (match for match in self._network.agenda.thinned() if match[0].parent in self.logs)
+        passages = {(match[0].parent, *match[1:-2]): match[-2] for match in pending}
+        while self.logs:
+            join, log = self.logs.popitem()
+            self._replay(join, log)
+            for gate in chain.from_iterable(join.memory.values()):
+                gate[0] = gate[0] and passages.get((join, *gate[2][1:]), gate[0])
 
     def _replay(self, join: Join, log: Log) -> None:
         network, end = self._network, join.end
         assert end
-        passages = {match[1:-2]: match[-2] for match in network.agenda.thinned() if match[0].parent is join}
-        self.logs[join], end.filled = None, True
+        end.filled = True
         end.memory.clear()
         network.forget(join)
         from_left = network.routines.get(beta.from_left, join)
-        from_right = alpha.walk(network, network.layout.trees[end.relation], end.relation, alpha.towards([end]))
-        stacks = [(node.level.matches, len(node.level.matches)) for node in join.successors if isinstance(node, Terminal)]
+        tree = network.layout.trees[end.relation]
+        from_right = alpha.walk(network, tree, end.relation, alpha.towards([end]))
+        levels = [node.level for node in join.successors if isinstance(node, Terminal)]
+        heights = [len(level.matches) for level in levels]
         for item in log:
             (from_right if type(item) is Element else from_left.call)(item)
-        for matches, height in stacks:
-            del matches[height:]
-        for bucket in join.memory.values():
-            for gate in bucket:
-                gate[0] = gate[0] and passages.get(gate[2][1:], gate[0])
+        for level, height in zip(levels, heights, strict=True):
+            del level.matches[height:]
 
 
-def _whole_fact(join: Join) -> list[Any]:
+def _whole_fact(join: Join, end: End) -> list[Any]:
     """The place or the literal of each value, if the pattern gives them all: the table can then answer."""
-    assert join.end
-    relation, steps = join.end.relation, list(join.end.step.path())
+    relation, steps = end.relation, list(end.step.path())
     checks = [check for step in steps for check in step.plan.checks]
     lengths = [check.least for check in checks if type(check) is Length and check.exact]
     if relation.keyed or join.checks or len(lengths) < len(checks):
         return []
-    given: dict[Field | None, Any] = dict(zip(join.end.key, join.key, strict=True))
+    given: dict[Field | None, Any] = dict(zip(end.key, join.key, strict=True))
     for step in steps:
         if step.parent and step.parent.plan.lookup:
             given[step.parent.plan.lookup.field] = step.key
-    fields = [*map(Field, relation.slots or ()), *(Field(None, Edge(START, at)) for at in range(sum(lengths)))]
+    fields = [
+        *map(Field, relation.slots or ()),
+        *(Field(None, Edge(START, at)) for at in range(sum(lengths))),
+    ]
     return [given[field] for field in fields] if given.keys() == set(fields) else []

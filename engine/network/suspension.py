@@ -101,6 +101,8 @@ def postponer(network: Network, join: Node) -> Postponer | None:
     if not isinstance(join, Join) or any(each.is_gated for each in (*join.chain, join)):
         return None
     above = {upper.end.relation for upper in join.chain if upper.end}
+    if all(above.isdisjoint(node.handled) for node in join.below() if isinstance(node, Terminal)):
+        return None  # no rule below retracts what started the search
     levels = set()
     for node in join.below():
         if network.is_linked(node) or len(node.chain) > join.level + MAX_SEARCH_DEPTH:

@@ -41,7 +41,9 @@ def sure_types(fact_class: Any, key: Any) -> frozenset[type]:
     return _PLAIN if schema is object else _PLAIN & {schema} if type(schema) is type else frozenset()
 
 
-def declarer(network: Network, relation: Relation, layout: tuple[Any, ...], runtime: Runtime, otherwise: Function) -> Function:
+def declarer(
+    network: Network, relation: Relation, layout: tuple[Any, ...], runtime: Runtime, otherwise: Function
+) -> Function:
     """It returns its fact, or None for a duplicate. A fact with other keys goes to `otherwise`."""
     fact_class, *keys = layout
     if not isinstance(relation, ClassRelation):

@@ -95,7 +95,7 @@ class FactList(Mapping[int, Any]):
         hash((*fact.values(),))
 
     def _declarer_for(self, fact: Any) -> Routine:
-        layout = (type(fact), *fact)
+        layout: tuple[Any, ...] = (type(fact), *fact)
         if layout not in self._by_layout:
             relation = self._runtime.relation(fact.__class__)
             if isinstance(relation, ClassRelation):

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import defrule
-from defrule.network.routines import Routine
+from defrule.network.routines import Routines
 from tests.benchmarks.workloads import BY_NAME
 
 clock = time.process_time
@@ -128,15 +128,15 @@ def megabytes():
 
 def time_compiling():
     """Rules are compiled when first needed, so the time that this takes falls within the first run."""
-    spent = [0.0]
+    spent, write = [0.0], Routines._write
 
-    def first_call(routine, *arguments):
+    def timed(*arguments):
         start = clock()
-        routine.call = routine.generate()
+        function = write(*arguments)
         spent[0] += clock() - start
-        return routine.call(*arguments)
+        return function
 
-    Routine._first_call = first_call
+    Routines._write = timed
     return spent
 
 

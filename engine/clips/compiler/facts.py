@@ -36,50 +36,49 @@ class Facts(Expressions):
         template = node.relation
         if not isinstance(template, Template):
             return self.site(node, f"{self.ref(self.engine)}.declare({self._python_fact(node)})")
-        given = {fields.slot: fields.values for fields in node.fields}
-        if template.slots is None:
-            values = self.multifield(given.get(None, ()))
-        else:
-            texts = [self._slot(template, slot, given.get(slot.name)) for slot in template.slots]
-            values = self._checked(template, "(" + "".join(f"{text}, " for text in texts) + ")")
+        values, _ = self._values(node, template, stored=False)
         relation = self.engine.relation(template)
         if wanted:
             return self.site(node, self._operation(operations.assert_fact, self.ref(relation), values))
         return self.site(node, f"{self.ref(self.engine.memory.asserter(relation))}.call({values})")
 
-    def writes_out(self) -> bool:
+    def _values(self, node: Assert, template: Template, stored: bool) -> tuple[str, list[str]]:
+        """Python for a fact's values, and for as many of them as are sure of their places."""
+        given = {fields.slot: fields.values for fields in node.fields}
+        if template.slots is not None:
+            texts = [self._slot(template, slot, given.get(slot.name)) for slot in template.slots]
+            texts = [self._local(node, text) for text in texts] if stored else texts
+            return self._checked(template, texts), texts
+        if not stored:
+            return self.multifield(given.get(None, ())), []
+        fields = [Value(self._local(node, v.text), v.types) for v in map(self.value, given.get(None, ()))]
+        return self.spliced(fields), [v.text for v in takewhile(lambda v: not v.types & NOT_FIELD, fields)]
+
+    def _local(self, node: Node, text: str) -> str:
+        return text if text.isidentifier() else self.stored(self.site(node, text))
+
+    @property
+    def _writes_out(self) -> bool:
         """Whether changes are written out here, as they are in a hot rule that is not nested too deep."""
         return self.source.is_hot and self.native and self.loops <= 1 and self.indentation < _DEEPEST
 
     def write_assertion(self, node: Assert) -> None:
         """An `assert` whose value is not wanted."""
-        template = node.relation
-        if not (isinstance(template, Template) and self.writes_out()):
-            self.line(self.assertion(node, wanted=False))
-            return
-        given = {fields.slot: fields.values for fields in node.fields}
-        if template.slots is not None:
-            texts = [self._slot(template, slot, given.get(slot.name)) for slot in template.slots]
-            self._write_out(node, template, [self._stored(node, text) for text in texts])
-            return
-        nodes = given.get(None, ())
-        fields = [Value(self._stored(node, each.text), each.types) for each in map(self.value, nodes)]
-        values = self._stored(node, self.spliced(fields))
-        sure = takewhile(lambda field: not field.types & NOT_FIELD, fields)
-        known = {f"{values}[{index}]": field.text for index, field in enumerate(sure)}
-        ChangeWriter(self.source, self.engine.memory).add(self.engine.relation(template), values, known)
-
-    def _stored(self, node: Node, text: str) -> str:
-        return text if text.isidentifier() else self.stored(self.site(node, text))
-
-    def _write_out(self, node: Node, template: Template, slots: list[str], old: str | None = None) -> None:
-        writer, relation = ChangeWriter(self.source, self.engine.memory), self.engine.relation(template)
-        values = self._stored(node, self._checked(template, "(" + "".join(f"{text}, " for text in slots) + ")"))
-        known = {f"{values}[{index}]": text for index, text in enumerate(slots) if text.isidentifier()}
-        if old:
-            writer.replace(relation, old, values, known)
+        if isinstance(node.relation, Template) and self._writes_out:
+            self._write_out(node, node.relation, *self._values(node, node.relation, stored=True))
         else:
-            writer.add(relation, values, known)
+            self.line(self.assertion(node, wanted=False))
+
+    def _write_out(
+        self, node: Node, template: Template, values: str, parts: list[str], old: str | None = None
+    ) -> None:
+        writer, relation = ChangeWriter(self.source, self.engine.memory), self.engine.relation(template)
+        values = self._local(node, values)
+        fields = {f"{values}[{index}]": text for index, text in enumerate(parts) if text.isidentifier()}
+        if old:
+            writer.replace(relation, old, values, fields)
+        else:
+            writer.add(relation, values, fields)
 
     def _python_fact(self, node: Assert) -> str:
         positional, keywords = [], []
@@ -110,7 +109,8 @@ class Facts(Expressions):
         otherwise = f"{self.ref(operations.single)}({self.ref(slot.name)}, {again})"
         return f"({otherwise} if type({first}) in {self.ref(NOT_FIELD)} else {again})"
 
-    def _checked(self, template: Template, values: str) -> str:
+    def _checked(self, template: Template, slots: list[str]) -> str:
+        values = "(" + "".join(f"{text}, " for text in slots) + ")"
         if not any(slot.constraints.attributes for slot in template.slots or ()):
             return values
         name = self.source.local()
@@ -142,15 +142,15 @@ class Facts(Expressions):
         with self.block(f"if {fact.element}.alive"):
             old = self.stored(f"{fact.element}.values")
             texts = [new.get(name, f"{old}[{index}]") for index, name in enumerate(template.slots_by_name)]
-            if self.writes_out():
-                self._write_out(node, template, texts, fact.element if node.name == "modify" else None)
+            values, memory = self._checked(template, texts), self.engine.memory
+            if self._writes_out:
+                self._write_out(
+                    node, template, values, texts, fact.element if node.name == "modify" else None
+                )
+            elif node.name == "modify":
+                self.line(self.site(node, f"{self.ref(memory.replace)}({fact.element}, {values})"))
             else:
-                values = self._checked(template, "(" + "".join(f"{text}, " for text in texts) + ")")
-                if node.name == "modify":
-                    call = f"{self.ref(self.engine.memory.replace)}({fact.element}, {values})"
-                else:
-                    call = f"{self.ref(self.engine.memory.add)}({fact.element}.relation, {values})"
-                self.line(self.site(node, call))
+                self.line(self.site(node, f"{self.ref(memory.add)}({fact.element}.relation, {values})"))
         with self.block("else"):
             changes = ", ".join(f"{self.ref(slot)}: [{text}]" for slot, text in new.items())
             call = self._operation(operations.change, self.ref(node.name), fact.text, f"{{{changes}}}")
@@ -163,7 +163,7 @@ class Facts(Expressions):
         general = self._operation(operations.retract, fact.text, str(index + 1))
         if fact.element is None:
             self.line(self.site(node, general))
-        elif self.writes_out():
+        elif self._writes_out:
             with self.block(f"if {fact.element}.alive"):
                 ChangeWriter(self.source, self.engine.memory).remove(fact.element)
             self.line(f"else: {general}")

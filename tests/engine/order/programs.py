@@ -41,7 +41,10 @@ class Generator:
         self.logical = self.chance(0.3)
         self.modules = MODULES if clips_only and self.chance(0.25) else MODULES[:1]
         self.phased = self.chance(0.4)  # rules start with a control fact
-        self.groups = self.random.choice([0, 0.15, 0.35])
+        self.only_adds = self.chance(0.2)  # rules hold no addresses, and often end in `not`
+        self.logical &= not self.only_adds
+        self.phased &= not self.only_adds
+        self.groups = 0 if self.only_adds else self.random.choice([0, 0.15, 0.35])
         relations = [*"abc", *TEMPLATES, *(["m", "m", "w"] if clips_only else [])]
         self.relations = self.random.sample(relations, self.random.randint(2, 4))
 
@@ -127,6 +130,21 @@ class Generator:
                 fields.append(Text(f"({slot} {field.clips})", f"{slot}={field.python}"))
         return relation, combined(fields, f"({relation} {{}})", f"{relation.upper()}({{}})")
 
+    def blocker(self, scope):
+        """A pattern, which often gives a whole fact."""
+        relation = self.random.choice(self.relations)
+        if not (scope and relation in (*ORDERED, *TEMPLATES) and self.chance(0.6)):
+            return self.pattern(list(scope), True)[1]
+        names = [self.random.choice(scope) for _ in TEMPLATES.get(relation) or range(ORDERED[relation])]
+        fields = [Text(f"?{name}", f"MATCH.{name}") if self.chance(0.8) else self.value([]) for name in names]
+        return self.filled(relation, fields)
+
+    def filled(self, relation, fields):
+        if relation in TEMPLATES:
+            pairs = zip(TEMPLATES[relation], fields, strict=True)
+            fields = [Text(f"({slot} {field.clips})", f"{slot}={field.python}") for slot, field in pairs]
+        return combined(fields, f"({relation} {{}})", f"{relation.upper()}({{}})")
+
     def test(self, scope):
         if not scope:
             return Text("(test (> 2 1))", "TEST(lambda: 2 > 1)")
@@ -153,7 +171,7 @@ class Generator:
             kind = self.random.choice(["not", "not", "exists"])
             return combined([self.pattern(list(scope), True)[1]], f"({kind} {{}})", f"{kind.upper()}({{}})")
         relation, text = self.pattern(scope, depth > 0)
-        if addresses is not None and self.chance(0.6):
+        if addresses is not None and not self.only_adds and self.chance(0.6):
             addresses[name := self.fresh("f")] = relation
             return Text(f"?{name} <- {text.clips}", f"AS.{name} << {text.python}")
         return text
@@ -183,14 +201,8 @@ class Generator:
             return Text(
                 f"(w (x {self.value(scope).clips}) (s {self.values(scope, 3)}) (t {self.values(scope, 2)}))"
             )
-        if relation in ORDERED:
-            fields = [self.value(scope) for _ in range(ORDERED[relation])]
-        else:
-            values = {slot: self.value(scope) for slot in TEMPLATES[relation]}
-            fields = [
-                Text(f"({slot} {value.clips})", f"{slot}={value.python}") for slot, value in values.items()
-            ]
-        return combined(fields, f"({relation} {{}})", f"{relation.upper()}({{}})")
+        size = ORDERED.get(relation) or len(TEMPLATES[relation])
+        return self.filled(relation, [self.value(scope) for _ in range(size)])
 
     def actions(self, scope, addresses):
         actions, unused = [], list(addresses)
@@ -227,6 +239,8 @@ class Generator:
         for _ in range(self.random.choice([0, 1, 1, 2, 2, 2, 3, 3]) if len(conditions) < 3 else 0):
             conditions.append(self.condition(scope, addresses, 0))
             earlier.append((list(conditions), list(scope), dict(addresses)))
+        if (self.only_adds or self.phased) and self.chance(0.6):
+            conditions.append(combined([self.blocker(scope)], "(not {})", "NOT({})"))
         if self.logical and conditions and self.chance(0.5):
             count = self.random.randint(1, len(conditions))
             conditions[:count] = [combined(conditions[:count], "(logical {})", "LOGICAL({})")]
@@ -257,6 +271,9 @@ class Generator:
         clips += "(deffunction mention () (assert (a) (b) (c) (m) (phase)))\n"  # for every module to import
         clips += "".join(f"(defmodule {module} (import MAIN ?ALL))\n" for module in self.modules[1:])
         commands = [f"(assert {fact.clips})" for fact in facts]
+        for _ in range(self.random.choice([0, 1, 4]) if self.clips_only else 0):
+            index, later = self.random.randint(1, 12), f"(assert {self.fact([]).clips})"
+            commands += [f"(if (fact-existp {index}) then (retract {index}))", later]
         if len(self.modules) > 1:
             commands.append(f"(focus {' '.join(self.random.sample(self.modules, 2))})")
         python = "from defrule import *\n"

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from defrule import runtime
 from defrule.network import nodes, routines, suspension, sweep
 from tests.engine.order.programs import random_program
 from tests.engine.order.traces import Oracle, clips_trace, python_trace
@@ -20,6 +21,7 @@ def seeds(request, monkeypatch):
     """Half of the shares take at once the short cuts that only long runs otherwise would."""
     if request.param % 2:
         monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 1)
+        monkeypatch.setattr(runtime, "MOST_AT_ONCE", 3)
         monkeypatch.setattr(sweep, "MIN_GROWTH", -1)
         monkeypatch.setattr(sweep, "GROWTH_PER_ITEM", -1)
         monkeypatch.setattr(sweep, "MIN_INTERVAL", 1)

@@ -7,8 +7,8 @@ from defrule.errors import RuleError
 from tests.engine.order.traces import our_output, real_output
 
 LARGE_SEARCH = """
-(defrule pick (phase ?p) (item ?x) (not (stop ?x)) => (println ?p " " ?x))
-(defrule rare (phase ?p) (item ?x) (special ?x) (not (rest ?x)) (extra ?) => (println special ?x))
+(defrule pick ?f <- (phase ?p) (item ?x) (not (stop ?x)) => (println ?p " " ?x))
+(defrule rare ?f <- (phase ?p) (item ?x) (special ?x) (not (rest ?x)) (extra ?) => (println special ?x))
 (reset)
 (assert (rest 1))
 (loop-for-count (?i 10) (assert (item ?i)))
@@ -19,8 +19,8 @@ LARGE_SEARCH = """
 (assert (phase 2))
 """
 SHARED_BLOCKER = """
-(defrule first (phase ?p) (item ?x) (not (stop ?x)) => (println first ?p " " ?x))
-(defrule second (step ?p) (item ?x) (not (stop ?x)) (not (part ?x)) => (println second ?p " " ?x))
+(defrule first ?f <- (phase ?p) (item ?x) (not (stop ?x)) => (println first ?p " " ?x))
+(defrule second ?f <- (step ?p) (item ?x) (not (stop ?x)) (not (part ?x)) => (println second ?p " " ?x))
 (defrule third (thing ?x) (not (stop ?x)) => (println third ?x))
 (reset)
 (loop-for-count (?i 10) (assert (item ?i)))
