@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import defrule
-from defrule import AS, MATCH, NOT, OR, Fact, KnowledgeEngine, LoadError, Rule
+from defrule import AS, MATCH, NOT, OR, Fact, KnowledgeEngine, LoadError, Rule, runtime
 from defrule.network import routines, sweep
 
 
@@ -49,6 +49,21 @@ def test_a_pattern_that_tests_500_fields(heat):
     engine = defrule.loads(f"(deffacts f (row {'x ' * 500})) (defrule r (row {fields}) =>)")()
     engine.reset()
     assert engine.run() == 1
+
+
+def test_a_hot_rule_nests_loops_around_a_deep_match(monkeypatch):
+    monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 1)
+    monkeypatch.setattr(runtime, "MOST_AT_ONCE", 1)
+    fields = " ".join(f"$? {n}" for n in range(8))
+    chain = " ".join(f"(link {n} ?v{n}&:(> ?v{n} 0))" for n in range(12))
+    row = "(assert (row (- -1 ?n) 0 1 2 3 4 5 6 7))"
+    nested = "(loop-for-count 1 " * 30 + row + ")" * 30
+    engine = defrule.loads(f"""
+        (deffacts f {"".join(f"(link {n} 1) (go {n})" for n in range(12))})
+        (defrule deep (row {fields}) {chain} (not (link 0 ?x&:(> ?x 1))) =>)
+        (defrule shallow (go ?n) => (loop-for-count 1 {row}) {nested})""")()
+    engine.reset()
+    assert engine.run() == 12 + 12
 
 
 def test_a_pattern_with_30_multifields(heat):

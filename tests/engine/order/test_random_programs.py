@@ -4,32 +4,20 @@ import os
 
 import pytest
 
-from defrule import runtime
-from defrule.network import nodes, routines, suspension, sweep
 from tests.engine.order.programs import random_program
 from tests.engine.order.traces import Oracle, clips_trace, python_trace
 
 PROGRAMS = int(os.environ.get("PROGRAMS", 300))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 0))
-SHARES = 10
+SHARES = 5  # for each setting of `haste`
 # Each allows the engine more short cuts than the one before.
 WATCHING = [("facts", "rules", "activations", "focus"), ("facts", "rules"), ()]
 
 
 @pytest.fixture(params=range(SHARES))
-def seeds(request, monkeypatch):
-    """Half of the shares take at once the short cuts that only long runs otherwise would."""
-    if request.param % 2:
-        monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 1)
-        monkeypatch.setattr(runtime, "MOST_AT_ONCE", 3)
-        monkeypatch.setattr(sweep, "MIN_GROWTH", -1)
-        monkeypatch.setattr(sweep, "GROWTH_PER_ITEM", -1)
-        monkeypatch.setattr(sweep, "MIN_INTERVAL", 1)
-        monkeypatch.setattr(sweep, "SHORT", 0)
-        monkeypatch.setattr(suspension, "LARGE", 0)
-        monkeypatch.setattr(nodes, "TRIALS", 1)
-    size = PROGRAMS // SHARES
-    return range(FIRST_SEED + request.param * size, FIRST_SEED + (request.param + 1) * size)
+def seeds(request, haste):
+    size, share = PROGRAMS // (2 * SHARES), 2 * request.param + haste
+    return range(FIRST_SEED + share * size, FIRST_SEED + (share + 1) * size)
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,42 @@ SHARED_BLOCKER = """
 (retract 11 12)
 (assert (stop 3))
 """
+SCREENED = """
+(defrule pair (left ?a) (right ?b) (not (stop ?b)) => (println ?a ?b))
+(defrule link (left ?a) (right ?b) (not (linked ?a ?b)) => (println link ?a ?b) (assert (linked ?a ?b)))
+(reset)
+(assert (left a) (left b) (right 1) (stop 1) (left c) (right 2) (linked b 2) (right 3))
+"""
+COUNTING = """
+(deftemplate count (slot n))
+(deffacts start (count (n 0)))
+(defrule see (seen ?n) (asked ?n) => (println seen ?n))
+(defrule count ?c <- (count (n ?n&:(< ?n 12))) => (if (= ?n 9) then {}) (modify ?c (n (+ ?n 1))) {})
+(reset)
+(run)
+(facts)
+"""
 SESSIONS = {
+    "a screening join loses a blocker": SCREENED + "(retract 4 7)\n(run)",
+    "a blocker meets an activation from before the gates": SCREENED
+    + "(retract 1)\n(assert (stop 2) (linked c 3))\n(agenda)\n(retract 9)\n(run)",
+    "a screening join's fired matches come back": SCREENED
+    + "(run)\n(assert (stop 3))\n(do-for-all-facts ((?f stop linked)) TRUE (retract ?f))\n(run)",
+    "a screening rule's matches are listed": SCREENED + "(run 2)\n(println (matches link terse))\n(run)",
+    "a late rule shares a screening join's pattern": SCREENED
+    + "(defrule late (right ?b) (stop ?b) => (println late ?b))\n(assert (stop 3))\n(retract 4)\n(run)",
+    "a screening rule is removed": SCREENED + "(undefrule pair)\n(agenda)\n(run)",
+    "a screening engine is reset": SCREENED
+    + "(reset)\n(assert (left a) (right 1) (stop 1))\n(retract 3)\n(run)",
+    "a hot rule sets the focus": COUNTING.format("(focus MAIN) (pop-focus) (focus MAIN)", ""),
+    "a hot rule starts a watch": COUNTING.format("(watch facts)", ""),
+    "a hot rule adds a rule": COUNTING.format(
+        '(build "(defrule late (declare (salience 1)) (count (n 11)) => (println late))")', ""
+    ),
+    "a hot rule has a memory filled": COUNTING.format("(assert (seen 0))", "(assert (asked ?n))")
+    + "(assert (seen 9))\n(run)",
+    "a hot rule retracts a lasting fact": COUNTING.format("(retract 2)", "(assert (asked ?n) (seen 0))"),
+    "a hot rule makes a duplicate": COUNTING.format("(assert (count (n 10))) (println (fact-index ?c))", ""),
     "a blocker meets a suspended search that has begun": LARGE_SEARCH
     + "(run 1)\n(loop-for-count (?i 10) (assert (stop ?i)))\n(run)",
     "the agenda is listed midway": LARGE_SEARCH + "(run 3)\n(agenda)\n(run)",
@@ -73,10 +108,17 @@ SESSIONS = {
 
 
 @pytest.mark.parametrize("session", SESSIONS.values(), ids=SESSIONS)
-def test_a_session_goes_as_in_clips(session):
+def test_a_session_goes_as_in_clips(session, haste):
     forms = [line.strip() for line in session.strip().splitlines()]
     expected = real_output(forms)
     assert expected and our_output(forms) == expected
+
+
+def test_a_hot_rule_names_the_call_that_failed(haste):
+    engine = loads(COUNTING.format("(assert (seen (+ ?n 1) (/ 1 (- ?n 9))))", ""))()
+    with pytest.raises(RuleError, match=r":5:\d+: rule count failed: / cannot divide by zero"):
+        engine.run_batch()
+    assert [str(element) for element in engine.memory.elements.values()] == ["(count (n 9))"]
 
 
 class A(Fact):
