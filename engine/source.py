@@ -60,6 +60,11 @@ class Source:
         self._unbroken += (range(first, self.line_number),)
 
     @property
+    def depth(self) -> int:
+        """How many blocks are open."""
+        return len(self._openings)
+
+    @property
     def line_number(self) -> int:
         """The number that a traceback will give for the next line written."""
         return len(self._lines) + 2

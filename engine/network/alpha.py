@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, groupby
@@ -237,8 +238,7 @@ def _abdicate(reign: tuple[End, list[Join | GroupInput]]) -> None:
         end.memory.clear()
         for node in nodes:
             if node.memory and isinstance(node, Join) and node.is_gated:  # their blockers still hold them
-                for gate in chain.from_iterable(node.memory.values()):
-                    gate.clear()
+                deque(map(list.clear, chain.from_iterable(node.memory.values())), maxlen=0)
             node.memory.clear()
 
 

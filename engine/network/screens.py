@@ -7,6 +7,7 @@ its gates are wanted after all, it makes them by going through the log.
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +45,7 @@ class Screens:
             and join.level > 0
             and end.joins == [join]  # so the order in which a blocker holds gates is in this log alone
             and all(isinstance(node, Terminal) and not network.announces(node) for node in join.successors)
+            and all(node.arrivals is None for node in (join, *join.successors))
             and all(each.end and each.end.relation.lasting for each in (*join.chain, join))
             and not any(each.is_gated for each in join.chain)
             and not (join.gate_checks or predicates(join.checks) or end.step.splits or end.step.tests)
@@ -95,12 +97,11 @@ def _whole_fact(join: Join, end: End) -> list[Any]:
     lengths = [check.least for check in checks if type(check) is Length and check.exact]
     if relation.keyed or join.checks or len(lengths) < len(checks):
         return []
-    given: dict[Field | None, Any] = dict(zip(end.key, join.key, strict=True))
-    for step in steps:
-        if step.parent and step.parent.plan.lookup:
-            given[step.parent.plan.lookup.field] = step.key
+    given: list[tuple[Field | None, Any]] = list(zip(end.key, join.key, strict=True))
+    given += [(s.parent.plan.lookup.field, s.key) for s in steps if s.parent and s.parent.plan.lookup]
     fields = [
         *map(Field, relation.slots or ()),
         *(Field(None, Edge(START, at)) for at in range(sum(lengths))),
     ]
-    return [given[field] for field in fields] if given.keys() == set(fields) else []
+    each_once = Counter(field for field, _ in given) == Counter(fields)
+    return [*map(dict(given).get, fields)] if each_once else []

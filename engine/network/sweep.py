@@ -59,8 +59,9 @@ class Sweeper:
             hollow = len(owner.memory) > 2 * len(items) + SHORT
             if hollow or (len(items) > SHORT and not self._all_live(owner, _sample(items))):
                 network.routines.get(_swept, owner).call()
+                size += sum(map(len, owner.memory.values())) - len(items)
             self._prune_links(owner)
-            size += 1 + sum(map(len, owner.memory.values()))
+            size += 1 + len(items)
         for arrivals in filter(None, (node.arrivals for node in network.late_nodes)):
             arrivals[:] = filter(are_live, arrivals)
             size += len(arrivals)

@@ -61,7 +61,7 @@ def test_a_hot_rule_nests_loops_around_a_deep_match(monkeypatch):
     engine = defrule.loads(f"""
         (deffacts f {"".join(f"(link {n} 1) (go {n})" for n in range(12))})
         (defrule deep (row {fields}) {chain} (not (link 0 ?x&:(> ?x 1))) =>)
-        (defrule shallow (go ?n) => (loop-for-count 1 {row}) {nested})""")()
+        (defrule shallow (go ?n) => {row} {nested})""")()
     engine.reset()
     assert engine.run() == 12 + 12
 

@@ -13,7 +13,7 @@ from defrule.clips.kinds import ADDRESS, FIELD, MULTIFIELD, NOT_FIELD, SYMBOL
 from defrule.clips.nodes import Assert, Call, Change, Constant, Node, SlotOf, Variable
 from defrule.values import to_python
 
-_DEEPEST = 8  # blocks around a change that is written out
+_DEEPEST = 12  # blocks around a change that is written out
 
 
 class Facts(Expressions):
@@ -59,8 +59,11 @@ class Facts(Expressions):
 
     @property
     def _writes_out(self) -> bool:
-        """Whether changes are written out here, as they are in a hot rule that is not nested too deep."""
-        return self.source.is_hot and self.native and self.loops <= 1 and self.indentation < _DEEPEST
+        """Whether changes are written out here, as they are in a hot rule that is not nested too deep.
+
+        Never in a loop: a query's facts, unlike the rule's own, may be of a lasting relation.
+        """
+        return self.source.is_hot and self.native and not self.loops and self.source.depth < _DEEPEST
 
     def write_assertion(self, node: Assert) -> None:
         """An `assert` whose value is not wanted."""

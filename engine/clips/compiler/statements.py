@@ -67,7 +67,7 @@ class Statements(Loops, Printing):
                 self.variables[f"{name} at first"] = given
 
     def into(self, node: Node, target: Target) -> Types:
-        if (self.indentation > _MAX_INDENTATION or self.loops > _MAX_LOOPS) and not self.is_simple(node):
+        if (self.source.depth > _MAX_INDENTATION or self.loops > _MAX_LOOPS) and not self.is_simple(node):
             return self._outlined(node, target)
         match node:
             case Bind():

@@ -41,7 +41,6 @@ class Writer(ABC):
         self.variables: dict[str, Value] = {}
         self.evaluated: dict[int, Value] = {}  # nodes, by id, that statements have already worked out
         self.sites = Sites(position)
-        self.indentation = 0
         self.loops = 0  # how many of Python's loops and `try` blocks are open
         self.write_return: Callable[[str], None] = lambda value: self.line(f"return {value}")
         self.write_break: Callable[[], None] = lambda: self.line("pass")  # outside a loop it is never reached
@@ -87,12 +86,8 @@ class Writer(ABC):
     def line(self, text: str) -> None:
         self.source.line(self._leading_lines(text))
 
-    @contextmanager
-    def block(self, header: str) -> Iterator[None]:
-        self.indentation += 1
-        with self.source.block(self._leading_lines(header)):
-            yield
-        self.indentation -= 1
+    def block(self, header: str) -> Source:
+        return self.source.block(self._leading_lines(header))
 
     def _leading_lines(self, text: str) -> str:
         """Break the line at each mark. Write all but the last piece, and return that."""

@@ -56,6 +56,18 @@ SESSIONS = {
     "a screening rule is removed": SCREENED + "(undefrule pair)\n(agenda)\n(run)",
     "a screening engine is reset": SCREENED
     + "(reset)\n(assert (left a) (right 1) (stop 1))\n(retract 3)\n(run)",
+    "a blocker's field has a variable and a literal": """
+        (defrule r (a ?x) (not (b ?x&1)) => (println ?x))
+        (assert (a 1) (a 2) (b 1))
+        (run)""",
+    "a late rule extends a late rule that ends in not": """
+        (assert (z))
+        (defrule r (a ?x) (not (b)) => (println ?x))
+        (assert (a 1) (a 2))
+        (defrule s (a ?x) => (println s ?x))
+        (run)""",
+    "a hot rule's query retracts lasting facts": "(defrule z (declare (salience -1)) (old ?n) => (print ?n))"
+    + COUNTING.format("(do-for-all-facts ((?f old)) TRUE (retract ?f))", "(assert (old ?n))"),
     "a hot rule sets the focus": COUNTING.format("(focus MAIN) (pop-focus) (focus MAIN)", ""),
     "a hot rule starts a watch": COUNTING.format("(watch facts)", ""),
     "a hot rule adds a rule": COUNTING.format(
