@@ -44,19 +44,20 @@ def against_clips(workloads, size_name, seed, repeats):
         *("Program", "Size", "Firings", "CLIPS s", "Ours s", "Speed", "Speed, compiled"),
         *("Load s: CLIPS, ours", "MB: CLIPS, ours"),
     )
-    ratios = []
+    ratios = {}
     for workload in workloads:
         size = workload.sizes[SIZES.index(size_name)]
         real, ours = (contend(side, workload, size, seed, repeats) for side in ("clips", "clp"))
         must_agree(workload, ours, real, "firings", "digest")
-        ratios.append(speeds(real, ours))
+        first, compiled = ratios[workload.name] = speeds(real, ours)
         print(
             f"| {workload.name} | {size:,} | {real['firings']:,} | {real['run']:.3f} | {ours['run']:.3f} "
-            f"| {ratios[-1][0]:.2f}x | {ratios[-1][1]:.2f}x | {real['load']:.3f}, {ours['load']:.3f} "
+            f"| {first:.2f}x | {compiled:.2f}x | {real['load']:.3f}, {ours['load']:.3f} "
             f"| {real['megabytes']:.0f}, {ours['megabytes']:.0f} |",
             flush=True,
         )
-    print(f"| geometric mean | | | | | {' | '.join(means(ratios, 2))} | | |")
+    print(f"| geometric mean | | | | | {' | '.join(means(ratios.values(), 2))} | | |")
+    return ratios
 
 
 def against_experta(workloads, seed, repeats):
@@ -88,8 +89,10 @@ def main(arguments=None):
     options = parser.parse_args(arguments)
     print(f"seed {options.seed}")
     workloads = [BY_NAME[name] for name in options.only]
-    for size_name in options.sizes:
-        against_clips(workloads, size_name, options.seed, options.repeats)
+    ratios = {name: against_clips(workloads, name, options.seed, options.repeats) for name in options.sizes}
+    if "usual" in ratios and "churn" in ratios.get("large", ()):
+        headline = means({**ratios["usual"], "churn": ratios["large"]["churn"]}.values(), 2)
+        print("\nThe usual sizes, but with a million facts in churn: {}, and {} compiled".format(*headline))
     if not options.no_experta:
         against_experta(workloads, options.seed, options.repeats)
 
