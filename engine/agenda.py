@@ -66,6 +66,7 @@ class Agenda:
         self._levels: dict[tuple[str, int], Level] = {}
         self._strategy = "depth"
         self._ages = count(1)
+        self._swept_size = 0
 
     def level(self, module: str, salience: int) -> Level:
         if (module, salience) not in self._levels:
@@ -234,6 +235,7 @@ class Agenda:
                     matches.pop()
             heappop(heap)
             level.asleep = True
+            self._runtime.disturb()
         return None
 
     def advance(self) -> Level | None:
@@ -299,6 +301,14 @@ class Agenda:
 
     def sweep(self) -> int:
         self._keep(_is_live)
+        self._swept_size = self._size()
+        return self._swept_size
+
+    def sweep_if_grown(self) -> None:
+        if self._size() > 2 * self._swept_size:
+            self.sweep()
+
+    def _size(self) -> int:
         return sum(len(level.matches) + len(level.ranked) for level in self._levels.values())
 
     def _keep(self, wanted: Callable[[Match], bool]) -> None:

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from defrule.network.network import Network
     from defrule.runtime import Runtime
 
-MOST_RULES = 8  # that are written out in it, and tried in turn
 MOST_LINES = 400
 
 
@@ -30,7 +29,7 @@ def quick_loop(network: Network, runtime: Runtime, direct: bool, hot: Sequence[T
             _write_firing(Frame(network, source), runtime, direct, hot)
         with source.block("except Exception as failure"):
             source.line(f"raise {source.ref(runtime.blamed)}(failure, match)")
-        source.line(f"{source.ref(runtime.recent.append)}(match); fired += 1")
+        source.line(f"{source.ref(runtime.recent.append)}(terminal); terminal.latest = match; fired += 1")
         source.line(f"if fired >= {source.ref(runtime)}.stop_at: return fired")
     return source.function()
 
@@ -66,8 +65,3 @@ def _write_firing(frame: Frame, runtime: Runtime, direct: bool, hot: Sequence[Te
             source.line(f"if terminal.trials: terminal.judge({queue})")
             source.line(f"{memory}.settle()")
         source.line(f"{memory}.direct = {direct}")
-
-
-def hot_terminals(network: Network) -> tuple[Terminal, ...]:
-    hot = [subject for subject in network.routines.hot if isinstance(subject, Terminal)]
-    return tuple(each for each in hot if not (each.waits or each.rule.action.returns))[:MOST_RULES]

@@ -255,6 +255,7 @@ def _fact_class(runtime: Runtime, name: str) -> Any:
 
 
 def _add_python_rule(runtime: Runtime, name: str, rule: Any) -> None:
+    runtime.runs_python = True
     try:
         runtime.add_rule(translate(name, rule, runtime.relation))
     except RuleError:  # a test failed on a fact that was already there

@@ -14,7 +14,7 @@ from defrule import failures
 from defrule.activation import Activation
 from defrule.agenda import Agenda, Match
 from defrule.collector import rare_collection
-from defrule.cycle import hot_terminals, quick_loop
+from defrule.cycle import quick_loop
 from defrule.elements import Element, Relation
 from defrule.errors import DefruleError
 from defrule.events import Events, Listener
@@ -23,6 +23,7 @@ from defrule.memory import WorkingMemory
 from defrule.model import MAIN, RuleDef
 from defrule.network import priming
 from defrule.network.network import Network
+from defrule.network.nodes import Terminal
 
 RECENT_FIRINGS = 200
 MOST_AT_ONCE = 1000  # firings, after which the quick loop may be exchanged for a better
@@ -37,7 +38,8 @@ class Runtime:
         self.memory = WorkingMemory(self)
         self.relations: dict[Hashable, Relation] = {}
         self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
-        self.recent: deque[Match] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
+        self.recent: deque[Terminal] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
+        self.runs_python = True  # in its rules, which may then make cyclic garbage
         self.running = False
         self.halted = False  # since the latest run began
         self.stop_at = 0  # the firing after which the quick loop must look around
@@ -80,6 +82,7 @@ class Runtime:
             for activation in self.agenda.remove(lambda activation: activation.rule is rule):
                 activation.died()
         self.network.remove_rule(rule)
+        self.agenda.sweep_if_grown()
         del self.rules[rule.module, rule.name]
         self.reconsider()
 
@@ -150,7 +153,9 @@ class Runtime:
         self.running, self.halted = True, False
         self._firing_depth += 1
         try:
-            with RunGuard(self) as guard, rare_collection():
+            with RunGuard(self) as guard, rare_collection() as collector:
+                if not self.runs_python:
+                    collector.expect_no_garbage()
                 self.reconsider()
                 self.memory.settle()
                 while (level := agenda.advance()) and self.running and fired < limit:
@@ -182,7 +187,8 @@ class Runtime:
         match, ledger = activation.match, self.memory.ledger
         for hear in self.events.fired:
             hear(activation, count)
-        self.recent.append(match)
+        self.recent.append(match[0])
+        match[0].latest = match
         outer_support = ledger.current
         support = ledger.current = ledger.support_of(match) if match[0].logical else None
         try:
@@ -199,7 +205,7 @@ class Runtime:
 
     def _fire_quickly(self, fired: int, limit: float) -> int:
         network, memory, direct = self.network, self.memory, self._may_go_direct
-        loop = network.routines.get(quick_loop, self, direct, hot_terminals(network) if direct else ())
+        loop = network.routines.get(quick_loop, self, direct, tuple(network.hot_terminals) if direct else ())
         self.stop_at = int(min(limit, fired + MOST_AT_ONCE) + 0.5)
         memory.direct = direct
         count: int = loop.call(self.agenda.heaps[self.agenda.focus_stack[-1]], fired)

@@ -53,6 +53,7 @@ class ClipsEngine(Environment):
         for construct in program.constructs:
             self.define(construct)
         self.namespace.current_module = program.module
+        self._runtime.runs_python = bool(program.python_functions)
         if self.get_rules():
             self._prepare()  # so that Python rules find the templates that follow a command
         super()._define_rules()
@@ -105,7 +106,9 @@ class ClipsEngine(Environment):
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
         runtime, template = self._runtime, None
-        with rare_collection():
+        with rare_collection() as collector:
+            if not runtime.runs_python:
+                collector.expect_no_garbage()
             for fact in facts:
                 if not isinstance(fact, ConstantFact):
                     compile_expression(self, fact)()

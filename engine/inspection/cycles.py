@@ -20,7 +20,7 @@ class Cycle:
 def find_cycle(engine: KnowledgeEngine) -> Cycle | None:
     """None if no rule has fired twice of late."""
     runtime = runtime_of(engine)
-    activations = [Activation(match, runtime.agenda) for match in runtime.recent]
+    activations = [Activation(terminal.latest, runtime.agenda) for terminal in runtime.recent]
     rules = [activation.rule for activation in activations]
     period, length = _repetition(rules)
     counts = Counter(rules[-length:])

@@ -13,6 +13,8 @@ from defrule.strategies import STRATEGIES
 if TYPE_CHECKING:
     from defrule.network.network import Network
 
+MOST_HOT = 8  # rules that the firing loop takes in, and tries in turn
+
 
 def _unpack(frame: Frame, terminal: Terminal) -> str:
     """Returns the condition for the match to be live."""
@@ -38,7 +40,10 @@ def _unpacked(network: Network, terminal: Terminal, *parameters: str) -> tuple[F
 
 def fire(network: Network, terminal: Terminal) -> Callable[..., Any]:
     frame = Frame(network, Source("match"))
-    network.routines.count_calls(frame.source)
+    is_hot = network.routines.count_calls(frame.source)
+    fits_loop = is_hot and not (terminal.waits or terminal.removed or terminal.rule.action.returns)
+    if fits_loop and len(network.hot_terminals) < MOST_HOT:
+        network.hot_terminals[terminal] = None
     write(frame, terminal, if_stale=f"return {STALE}")
     return frame.source.function()
 

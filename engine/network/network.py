@@ -36,6 +36,7 @@ class Network:
         self.disturb = disturb  # for when the run must look around before it goes on
         self.layout = Layout(relation)
         self.terminals: dict[RuleDef, list[Terminal]] = {}
+        self.hot_terminals: dict[Terminal, None] = {}  # for the firing loop to take in
         self.routines = Routines(self)
         self.thrift = Thrift(self)
         self.screens = Screens(self)
@@ -91,6 +92,7 @@ class Network:
         self.eager_rules.discard(rule)
         self.logical_rules.discard(rule)
         for terminal in self.terminals.pop(rule):
+            self.hot_terminals.pop(terminal, None)
             self.routines.discard(self.layout.remove(terminal))
         self.late_nodes = [node for node in self.late_nodes if not node.removed]
 

@@ -183,6 +183,7 @@ class Terminal(Node):
     bindings: Routine
     key: Routine  # under the agenda's strategy
     level: Level
+    latest: tuple[Any, ...]  # the match that fired last
 
     def __init__(self, parent: Join, rule: RuleDef, scope: Scope, specificity: int, logical: int) -> None:
         super().__init__(parent, object())

@@ -21,12 +21,11 @@ CALLS_TO_GET_HOT = 8000
 
 
 class Routine:
-    __slots__ = ("call", "callers", "generate", "is_hot", "is_outdated", "size", "subject")
+    __slots__ = ("call", "callers", "generate", "is_hot", "is_outdated", "size")
 
     call: Function
 
-    def __init__(self, generate: Callable[[], Function], subject: Hashable = None) -> None:
-        self.subject = subject
+    def __init__(self, generate: Callable[[], Function]) -> None:
         self.generate = generate
         self.is_hot = not CALLS_TO_GET_HOT
         self.size = 0  # bytes of code, when it was last written
@@ -50,7 +49,6 @@ class Routine:
 
 class Routines:
     def __init__(self, network: Network) -> None:
-        self.hot: dict[Hashable, None] = {}  # the subjects, in the order in which they got hot
         self._network = network
         self._known: dict[Hashable, dict[Hashable, Routine]] = {}  # by subject, then writer and details
         self._written: set[Routine] = set()
@@ -61,13 +59,13 @@ class Routines:
         """The routine that `writer(network, subject, *details)` makes."""
         known = self._known.setdefault(subject, {})
         if (key := (writer, *details)) not in known:
-            routine = known[key] = Routine(lambda: self._write(routine, key), subject)
+            routine = known[key] = Routine(lambda: self._write(routine, subject, key))
         return known[key]
 
-    def _write(self, routine: Routine, key: tuple[Any, ...]) -> Function:
+    def _write(self, routine: Routine, subject: Hashable, key: tuple[Any, ...]) -> Function:
         outer, self._writing = self._writing, routine
         try:
-            function: Function = key[0](self._network, routine.subject, *key[1:])
+            function: Function = key[0](self._network, subject, *key[1:])
         finally:
             self._writing = outer
         self._written.add(routine)
@@ -88,7 +86,6 @@ class Routines:
             if length_hint(left) <= CALLS_TO_GET_HOT // 2:
                 del self._calls_left[routine]
                 routine.is_hot = True
-                self.hot[routine.subject] = None
                 routine.forget()
                 routine.rewrite_callers()
 
@@ -112,4 +109,3 @@ class Routines:
         for subject in subjects:
             for routine in self._known.pop(subject, {}).values():
                 self._calls_left.pop(routine, None)
-            self.hot.pop(subject, None)

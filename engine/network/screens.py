@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from defrule.elements import Element
 from defrule.network import alpha, beta
-from defrule.network.checks import START, Edge, Field, Length, Place, predicates
+from defrule.network.checks import START, Edge, Field, Length, Place
 from defrule.network.frame import Frame
 from defrule.network.nodes import End, Join, Kind, Terminal
 
@@ -48,7 +48,7 @@ class Screens:
             and all(node.arrivals is None for node in (join, *join.successors))
             and all(each.end and each.end.relation.lasting for each in (*join.chain, join))
             and not any(each.is_gated for each in join.chain)
-            and not (join.gate_checks or predicates(join.checks) or end.step.splits or end.step.tests)
+            and not (join.checks or join.gate_checks or end.step.splits or end.step.tests)
             and not (network.is_linked(join) or network.journal or network.resolving or join.memory)
             and not any(element.present for element in end.relation.table.values())
         )
@@ -95,7 +95,7 @@ def _whole_fact(join: Join, end: End) -> list[Any]:
     relation, steps = end.relation, list(end.step.path())
     checks = [check for step in steps for check in step.plan.checks]
     lengths = [check.least for check in checks if type(check) is Length and check.exact]
-    if relation.keyed or join.checks or len(lengths) < len(checks):
+    if relation.keyed or len(lengths) < len(checks):
         return []
     given: list[tuple[Field | None, Any]] = list(zip(end.key, join.key, strict=True))
     given += [(s.parent.plan.lookup.field, s.key) for s in steps if s.parent and s.parent.plan.lookup]

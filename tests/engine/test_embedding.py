@@ -121,6 +121,30 @@ def test_an_engine_that_is_reset_again_and_again_does_not_grow(closure):
     assert steady_growth(churn) < 400
 
 
+def test_a_rule_that_is_defined_again_and_again_does_not_grow():
+    engine = defrule.loads("")()
+    engine.evaluate("(reset) (loop-for-count (?n 500) (assert (job ?n)))")
+
+    def churn():
+        for _ in range(40):
+            engine.evaluate("(defrule work (job ?n) =>)")
+
+    assert steady_growth(churn) < 5000  # its stale activations would take 20,000
+
+
+def test_retracted_facts_are_let_go():
+    class Engine(KnowledgeEngine):
+        @Rule(defrule.AS.edge << Edge())
+        def consume(self, edge):
+            self.retract(edge)
+
+    engine = Engine()
+    engine.reset()
+    declared = [weakref.ref(engine.declare(Edge(n))) for n in range(50)]
+    assert engine.run() == 50
+    assert sum(fact() is not None for fact in declared) <= 1  # a rule remembers its latest firing
+
+
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer that signals")
 def test_ctrl_c_at_any_moment_leaves_an_engine_that_can_go_on(closure):
     random, interruptions, length = Random(1), 0, 60

@@ -147,6 +147,13 @@ def engine_with(*conditions):
     return engine
 
 
+def test_an_action_may_look_at_an_empty_agenda():
+    seen = []
+    engine = type("Engine", (KnowledgeEngine,), {"r": Rule()(lambda self: seen.append(self.agenda.peek()))})()
+    engine.reset()
+    assert engine.run() == 1 and seen == [None]
+
+
 def test_a_late_rule_sees_facts_that_lack_an_earlier_rules_keywords():
     engine = engine_with(A(x=W()), B())
     engine.declare(A(y=1), A(x=1), B())
