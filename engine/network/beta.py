@@ -20,13 +20,15 @@ if TYPE_CHECKING:
     from defrule.network.network import Network
 
 MAX_FUSED = 8  # joins, one inside the other: Python nests no more than 20 loops
+DEEPEST_COUNTED = 3  # further down, fusing a hot join seldom repays the counting and the compiling
 MOST_LINES = 300  # of a function that takes in others
 
 
 def from_left(network: Network, node: Node) -> Function:
     """The function that takes a match into `node`."""
     frame = Frame(network, Source("match"))
-    network.routines.count_calls(frame.source)
+    if len(node.chain) <= DEEPEST_COUNTED:
+        network.routines.count_calls(frame.source)
     receive(frame, node, frame.hold("match", node))
     return frame.source.function()
 
