@@ -63,7 +63,7 @@ def _matching_in_steps(frame: Frame, join: Join, complete: str | None, first: li
 def _tidy_up(frame: Frame, owner: Owner, key: str, bucket: str, dead: str, partly: bool) -> None:
     """A loop that sees a bucket only `partly` must earn a whole pass."""
     earned = f" and {dead} * {dead} * 8 > len({bucket})" * partly
-    routine = frame.source.ref(frame.network.routines.get(tidy, owner))
+    routine = frame.source.ref(frame.network.routines.get(tidy, owner, partly))
     frame.source.line(f"if {dead} > {TOLERATED}{earned}: {routine}.call({key}, {bucket})")
 
 

@@ -6,7 +6,8 @@ growth in proportion to what is live, and so takes a fixed share of the time.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from sys import getallocatedblocks
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,8 @@ from typing import TYPE_CHECKING, Any
 from defrule.elements import Element
 from defrule.network import links
 from defrule.network.frame import Frame, entry_cell
-from defrule.network.nodes import End, GroupInput, Join, Owner, are_live
+from defrule.network.nodes import End, GroupInput, Join, Memory, Owner, are_live
+from defrule.network.routines import Routine
 from defrule.source import Source
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ GROWTH_PER_ITEM = 6  # blocks
 MIN_INTERVAL, MAX_INTERVAL = 8, 4096  # asserts between two looks
 SHORT = 8  # a list that is not worth pruning
 SAMPLE = 12
+LONG = 500  # items in a bucket
 
 
 class Sweeper:
@@ -114,11 +117,35 @@ def _is_live_item(network: Network, owner: Owner) -> Callable[..., Any]:
     return source.function()
 
 
-def tidy(network: Network, owner: Owner) -> Callable[..., Any]:
+def tidy(network: Network, owner: Owner, for_blockers: bool) -> Callable[..., Any]:
     """The function that files a bucket again without its dead. A search may be walking the old list."""
     source = Source("key", "bucket")
     _write_tidying(network, source, owner)
+    if for_blockers:
+        line = partial(_Line, network.routines.get(_is_live_item, owner), owner.memory)
+        source.line(f"if len(kept) > {LONG}: {source.ref(owner.memory)}[key] = {source.ref(line)}(key, kept)")
     return source.function()
+
+
+class _Line(list[Any]):
+    """A long bucket that remembers where its live items start.
+
+    Where the oldest go first, as in a queue of jobs, each search for a blocker would step over the same dead.
+    """
+
+    def __init__(self, is_live: Routine, memory: Memory, key: Hashable, items: list[Any]) -> None:
+        super().__init__(items)
+        self._is_live, self._memory, self._key = is_live, memory, key
+        self._start = 0
+
+    def __iter__(self) -> Iterator[Any]:
+        while self._start < len(self) and not self._is_live.call(self[self._start]):
+            self._start += 1
+        if 2 * self._start > len(self) and self._memory.get(self._key) is self:
+            self._memory[self._key] = self[self._start :]
+        items = super().__iter__()
+        items.__setstate__(self._start)  # type: ignore[attr-defined]
+        return items
 
 
 def _swept(network: Network, owner: Owner) -> Callable[..., Any]:

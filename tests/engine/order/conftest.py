@@ -1,7 +1,7 @@
 import pytest
 
 from defrule import runtime
-from defrule.network import nodes, routines, suspension, sweep
+from defrule.network import nodes, routines, scans, suspension, sweep
 
 
 @pytest.fixture(params=[False, True], ids=["as-shipped", "hasty"])
@@ -14,6 +14,8 @@ def haste(request, monkeypatch):
         monkeypatch.setattr(sweep, "GROWTH_PER_ITEM", -1)
         monkeypatch.setattr(sweep, "MIN_INTERVAL", 1)
         monkeypatch.setattr(sweep, "SHORT", 0)
+        monkeypatch.setattr(sweep, "LONG", 0)
+        monkeypatch.setattr(scans, "TOLERATED", 0)
         monkeypatch.setattr(suspension, "LARGE", 0)
         monkeypatch.setattr(nodes, "TRIALS", 1)
     return request.param

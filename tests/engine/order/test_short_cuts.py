@@ -44,7 +44,19 @@ COUNTING = """
 (run)
 (facts)
 """
+QUEUE = """
+(defrule serve ?j <- (job ?n) ?t <- (turn ?n&:(< ?n 680)) => (retract ?j ?t) (assert (turn (+ ?n 1))))
+(defrule arrive (declare (salience 1)) (turn ?n&:(< ?n 80)) => (assert (job (+ ?n 600))))
+(defrule waiting (go) {} => (println waiting))
+(defrule oldest (declare (salience 2)) (turn ?t&:(> ?t 20)) (job ?n&:(<= ?n ?t)) => (println oldest ?n))
+(reset)
+(loop-for-count (?i 600) (assert (job ?i)))
+(assert (go) (turn 1))
+(run)
+"""
 SESSIONS = {
+    "a long row of blockers goes oldest first": QUEUE.format("(not (job ?))"),
+    "a long row of a group's matches goes oldest first": QUEUE.format("(not (and (job ?n) (not (lost ?n))))"),
     "a screening join loses a blocker": SCREENED + "(retract 4 7)\n(run)",
     "a blocker meets an activation from before the gates": SCREENED
     + "(retract 1)\n(assert (stop 2) (linked c 3))\n(agenda)\n(retract 9)\n(run)",
