@@ -124,6 +124,9 @@ class _TreeWriter:
                     self._try(inner, child, depth + 1)
 
     def _children(self, step: Step) -> list[Step]:
+        if self.only is not None and len(self.only) < len(step.children):
+            children = (each for each in self.only if isinstance(each, Step) and each.parent is step)
+            return sorted(children, key=lambda child: child.serial)
         return [child for child in step.children.values() if self.only is None or child in self.only]
 
     def _routine(self, step: Step) -> Routine:

@@ -54,6 +54,7 @@ class Step:
         self.plan = plan
         self.parent = parent
         self.key = key  # under which the parent files it: its plan, or a look-up's literal
+        self.serial = serial
         self.late = False  # added while there were facts
         self.children: dict[Hashable, Step] = {}
         self.ends: dict[Hashable, End] = {}

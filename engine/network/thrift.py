@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 class Thrift:
     def __init__(self, network: Network) -> None:
         self._network = network
+        self._borrowers: list[Join] = []
         self._borrows: dict[Join, bool] = {}
 
     def note(self, added: Addition, late: bool) -> None:
@@ -69,6 +70,7 @@ class Thrift:
     def borrows(self, join: Join) -> bool:
         if join not in self._borrows:
             self._borrows[join] = self._could_borrow(join)
+            self._borrowers += [join] * self._borrows[join]
         return self._borrows[join]
 
     def is_borrowing(self, join: Join) -> bool:
@@ -92,7 +94,7 @@ class Thrift:
 
     def give_back(self) -> list[Join]:
         """Give every join a memory of its own again. The code of those returned must be written afresh."""
-        borrowers = [join for join, borrows in self._borrows.items() if borrows]
+        borrowers, self._borrowers = self._borrowers, []
         for join in borrowers:
             assert join.end
             for key, bucket in join.end.memory.items():
