@@ -113,7 +113,7 @@ class FactList(Mapping[int, Any]):
         except AttributeError:
             hint = ", which `declare` returns for a duplicate" if fact is None else ""
             raise TypeError(f"expected a declared fact or its index, not {fact!r}{hint}") from None
-        if element is not None and (isinstance(fact, int) or element.fact is fact):
+        if element is not None and (element.fact is fact or isinstance(fact, int)):
             return element
         if not isinstance(fact, int) and fact.__factid__ is not None:
             relation = self._runtime.relation(fact.__class__)
