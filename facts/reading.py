@@ -14,7 +14,7 @@ from defrule.facts.sheet import Sheet, without_padding
 from defrule.facts.table import Column, Table
 from defrule.files import read_bytes, read_text
 
-_FIRST_STATEMENT = re.compile(r"(?:\s|[%;].*)*+(@relation|\([^\s,;()]++(?:\s|$))?", re.IGNORECASE)
+_FIRST_STATEMENT = re.compile(r"(?>(?:\s|[%;].*)*)(@relation|\([^\s,;()]++(?:\s|$))?", re.IGNORECASE)
 _OTHER_FORMATS = {".xls", ".ods", ".numbers", ".json", ".parquet", ".gz", ".zip"}
 
 

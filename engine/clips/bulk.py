@@ -23,12 +23,12 @@ T = TypeVar("T")
 _WORTH_A_PATTERN = 300  # facts
 _VALUE = rf'([^\s()";]++|{STRING})'
 _NEXT_VALUE = rf"(?s)\s(?<![(\s]\s)\s*+{_VALUE}"
-_SLOT = r'\(\s*([^\s\x00-\x1f\x7f"()&|~;<]++)((?: \?)*+)\s*+'  # with a ? for each value
-_FRAME = rf"{_SLOT}(?:{_SLOT}\)\s*+)*+\)"
+_SLOT = r'\(\s*([^\s\x00-\x1f\x7f"()&|~;<]++)((?>(?: \?)*))\s*+'  # with a ? for each value
+_FRAME = rf"{_SLOT}(?>(?:{_SLOT}\)\s*+)*)\)"
 _SIMPLE_COLUMN = r"""(?x)
-      (?P<integers> (?: -?[0-9]{1,18}[ ] )++ )
-    | (?P<symbols> (?: [a-zA-Z][\w-]*+[ ] )++ )
-    | (?P<floats> (?: -?[0-9]++\.[0-9]++[ ] )++ )
+      (?P<integers> (?> (?: -?[0-9]{1,18}[ ] )+ ) )
+    | (?P<symbols> (?> (?: [a-zA-Z][\w-]*+[ ] )+ ) )
+    | (?P<floats> (?> (?: -?[0-9]++\.[0-9]++[ ] )+ ) )
 """
 
 Frame = tuple[str, ...]  # a fact's text, cut where its values stand

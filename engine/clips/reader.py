@@ -21,15 +21,15 @@ _ENDS_WORD = r'\s\x00-\x1f\x7f"()&|~;'
 _WORD = rf"[^{_ENDS_WORD}][^{_ENDS_WORD}<]*"
 STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
 _TOKEN = re.compile(rf'(?s);[^\n]*|([()&|~]|{STRING}|"|\$?\?(?![^\W\d_]|\*)|{_WORD})')  # a comment gives none
-_STRETCH = re.compile(rf'(?s)([^()";]*+(?:(?:{STRING}|;[^\n]*+)[^()";]*+)*+)(.?)')  # then what ends it
+_STRETCH = re.compile(rf'(?s)([^()";]*+(?>(?:(?:{STRING}|;[^\n]*+)[^()";]*+)*))(.?)')  # then what ends it
 _needs_more_than_spaces = re.compile(r'["&|~;<?\x00-\x08\x0e-\x1b\x7f]').search
 _is_constant = re.compile(rf"(?s){STRING}|(?!\$?\?){_WORD}").fullmatch
 _opens_deffacts = re.compile(r"\(\s*deffacts\s+[^\s(;]").match
 _PLAIN, _OPAQUE = r'[^()";]*+', rf"{STRING}|;[^\n]*+"
-_SLOT = rf"\({_PLAIN}(?:\)|(?:(?:{_OPAQUE}){_PLAIN})++\))"
-_FACT = rf"\((?!\s*(?:deffacts|assert)[\s(;]){_PLAIN}(?:(?:{_SLOT}|{_OPAQUE}){_PLAIN})*+\)"
-GAP = r"\s*+(?:;[^\n]*+\s*+)*+"
-_FACTS = rf"(?s)(?:{GAP}{_FACT}){{0,{_LONGEST_RUN}}}+"
+_SLOT = rf"\({_PLAIN}(?:\)|(?>(?:(?:{_OPAQUE}){_PLAIN})+)\))"
+_FACT = rf"\((?!\s*(?:deffacts|assert)[\s(;]){_PLAIN}(?>(?:(?:{_SLOT}|{_OPAQUE}){_PLAIN})*)\)"
+GAP = r"\s*+(?>(?:;[^\n]*+\s*+)*)"
+_FACTS = rf"(?s)(?>(?:{GAP}{_FACT}){{0,{_LONGEST_RUN}}})"
 _NEXT_FACT = rf"(?s){GAP}({_FACT})"
 
 

@@ -14,9 +14,9 @@ from defrule.facts.readers.delimited import read_regular
 from defrule.facts.sheet import Sheet, recoded
 from defrule.facts.table import Column
 
-_QUOTED = r"'(?:[^'\\]|\\.)*+'|" r'"(?:[^"\\]|\\.)*+"'
+_QUOTED = r"'(?>(?:[^'\\]|\\.)*)'|" r'"(?>(?:[^"\\]|\\.)*)"'
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_COMMENTED = re.compile(rf"""((?:{_QUOTED}|[^%'"])*+)%""")
+_COMMENTED = re.compile(rf"""((?>(?:{_QUOTED}|[^%'"])*))%""")
 _PLAIN_TYPES = {
     "integer": "numeric",
     "real": "numeric",

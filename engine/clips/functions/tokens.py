@@ -8,8 +8,8 @@ EOF = "EOF"
 
 # Blanks and comments, then a token. Its group is empty at the end of the text, and a string may be unclosed.
 TOKEN = re.compile(
-    r"""(?:[\x00-\x20\x7f]++|;[^\n\r]*+)*+
-    ( "(?:[^"\\]++|\\.?)*+(?P<closed>")?
+    r"""(?>(?:[\x00-\x20\x7f]++|;[^\n\r]*+)*)
+    ( "(?>(?:[^"\\]++|\\.?)*)(?P<closed>")?
     | [()&|~]
     | [^\x00-\x20\x7f][^\x00-\x20\x7f"()&|~;<]*
     | )""",

@@ -24,7 +24,7 @@ Path = str | os.PathLike[str]
 
 _WATCH = r"\(\s*(?:un)?watch(?=\s+(?:all|facts|rules|activations|focus|globals|deffunctions|statistics)\b)"
 _ADAPTED = re.compile(
-    rf'"(?:[^"\\]|\\.)*+"|;[^\n]*|(?P<watch>{_WATCH})|(?P<space>(?![\0-\x7f])\s)'
+    rf'"(?>(?:[^"\\]|\\.)*)"|;[^\n]*|(?P<watch>{_WATCH})|(?P<space>(?![\0-\x7f])\s)'
     r'|\( *(?:deffunction +(?:[^\s:]+::)?)?(?P<head>[^\s"()&|~;]+)',
     re.DOTALL,
 )

@@ -21,7 +21,7 @@ from defrule.inspection.compare.process import Child, ClipsFailure
 from defrule.inspection.compare.records import Record, from_tokens
 from defrule.inspection.compare.result import AGENDA_SHOWN, Agenda, Firing
 
-_FACT = r'\(\0 (?: "\0[^\0]*\0"\0 | (?!\n\0)[^\0]*\0 )*+'
+_FACT = r'\(\0 (?>(?: "\0[^\0]*\0"\0 | (?!\n\0)[^\0]*\0 )*)'
 _LINE = re.compile(
     rf"""
       (==>|<==)\ \0 f-(\d+)\ *\0 ({_FACT}) (?<=\)\0) \n\0
@@ -32,7 +32,7 @@ _LINE = re.compile(
     re.VERBOSE,
 )
 _PIECE = re.compile(r'"\0[^\0]*\0"(?=\0)|\[\0[^\0]*\0\](?=\0)|<Fact-\0\d+\0>|[^\0]+')
-_SLOT = re.compile(r' \0\(\0([^\0]+)\0(?:"\0[^\0]*\0"\0|(?!\)\0)[^\0]*\0)*+\)\0')
+_SLOT = re.compile(r' \0\(\0([^\0]+)\0(?>(?:"\0[^\0]*\0"\0|(?!\)\0)[^\0]*\0)*)\)\0')
 _INDEX = re.compile(r"f-(\d+)")
 _SKIPPED = "\0 ...\0"  # in a modified fact, the slots that did not change
 
