@@ -17,7 +17,6 @@ from defrule.engine import KnowledgeEngine, runtime_of
 from defrule.errors import DefruleError
 from defrule.files import read_text
 from defrule.python.declaring import sure_types
-from defrule.python.factlist import FactList
 from defrule.python.language import Fact
 from defrule.python.relations import multifield
 from defrule.python.views import new_fact, slot_keys, slot_reader
@@ -127,7 +126,7 @@ def _more_python_facts(engine: KnowledgeEngine, example: Any, block: Block) -> I
             fact |= zip(columns, values)  # noqa: B905 (a keyword would slow it)
             yield fact
         return
-    check = FactList(runtime).check
+    check = engine._facts.check
     for fields, values in zip(block.rows(ordered), block.rows(slots), strict=True):
         check(fact := new_fact(fact_class, fields, dict(zip(keys, values, strict=True))))
         yield fact

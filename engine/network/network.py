@@ -93,7 +93,9 @@ class Network:
         self.logical_rules.discard(rule)
         for terminal in self.terminals.pop(rule):
             self.hot_terminals.pop(terminal, None)
-            self.routines.discard(self.layout.remove(terminal))
+            removed = self.layout.remove(terminal)
+            self.routines.discard(removed)
+            self.thrift.discard(removed)
         self.late_nodes = [node for node in self.late_nodes if not node.removed]
 
     def expect_removals(self, relations: Iterable[Relation]) -> None:

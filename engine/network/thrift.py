@@ -7,12 +7,12 @@ right, so it borrows that one.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
 from defrule.model import Predicate
 from defrule.network import alpha
-from defrule.network.nodes import End, Join, Kind
+from defrule.network.nodes import End, Join, Kind, Node
 
 if TYPE_CHECKING:
     from defrule.network.layout import Addition
@@ -23,7 +23,7 @@ class Thrift:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._borrowers: list[Join] = []
-        self._borrows: dict[Join, bool] = {}
+        self._borrows: dict[Node, bool] = {}
 
     def note(self, added: Addition, late: bool) -> None:
         """Fill now what could not be filled later in just the same way. Tests should not run twice."""
@@ -72,6 +72,10 @@ class Thrift:
             self._borrows[join] = self._could_borrow(join)
             self._borrowers += [join] * self._borrows[join]
         return self._borrows[join]
+
+    def discard(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            self._borrows.pop(node, None)
 
     def is_borrowing(self, join: Join) -> bool:
         """Unlike `borrows`, this decides nothing."""

@@ -13,6 +13,7 @@ import pytest
 
 import defrule
 from defrule import AS, MATCH, NOT, TEST, Fact, KnowledgeEngine, Rule
+from defrule.clips.fact_files import assert_facts
 
 ENGINES = int(os.environ.get("DEFRULE_ENGINES", 80))  # raise it for a thorough search for leaks
 
@@ -130,6 +131,37 @@ def test_a_rule_that_is_defined_again_and_again_does_not_grow():
             engine.evaluate("(defrule work (job ?n) =>)")
 
     assert steady_growth(churn) < 5000  # its stale activations would take 20,000
+
+
+def test_the_joins_of_a_replaced_rule_are_let_go():
+    engine = defrule.loads("")()
+    engine.evaluate("(reset) (assert (job 1))")
+
+    def churn():
+        for _ in range(100):
+            engine.evaluate("(defrule work (job ?n) (not (done ?n)) =>) (run)")
+
+    assert steady_growth(churn) < 1000
+
+
+def test_a_facts_file_that_is_loaded_again_and_again_leaves_nothing_behind(tmp_path):
+    class Order(Fact):
+        tags = defrule.Field(list)
+
+    class Engine(KnowledgeEngine):
+        @Rule(Order())
+        def take(self):
+            pass
+
+    engine, path = Engine(), tmp_path / "orders.fct"
+    path.write_text("(order (tags a b)) (order (tags a c))")
+
+    def churn():
+        for _ in range(100):
+            engine.reset()
+            assert_facts(engine, path)
+
+    assert steady_growth(churn) < 500
 
 
 def test_retracted_facts_are_let_go():
