@@ -143,7 +143,9 @@ class ChangeWriter:
     def departure(self, element: str) -> None:
         """The network sees a fact go."""
         source, searches = self.source, f"{element}.relation.blocked_searches"
-        source.line(f"if {searches}: {source.ref(self._network)}.resolve({searches})")
+        network = source.ref(self._network)
+        source.line(f"if {searches}: {network}.resolve({searches})")
+        source.line(f"if {network}.journal: {network}.journal.changes.append({element})")
         source.line(f"{element}.present = False; bucket = {element}.bucket")
         with source.block("if bucket"):
             source.line(f"{element}.bucket = None")

@@ -8,6 +8,7 @@ where either of those could be noticed, it is queued and matched at once (`promp
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from defrule import changes
@@ -64,7 +65,8 @@ class WorkingMemory:
     def _keep_index(self) -> None:
         if not self.indexed:
             self.indexed = True
-            self.by_index.update(sorted((element.index, element) for element in self._each()))
+            elements = sorted(self._each(), key=attrgetter("index"))
+            self.by_index.update({element.index: element for element in elements})
 
     def _each(self) -> Iterator[Element]:
         return (element for table in self.tables for element in table.values())
@@ -163,8 +165,6 @@ class WorkingMemory:
         if self.matching:
             return
         network, queue = self.network, self.queue
-        if network.journal:
-            network.journal.changes += queue
         self.matching = True
         try:
             for element in queue:

@@ -105,7 +105,7 @@ class Runtime:
         memory.careful = (
             bool(events.asserted or events.retracted or network.logical_rules) or memory.has_copies
         )
-        self._may_go_direct = not (watched or network.eager_rules or network.journal or memory.careful)
+        self._may_go_direct = not (watched or network.eager_rules or memory.careful)
         memory.direct = self._may_go_direct and not self._firing_depth and not memory.queue
         self.disturb()
         if memory.queue and memory.prompt:

@@ -60,6 +60,8 @@ def _write_entry(frame: Frame, relation: Relation, element: str) -> None:
     source = frame.source
     frame.resolve(source.ref(relation.searches))
     source.line(f"{element}.present = True")
+    if journal := frame.network.journal:
+        source.line(f"{source.ref(journal.changes)}.append({element})")
     if tree := frame.network.layout.trees.get(relation):
         frame.cells[OWN] = Cell(element)
         _TreeWriter(frame.network, relation, source, None, True).passed(frame, tree, 0)
