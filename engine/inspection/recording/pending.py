@@ -17,9 +17,9 @@ class Pending(dict[int, Match]):
 
     def __init__(self) -> None:
         self._ages: dict[int, int] = {}  # by id of match
-        # By id of cell, the ages of its matches. Most cells have only one, which is not worth a list.
-        self._first_user: dict[int, int] = {}
-        self._other_users: dict[int, list[int]] = defaultdict(list)
+        # By element or id of passage, the ages of its matches. Most have only one, which is not worth a list.
+        self._first_user: dict[Element | int, int] = {}
+        self._other_users: dict[Element | int, list[int]] = defaultdict(list)
         self._unfiled: list[int] = []  # ages that are filed by cell only once an old cell ends
         self._filed = 0
 
@@ -35,12 +35,13 @@ class Pending(dict[int, Match]):
 
     def follow(self, stretch: Stretch) -> None:
         """Fill in what the stretch `ended` and `left`. The engine must be where the stretch ends."""
-        taken, ended, clock = set(), [], stretch.clock
+        taken, clock = set(), stretch.clock
+        ended: list[Element | int] = []
         for entry in stretch.changes:
             kind = type(entry)
             if kind is Element:
                 if entry.tag <= clock:
-                    ended.append(id(entry))
+                    ended.append(entry)
             elif kind is tuple:
                 taken.add(id(entry))
             elif kind is list:
@@ -65,7 +66,7 @@ class Pending(dict[int, Match]):
         first_user, other_users = self._first_user.setdefault, self._other_users
         for age in filter(self.__contains__, self._unfiled):
             for cell in self[age][1:-1]:
-                key = id(cell.element if type(cell) is Fit else cell)
+                key = cell if type(cell) is Element else cell.element if type(cell) is Fit else id(cell)
                 if first_user(key, age) != age:
                     other_users[key].append(age)
         self._filed += len(self._unfiled)
