@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from defrule.engine import KnowledgeEngine
-from defrule.errors import DefruleError, LoadError, RuleError
-from defrule.events import Listener
-from defrule.python.language import LOGICAL, DefFacts, Fact, InitialFact, Rule
-from defrule.python.stock import experta as _experta
-from defrule.python.watchers import unwatch, watch
+from .kernel.events import Listener
+from .model.errors import DefruleError, LoadError, RuleError
+from .python.engine import KnowledgeEngine
+from .python.language import LOGICAL, DefFacts, Fact, InitialFact, Rule
+from .python.stock import experta as _experta
+from .python.watchers import unwatch, watch
 
 __version__ = "0.1.0"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from defrule.errors import DefruleError, LoadError
+from .model.errors import DefruleError, LoadError
 
 MAX_FILE_BYTES = 2**30
 ENCODINGS = ["utf_8", "cp1252", "utf_16"]  # the strictest first; a byte-order mark overrules this

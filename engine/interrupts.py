@@ -9,10 +9,10 @@ import traceback
 from types import FrameType
 from typing import TYPE_CHECKING
 
-from defrule.source import is_unbroken
+from .source import is_unbroken
 
 if TYPE_CHECKING:
-    from defrule.runtime import Runtime
+    from .network.runtime import Runtime
 
 PATIENCE = 0.3  # the seconds that Ctrl-C waits for a firing to end
 
@@ -67,5 +67,5 @@ class RunGuard:
 def _is_matching(frame: FrameType | None) -> bool:
     """A long match is broken off only if the user insists, since that leaves memories half filled."""
     stack = traceback.walk_stack(frame) if frame else ()
-    modules = ("defrule.memory", "defrule.agenda")
+    modules = ("defrule.kernel.memory", "defrule.kernel.agenda")
     return any(each.f_globals.get("__name__") in modules or is_unbroken(each) for each, _ in stack)

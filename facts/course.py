@@ -3,7 +3,7 @@
 from typing import Any
 
 from defrule import Fact
-from defrule.values import NIL, String
+from defrule.model.values import NIL, String
 
 
 def as_field(value: Any) -> Any:

@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from defrule.errors import LoadError
-from defrule.facts.options import DATASETS, ReadOptions
-from defrule.facts.reading import Reading, read
-from defrule.facts.table import Table
+from defrule.model.errors import LoadError
+
+from .options import DATASETS, ReadOptions
+from .reading import Reading, read
+from .table import Table
 
 _ORDINALS = {"slides": {"size": ("small", "medium", "large")}}
 

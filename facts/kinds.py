@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defrule.errors import LoadError
-from defrule.facts import numerals
-from defrule.facts.options import ReadOptions
-from defrule.facts.sheet import Sheet, recoded
-from defrule.facts.table import Column
+from defrule.model.errors import LoadError
+
+from . import numerals
+from .options import ReadOptions
+from .sheet import Sheet, recoded
+from .table import Column
 
 MOST_NUMBERED_CLASSES = 20
 FEWEST_ROWS_OF_FREE_TEXT = 30

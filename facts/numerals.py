@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from math import nan
 
-from defrule.values import NUMBER
+from defrule.model.values import NUMBER
 
 LONGEST = 200  # characters; the patterns backtrack, and would crawl on much more
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from defrule.errors import LoadError
-from defrule.facts.kinds import Converter
-from defrule.facts.options import ReadOptions
-from defrule.facts.sheet import Sheet, without_padding
-from defrule.facts.table import Column, Table
 from defrule.files import read_bytes, read_text
+from defrule.model.errors import LoadError
+
+from .kinds import Converter
+from .options import ReadOptions
+from .sheet import Sheet, without_padding
+from .table import Column, Table
 
 _FIRST_STATEMENT = re.compile(r"(?>(?:\s|[%;].*)*)(@relation|\([^\s,;()]++(?:\s|$))?", re.IGNORECASE)
 _OTHER_FORMATS = {".xls", ".ods", ".numbers", ".json", ".parquet", ".gz", ".zip"}
@@ -47,7 +48,7 @@ def _read_sheet(file: str, options: ReadOptions) -> Sheet:
     if suffix in _OTHER_FORMATS:
         raise LoadError(f"{file}: {suffix} files cannot be read; save the table as CSV or xlsx")
     if suffix in (".xlsx", ".xlsm"):
-        from defrule.facts.readers import workbook
+        from .readers import workbook
 
         return workbook.read(file, read_bytes(file), options)
     text = read_text(file)
@@ -56,14 +57,14 @@ def _read_sheet(file: str, options: ReadOptions) -> Sheet:
     match = _FIRST_STATEMENT.match(text)
     opening = match[1] if match and match[1] and suffix not in (".csv", ".tsv") else ""
     if suffix == ".arff" or opening.startswith("@"):
-        from defrule.facts.readers import arff
+        from .readers import arff
 
         return arff.read(file, text, options)
     if suffix in (".fct", ".clp", ".facts") or opening:
-        from defrule.facts.readers import clips
+        from .readers import clips
 
         return clips.read(file, text, options)
-    from defrule.facts.readers import delimited
+    from .readers import delimited
 
     return delimited.read(file, text, options)
 

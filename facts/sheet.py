@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defrule.errors import LoadError, Position
-from defrule.facts.numerals import is_number
-from defrule.facts.options import ReadOptions
-from defrule.facts.table import MISSING, Column, Value
+from defrule.model.errors import LoadError, Position
+
+from .numerals import is_number
+from .options import ReadOptions
+from .table import MISSING, Column, Value
 
 Row = tuple[int, Sequence[str]]  # its line, and its cells
 

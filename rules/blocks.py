@@ -9,7 +9,7 @@ from math import isqrt
 
 import numpy as np
 
-from defrule.rules.counting import Array, Coded
+from .counting import Array, Coded
 
 FEWEST_NUMBERS = 1000  # in a feature, for blocks to pay
 

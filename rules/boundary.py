@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table
-from defrule.rules.id3 import ID3
-from defrule.rules.knn_learner import KNN
-from defrule.rules.learner import Learner
+from defrule.model.errors import DefruleError
+
+from .id3 import ID3
+from .knn_learner import KNN
+from .learner import Learner
 
 STEPS = 200
 MARGIN = 0.05

@@ -10,9 +10,9 @@ from math import inf
 
 import numpy as np
 
-from defrule.rules.counting import Array, Coded, Examples, commonest
-from defrule.rules.learner import LearnedRule
-from defrule.rules.tree import LEAF, UNKNOWN, Tree, branch_name
+from .counting import Array, Coded, Examples, commonest
+from .learner import LearnedRule
+from .tree import LEAF, UNKNOWN, Tree, branch_name
 
 
 @dataclass(frozen=True)

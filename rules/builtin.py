@@ -5,8 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from defrule import KnowledgeEngine
-from defrule.rules.knn import knn_rules
-from defrule.rules.metric import Metric, Scale
+
+from .knn import knn_rules
+from .metric import Metric, Scale
 
 SLIDES_METRIC = Metric((Scale.ordinal(["small", "medium", "large"]), Scale(), Scale()), euclidean=False)
 KNN_TWIN = Path(__file__).with_name("knn.clp")

@@ -11,8 +11,9 @@ from itertools import chain
 import numpy as np
 
 from defrule.facts.table import MISSING, Column, Table
-from defrule.rules.counting import Array, alike
-from defrule.rules.learner import FeatureTest, LearnedRule
+
+from .counting import Array, alike
+from .learner import FeatureTest, LearnedRule
 
 BATCH = 512  # rules at a time
 UNBOUNDED = 2**31 - 1

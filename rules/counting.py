@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table
-from defrule.rules.learner import FeatureTest, LearnedRule
+from defrule.model.errors import DefruleError
+
+from .learner import FeatureTest, LearnedRule
 
 Array = NDArray[Any]
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from defrule.rules.counting import SHORTLIST, UNWATCHED_SHORTLIST, Examples
-from defrule.rules.learner import FeatureTest, LearnedRule, Step
-from defrule.rules.ratios import Filter, Option, Scorer
-from defrule.rules.selection import Rows
+from .counting import SHORTLIST, UNWATCHED_SHORTLIST, Examples
+from .learner import FeatureTest, LearnedRule, Step
+from .ratios import Filter, Option, Scorer
+from .selection import Rows
 
 
 class Covering:

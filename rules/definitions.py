@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from defrule.clips import nodes
 from defrule.clips.code import Actions, Check
 from defrule.facts.course import Class, Fallback, Feature
-from defrule.model import AnyOf, Literal, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
-from defrule.rules.learner import FeatureTest, LearnedRule
+from defrule.model import expressions as nodes
+from defrule.model.rules import AnyOf, Literal, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
+
+from .learner import FeatureTest, LearnedRule
 
 _ID = Term((Variable("id"),))
 _ANY = Term()

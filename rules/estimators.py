@@ -15,14 +15,15 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table, Value
-from defrule.rules.id3 import ID3
-from defrule.rules.knn_learner import KNN
-from defrule.rules.learner import LearnedRule, Learner
-from defrule.rules.one_r import OneR
-from defrule.rules.prism import Prism
-from defrule.rules.rule_set import RuleSet
+from defrule.model.errors import DefruleError
+
+from .id3 import ID3
+from .knn_learner import KNN
+from .learner import LearnedRule, Learner
+from .one_r import OneR
+from .prism import Prism
+from .rule_set import RuleSet
 
 Array = NDArray[Any]
 

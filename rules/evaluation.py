@@ -10,10 +10,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table
-from defrule.rules.learner import Learner, Observer, Predictions
-from defrule.rules.rule_set import RuleSet
+from defrule.model.errors import DefruleError
+
+from .learner import Learner, Observer, Predictions
+from .rule_set import RuleSet
 
 Folds = int | Literal["loo"]
 Progress = Callable[[int, int], object]  # given the steps done, and their total

@@ -7,9 +7,10 @@ from typing import Any
 from defrule import printing
 from defrule.facts.course import as_field
 from defrule.facts.table import Value
-from defrule.model import RuleDef
-from defrule.rules.learner import LearnedRule
-from defrule.rules.rule_set import RuleSet
+from defrule.model.rules import RuleDef
+
+from .learner import LearnedRule
+from .rule_set import RuleSet
 
 _CLIPS_USE = """Assert (feature ID NAME VALUE) for each feature of each row, and run.
 Each row gets one (class ID VALUE), and (fallback ID) too if no rule matched it.

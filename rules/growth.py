@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from defrule.rules.counting import (
+from .counting import (
     SHORTLIST,
     UNWATCHED_SHORTLIST,
     Array,
@@ -18,9 +18,9 @@ from defrule.rules.counting import (
     commonest,
     renumber,
 )
-from defrule.rules.entropy import GAIN_PLACES, best_splits, disorder
-from defrule.rules.learner import Step
-from defrule.rules.tree import LEAF, UNKNOWN, Tree, branch_name, branch_tests
+from .entropy import GAIN_PLACES, best_splits, disorder
+from .learner import Step
+from .tree import LEAF, UNKNOWN, Tree, branch_name, branch_tests
 
 UP_TO, ABOVE, MISSING = range(3)  # the branches of a numeric split
 

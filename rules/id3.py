@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
-from defrule.collector import rare_collection
-from defrule.errors import DefruleError
 from defrule.facts.table import Table
-from defrule.rules.counting import Examples
-from defrule.rules.growth import Growth
-from defrule.rules.learner import Observer, Step, engine_of, run
-from defrule.rules.rule_set import RuleSet, TreeRuleSet
-from defrule.rules.tree import LEAF, Tree
+from defrule.model.errors import DefruleError
+
+from .counting import Examples
+from .growth import Growth
+from .learner import Observer, Step, engine_of, run
+from .rule_set import RuleSet, TreeRuleSet
+from .tree import LEAF, Tree
 
 
 class Level(Fact):
@@ -105,7 +105,6 @@ class ID3:
     root: str | None = None  # the feature of the first split, whatever its gain
     explain: bool = False
 
-    @rare_collection()
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
         if self.root is not None and self.root not in table.names:
             raise DefruleError(f"the root {self.root} is not one of the features: {', '.join(table.names)}")

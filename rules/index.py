@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from defrule.errors import DefruleError
-from defrule.rules.counting import Array, alike
-from defrule.rules.lookup import near_matches
-from defrule.rules.metric import Metric
-from defrule.rules.space import Embedding
+from defrule.model.errors import DefruleError
+
+from .counting import Array, alike
+from .lookup import near_matches
+from .metric import Metric
+from .space import Embedding
 
 INDEXES = ("auto", "scan", "kd-tree", "ball-tree")
 

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from defrule.collector import rare_collection
-from defrule.errors import DefruleError
 from defrule.facts.course import Collect, Item, Predict, Prediction, as_field
 from defrule.facts.table import Table
-from defrule.rules.counting import Array, alike, renumber, training_target
-from defrule.rules.index import INDEXES, Index
-from defrule.rules.knn_variants import Search, kept_neighbours, knn_variant
-from defrule.rules.learner import Neighbour, Observer, Predictions, engine_of, run
-from defrule.rules.space import Projection, best_features, fit_metric, places
+from defrule.model.errors import DefruleError
+
+from .counting import Array, alike, renumber, training_target
+from .index import INDEXES, Index
+from .knn_variants import Search, kept_neighbours, knn_variant
+from .learner import Neighbour, Observer, Predictions, engine_of, run
+from .space import Projection, best_features, fit_metric, places
 
 METRICS = ("euclidean", "manhattan")
 
@@ -90,7 +90,6 @@ class KNNModel:
         table = table if table.names == self.features else table.select(self.features)
         return table if self._projection is None else self._projection(table)
 
-    @rare_collection()
     def predict(self, table: Table, observe: Observer | None = None, neighbours: bool = False) -> Predictions:
         if not len(table):
             return _joined([], neighbours)

@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from defrule.rules.counting import Array
+from .counting import Array
 
 BATCH = 2**20  # candidates at a time
 

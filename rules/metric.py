@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import nan, sqrt
 from typing import Any
 
-from defrule.errors import DefruleError
+from defrule.model.errors import DefruleError
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
-from defrule.errors import DefruleError
 from defrule.facts.table import Table
-from defrule.rules.buckets import Buckets
-from defrule.rules.counting import Examples
-from defrule.rules.learner import Observer, Step, engine_of, run
-from defrule.rules.rule_set import RuleSet, TreeRuleSet
+from defrule.model.errors import DefruleError
+
+from .buckets import Buckets
+from .counting import Examples
+from .learner import Observer, Step, engine_of, run
+from .rule_set import RuleSet, TreeRuleSet
 
 
 class Unscored(Fact):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
-from defrule.collector import rare_collection
 from defrule.facts.table import Table
-from defrule.rules.counting import Examples
-from defrule.rules.covering import Covering
-from defrule.rules.learner import Observer, engine_of, run
-from defrule.rules.rule_set import RuleSet
+
+from .counting import Examples
+from .covering import Covering
+from .learner import Observer, engine_of, run
+from .rule_set import RuleSet
 
 
 class Goal(Fact):
@@ -82,7 +82,6 @@ class PrismRules(KnowledgeEngine):
 class Prism:
     explain: bool = False
 
-    @rare_collection()
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
         examples = Examples.of(table).distinct()
         covering = Covering(examples, self.explain, watched=observe is not None)

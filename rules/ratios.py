@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from defrule.rules.counting import UNWATCHED_SHORTLIST, Array, Coded
-from defrule.rules.learner import FeatureTest
+from .counting import UNWATCHED_SHORTLIST, Array, Coded
+from .learner import FeatureTest
 
 UP_TO, ABOVE, EQUAL = range(3)
 TINY = np.array(1e-30)  # changes no count, but makes 0/0 come out as 0

@@ -9,14 +9,14 @@ from itertools import chain, repeat
 import numpy as np
 
 from defrule import KnowledgeEngine
-from defrule.collector import rare_collection
 from defrule.facts.course import Class, Fallback, Feature
 from defrule.facts.table import Table
-from defrule.model import RuleDef
-from defrule.rules.bulk import as_tested, first_matches, thresholds_of
-from defrule.rules.counting import alike
-from defrule.rules.learner import LearnedRule, Observer, Predictions, Step, TreeNode, run
-from defrule.rules.tree import LEAF, Tree
+from defrule.model.rules import RuleDef
+
+from .bulk import as_tested, first_matches, thresholds_of
+from .counting import alike
+from .learner import LearnedRule, Observer, Predictions, Step, TreeNode, run
+from .tree import LEAF, Tree
 
 # Matching row by row costs about a microsecond for each test and row. Past this much, go in bulk.
 MOST_WORK = 50_000
@@ -51,7 +51,7 @@ class RuleSet:
 
     def definitions(self) -> list[RuleDef]:
         """The rules and then the fall-backs, in the engine's rule model."""
-        from defrule.rules.definitions import define_fallbacks, define_rules  # brings in the CLIPS compiler
+        from .definitions import define_fallbacks, define_rules  # brings in the CLIPS compiler
 
         ranking = None if self.disjoint else self._ranking()
         return [*define_rules(self.rules, ranking), *define_fallbacks(self.fallbacks)]
@@ -62,7 +62,6 @@ class RuleSet:
         for name in self._thresholds or table.names[:1]:
             yield from map(Feature, ids, repeat(name), table.feature(name).values())
 
-    @rare_collection()
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
         if observe is not None:
             return self._row_by_row(table, observe)

@@ -8,9 +8,9 @@ from functools import reduce
 
 import numpy as np
 
-from defrule.rules.blocks import Blocks
-from defrule.rules.counting import Array, Examples
-from defrule.rules.ratios import Filter
+from .blocks import Blocks
+from .counting import Array, Examples
+from .ratios import Filter
 
 # Many rules begin with the same tests. Where those match this many rows, their counts are kept and updated.
 WORTH_KEEPING = 1000

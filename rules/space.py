@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table
-from defrule.rules.counting import Array, Examples
-from defrule.rules.entropy import best_splits
-from defrule.rules.metric import Metric, Scale
+from defrule.model.errors import DefruleError
+
+from .counting import Array, Examples
+from .entropy import best_splits
+from .metric import Metric, Scale
 
 # Squares of larger numbers would overflow.
 NUMBER_LIMIT = 1e150

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Table, Value
-from defrule.rules.evaluation import (
+from defrule.model.errors import DefruleError
+
+from .evaluation import (
     WARM_UP,
     Folds,
     Progress,
@@ -20,8 +21,8 @@ from defrule.rules.evaluation import (
     is_worth_sharing,
     predict,
 )
-from defrule.rules.learner import Learner, Observer, Predictions
-from defrule.rules.scores import ClassScores, Scores, score
+from .learner import Learner, Observer, Predictions
+from .scores import ClassScores, Scores, score
 
 
 @dataclass(eq=False)

@@ -10,8 +10,9 @@ from math import inf
 import numpy as np
 
 from defrule.facts.table import Column, Table
-from defrule.rules.counting import Array
-from defrule.rules.learner import FeatureTest, LearnedRule, TreeNode
+
+from .counting import Array
+from .learner import FeatureTest, LearnedRule, TreeNode
 
 LEAF = -1  # in place of a column
 UNKNOWN = -inf  # the bound of a branch for missing values

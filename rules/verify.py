@@ -13,17 +13,19 @@ import numpy as np
 
 import defrule
 from defrule.clips.notation import literal
-from defrule.errors import DefruleError
 from defrule.facts.course import as_field
 from defrule.facts.table import Table
 from defrule.inspection.compare import Text
-from defrule.rules.builtin import KNN_TWIN
-from defrule.rules.export import to_clips
-from defrule.rules.knn import knn_rules
-from defrule.rules.knn_learner import KNNModel
-from defrule.rules.metric import Metric, Scale
-from defrule.rules.rule_set import RuleSet
-from defrule.values import String, from_python
+from defrule.model.errors import DefruleError
+from defrule.model.values import String
+from defrule.values import from_python
+
+from .builtin import KNN_TWIN
+from .export import to_clips
+from .knn import knn_rules
+from .knn_learner import KNNModel
+from .metric import Metric, Scale
+from .rule_set import RuleSet
 
 ROWS_PER_RUN = 1000
 PAIR_LIMIT = 200_000  # each pair takes several firings, all of which are compared

@@ -4,9 +4,10 @@ import sys
 
 import click
 
-from defrule.errors import DefruleError
+from defrule.model.errors import DefruleError
 from defrule.programs import Program
-from defrule.scripts import options
+
+from . import options
 
 
 @click.command("check", cls=options.ProgramCommand, epilog=options.PROGRAM_HELP)
@@ -23,7 +24,8 @@ def command(program: Program) -> None:
       defrule check my_experta_program.py
     """
     from defrule.inspection.checking.check import check_program
-    from defrule.scripts.text import counted
+
+    from .text import counted
 
     report = check_program(program)
     for finding in report.findings:

@@ -8,7 +8,8 @@ from functools import partial
 import click
 
 from defrule.programs import Program
-from defrule.scripts import options
+
+from . import options
 
 
 @click.command("compare", cls=options.ProgramCommand, epilog=options.PROGRAM_HELP)

@@ -10,7 +10,8 @@ import click
 from defrule import KnowledgeEngine
 from defrule.inspection.recording.history import LIMIT
 from defrule.programs import Program
-from defrule.scripts import options
+
+from . import options
 
 if TYPE_CHECKING:
     from defrule.inspection.debugging.debugger import Debugger
@@ -52,8 +53,8 @@ def debug_engine(engine: KnowledgeEngine) -> None:
 
 
 def _open(debugger: Debugger, plain: bool) -> None:
-    from defrule.scripts.stepper.plain import PlainView
-    from defrule.scripts.stepper.session import Session
+    from .stepper.plain import PlainView
+    from .stepper.session import Session
 
     session = Session(debugger)
     if plain or not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -62,7 +63,7 @@ def _open(debugger: Debugger, plain: bool) -> None:
         finally:
             debugger.close()
     else:
-        from defrule.scripts.debugger.app import full_screen
+        from .debugger.app import full_screen
 
         full_screen(session)  # it closes the debugger, on the thread that started it
     if session.failure:

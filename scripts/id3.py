@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from defrule.scripts.learning import options
+from .learning import options
 
 
 @click.command("id3", epilog=options.DATA_HELP)
@@ -19,6 +19,7 @@ def command(root: str | None, explain: bool, **common: Any) -> None:
       defrule id3 iris --cv 10 --plot tree.png
     """
     from defrule.rules.id3 import ID3
-    from defrule.scripts.learning.induction import run
+
+    from .learning.induction import run
 
     run(ID3(root=root), options.Request.of(common), ID3(root=root, explain=True) if explain else None)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from defrule.scripts.learning import options
+from .learning import options
 
 _COUNT = click.IntRange(1)
 
@@ -47,7 +47,8 @@ def command(predict: tuple[str, ...], sweep: list[int], neighbours: bool, **rest
     """
     from defrule.facts.datasets import default_metric
     from defrule.rules.knn_learner import KNN
-    from defrule.scripts.learning.nearest import run
+
+    from .learning.nearest import run
 
     names = ("k", "metric", "pairwise", "weighted", "scale", "index", "select", "components")
     settings = {name: rest.pop(name) for name in names}

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from defrule.scripts.learning import options
+from .learning import options
 
 DEFAULT_FOLDS = 10
 
@@ -29,9 +29,10 @@ def command(k: int, **common: Any) -> None:
     from defrule.rules.one_r import OneR
     from defrule.rules.prism import Prism
     from defrule.rules.study import best
-    from defrule.scripts.learning import records, report
-    from defrule.scripts.learning.induction import require_classes
-    from defrule.scripts.learning.session import Session
+
+    from .learning import records, report
+    from .learning.induction import require_classes
+    from .learning.session import Session
 
     request = options.Request.of(common)
     session = Session(request)

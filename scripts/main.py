@@ -14,8 +14,7 @@ from typing import Any, NoReturn
 import click
 
 from defrule import __version__
-from defrule.collector import rare_collection
-from defrule.errors import DefruleError
+from defrule.model.errors import DefruleError
 
 MODULES = {
     **{
@@ -87,14 +86,12 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    with rare_collection():
-        gc.freeze()  # what exists by now stays, so the collector need not walk it, now or at exit
-        try:
-            commands(prog_name="defrule")
-        except OSError as error:  # while printing help
-            _system_failure(error)
-        finally:
-            _abandon_garbage()
+    try:
+        commands(prog_name="defrule")
+    except OSError as error:  # while printing help
+        _system_failure(error)
+    finally:
+        _abandon_garbage()
 
 
 def _abandon_garbage() -> None:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from defrule.errors import DefruleError
 from defrule.files import check_output
+from defrule.model.errors import DefruleError
 from defrule.programs import Program
 from defrule.programs.runner import Runner
-from defrule.scripts import options
+
+from . import options
 
 if TYPE_CHECKING:
     from defrule.inspection.topology import Box
@@ -45,7 +46,7 @@ def command(program: Program, after: int, rules: tuple[str, ...], plot: str | No
     if not boxes:
         raise DefruleError(f"{program.files[-1]} has no rules")
     if plot:
-        from defrule.scripts.network_plot import draw
+        from .network_plot import draw
 
         draw(boxes, plot, program.inputs)
     else:
@@ -55,7 +56,8 @@ def command(program: Program, after: int, rules: tuple[str, ...], plot: str | No
 def _lines(boxes: Sequence[Box], encoding: str) -> Iterator[str]:
     """Only a fork is indented, so that a long rule stays on the screen."""
     from defrule.inspection.topology import Role
-    from defrule.scripts.text import inert, table
+
+    from .text import inert, table
 
     middle, last, through = ("├─ ", "└─ ", "│  ") if "utf" in encoding.lower() else ("|- ", "`- ", "|  ")
     children: dict[int | None, list[int]] = {}

@@ -5,10 +5,11 @@ from textwrap import fill
 
 from matplotlib.figure import Figure
 
-from defrule.errors import DefruleError
 from defrule.inspection.topology import Box, Role
-from defrule.scripts.pictures import save
-from defrule.scripts.text import counted, inert
+from defrule.model.errors import DefruleError
+
+from .pictures import save
+from .text import counted, inert
 
 MOST_ROWS = 60
 MOST_COLUMNS = 20

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from defrule.scripts.learning import options
+from .learning import options
 
 
 @click.command("1r", epilog=options.DATA_HELP)
@@ -27,6 +27,7 @@ def command(bucket: int, explain: bool, **common: Any) -> None:
       defrule 1r weather-numeric --bucket 3
     """
     from defrule.rules.one_r import OneR
-    from defrule.scripts.learning.induction import run
+
+    from .learning.induction import run
 
     run(OneR(bucket), options.Request.of(common), OneR(bucket, explain=True) if explain else None)

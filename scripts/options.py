@@ -9,10 +9,10 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from defrule.errors import LoadError
-from defrule.inspection.watch import ITEMS
+from defrule.kernel.strategies import STRATEGIES
+from defrule.model.errors import LoadError
 from defrule.programs import Outcome, Program
-from defrule.strategies import STRATEGIES
+from defrule.python.watch_lines import ITEMS
 
 PROGRAM_HELP = "PROGRAM is a Python file, CLIPS files to load in order, or the built-in slides-knn."
 FILE = click.Path(readable=False)  # for completion; the readers say what is wrong with a file

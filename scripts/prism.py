@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from defrule.scripts.learning import options
+from .learning import options
 
 
 @click.command("prism", epilog=options.DATA_HELP)
@@ -18,6 +18,7 @@ def command(explain: bool, **common: Any) -> None:
       defrule prism weather --emit clips > weather.clp
     """
     from defrule.rules.prism import Prism
-    from defrule.scripts.learning.induction import run
+
+    from .learning.induction import run
 
     run(Prism(), options.Request.of(common), Prism(explain=True) if explain else None)

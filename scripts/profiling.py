@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 import click
 
-from defrule.engine import KnowledgeEngine
 from defrule.inspection.cycles import find_cycle
 from defrule.inspection.profile import Profile, RuleCost
-from defrule.scripts.text import inert, table
+from defrule.python.engine import KnowledgeEngine
+
+from .text import inert, table
 
 MOST_RULES = 12
 MOST_CHARACTERS = 200

@@ -9,7 +9,8 @@ import click
 
 from defrule.programs import Outcome, Program
 from defrule.programs.runner import Runner
-from defrule.scripts import options
+
+from . import options
 
 
 @click.command("run", cls=options.ProgramCommand, epilog=options.PROGRAM_HELP)
@@ -53,11 +54,11 @@ def command(
 def _observers(stack: ExitStack, program: Program, profile: bool, trace: str | None) -> list[Any]:
     observers = []
     if profile:  # first, since a listener that came later would put an empty step in the trace
-        from defrule.scripts.profiling import profiled
+        from .profiling import profiled
 
         observers.append(stack.enter_context(profiled()))
     if trace:
-        from defrule.scripts.trace import traced
+        from .trace import traced
 
         title = " ".join(map(os.path.basename, program.files))
         observers.append(stack.enter_context(traced(trace, title, program.inputs)))
@@ -78,7 +79,7 @@ def _launch(program: Program, runner: Runner) -> Outcome:
 
 
 def _cycle(runner: Runner) -> list[str]:
-    from defrule.scripts.profiling import cycle_report
+    from .profiling import cycle_report
 
     report = runner.unfinished and cycle_report(runner.unfinished)
     return [report] if report else []

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
 
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.errors import DefruleError
-from defrule.failures import rule_error
 from defrule.files import check_output, replacing
 from defrule.inspection.recording.history import History
 from defrule.inspection.streams import redirected
 from defrule.inspection.trace import Trace
-from defrule.runtime import Runtime
+from defrule.kernel.failures import rule_error
+from defrule.model.errors import DefruleError
+from defrule.network.runtime import Runtime
+from defrule.python.engine import KnowledgeEngine, runtime_of
 
 MOST_ENGINES = 10
 BUDGET = 8_000_000  # characters, shared by the engines

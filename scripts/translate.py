@@ -4,7 +4,7 @@ import os
 
 import click
 
-from defrule.scripts import options
+from . import options
 
 
 @click.command("translate")
@@ -27,7 +27,7 @@ def command(files: tuple[str, ...], language: str) -> None:
       defrule translate family.clp --to python > family.py
       defrule compare family.py --against family.clp
     """
-    from defrule.printing.files import translate_files
+    from defrule.programs.translation import translate_files
 
     text = translate_files(files, language, f"Translated from {', '.join(map(os.path.basename, files))}.")
     click.echo(text.encode(), nl=False)  # source files are UTF-8, whatever the console is

@@ -14,9 +14,9 @@ from functools import lru_cache
 from itertools import islice, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from defrule.clips.reader import GAP, STRING, FactRun, Form, constant
-from defrule.errors import DefruleError
-from defrule.values import number
+from ..model.errors import DefruleError
+from ..model.values import number
+from .reader import GAP, STRING, FactRun, Form, constant
 
 T = TypeVar("T")
 

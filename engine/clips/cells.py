@@ -6,16 +6,16 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from defrule.clips.compiler.functions import compile_deffunction, compile_expression
-from defrule.clips.constructs import Deffunction, Defglobal
-from defrule.clips.depth import apply, borrow_room, return_room
-from defrule.clips.kinds import Unbound
-from defrule.clips.nodes import Call, walk
-from defrule.clips.purity import is_pure
-from defrule.values import written
+from ..model.expressions import Call, walk
+from ..model.values import written
+from .compiler.functions import compile_deffunction, compile_expression
+from .constructs import Deffunction, Defglobal
+from .depth import apply, borrow_room, return_room
+from .kinds import Unbound
+from .purity import is_pure
 
 if TYPE_CHECKING:
-    from defrule.clips.environment import Environment
+    from .environment import Environment
 
 _CALL_BY_NAME = {"funcall", "eval", "sort"}
 _FEW_FUNCTIONS = 50

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from defrule.clips.compiler.functions import compile_expression
-from defrule.clips.compiler.statements import Statements
-from defrule.clips.compiler.writer import Value
-from defrule.clips.kinds import ADDRESS, FIELD, Types
-from defrule.clips.namespace import namespace_of
-from defrule.clips.nodes import Call, If, Node, Variable, bound_variables, free_variables, progn, walk
-from defrule.clips.notation import as_text
-from defrule.clips.purity import is_pure
-from defrule.elements import FactAddress
-from defrule.errors import DefruleError, Position
-from defrule.model import MAIN
-from defrule.records import record
-from defrule.source import Source
-from defrule.values import FALSE
+from ..kernel.elements import FactAddress
+from ..model.errors import DefruleError, Position
+from ..model.expressions import Call, If, Node, Variable, bound_variables, free_variables, progn, walk
+from ..model.rules import MAIN
+from ..model.values import FALSE
+from ..source import Source
+from .compiler.functions import compile_expression
+from .compiler.statements import Statements
+from .compiler.writer import Value
+from .kinds import ADDRESS, FIELD, Types
+from .namespace import namespace_of
+from .notation import as_text
+from .purity import is_pure
 
 __all__ = ["Actions", "Check", "as_text"]
 
@@ -43,7 +42,7 @@ def _values(source: Source, types: Mapping[str, Types], arguments: Sequence[str]
     return values
 
 
-@record
+@dataclass(frozen=True)
 class Check:
     """A test. `types` says what the variables bound before it can hold."""
 
@@ -94,7 +93,7 @@ class Check:
         return error
 
 
-@record
+@dataclass(frozen=True)
 class Actions:
     """A right-hand side. `types` says what the variables of the left-hand side can hold."""
 

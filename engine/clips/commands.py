@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from defrule.clips import fact_files, fact_operations
-from defrule.clips.compiler.support import call_function
-from defrule.clips.constructs import Deffunction
-from defrule.clips.functions import BUILTINS
-from defrule.clips.functions.multifields import create
-from defrule.clips.functions.registry import (
+from ..model.errors import EvaluationError, LoadError
+from ..model.values import FALSE, String
+from . import fact_files, fact_operations
+from .compiler.support import call_function
+from .constructs import Deffunction
+from .functions import BUILTINS
+from .functions.multifields import create
+from .functions.registry import (
     ANY,
     BOOLEAN,
     INTEGER,
@@ -21,16 +23,14 @@ from defrule.clips.functions.registry import (
     VOID,
     builtin,
 )
-from defrule.clips.functions.state import warn
-from defrule.clips.functions.watching import unwatched
-from defrule.clips.kinds import NUMBER
-from defrule.clips.parser.constructs import is_construct
-from defrule.clips.parser.expressions import SYNTAX
-from defrule.clips.parser.scope import function_named
-from defrule.clips.program import Rehearsal, read_file, steps
-from defrule.clips.reader import Form, read
-from defrule.errors import EvaluationError, LoadError
-from defrule.values import FALSE, String
+from .functions.state import warn
+from .functions.watching import unwatched
+from .kinds import NUMBER
+from .parser.constructs import is_construct
+from .parser.expressions import SYNTAX
+from .parser.scope import function_named
+from .program import Rehearsal, read_file, steps
+from .reader import Form, read
 
 _PROGRESS = {
     "defrule": "*",

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
-from defrule.elements import FactAddress
-from defrule.records import record
-from defrule.values import NIL, InstanceName, String, WholeFloat, number, written
+from ..kernel.elements import FactAddress
+from ..model.values import NIL, InstanceName, String, WholeFloat, number, written
 
 # In the order in which a default is derived.
 PYTHON_TYPES: dict[str, tuple[type, ...]] = {
@@ -48,7 +47,7 @@ _PLACEHOLDERS = {
 }
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Constraints:
     """None stands for `?VARIABLE`: no limit."""
 

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
-from defrule.clips.constraints import Constraints
-from defrule.clips.kinds import CONSTANT_TYPES
-from defrule.clips.nodes import Assert, Constant, Node
-from defrule.errors import EvaluationError, Position
-from defrule.model import RuleDef
-from defrule.records import entity, record
+from ..model.errors import EvaluationError, Position
+from ..model.expressions import Assert, Constant, Node
+from ..model.rules import RuleDef
+from .constraints import Constraints
+from .kinds import CONSTANT_TYPES
 
 Key = tuple[str, str, str]  # kind, module, name
 
 
-@entity
+@dataclass(frozen=True, slots=True, eq=False)
 class Construct:
     kind: ClassVar[str]
 
@@ -34,7 +33,7 @@ class Construct:
         return (self.kind, self.module, self.name)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Port:
     """One `import` or `export`. None stands for `?ALL`; an export has no module."""
 
@@ -46,7 +45,7 @@ class Port:
         return self.kind in (None, kind) and (self.names is None or name in self.names)
 
 
-@entity
+@dataclass(frozen=True, slots=True, eq=False)
 class Module(Construct):
     """Its `module` is its own name."""
 
@@ -56,7 +55,7 @@ class Module(Construct):
     exports: tuple[Port, ...] = ()
 
 
-@entity
+@dataclass(frozen=True, eq=False)
 class SlotDef:
     name: str
     multi: bool
@@ -82,7 +81,7 @@ class SlotDef:
         return fault
 
 
-@entity
+@dataclass(frozen=True, eq=False)
 class Template(Construct):
     """A deftemplate, or with no `slots` the one that an ordered fact implies."""
 
@@ -106,20 +105,20 @@ class Template(Construct):
         }
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class ConstantFact:
     template: Template
     values: tuple[object, ...]
 
 
-@entity
+@dataclass(frozen=True, slots=True, eq=False)
 class Deffacts(Construct):
     kind = "deffacts"
 
     facts: tuple[ConstantFact | Assert, ...]
 
 
-@entity
+@dataclass(frozen=True, slots=True, eq=False)
 class Defglobal(Construct):
     """One variable of a `defglobal`."""
 
@@ -128,7 +127,7 @@ class Defglobal(Construct):
     value: Node
 
 
-@entity
+@dataclass(frozen=True, slots=True, eq=False)
 class Deffunction(Construct):
     kind = "deffunction"
 
@@ -143,7 +142,7 @@ class Deffunction(Construct):
             raise EvaluationError(f"{self.name} takes {amount}, not {count}")
 
 
-@entity
+@dataclass(frozen=True, slots=True, eq=False)
 class Defrule(Construct):
     kind = "defrule"
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from defrule.source import Source
+from ..source import Source
 
 MAX_CALL_DEPTH = 10_000
 USUAL_NESTING = 40  # of brackets, which Python's own limit has room for

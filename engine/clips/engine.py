@@ -6,22 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from defrule.clips import fact_operations
-from defrule.clips.cells import Cell
-from defrule.clips.compiler.functions import compile_command, compile_expression
-from defrule.clips.constructs import ConstantFact, Deffacts, Defglobal, Defrule
-from defrule.clips.environment import Environment
-from defrule.clips.functions.miscellany import follow_activations
-from defrule.clips.kinds import Unbound
-from defrule.clips.namespace import INITIAL_FACT
-from defrule.clips.nodes import Assert, Node
-from defrule.clips.parser.constructs import is_construct, parse_construct
-from defrule.clips.parser.expressions import ExpressionParser
-from defrule.clips.parser.scope import Scope
-from defrule.clips.program import parse_command
-from defrule.clips.reader import Form, read
-from defrule.collector import rare_collection
-from defrule.model import MAIN
+from ..model.expressions import Assert, Node
+from ..model.rules import MAIN
+from . import fact_operations
+from .cells import Cell
+from .compiler.functions import compile_command, compile_expression
+from .constructs import ConstantFact, Deffacts, Defglobal, Defrule
+from .environment import Environment
+from .functions.miscellany import follow_activations
+from .kinds import Unbound
+from .namespace import INITIAL_FACT
+from .parser.constructs import is_construct, parse_construct
+from .parser.expressions import ExpressionParser
+from .parser.scope import Scope
+from .program import parse_command
+from .reader import Form, read
 
 
 class ClipsEngine(Environment):
@@ -39,7 +38,6 @@ class ClipsEngine(Environment):
         self._in_batch = False
         super().__init__()
 
-    @rare_collection()
     def _define_rules(self) -> None:
         program = self.program
         self._runtime.keeps_links = program.watches_activations
@@ -66,7 +64,6 @@ class ClipsEngine(Environment):
         self.namespace.clear()
         self._forget_values()
 
-    @rare_collection()
     def reset(self, **arguments: Any) -> None:
         """Start again from the globals' first values and the deffacts."""
         self._prepare()
@@ -106,20 +103,15 @@ class ClipsEngine(Environment):
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
         runtime, template = self._runtime, None
-        with rare_collection() as collector:
-            if not runtime.runs_python:
-                collector.expect_no_garbage()
-            for fact in facts:
-                if not isinstance(fact, ConstantFact):
-                    compile_expression(self, fact)()
-                    continue
-                if fact.template is not template:
-                    template = fact.template
-                    asserter = runtime.memory.asserter(runtime.relation(template))
-                add = asserter.call
-                add(fact.values)
+        for fact in facts:
+            if not isinstance(fact, ConstantFact):
+                compile_expression(self, fact)()
+                continue
+            if fact.template is not template:
+                template = fact.template
+                asserter = runtime.memory.asserter(runtime.relation(template))
+            asserter.call(fact.values)
 
-    @rare_collection()
     def run_batch(self) -> None:
         """Carry out the program's top-level commands, and define the constructs that follow the first."""
         self._run_steps(len(self.program.batch))

@@ -7,10 +7,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
-from defrule.clips import fact_operations
-from defrule.clips.cells import GlobalCell, Procedure
-from defrule.clips.compiler.functions import compile_expression
-from defrule.clips.constructs import (
+from ..kernel.elements import Relation
+from ..model.errors import EvaluationError
+from ..model.expressions import Global, Node
+from ..model.rules import MAIN, RuleDef
+from ..python.engine import KnowledgeEngine
+from . import fact_operations
+from .cells import GlobalCell, Procedure
+from .compiler.functions import compile_expression
+from .constructs import (
     Construct,
     Deffunction,
     Defglobal,
@@ -18,16 +23,11 @@ from defrule.clips.constructs import (
     SlotDef,
     Template,
 )
-from defrule.clips.fact_operations import TemplateRelation
-from defrule.clips.functions.state import FunctionState
-from defrule.clips.namespace import Namespace
-from defrule.clips.nodes import Global, Node
-from defrule.clips.parser.constructs import salience_fault
-from defrule.clips.program import OPEN_ENDED, Program
-from defrule.elements import Relation
-from defrule.engine import KnowledgeEngine
-from defrule.errors import EvaluationError
-from defrule.model import MAIN, RuleDef
+from .fact_operations import TemplateRelation
+from .functions.state import FunctionState
+from .namespace import Namespace
+from .parser.constructs import salience_fault
+from .program import OPEN_ENDED, Program
 
 
 class _LiveNamespace(Namespace):

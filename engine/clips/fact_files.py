@@ -8,19 +8,19 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from defrule.clips.bulk import Block, BulkReader, converted, fact_items
-from defrule.clips.kinds import CONSTANT_TYPES
-from defrule.clips.namespace import namespace_of
-from defrule.clips.reader import FactRun, Form, read
-from defrule.collector import rare_collection
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.errors import DefruleError
-from defrule.files import read_text
-from defrule.python.declaring import sure_types
-from defrule.python.language import Fact
-from defrule.python.relations import multifield
-from defrule.python.views import new_fact, slot_keys, slot_reader
-from defrule.values import String, to_python
+from ..files import read_text
+from ..model.errors import DefruleError
+from ..model.values import String
+from ..python.declaring import sure_types
+from ..python.engine import KnowledgeEngine, runtime_of
+from ..python.language import Fact
+from ..python.relations import multifield
+from ..python.views import new_fact, slot_keys, slot_reader
+from ..values import to_python
+from .bulk import Block, BulkReader, converted, fact_items
+from .kinds import CONSTANT_TYPES
+from .namespace import namespace_of
+from .reader import FactRun, Form, read
 
 
 def read_facts(path: str | os.PathLike[str]) -> list[Form]:
@@ -74,7 +74,6 @@ def _slot_value(fields: Sequence[Any]) -> Any:
     return fields[0] if len(fields) == 1 else tuple(fields)
 
 
-@rare_collection()
 def assert_facts(engine: KnowledgeEngine, path: str | os.PathLike[str]) -> int:
     """Assert a file's facts, or none of them if one is wrong. Returns how many it holds."""
     document = read(read_text(os.fspath(path)), os.fspath(path), skim=True, of_facts=True)
@@ -138,9 +137,9 @@ def _python_column(convert: Callable[[Any], Any], column: list[Any]) -> list[Any
 
 
 def _clips_reader(engine: Any) -> BulkReader[Any]:
-    from defrule.clips.parser.expressions import ExpressionParser
-    from defrule.clips.parser.facts import more_like
-    from defrule.clips.parser.scope import Scope
+    from .parser.expressions import ExpressionParser
+    from .parser.facts import more_like
+    from .parser.scope import Scope
 
     scope = Scope(engine.namespace)
     parser = ExpressionParser(scope)

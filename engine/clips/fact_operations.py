@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from defrule.clips.constructs import SlotDef, Template
-from defrule.clips.functions.multifields import create
-from defrule.clips.functions.registry import reject
-from defrule.clips.functions.state import warn
-from defrule.clips.namespace import suggestion
-from defrule.elements import Element, FactAddress, Relation
-from defrule.errors import EvaluationError
-from defrule.values import FALSE, NIL, written
+from ..kernel.elements import Element, FactAddress, Relation
+from ..model.errors import EvaluationError
+from ..model.values import FALSE, NIL, written
+from .constructs import SlotDef, Template
+from .functions.multifields import create
+from .functions.registry import reject
+from .functions.state import warn
+from .namespace import suggestion
 
 if TYPE_CHECKING:
-    from defrule.clips.environment import Environment
+    from .environment import Environment
 
 _index = attrgetter("index")
 

@@ -2,8 +2,8 @@
 
 from types import NoneType
 
-from defrule.elements import FactAddress
-from defrule.values import InstanceName, String, WholeFloat
+from ..kernel.elements import FactAddress
+from ..model.values import InstanceName, String, WholeFloat
 
 
 class Unbound:

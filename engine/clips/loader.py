@@ -8,26 +8,25 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
-from defrule.clips import commands  # noqa: F401 (it registers functions)
-from defrule.clips.engine import ClipsEngine
-from defrule.clips.functions import BUILTINS, Builtin
-from defrule.clips.functions.multifields import create
-from defrule.clips.functions.registry import ANY
-from defrule.clips.parser.expressions import SYNTAX
-from defrule.clips.program import check, read_file
-from defrule.clips.reader import Form, read
-from defrule.collector import rare_collection
-from defrule.elements import FactAddress
-from defrule.engine import runtime_of
-from defrule.errors import DefruleError, EvaluationError
-from defrule.python.language import Fact
-from defrule.python.views import python_value
-from defrule.values import from_python, number
+from ..kernel.elements import FactAddress
+from ..model.errors import DefruleError, EvaluationError
+from ..model.values import number
+from ..python.engine import runtime_of
+from ..python.language import Fact
+from ..python.views import python_value
+from ..values import from_python
+from . import commands  # noqa: F401 (it registers functions)
+from .engine import ClipsEngine
+from .functions import BUILTINS, Builtin
+from .functions.multifields import create
+from .functions.registry import ANY
+from .parser.expressions import SYNTAX
+from .program import check, read_file
+from .reader import Form, read
 
 Functions = Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
 
 
-@rare_collection()
 def load(*paths: str | os.PathLike[str], functions: Functions = ()) -> type[ClipsEngine]:
     """An engine class for CLIPS files, taken in order. Nothing in them runs until it is asked to.
 
@@ -36,7 +35,6 @@ def load(*paths: str | os.PathLike[str], functions: Functions = ()) -> type[Clip
     return _engine_class([read_file(path, skim=True) for path in paths], functions)
 
 
-@rare_collection()
 def loads(text: str, functions: Functions = (), name: str = "<string>") -> type[ClipsEngine]:
     """As `load`, for the text of a program. Errors give `name` as its file."""
     return _engine_class(

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from defrule.clips.constructs import Construct, Key, Module, Template
-from defrule.clips.reader import Form, Name
-from defrule.errors import LoadError
-from defrule.model import MAIN
+from ..model.errors import LoadError
+from ..model.rules import MAIN
+from .constructs import Construct, Key, Module, Template
+from .reader import Form, Name
 
 if TYPE_CHECKING:
-    from defrule.clips.functions import Builtin
+    from .functions import Builtin
 
 C = TypeVar("C", bound=Construct)
 INITIAL_FACT = Template("initial-fact", MAIN)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 
-from defrule.clips.constructs import Template
-from defrule.clips.nodes import (
+from ..model.expressions import (
     Assert,
     Bind,
     Call,
@@ -21,9 +21,10 @@ from defrule.clips.nodes import (
     Switch,
     Variable,
 )
-from defrule.model import THIS
-from defrule.records import record
-from defrule.values import String, from_python, quoted, written
+from ..model.rules import THIS
+from ..model.values import String, quoted, written
+from ..values import from_python
+from .constructs import Template
 
 
 def _relation_name(relation: Hashable) -> str:
@@ -51,7 +52,7 @@ def _list(*words: str) -> str:
     return f"({' '.join(filter(None, words))})"
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class _Notation:
     relation_name: Callable[[Hashable], str]
 

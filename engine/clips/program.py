@@ -7,19 +7,19 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from defrule.clips.constructs import ConstantFact, Construct, Deffunction, Defrule, Key
-from defrule.clips.functions import Builtin
-from defrule.clips.namespace import INITIAL_FACT, Namespace, ResolutionError
-from defrule.clips.nodes import Call, Node, walk
-from defrule.clips.parser.constructs import is_construct, parse_construct
-from defrule.clips.parser.expressions import ExpressionParser
-from defrule.clips.parser.scope import Scope
-from defrule.clips.reader import Form, Name, read
-from defrule.errors import LoadError
-from defrule.files import read_text
-from defrule.model import MAIN
-from defrule.network.expansion import alternatives
-from defrule.values import FALSE
+from ..files import read_text
+from ..model.errors import LoadError
+from ..model.expressions import Call, Node, walk
+from ..model.rules import MAIN
+from ..model.values import FALSE
+from ..network.expansion import alternatives
+from .constructs import ConstantFact, Construct, Deffunction, Defrule, Key
+from .functions import Builtin
+from .namespace import INITIAL_FACT, Namespace, ResolutionError
+from .parser.constructs import is_construct, parse_construct
+from .parser.expressions import ExpressionParser
+from .parser.scope import Scope
+from .reader import Form, Name, read
 
 _LOADS, _BATCHES = ("load", "load*"), ("batch", "batch*")
 OPEN_ENDED = frozenset({"eval", "build", *_LOADS, *_BATCHES})  # they take code that the program does not show

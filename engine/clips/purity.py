@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from defrule.clips.constructs import Construct, Deffunction, Defglobal, Key
-from defrule.clips.functions import BUILTINS
-from defrule.clips.namespace import Namespace
-from defrule.clips.nodes import Assert, Bind, Call, Change, Constant, Global, Node, Query, Variable, walk
+from ..model.expressions import Assert, Bind, Call, Change, Constant, Global, Node, Query, Variable, walk
+from .constructs import Construct, Deffunction, Defglobal, Key
+from .functions import BUILTINS
+from .namespace import Namespace
 
 _CONTROL = frozenset({"progn", "return", "break", "expand$"})
 

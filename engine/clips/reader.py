@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from defrule.clips.depth import USUAL_NESTING, keep_room
-from defrule.errors import LoadError, Position
-from defrule.records import record
-from defrule.values import from_token, written
+from ..model.errors import LoadError, Position
+from ..model.values import from_token, written
+from .depth import USUAL_NESTING, keep_room
 
 MAX_NESTING = 1000
 WORTH_SKIMMING = 2000  # characters; it takes a regular expression that is slow to compile
@@ -33,7 +33,7 @@ _FACTS = rf"(?s)(?>(?:{GAP}{_FACT}){{0,{_LONGEST_RUN}}})"
 _NEXT_FACT = rf"(?s){GAP}({_FACT})"
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Name:
     """`?x`, `$?x` or `?*x*`. A wildcard has no text."""
 
@@ -45,7 +45,7 @@ class Name:
         return ("$?" if self.multi else "?") + (f"*{self.text}*" if self.is_global else self.text)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Connective:
     text: str
 

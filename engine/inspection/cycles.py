@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from defrule.activation import Activation
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.model import RuleDef
+from ..kernel.activation import Activation
+from ..model.rules import RuleDef
+from ..python.engine import KnowledgeEngine, runtime_of
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from defrule.inspection.sources import bindings_text
+from .sources import bindings_text
 
 if TYPE_CHECKING:
-    from defrule.agenda import Agenda
-    from defrule.memory import WorkingMemory
-    from defrule.runtime import Runtime
+    from ..kernel.agenda import Agenda
+    from ..kernel.memory import WorkingMemory
+    from ..network.runtime import Runtime
 
 MOST_ROWS = 100
 MOST_CHARACTERS = 1000  # in a cell
@@ -57,7 +57,7 @@ def agenda_html(agenda: Agenda) -> str:
 
 
 def engine_html(runtime: Runtime) -> str:
-    from defrule.printing import condition_text
+    from ..printing import condition_text
 
     waiting = Counter(activation.rule for activation in runtime.agenda.listing())
     rows = (

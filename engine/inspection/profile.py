@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from time import perf_counter
 from weakref import WeakSet
 
-from defrule.activation import Activation
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.events import Listener
-from defrule.inspection.sources import full_name
-from defrule.model import RuleDef
-from defrule.runtime import Runtime
+from ..kernel.activation import Activation
+from ..kernel.events import Listener
+from ..model.rules import RuleDef
+from ..network.runtime import Runtime
+from ..python.engine import KnowledgeEngine, runtime_of
+from .sources import full_name
 
 
 @dataclass(slots=True)

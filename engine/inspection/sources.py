@@ -3,13 +3,13 @@
 import inspect
 from textwrap import dedent
 
-from defrule.activation import Activation
-from defrule.elements import FactAddress
-from defrule.model import MAIN, RuleDef
-from defrule.python.code import PythonCode
-from defrule.python.relations import field_text
-from defrule.python.stock import experta
-from defrule.values import from_python
+from ..kernel.activation import Activation
+from ..kernel.elements import FactAddress
+from ..model.rules import MAIN, RuleDef
+from ..python.code import PythonCode
+from ..python.relations import field_text
+from ..python.stock import experta
+from ..values import from_python
 
 
 def full_name(rule: RuleDef) -> str:
@@ -18,7 +18,7 @@ def full_name(rule: RuleDef) -> str:
 
 def rule_source(rule: RuleDef) -> str:
     """As written, where that can be had. Otherwise in CLIPS notation."""
-    from defrule.printing import Unprintable, condition_text, to_clips
+    from ..printing import Unprintable, condition_text, to_clips
 
     if rule.text:
         return rule.text

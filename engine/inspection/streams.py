@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from defrule.programs.script import console
+from ..programs.script import console
 
 
 def redirected(note: Callable[[str], object]) -> AbstractContextManager[None]:

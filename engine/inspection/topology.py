@@ -7,17 +7,17 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum
 
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.errors import DefruleError
-from defrule.inspection.explaining.written import Written
-from defrule.inspection.sources import full_name
-from defrule.model import Condition, Exists, Not, Pattern, RuleDef, Test
-from defrule.network import priming
-from defrule.network.expansion import Item, Quantified, Row, alternatives, is_test
-from defrule.network.network import Network
-from defrule.network.nodes import GroupInput, Join, Node, Terminal, element_in
-from defrule.printing import condition_text
-from defrule.python.code import PythonCode
+from ..model.errors import DefruleError
+from ..model.rules import Condition, Exists, Not, Pattern, RuleDef, Test
+from ..network import priming
+from ..network.expansion import Item, Quantified, Row, alternatives, is_test
+from ..network.network import Network
+from ..network.nodes import GroupInput, Join, Node, Terminal, element_in
+from ..printing import condition_text
+from ..python.code import PythonCode
+from ..python.engine import KnowledgeEngine, runtime_of
+from .explaining.written import Written
+from .sources import full_name
 
 
 class Role(Enum):

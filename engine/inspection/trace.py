@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from defrule.activation import Activation
-from defrule.elements import Element
-from defrule.inspection.recording.history import History
-from defrule.inspection.recording.moment import Moment
-from defrule.inspection.recording.steps import Step
-from defrule.inspection.sources import bindings_text, rule_source
-from defrule.model import RuleDef
+from ..kernel.activation import Activation
+from ..kernel.elements import Element
+from ..model.rules import RuleDef
+from .recording.history import History
+from .recording.moment import Moment
+from .recording.steps import Step
+from .sources import bindings_text, rule_source
 
 MOST_STEPS = 10_000
 MOST_ACTIVATIONS = 30  # of each step's agenda

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from itertools import chain, count, groupby
 from typing import TYPE_CHECKING, Any
 
-from defrule.elements import Relation
-from defrule.network import beta, links
-from defrule.network.checks import OWN, Check, Length, Place, places
-from defrule.network.frame import Cell, Frame
-from defrule.network.nodes import End, Fit, GroupInput, Join, Needs, Step, element_in
-from defrule.network.patterns import Split
-from defrule.network.routines import Function, Routine
-from defrule.source import Source
+from ..kernel.elements import Relation
+from ..source import Source
+from . import beta, links
+from .checks import OWN, Check, Length, Place, places
+from .frame import Cell, Frame
+from .nodes import End, Fit, GroupInput, Join, Needs, Step, element_in
+from .patterns import Split
+from .routines import Function, Routine
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
+    from .network import Network
 
 MAX_DEPTH = 6  # steps nested in one function
 FUSED_BY_AN_ACTION = 5  # blocks that an action may have opened, of those that Python allows

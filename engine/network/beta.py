@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from defrule.network import links, scans
-from defrule.network.frame import NO_LINK, Cell, Frame, Held, entry_cell
-from defrule.network.nodes import GroupInput, Join, Kind, Node, Terminal
-from defrule.network.routines import Function, Routine
-from defrule.source import Source
+from ..source import Source
+from . import links, scans
+from .frame import NO_LINK, Cell, Frame, Held, entry_cell
+from .nodes import GroupInput, Join, Kind, Node, Terminal
+from .routines import Function, Routine
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
+    from .network import Network
 
 MAX_FUSED = 8  # joins, one inside the other: Python nests no more than 20 loops
 DEEPEST_COUNTED = 3  # further down, fusing a hot join seldom repays the counting and the compiling

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from defrule.elements import Relation
-from defrule.model import Predicate
-from defrule.records import record
+from ..kernel.elements import Relation
+from ..model.rules import Predicate
 
 OWN = -1  # the level of the fact under test, in checks that need no other
 START, END = 0, -1
@@ -37,43 +36,43 @@ class Place(NamedTuple):
     field: Field | None
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Equals:
     place: Place
     value: Any
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Same:
     place: Place
     other: Place
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Length:
     place: Place
     least: int
     exact: bool
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Holds:
     shape: Hashable
     places: tuple[Place | None, ...]  # None for a variable that is not bound here
     predicate: Predicate = field(compare=False)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Inverse:
     check: Check
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Every:
     checks: tuple[Check, ...]
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Some:
     checks: tuple[Check, ...]
 

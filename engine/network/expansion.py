@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain, product
 from math import prod
 from typing import cast
 
-from defrule.errors import LoadError
-from defrule.model import Condition, Exists, Forall, Logical, Not, Or, Pattern, RuleDef, Test
-from defrule.records import record
+from ..model.errors import LoadError
+from ..model.rules import Condition, Exists, Forall, Logical, Not, Or, Pattern, RuleDef, Test
 
 MAX_ALTERNATIVES = 4096
 MAX_CONDITIONS = 200
 MAX_NESTING = 50
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Quantified:
     """`exists` or `not` over a row of conditions."""
 

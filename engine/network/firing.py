@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from defrule.network.frame import FEW_CELLS, Frame
-from defrule.network.nodes import STALE, Terminal
-from defrule.source import Source
-from defrule.strategies import STRATEGIES
+from ..kernel.strategies import STRATEGIES
+from ..source import Source
+from .frame import FEW_CELLS, Frame
+from .nodes import STALE, Terminal
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
+    from .network import Network
 
 MOST_HOT = 8  # rules that the firing loop takes in, and tries in turn
 

@@ -7,8 +7,9 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from defrule.model import UNBOUND
-from defrule.network.checks import (
+from ..model.rules import UNBOUND
+from ..source import Source
+from .checks import (
     END,
     OWN,
     START,
@@ -25,11 +26,10 @@ from defrule.network.checks import (
     leaves,
     places,
 )
-from defrule.network.nodes import End, GroupInput, Join, Kind, Memory, Needs, Node, Step
-from defrule.source import Source
+from .nodes import End, GroupInput, Join, Kind, Memory, Needs, Node, Step
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
+    from .network import Network
 
 NO_LINK = "None"
 FEW_CELLS = 3  # it is quicker to name these one by one than to slice them

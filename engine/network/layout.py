@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from defrule.elements import Relation
-from defrule.model import Pattern, RuleDef, Test
-from defrule.network.checks import OWN, Check, Every, Inverse, Place, Same, places, predicates
-from defrule.network.expansion import Item, Quantified, Row, alternatives, is_test
-from defrule.network.nodes import End, GroupInput, Join, Kind, Needs, Node, Step, Terminal
-from defrule.network.patterns import PatternPlan, Scope, StepPlan, holds
+from ..kernel.elements import Relation
+from ..model.rules import Pattern, RuleDef, Test
+from .checks import OWN, Check, Every, Inverse, Place, Same, places, predicates
+from .expansion import Item, Quantified, Row, alternatives, is_test
+from .nodes import End, GroupInput, Join, Kind, Needs, Node, Step, Terminal
+from .patterns import PatternPlan, Scope, StepPlan, holds
 
 
 @dataclass

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from defrule.elements import Element
-from defrule.network.nodes import End, Join, are_live, element_in
+from ..kernel.elements import Element
+from .nodes import End, Join, are_live, element_in
 
 Link = list[Any]
 FIRST, LAST = ((1,),), ()  # ranks above and below any entry's

@@ -6,21 +6,21 @@ import sys
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from defrule.elements import Element, Relation
-from defrule.failures import blamed
-from defrule.model import Predicate, RuleDef
-from defrule.network import alpha, beta, firing, links, priming, suspension
-from defrule.network.checks import Holds, predicates
-from defrule.network.layout import Layout
-from defrule.network.nodes import End, GroupInput, Join, Node, Owner, Step, Terminal, element_in
-from defrule.network.routines import Routines
-from defrule.network.screens import Screens
-from defrule.network.suspension import Postponer
-from defrule.network.thrift import Thrift
+from ..kernel.elements import Element, Relation
+from ..kernel.failures import blamed
+from ..model.rules import Predicate, RuleDef
+from . import alpha, beta, firing, links, priming, suspension
+from .checks import Holds, predicates
+from .layout import Layout
+from .nodes import End, GroupInput, Join, Node, Owner, Step, Terminal, element_in
+from .routines import Routines
+from .screens import Screens
+from .suspension import Postponer
+from .thrift import Thrift
 
 if TYPE_CHECKING:
-    from defrule.agenda import Agenda
-    from defrule.journal import Journal
+    from ..kernel.agenda import Agenda
+    from ..kernel.journal import Journal
 
 
 class Network:

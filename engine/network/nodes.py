@@ -12,14 +12,14 @@ from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
-from defrule.elements import Element, Relation
-from defrule.model import Predicate, RuleDef
-from defrule.network.checks import Check, Field, Place, predicates
-from defrule.network.patterns import Scope, Split, StepPlan
-from defrule.network.routines import Routine
+from ..kernel.elements import Element, Relation
+from ..model.rules import Predicate, RuleDef
+from .checks import Check, Field, Place, predicates
+from .patterns import Scope, Split, StepPlan
+from .routines import Routine
 
 if TYPE_CHECKING:
-    from defrule.agenda import Level
+    from ..kernel.agenda import Level
 
 STALE = True
 TRIALS = 20

@@ -6,9 +6,9 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from defrule.elements import Relation
-from defrule.errors import LoadError
-from defrule.model import (
+from ..kernel.elements import Relation
+from ..model.errors import LoadError
+from ..model.rules import (
     THIS,
     AllOf,
     AnyOf,
@@ -22,7 +22,7 @@ from defrule.model import (
     Term,
     Variable,
 )
-from defrule.network.checks import (
+from .checks import (
     END,
     OWN,
     START,

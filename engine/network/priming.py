@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from defrule.network import alpha, beta, links, scans
-from defrule.network.frame import Frame, entry_cell
-from defrule.network.layout import Addition
-from defrule.network.nodes import GroupInput, Join, Kind, Node, are_live, element_in
-from defrule.source import Source
+from ..source import Source
+from . import alpha, beta, links, scans
+from .frame import Frame, entry_cell
+from .layout import Addition
+from .nodes import GroupInput, Join, Kind, Node, are_live, element_in
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
+    from .network import Network
 
 Cells = tuple[Any, ...]
 

@@ -11,10 +11,10 @@ from itertools import chain, repeat
 from operator import length_hint
 from typing import TYPE_CHECKING, Any
 
-from defrule.source import Source
+from ..source import Source
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
+    from .network import Network
 
 Function = Callable[..., Any]
 CALLS_TO_GET_HOT = 8000

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from defrule.network.checks import Check, Inverse, places, predicates
-from defrule.network.frame import NO_LINK, Cell, Frame, entry_cell
-from defrule.network.nodes import GroupInput, Join, Kind, Needs, Node, Owner
-from defrule.network.sweep import tidy
+from .checks import Check, Inverse, places, predicates
+from .frame import NO_LINK, Cell, Frame, entry_cell
+from .nodes import GroupInput, Join, Kind, Needs, Node, Owner
+from .sweep import tidy
 
 TOLERATED = 5  # dead items in a bucket: stepping over a few costs less than dropping them
 

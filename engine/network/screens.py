@@ -11,14 +11,14 @@ from collections import Counter
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from defrule.elements import Element
-from defrule.network import alpha, beta
-from defrule.network.checks import START, Edge, Field, Length, Place
-from defrule.network.frame import Frame
-from defrule.network.nodes import End, Join, Kind, Terminal
+from ..kernel.elements import Element
+from . import alpha, beta
+from .checks import START, Edge, Field, Length, Place
+from .frame import Frame
+from .nodes import End, Join, Kind, Terminal
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
+    from .network import Network
 
 Log = list[Any]  # matches from the left and facts from the right
 

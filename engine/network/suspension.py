@@ -13,16 +13,16 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from defrule.network import beta, scans
-from defrule.network.checks import predicates
-from defrule.network.frame import Frame, entry_cell
-from defrule.network.nodes import STALE, Join, Node, Terminal, are_live
-from defrule.network.routines import Routine
-from defrule.source import Source
+from ..source import Source
+from . import beta, scans
+from .checks import predicates
+from .frame import Frame, entry_cell
+from .nodes import STALE, Join, Node, Terminal, are_live
+from .routines import Routine
 
 if TYPE_CHECKING:
-    from defrule.agenda import Level, Match
-    from defrule.network.network import Network
+    from ..kernel.agenda import Level, Match
+    from .network import Network
 
 PROBES = 200  # searches that are run in full, to see whether any is large
 LARGE = 8  # activations

@@ -12,15 +12,15 @@ from itertools import chain
 from sys import getallocatedblocks
 from typing import TYPE_CHECKING, Any
 
-from defrule.elements import Element
-from defrule.network import links
-from defrule.network.frame import Frame, entry_cell
-from defrule.network.nodes import End, GroupInput, Join, Memory, Owner, are_live
-from defrule.network.routines import Routine
-from defrule.source import Source
+from ..kernel.elements import Element
+from ..source import Source
+from . import links
+from .frame import Frame, entry_cell
+from .nodes import End, GroupInput, Join, Memory, Owner, are_live
+from .routines import Routine
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
+    from .network import Network
 
 MIN_GROWTH = 150_000  # blocks of memory: about 10 MB
 GROWTH_PER_ITEM = 6  # blocks

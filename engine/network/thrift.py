@@ -10,13 +10,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
-from defrule.model import Predicate
-from defrule.network import alpha
-from defrule.network.nodes import End, Join, Kind, Node
+from ..model.rules import Predicate
+from . import alpha
+from .nodes import End, Join, Kind, Node
 
 if TYPE_CHECKING:
-    from defrule.network.layout import Addition
-    from defrule.network.network import Network
+    from .layout import Addition
+    from .network import Network
 
 
 class Thrift:

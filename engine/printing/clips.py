@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterator, Sequence
 
-from defrule.clips.constructs import (
+from ..clips.constructs import (
     Construct,
     Deffacts,
     Deffunction,
@@ -17,14 +17,16 @@ from defrule.clips.constructs import (
     SlotDef,
     Template,
 )
-from defrule.clips.kinds import CONSTANT_TYPES
-from defrule.clips.nodes import Assert, Call, Constant, If, Node, walk
-from defrule.clips.notation import as_text, literal
-from defrule.clips.parser.constructs import salience_fault
-from defrule.clips.parser.scope import CONDITION_KEYWORDS
-from defrule.model import MAIN, Literal, Pattern
-from defrule.printing.conditions import OPERATOR_SYMBOLS, bracketed, condition_text, name_of
-from defrule.printing.listing import (
+from ..clips.kinds import CONSTANT_TYPES
+from ..clips.notation import as_text, literal
+from ..clips.parser.constructs import salience_fault
+from ..clips.parser.scope import CONDITION_KEYWORDS
+from ..model.expressions import Assert, Call, Constant, If, Node, walk
+from ..model.rules import MAIN, Literal, Pattern
+from ..model.values import is_symbol, quoted
+from ..values import from_python
+from .conditions import OPERATOR_SYMBOLS, bracketed, condition_text, name_of
+from .listing import (
     Printable,
     Unprintable,
     actions_of,
@@ -36,7 +38,6 @@ from defrule.printing.listing import (
     refusing,
     uses_by_relation,
 )
-from defrule.values import from_python, is_symbol, quoted
 
 _WIDTH = 100
 _UNREADABLE = re.compile("[\0\b\ud800-\udfff]")  # CLIPS ends a string at NUL, and obeys a backspace

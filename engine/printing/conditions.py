@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable
 
-from defrule.clips.code import Check
-from defrule.clips.constructs import Template
-from defrule.clips.nodes import Call, Global
-from defrule.clips.nodes import Variable as VariableNode
-from defrule.clips.notation import as_text, literal
-from defrule.model import (
+from ..clips.code import Check
+from ..clips.constructs import Template
+from ..clips.notation import as_text, literal
+from ..model.expressions import Call, Global
+from ..model.expressions import Variable as VariableNode
+from ..model.rules import (
     THIS,
     AllOf,
     AnyOf,
@@ -24,8 +24,9 @@ from defrule.model import (
     Test,
     Variable,
 )
-from defrule.python.relations import relation_name
-from defrule.values import from_python, quoted
+from ..model.values import quoted
+from ..python.relations import relation_name
+from ..values import from_python
 
 OPERATOR_SYMBOLS = ("=", ":")  # CLIPS reads these as the start of a call, wherever a field may stand
 

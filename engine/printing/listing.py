@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from defrule.clips.code import Actions, Check
-from defrule.clips.constructs import (
+from ..clips.code import Actions, Check
+from ..clips.constructs import (
     ConstantFact,
     Construct,
     Deffacts,
@@ -15,11 +15,10 @@ from defrule.clips.constructs import (
     Defrule,
     Template,
 )
-from defrule.clips.namespace import Namespace
-from defrule.clips.nodes import Assert, Constant, Fields, Node, progn, walk
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.errors import DefruleError
-from defrule.model import (
+from ..clips.namespace import Namespace
+from ..model.errors import DefruleError
+from ..model.expressions import Assert, Constant, Fields, Node, progn, walk
+from ..model.rules import (
     AllOf,
     AnyOf,
     Condition,
@@ -31,8 +30,9 @@ from defrule.model import (
     Satisfies,
     Test,
 )
-from defrule.python.members import members
-from defrule.python.stock import experta
+from ..python.engine import KnowledgeEngine, runtime_of
+from ..python.members import members
+from ..python.stock import experta
 
 Printable = type[KnowledgeEngine] | KnowledgeEngine | Iterable[RuleDef]
 

@@ -5,8 +5,8 @@ import os
 from types import ModuleType
 from typing import Any
 
-from defrule.errors import LoadError
-from defrule.python.stock import experta
+from ..model.errors import LoadError
+from ..python.stock import experta
 
 
 def chosen_engine(module: ModuleType, name: str | None) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from defrule.engine import KnowledgeEngine, runtime_of
+from ..python.engine import KnowledgeEngine, runtime_of
 
 
 class Stop(BaseException):

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-from defrule.python import classic, language, watchers
-from defrule.python.stock import experta
+from ..python import classic, language, watchers
+from ..python.stock import experta
 
 PACKAGES = ("experta", "pyknow")  # Experta is PyKnow under a new name
 

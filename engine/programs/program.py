@@ -8,16 +8,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from defrule.engine import KnowledgeEngine, each_new_engine
-from defrule.errors import LoadError
-from defrule.programs import script
-from defrule.programs.choice import chosen_engine, has_rules
-from defrule.programs.host import Host, Stop, Unanswered
-from defrule.programs.imports import OURS, experta_with
-from defrule.programs.session import Session
-from defrule.python.members import members
-from defrule.python.stock import experta
-from defrule.records import record
+from ..model.errors import LoadError
+from ..python.engine import KnowledgeEngine, each_new_engine
+from ..python.members import members
+from ..python.stock import experta
+from . import script
+from .choice import chosen_engine, has_rules
+from .host import Host, Stop, Unanswered
+from .imports import OURS, experta_with
+from .session import Session
 
 
 @dataclass
@@ -28,7 +27,7 @@ class Outcome:
     notes: list[str] = field(default_factory=list)  # for standard error
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Program:
     """One Python file, CLIPS files in order, or an engine class, in which case `files` holds its name."""
 
@@ -75,7 +74,7 @@ class Program:
 
     def _load_clips(self, session: Session) -> KnowledgeEngine | None:
         """The engine to run, or None if the program drives itself."""
-        from defrule.clips.loader import load
+        from ..clips.loader import load
 
         engine_class = load(*self.files)
         session.loading = session.was_reset = engine_class.drives_itself
@@ -142,7 +141,7 @@ def supervised(session: Session) -> Iterator[Outcome]:
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC) and not error.filename:
             raise  # the output has nowhere to go, which is not the program's fault
-        from defrule.programs.tracebacks import explained
+        from .tracebacks import explained
 
         report = explained(error)
         if report is error:
@@ -152,7 +151,7 @@ def supervised(session: Session) -> Iterator[Outcome]:
 
 
 def _declare_file(engine: KnowledgeEngine, path: str) -> int:
-    from defrule.clips.fact_files import assert_facts
+    from ..clips.fact_files import assert_facts
 
     return assert_facts(engine, path)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.inspection.watch import Watcher
-from defrule.programs.host import Host, LimitReached
-from defrule.runtime import Runtime
+from ..network.runtime import Runtime
+from ..python.engine import KnowledgeEngine, runtime_of
+from ..python.watch_lines import Watcher
+from .host import Host, LimitReached
 
 
 class Runner(Host):
@@ -49,12 +49,12 @@ class Runner(Host):
 
 
 def _watch(engine: KnowledgeEngine, items: Sequence[str]) -> None:
-    from defrule.clips.namespace import namespace_of
+    from ..clips.namespace import namespace_of
 
     if namespace_of(engine) is None:
         Watcher(engine, items)
         return
-    from defrule.clips.functions import watching
+    from ..clips.functions import watching
 
     for item in items:  # as the program's own command, which it can then undo or repeat
         watching.watch(engine, item)

@@ -12,9 +12,9 @@ from importlib.util import decode_source
 from itertools import compress
 from types import ModuleType
 
-from defrule.errors import LoadError
-from defrule.files import read_bytes
-from defrule.programs.imports import modules_replaced
+from ..files import read_bytes
+from ..model.errors import LoadError
+from .imports import modules_replaced
 
 
 @contextmanager

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from defrule.activation import Activation
-from defrule.elements import Element
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.events import Listener
-from defrule.programs.host import Host
+from ..kernel.activation import Activation
+from ..kernel.elements import Element
+from ..kernel.events import Listener
+from ..python.engine import KnowledgeEngine, runtime_of
+from .host import Host
 
 
 class Session:

@@ -11,22 +11,23 @@ from operator import itemgetter
 from typing import Any
 
 import defrule
-from defrule.elements import Element
-from defrule.errors import DefruleError, LoadError
-from defrule.failures import blamed
-from defrule.model import RuleDef
-from defrule.programs import script
-from defrule.programs.choice import chosen_engine
-from defrule.programs.host import Host, LimitReached
-from defrule.programs.imports import experta_with
-from defrule.programs.program import Outcome, Program, drive, supervised
-from defrule.programs.session import Session
-from defrule.python.code import PythonAction
-from defrule.python.declaring import ID
-from defrule.python.members import fact_class_named, members
-from defrule.python.relations import ClassRelation
-from defrule.python.stock import experta
-from defrule.python.views import fact_from_fields
+
+from ..kernel.elements import Element
+from ..kernel.failures import blamed
+from ..model.errors import DefruleError, LoadError
+from ..model.rules import RuleDef
+from ..python.code import PythonAction
+from ..python.declaring import ID
+from ..python.members import fact_class_named, members
+from ..python.relations import ClassRelation
+from ..python.stock import experta
+from ..python.views import fact_from_fields
+from . import script
+from .choice import chosen_engine
+from .host import Host, LimitReached
+from .imports import experta_with
+from .program import Outcome, Program, drive, supervised
+from .session import Session
 
 
 def launch_on_stock(program: Program, watch: Sequence[str] = (), limit: int | None = None) -> Outcome:
@@ -107,7 +108,7 @@ def _defrule_as_experta(base: type) -> Iterator[None]:
 
 
 def _declare_file(engine: Any, path: str) -> int:
-    from defrule.clips.fact_files import fields_of, read_facts
+    from ..clips.fact_files import fields_of, read_facts
 
     keywords: dict[Any, set[Any]] = {}
     for rule in members(engine, experta.Rule).values():

@@ -7,9 +7,9 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 
-from defrule.engine import KnowledgeEngine
-from defrule.errors import DefruleError, Position, RuleError
-from defrule.failures import rule_error
+from ..kernel.failures import rule_error
+from ..model.errors import DefruleError, Position, RuleError
+from ..python.engine import KnowledgeEngine
 
 MAX_CALLERS = 8
 

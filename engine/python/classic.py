@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from defrule import engine
+from . import engine
 
 
 class ReteMatcher:

@@ -13,10 +13,10 @@ from functools import cache
 from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any
 
-from defrule.errors import Position
-from defrule.model import THIS, UNBOUND
-from defrule.python.views import python_value
-from defrule.source import Source
+from ..model.errors import Position
+from ..model.rules import THIS, UNBOUND
+from ..source import Source
+from .views import python_value
 
 _Parameter = inspect.Parameter
 _IMMUTABLE = (int, float, str, bytes, bool, type(None), range)

@@ -8,17 +8,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from defrule.changes import ChangeWriter
-from defrule.elements import Relation
-from defrule.network.routines import Function
-from defrule.python.relations import ClassRelation
-from defrule.python.stock import experta
-from defrule.python.views import clips_values
-from defrule.source import Source
+from ..kernel.changes import ChangeWriter
+from ..kernel.elements import Relation
+from ..network.routines import Function
+from ..source import Source
+from .relations import ClassRelation
+from .stock import experta
+from .views import clips_values
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
-    from defrule.runtime import Runtime
+    from ..network.network import Network
+    from ..network.runtime import Runtime
 
 ID = "__factid__"
 _PLAIN = frozenset([int, float, str, bool, tuple, type(None)])

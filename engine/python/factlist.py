@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from defrule.elements import Element
-from defrule.network.routines import Routine
-from defrule.python.declaring import ID, declarer, validate
-from defrule.python.relations import ClassRelation
-from defrule.python.stock import experta
+from ..kernel.elements import Element
+from ..network.routines import Routine
+from .declaring import ID, declarer, validate
+from .relations import ClassRelation
+from .stock import experta
 
 if TYPE_CHECKING:
-    from defrule.runtime import Runtime
+    from ..network.runtime import Runtime
 
 
 class FactList(Mapping[int, Any]):
@@ -139,6 +139,6 @@ class FactList(Mapping[int, Any]):
         return f"FactList({list(self.items())!r})"
 
     def _repr_html_(self) -> str:
-        from defrule.inspection.notebook import facts_html
+        from ..inspection.notebook import facts_html
 
         return facts_html(self._memory)

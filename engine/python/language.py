@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from defrule.python.stock import experta
+from .stock import experta
 
 _update = dict.update
 

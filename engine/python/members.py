@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from defrule.errors import DefruleError
-from defrule.python.relations import relation_name
-from defrule.python.stock import experta
+from ..model.errors import DefruleError
+from .relations import relation_name
+from .stock import experta
 
 
 def members(engine: object, kind: type) -> dict[str, Any]:

@@ -6,11 +6,12 @@ import re
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from defrule.elements import Element, Relation
-from defrule.python.language import Fact
-from defrule.python.stock import experta
-from defrule.source import Source
-from defrule.values import from_python, written
+from ..kernel.elements import Element, Relation
+from ..model.values import written
+from ..source import Source
+from ..values import from_python
+from .language import Fact
+from .stock import experta
 
 MISSING = object()
 

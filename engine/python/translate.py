@@ -7,16 +7,16 @@ from collections.abc import Callable, Hashable, Iterator
 from numbers import Real
 from typing import Any, cast
 
-from defrule import model
-from defrule.elements import Relation
-from defrule.errors import LoadError
-from defrule.model import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Satisfies, Slot, Term, Variable
-from defrule.python.code import PythonAction, PythonCode, position_of
-from defrule.python.language import LOGICAL
-from defrule.python.relations import ClassRelation, multifield
-from defrule.python.stock import experta
-from defrule.python.views import slot_named
-from defrule.values import from_python
+from ..kernel.elements import Relation
+from ..model import rules as model
+from ..model.errors import LoadError
+from ..model.rules import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Satisfies, Slot, Term, Variable
+from ..values import from_python
+from .code import PythonAction, PythonCode, position_of
+from .language import LOGICAL
+from .relations import ClassRelation, multifield
+from .stock import experta
+from .views import slot_named
 
 _constraints = experta.fieldconstraint
 _GROUPS = {

@@ -6,16 +6,16 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from defrule.elements import Element, FactAddress, Relation
-from defrule.errors import DefruleError
-from defrule.python.language import Fact
-from defrule.python.relations import clips_fields, multifield
-from defrule.python.spelling import counterpart
-from defrule.python.stock import experta
-from defrule.values import to_python
+from ..kernel.elements import Element, FactAddress, Relation
+from ..model.errors import DefruleError
+from ..values import to_python
+from .language import Fact
+from .relations import clips_fields, multifield
+from .spelling import counterpart
+from .stock import experta
 
 if TYPE_CHECKING:
-    from defrule.runtime import Runtime
+    from ..network.runtime import Runtime
 
 Fields = Sequence[tuple[str | None, Any]]
 

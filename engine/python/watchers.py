@@ -8,13 +8,13 @@ from threading import get_ident
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from defrule.activation import Activation
-from defrule.elements import Element
-from defrule.events import Listener
-from defrule.python.stock import experta
+from ..kernel.activation import Activation
+from ..kernel.elements import Element
+from ..kernel.events import Listener
+from .stock import experta
 
 if TYPE_CHECKING:
-    from defrule.runtime import Runtime
+    from ..network.runtime import Runtime
 
 _loggers = experta.watchers
 

@@ -8,11 +8,12 @@ from typing import Any
 import arff
 import numpy as np
 
-from defrule.errors import LoadError, Position
-from defrule.facts.options import ReadOptions
-from defrule.facts.readers.delimited import read_regular
-from defrule.facts.sheet import Sheet, recoded
-from defrule.facts.table import Column
+from defrule.model.errors import LoadError, Position
+
+from ..options import ReadOptions
+from ..sheet import Sheet, recoded
+from ..table import Column
+from .delimited import read_regular
 
 _QUOTED = r"'(?>(?:[^'\\]|\\.)*)'|" r'"(?>(?:[^"\\]|\\.)*)"'
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

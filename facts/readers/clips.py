@@ -17,21 +17,20 @@ from defrule.clips.bulk import Block, BulkReader
 from defrule.clips.kinds import CONSTANT_TYPES, NUMBER
 from defrule.clips.reader import FactRun, Form, Name
 from defrule.clips.reader import read as read_forms
-from defrule.collector import rare_collection
-from defrule.errors import LoadError
-from defrule.facts.kinds import as_id
-from defrule.facts.numerals import typed_text
-from defrule.facts.options import ReadOptions
-from defrule.facts.sheet import HEAD_ROWS, Sheet, recoded, tidied
-from defrule.facts.table import Column
-from defrule.values import NIL
+from defrule.model.errors import LoadError
+from defrule.model.values import NIL
+
+from ..kinds import as_id
+from ..numerals import typed_text
+from ..options import ReadOptions
+from ..sheet import HEAD_ROWS, Sheet, recoded, tidied
+from ..table import Column
 
 Columns = dict[str, Sequence[Any]]  # constants by name; a missing one is None or nil
 
 _NOT_DATA = {"defrule", "deffunction", "defglobal", "defmodule", "initial-fact", "clear", "reset", "run"}
 
 
-@rare_collection()
 def read(file: str, text: str, options: ReadOptions) -> Sheet:
     facts, templates = _gather(read_forms(text, file, skim=True, of_facts=True))
     to_predict = tuple(as_id(_text(_value(fact, 1))) for fact in facts.pop("predict", []))

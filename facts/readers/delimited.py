@@ -10,11 +10,12 @@ from math import nan
 
 import numpy as np
 
-from defrule.errors import LoadError, Position
-from defrule.facts.numerals import decimal_mark
-from defrule.facts.options import ReadOptions
-from defrule.facts.sheet import BLANKS, HEAD_ROWS, Row, Sheet, find_layout, from_rows, tidied
-from defrule.facts.table import Column
+from defrule.model.errors import LoadError, Position
+
+from ..numerals import decimal_mark
+from ..options import ReadOptions
+from ..sheet import BLANKS, HEAD_ROWS, Row, Sheet, find_layout, from_rows, tidied
+from ..table import Column
 
 # Where two fit equally well the earlier wins, since commas also turn up inside numbers and words.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}

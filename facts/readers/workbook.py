@@ -12,11 +12,12 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import range_boundaries
 
-from defrule.errors import DefruleError, LoadError
-from defrule.facts.numerals import typed_text
-from defrule.facts.options import ReadOptions
-from defrule.facts.sheet import HEAD_ROWS, Row, Sheet, find_layout, from_rows
 from defrule.files import MAX_FILE_BYTES
+from defrule.model.errors import DefruleError, LoadError
+
+from ..numerals import typed_text
+from ..options import ReadOptions
+from ..sheet import HEAD_ROWS, Row, Sheet, find_layout, from_rows
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 

@@ -11,12 +11,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer, Input, Static
 
-from defrule.activation import Activation
-from defrule.scripts.debugger.snapshot import Snapshot, rule_page
-from defrule.scripts.debugger.widgets import CommandLine, Page, Rows, Timeline
-from defrule.scripts.debugger.worker import Asked, Done, Ended, Worker
-from defrule.scripts.stepper import render
-from defrule.scripts.stepper.session import Session
+from defrule.kernel.activation import Activation
+
+from ..stepper import render
+from ..stepper.session import Session
+from .snapshot import Snapshot, rule_page
+from .widgets import CommandLine, Page, Rows, Timeline
+from .worker import Asked, Done, Ended, Worker
 
 OUTPUT_LINES = 200
 PLACEHOLDER = "why f-N, why-not RULE, break RULE, goto N, help"

@@ -8,15 +8,16 @@ from functools import lru_cache
 from rich.syntax import Syntax
 from rich.text import Text
 
-from defrule.activation import Activation
-from defrule.elements import Element
 from defrule.inspection.debugging.breakpoints import RuleBreak
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.recording.steps import Reason, Step
 from defrule.inspection.sources import full_name, rule_source
-from defrule.model import RuleDef
+from defrule.kernel.activation import Activation
+from defrule.kernel.elements import Element
+from defrule.model.rules import RuleDef
 from defrule.python.code import PythonCode
-from defrule.scripts.stepper import render
+
+from ..stepper import render
 
 MOST_ACTIVATIONS = 1000
 MOST_CHARACTERS = 2000  # in a row

@@ -14,10 +14,11 @@ from rich.text import Text
 from textual.message import Message
 
 from defrule.inspection.recording.steps import Reason
-from defrule.scripts.debugger.snapshot import Snapshot
-from defrule.scripts.profiling import cycle_report
-from defrule.scripts.stepper import render
-from defrule.scripts.stepper.session import Session
+
+from ..profiling import cycle_report
+from ..stepper import render
+from ..stepper.session import Session
+from .snapshot import Snapshot
 
 OUTPUT_KEPT = 20_000  # characters, and pieces of a command's output
 PATIENCE = 2.0  # seconds, for a firing to end at quit

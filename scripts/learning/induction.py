@@ -4,15 +4,16 @@ import sys
 
 import click
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Table
+from defrule.model.errors import DefruleError
 from defrule.rules.learner import Learner
 from defrule.rules.rule_set import RuleSet
 from defrule.rules.study import Study
-from defrule.scripts.learning import records, report, text
-from defrule.scripts.learning.options import Request
-from defrule.scripts.learning.session import Session
-from defrule.scripts.text import counted
+
+from ..text import counted
+from . import records, report, text
+from .options import Request
+from .session import Session
 
 
 def run(learner: Learner, request: Request, explaining: Learner | None = None) -> None:
@@ -46,8 +47,8 @@ def run(learner: Learner, request: Request, explaining: Learner | None = None) -
     if study.predicts_unseen_rows:
         session.show_predictions(study)
     if request.plot:
-        from defrule.scripts import pictures
-        from defrule.scripts.learning import plots
+        from .. import pictures
+        from . import plots
 
         is_tree = model.tree and not request.axes
         figure = plots.tree(model.tree) if is_tree else plots.boundary(learner, study.training, request.axes)

@@ -8,10 +8,11 @@ import numpy as np
 from defrule.facts.kinds import as_id
 from defrule.rules.knn_learner import KNN
 from defrule.rules.study import Study, best
-from defrule.scripts.learning import records, report
-from defrule.scripts.learning.options import Request
-from defrule.scripts.learning.session import Session
-from defrule.scripts.text import inert, shown
+
+from ..text import inert, shown
+from . import records, report
+from .options import Request
+from .session import Session
 
 
 def run(knn: KNN, request: Request, predict: Sequence[str], sweep: Sequence[int], neighbours: bool) -> None:
@@ -33,8 +34,8 @@ def run(knn: KNN, request: Request, predict: Sequence[str], sweep: Sequence[int]
     if request.as_json or not (asked or swept):
         session.show_predictions(study)
     if request.plot:
-        from defrule.scripts import pictures
-        from defrule.scripts.learning import plots
+        from .. import pictures
+        from . import plots
 
         if swept and not request.axes:
             figure = plots.sweep(swept)

@@ -5,9 +5,10 @@ import sys
 import click
 
 from defrule import KnowledgeEngine
-from defrule.inspection.watch import Watcher
+from defrule.python.watch_lines import Watcher
 from defrule.rules.learner import Observer
-from defrule.scripts.learning.options import Request
+
+from .options import Request
 
 
 def observer(request: Request) -> Observer | None:
@@ -18,16 +19,16 @@ def observer(request: Request) -> Observer | None:
         stream = sys.stderr if request.as_json or request.emit else sys.stdout
         observers.append(lambda engine: Watcher(engine, request.watch, stream.write))
     if request.trace:
-        from defrule.scripts.trace import traced
+        from ..trace import traced
 
         observers.append(context.with_resource(traced(request.trace, request.data, request.inputs)))
     if request.profile:
-        from defrule.scripts.profiling import profiled
+        from ..profiling import profiled
 
         observers.append(context.with_resource(profiled()))
     first_only: list[Observer] = []
     if request.debug:
-        from defrule.scripts.debug import debug_engine
+        from ..debug import debug_engine
 
         first_only.append(debug_engine)
 

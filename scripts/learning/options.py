@@ -8,7 +8,8 @@ from typing import Any, Literal, TypeVar
 import click
 
 from defrule.facts.options import DATASETS, ReadOptions
-from defrule.scripts.options import FILE, watch
+
+from ..options import FILE, watch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -11,14 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Table
+from defrule.model.errors import DefruleError
 from defrule.rules.boundary import Boundary, find_boundary
 from defrule.rules.learner import Learner, TreeNode
 from defrule.rules.scores import ClassScores
 from defrule.rules.study import Study, best
-from defrule.scripts.learning import report
-from defrule.scripts.text import inert
+
+from ..text import inert
+from . import report
 
 MOST_LEAVES = 32
 MOST_ROOT_BRANCHES = 80

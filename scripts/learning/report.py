@@ -8,7 +8,8 @@ from defrule.facts.table import Column
 from defrule.rules.learner import LearnedRule, Neighbour, Step
 from defrule.rules.scores import ClassScores, Scores
 from defrule.rules.study import Study
-from defrule.scripts.text import Cell, counted, inert, shown, table
+
+from ..text import Cell, counted, inert, shown, table
 
 MOST_ROWS_LISTED = 50
 MOST_LEVELS_LISTED = 6

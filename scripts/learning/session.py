@@ -15,9 +15,10 @@ from defrule.files import check_output, replacing
 from defrule.rules.evaluation import Progress
 from defrule.rules.learner import Learner
 from defrule.rules.study import Study
-from defrule.scripts.learning import records, report
-from defrule.scripts.learning.observing import observer
-from defrule.scripts.learning.options import Request
+
+from . import records, report
+from .observing import observer
+from .options import Request
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 

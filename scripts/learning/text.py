@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from defrule.rules.learner import TreeNode
-from defrule.scripts.text import inert
+
+from ..text import inert
 
 
 def leaf(node: TreeNode) -> str:

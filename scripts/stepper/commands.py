@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from defrule.clips.reader import read
-from defrule.errors import DefruleError
 from defrule.inspection.debugging.breakpoints import Breakpoint, FactBreak, RuleBreak
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.debugging.fact_pattern import TYPED, FactPattern, fact_index
@@ -18,8 +17,10 @@ from defrule.inspection.explaining.why import why
 from defrule.inspection.explaining.why_not import why_not
 from defrule.inspection.recording.steps import Reason, Stop
 from defrule.inspection.sources import full_name, rule_source
-from defrule.scripts.stepper import explain, render
-from defrule.scripts.text import counted
+from defrule.model.errors import DefruleError
+
+from ..text import counted
+from . import explain, render
 
 Answer = Iterator[Text]
 Handler = Callable[[Debugger, str], Answer]

@@ -7,7 +7,6 @@ from itertools import islice
 
 from rich.text import Text
 
-from defrule.elements import Element
 from defrule.inspection.explaining.matches import LIMIT, RuleMatches
 from defrule.inspection.explaining.misses import Difference, Misfit, NearMiss
 from defrule.inspection.explaining.probe import Partial
@@ -25,9 +24,11 @@ from defrule.inspection.explaining.why_not import (
 from defrule.inspection.explaining.written import Written
 from defrule.inspection.recording.moment import Moment
 from defrule.inspection.sources import value_text
-from defrule.model import Forall, Literal, Or, Pattern, Variable
-from defrule.scripts.stepper.render import joined, line, names, values
-from defrule.scripts.text import counted
+from defrule.kernel.elements import Element
+from defrule.model.rules import Forall, Literal, Or, Pattern, Variable
+
+from ..text import counted
+from .render import joined, line, names, values
 
 _LISTED = 10
 _PREFERS = {

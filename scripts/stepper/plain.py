@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from defrule.inspection.recording.steps import Reason
-from defrule.scripts.stepper.session import Session
+
+from .session import Session
 
 
 class PlainView:

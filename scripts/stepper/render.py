@@ -7,15 +7,16 @@ from typing import Any, TypeVar
 
 from rich.text import Text
 
-from defrule.activation import Activation
-from defrule.elements import Element
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.recording.moment import Moment
 from defrule.inspection.recording.steps import Reason, Step, Stop
 from defrule.inspection.sources import value_text
-from defrule.model import MAIN
+from defrule.kernel.activation import Activation
+from defrule.kernel.elements import Element
+from defrule.model.rules import MAIN
 from defrule.python.code import PythonCode
-from defrule.scripts.text import counted, inert
+
+from ..text import counted, inert
 
 Item = TypeVar("Item")
 CHANGES_SHOWN = 20  # of each kind, in one step

@@ -8,14 +8,15 @@ from difflib import get_close_matches
 
 from rich.text import Text
 
-from defrule.errors import DefruleError
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.explaining.why_not import variables_of
 from defrule.inspection.recording.steps import Reason
 from defrule.inspection.sources import full_name
-from defrule.scripts.profiling import cycle_report
-from defrule.scripts.stepper import render
-from defrule.scripts.stepper.commands import COMMANDS, Answer, Misuse
+from defrule.model.errors import DefruleError
+
+from ..profiling import cycle_report
+from . import render
+from .commands import COMMANDS, Answer, Misuse
 
 NAMES = [*COMMANDS, "help", "quit"]
 ALIASES = {

@@ -1,7 +1,6 @@
 import pytest
 
-from defrule import runtime
-from defrule.network import nodes, routines, scans, suspension, sweep
+from defrule.network import nodes, routines, runtime, scans, suspension, sweep
 
 
 @pytest.fixture(params=[False, True], ids=["as-shipped", "hasty"])

@@ -3,8 +3,8 @@ import stat
 
 import pytest
 
-from defrule.errors import DefruleError
 from defrule.files import read_text, replacing
+from defrule.model.errors import DefruleError
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

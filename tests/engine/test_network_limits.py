@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import defrule
-from defrule import AS, MATCH, NOT, OR, Fact, KnowledgeEngine, LoadError, Rule, runtime
-from defrule.network import routines, sweep
+from defrule import AS, MATCH, NOT, OR, Fact, KnowledgeEngine, LoadError, Rule
+from defrule.network import routines, runtime, sweep
 
 
 class Link(Fact):

@@ -4,7 +4,8 @@ import struct
 
 import pytest
 
-from defrule.values import InstanceName, String, from_python, is_symbol, number, printed, to_python
+from defrule.model.values import InstanceName, String, is_symbol, number, printed
+from defrule.values import from_python, to_python
 from tests.engine.clips.functions.oracle import Oracle, notation
 
 

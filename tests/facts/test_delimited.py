@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from defrule.errors import LoadError
 from defrule.facts.sheet import HEAD_ROWS
+from defrule.model.errors import LoadError
 from tests.facts.tables import cells, read_as
 
 CLEAN = "city,size,class\nZürich,1250.5,yes\nParis,?,NA\nParis,-0.25,[masked]\n"

@@ -6,10 +6,10 @@ import random
 import openpyxl
 import pytest
 
-from defrule.errors import LoadError
 from defrule.facts.datasets import load_dataset
 from defrule.facts.options import DATASETS
 from defrule.facts.reading import read
+from defrule.model.errors import LoadError
 from tests.facts.tables import cells, read_as
 
 CELLS = {"size": [1.234, None, 0], "colour": ["red", "deep blue", "red"], "class": ["yes", "no", "yes"]}

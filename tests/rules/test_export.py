@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from defrule.errors import DefruleError
 from defrule.facts.datasets import load_dataset
 from defrule.facts.table import Column, Table
+from defrule.model.errors import DefruleError
 from defrule.python.stock import experta
 from defrule.rules import verify
 from defrule.rules.export import to_clips, to_python

@@ -4,8 +4,8 @@ from math import log2
 
 import pytest
 
-from defrule.errors import DefruleError
 from defrule.facts.datasets import load_dataset
+from defrule.model.errors import DefruleError
 from defrule.rules.id3 import ID3
 from tests.rules.tables import firings, holds, rows_of, table_of, texts, untidy_table
 

@@ -9,8 +9,8 @@ import pytest
 from defrule import RuleError
 from defrule.facts.course import Item, Predict, Prediction
 from defrule.facts.datasets import load_dataset
-from defrule.inspection.watch import Watcher
 from defrule.python.stock import experta
+from defrule.python.watch_lines import Watcher
 from defrule.rules import id3, one_r, prism
 from defrule.rules.builtin import BUILTINS
 from defrule.rules.knn import knn_rules, most_frequent

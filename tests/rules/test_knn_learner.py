@@ -7,9 +7,9 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from defrule.errors import DefruleError
 from defrule.facts.datasets import load_dataset
 from defrule.facts.table import Column, Table
+from defrule.model.errors import DefruleError
 from defrule.rules.index import INDEXES
 from defrule.rules.knn_learner import KNN, METRICS
 from tests.rules.tables import firings, split, table_of, untidy_table

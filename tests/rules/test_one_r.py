@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from defrule.errors import DefruleError
 from defrule.facts.datasets import load_dataset
+from defrule.model.errors import DefruleError
 from defrule.rules.one_r import OneR
 from tests.rules.tables import firings, table_of, texts
 

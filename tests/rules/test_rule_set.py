@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import pytest
 
-from defrule.errors import DefruleError
 from defrule.facts.table import Column, Table
+from defrule.model.errors import DefruleError
 from defrule.rules.id3 import ID3
 from defrule.rules.one_r import OneR
 from defrule.rules.prism import Prism

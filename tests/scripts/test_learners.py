@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from defrule.errors import DefruleError
 from defrule.facts.reading import read_table
+from defrule.model.errors import DefruleError
 from defrule.rules.evaluation import cross_validate
 from defrule.rules.id3 import ID3
 from defrule.rules.knn_learner import KNN

@@ -5,20 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from defrule.clips import kinds
-from defrule.clips.compiler import support
-from defrule.clips.compiler.inlining import (
-    SELF_CHECKING,
-    SHORT_CUTS,
-    SMALL,
-    TYPE_CONDITIONS,
-    TYPE_TESTS,
-    WRITTEN_BY_PYTHON,
-)
-from defrule.clips.compiler.writer import Value, Writer
-from defrule.clips.functions import BUILTINS, Builtin
-from defrule.clips.functions.multifields import create
-from defrule.clips.kinds import (
+from ...model.errors import EvaluationError
+from ...model.expressions import Call, Constant, Global, If, Node, Variable
+from ...model.values import FALSE, TRUE, String, WholeFloat, number
+from ...values import from_python
+from .. import kinds
+from ..functions import BUILTINS, Builtin
+from ..functions.multifields import create
+from ..kinds import (
     ANY,
     BOOL,
     FIELD,
@@ -30,9 +24,16 @@ from defrule.clips.kinds import (
     SYMBOL,
     UNBOUND,
 )
-from defrule.clips.nodes import Call, Constant, Global, If, Node, Variable
-from defrule.errors import EvaluationError
-from defrule.values import FALSE, TRUE, String, WholeFloat, from_python, number
+from . import support
+from .inlining import (
+    SELF_CHECKING,
+    SHORT_CUTS,
+    SMALL,
+    TYPE_CONDITIONS,
+    TYPE_TESTS,
+    WRITTEN_BY_PYTHON,
+)
+from .writer import Value, Writer
 
 COMPARISONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", "<>": "!=", "eq": "==", "neq": "!="}
 _MOST_INLINED = 8  # operands; Python's compiler recurses once for each

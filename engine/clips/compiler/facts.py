@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from itertools import takewhile
 
-from defrule.changes import ChangeWriter
-from defrule.clips import fact_operations as operations
-from defrule.clips.compiler.expressions import Expressions
-from defrule.clips.compiler.writer import Value
-from defrule.clips.constructs import SlotDef, Template
-from defrule.clips.kinds import ADDRESS, FIELD, MULTIFIELD, NOT_FIELD, SYMBOL
-from defrule.clips.nodes import Assert, Call, Change, Constant, Node, SlotOf, Variable
-from defrule.values import to_python
+from ...kernel.changes import ChangeWriter
+from ...model.expressions import Assert, Call, Change, Constant, Node, SlotOf, Variable
+from ...values import to_python
+from .. import fact_operations as operations
+from ..constructs import SlotDef, Template
+from ..kinds import ADDRESS, FIELD, MULTIFIELD, NOT_FIELD, SYMBOL
+from .expressions import Expressions
+from .writer import Value
 
 _DEEPEST = 12  # blocks around a change that is written out
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from defrule.clips.compiler.statements import Statements
-from defrule.clips.compiler.writer import Value
-from defrule.clips.constructs import Deffunction
-from defrule.clips.functions.multifields import create
-from defrule.clips.kinds import ANY, MULTIFIELD, Types
-from defrule.clips.nodes import Node
-from defrule.source import Source
+from ...model.expressions import Node
+from ...source import Source
+from ..constructs import Deffunction
+from ..functions.multifields import create
+from ..kinds import ANY, MULTIFIELD, Types
+from .statements import Statements
+from .writer import Value
 
 
 def compile_deffunction(engine: Any, definition: Deffunction) -> Callable[..., object]:

@@ -1,7 +1,7 @@
 """The built-in functions whose usual case is written out in place, to save a call."""
 
-from defrule.clips.kinds import FIELD, FLOAT, INTEGER, MULTIFIELD, NUMBER, SYMBOL, Types
-from defrule.values import FALSE, InstanceName, String
+from ...model.values import FALSE, InstanceName, String
+from ..kinds import FIELD, FLOAT, INTEGER, MULTIFIELD, NUMBER, SYMBOL, Types
 
 TYPE_TESTS = {
     "numberp": NUMBER,

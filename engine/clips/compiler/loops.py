@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import product
 
-from defrule.clips import fact_operations as operations
-from defrule.clips.compiler import support
-from defrule.clips.compiler.facts import Facts
-from defrule.clips.compiler.writer import Target, Value
-from defrule.clips.constructs import Template
-from defrule.clips.kinds import ADDRESS, ANY, FIELD, INTEGER, MULTIFIELD, SYMBOL, UNBOUND, Types
-from defrule.clips.nodes import Bind, Constant, Loop, Node, Query, Variable, walk
-from defrule.clips.purity import is_pure
-from defrule.elements import FactAddress
-from defrule.values import FALSE, TRUE
+from ...kernel.elements import FactAddress
+from ...model.expressions import Bind, Constant, Loop, Node, Query, Variable, walk
+from ...model.values import FALSE, TRUE
+from .. import fact_operations as operations
+from ..constructs import Template
+from ..kinds import ADDRESS, ANY, FIELD, INTEGER, MULTIFIELD, SYMBOL, UNBOUND, Types
+from ..purity import is_pure
+from . import support
+from .facts import Facts
+from .writer import Target, Value
 
 
 class Loops(Facts):

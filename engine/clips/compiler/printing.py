@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from defrule.clips.compiler.facts import Facts
-from defrule.clips.functions.input_output import printout, text_of
-from defrule.clips.nodes import Call, Constant, Global, Node, Variable
-from defrule.values import NIL, from_python
+from ...model.expressions import Call, Constant, Global, Node, Variable
+from ...model.values import NIL
+from ...values import from_python
+from ..functions.input_output import printout, text_of
+from .facts import Facts
 
 PRINTING = ("printout", "print", "println")
 

@@ -8,17 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from types import FrameType
 from typing import NoReturn
 
-from defrule.clips.depth import too_deep
-from defrule.clips.functions import BUILTINS
-from defrule.clips.nodes import Call, Node
-from defrule.errors import DefruleError, EvaluationError, Position
-from defrule.records import record
+from ...model.errors import DefruleError, EvaluationError, Position
+from ...model.expressions import Call, Node
+from ..depth import too_deep
+from ..functions import BUILTINS
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Site:
     node: Node
     operands: Sequence[tuple[int, str]] = ()  # for inlined arithmetic: argument indexes, and Python for them

@@ -7,13 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from time import perf_counter
 
-from defrule.clips.compiler import support
-from defrule.clips.compiler.expressions import COMPARISONS, is_expansion
-from defrule.clips.compiler.loops import Loops
-from defrule.clips.compiler.printing import PRINTING, Printing
-from defrule.clips.compiler.writer import Target, Value
-from defrule.clips.kinds import ANY, BOOL, FLOAT, SYMBOL, UNBOUND, VOID, Types, Unbound
-from defrule.clips.nodes import (
+from ...model.expressions import (
     Assert,
     Bind,
     Call,
@@ -28,8 +22,14 @@ from defrule.clips.nodes import (
     bound_variables,
     progn,
 )
-from defrule.source import Source
-from defrule.values import FALSE, TRUE
+from ...model.values import FALSE, TRUE
+from ...source import Source
+from ..kinds import ANY, BOOL, FLOAT, SYMBOL, UNBOUND, VOID, Types, Unbound
+from . import support
+from .expressions import COMPARISONS, is_expansion
+from .loops import Loops
+from .printing import PRINTING, Printing
+from .writer import Target, Value
 
 # Python allows 200 nested brackets, 100 indentations and 20 nested loops, and the caller needs some of each.
 _MAX_HEIGHT = 12

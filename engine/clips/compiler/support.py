@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from defrule.clips.compiler.sites import Sites
-from defrule.clips.depth import apply
-from defrule.clips.functions.registry import Builtin, reject
-from defrule.clips.functions.state import warn
-from defrule.errors import EvaluationError
-from defrule.values import TRUE, number, written
+from ...model.errors import EvaluationError
+from ...model.values import TRUE, number, written
+from ..depth import apply
+from ..functions.registry import Builtin, reject
+from ..functions.state import warn
+from .sites import Sites
 
 
 def wrapped(result: float) -> float:

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from defrule.clips.compiler.sites import Site, Sites
-from defrule.clips.kinds import ANY, Types
-from defrule.clips.namespace import namespace_of
-from defrule.clips.nodes import Node
-from defrule.errors import Position
-from defrule.source import Source
+from ...model.errors import Position
+from ...model.expressions import Node
+from ...source import Source
+from ..kinds import ANY, Types
+from ..namespace import namespace_of
+from .sites import Site, Sites
 
 _SITE_MARK = re.compile("\x01([0-9]*)\x02")  # with a number it opens a site, and without it closes one
 

@@ -1,6 +1,6 @@
 """CLIPS's built-in functions. Importing each module adds its functions to `BUILTINS`."""
 
-from defrule.clips.functions import (  # noqa: F401
+from . import (  # noqa: F401
     arithmetic,
     definitions,
     execution,
@@ -18,6 +18,6 @@ from defrule.clips.functions import (  # noqa: F401
     templates,
     watching,
 )
-from defrule.clips.functions.registry import BUILTINS, Builtin
+from .registry import BUILTINS, Builtin
 
 __all__ = ["BUILTINS", "Builtin"]

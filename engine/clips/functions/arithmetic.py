@@ -4,9 +4,9 @@ import math
 import operator
 from collections.abc import Callable
 
-from defrule.clips.functions.registry import BOOLEAN, FLOAT, INTEGER, NUMBER, builtin
-from defrule.errors import EvaluationError
-from defrule.values import INTEGER_LIMIT, number
+from ...model.errors import EvaluationError
+from ...model.values import INTEGER_LIMIT, number
+from .registry import BOOLEAN, FLOAT, INTEGER, NUMBER, builtin
 
 
 @builtin("+", NUMBER, result=NUMBER, least=2)

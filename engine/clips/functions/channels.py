@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from typing import IO
 
-from defrule.clips.functions import tokens
-from defrule.errors import EvaluationError
-from defrule.values import FALSE, NUMBER, String, from_token
+from ...model.errors import EvaluationError
+from ...model.values import FALSE, NUMBER, String, from_token
+from . import tokens
 
 MAX_READS_PAST_END = 20
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from defrule.clips.constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Module, Template
-from defrule.clips.functions.input_output import send_or_return
-from defrule.clips.functions.listing import EVERY, find, modules, print_by_module, print_lines, total
-from defrule.clips.functions.pretty import pretty
-from defrule.clips.functions.registry import BUILTINS, MULTIFIELD, PRIMITIVE, SYMBOL, VOID, builtin
-from defrule.clips.functions.state import warn
-from defrule.errors import EvaluationError
-from defrule.values import FALSE, String, written
+from ...model.errors import EvaluationError
+from ...model.values import FALSE, String, written
+from ..constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Module, Template
+from .input_output import send_or_return
+from .listing import EVERY, find, modules, print_by_module, print_lines, total
+from .pretty import pretty
+from .registry import BUILTINS, MULTIFIELD, PRIMITIVE, SYMBOL, VOID, builtin
+from .state import warn
 
 
 def _register_printer(kind: type[Construct]) -> None:
@@ -74,7 +74,7 @@ _register_printer(Module)
 
 @builtin("get-function-list", result=MULTIFIELD)
 def get_functions(engine: Any) -> tuple[str, ...]:
-    from defrule.clips.parser.expressions import SYNTAX  # the parser imports this package
+    from ..parser.expressions import SYNTAX  # the parser imports this package
 
     return tuple({**SYNTAX, **BUILTINS, **engine.namespace.python_functions})
 

@@ -3,16 +3,16 @@
 import time
 from typing import Any
 
-from defrule.activation import Activation
-from defrule.clips.constructs import Defrule, Module
-from defrule.clips.functions.listing import find, print_by_module, print_lines
-from defrule.clips.functions.miscellany import follow_activations
-from defrule.clips.functions.registry import BOOLEAN, INTEGER, MULTIFIELD, SYMBOL, VOID, builtin
-from defrule.clips.functions.state import warn
-from defrule.engine import runtime_of
-from defrule.events import Listener
-from defrule.strategies import STRATEGIES
-from defrule.values import FALSE, number, written
+from ...kernel.activation import Activation
+from ...kernel.events import Listener
+from ...kernel.strategies import STRATEGIES
+from ...model.values import FALSE, number, written
+from ...python.engine import runtime_of
+from ..constructs import Defrule, Module
+from .listing import find, print_by_module, print_lines
+from .miscellany import follow_activations
+from .registry import BOOLEAN, INTEGER, MULTIFIELD, SYMBOL, VOID, builtin
+from .state import warn
 
 
 @builtin("reset", result=VOID)

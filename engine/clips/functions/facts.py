@@ -3,10 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-from defrule.clips.constructs import Module, Template
-from defrule.clips.functions.input_output import send_or_return
-from defrule.clips.functions.listing import EVERY, modules, print_lines, total
-from defrule.clips.functions.registry import (
+from ...kernel.elements import Element, FactAddress
+from ...model.errors import EvaluationError
+from ...model.values import FALSE, String
+from ..constructs import Module, Template
+from .input_output import send_or_return
+from .listing import EVERY, modules, print_lines, total
+from .registry import (
     ANY,
     BOOLEAN,
     FACT,
@@ -19,11 +22,8 @@ from defrule.clips.functions.registry import (
     kind,
     reject,
 )
-from defrule.clips.functions.state import warn
-from defrule.clips.functions.templates import IMPLIED, missing_slot
-from defrule.elements import Element, FactAddress
-from defrule.errors import EvaluationError
-from defrule.values import FALSE, String
+from .state import warn
+from .templates import IMPLIED, missing_slot
 
 _ADDRESS = kind("a fact address", FactAddress)
 _MODULE_OR_INDEX = kind("a module name or a fact index", str, int)

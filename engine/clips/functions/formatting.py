@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from defrule.clips.functions.arithmetic import integer
-from defrule.clips.functions.registry import LEXEME, NUMBER, kind, reject
-from defrule.errors import EvaluationError
-from defrule.values import INTEGER_LIMIT
+from ...model.errors import EvaluationError
+from ...model.values import INTEGER_LIMIT
+from .arithmetic import integer
+from .registry import LEXEME, NUMBER, kind, reject
 
 MAX_WIDTH = 1_000_000
 

@@ -6,10 +6,13 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from defrule.clips.functions import state
-from defrule.clips.functions.channels import File, Input, Keyboard
-from defrule.clips.functions.formatting import formatted
-from defrule.clips.functions.registry import (
+from ...files import read_text
+from ...model.errors import EvaluationError
+from ...model.values import NIL, String, printed
+from . import state
+from .channels import File, Input, Keyboard
+from .formatting import formatted
+from .registry import (
     ANY,
     BOOLEAN,
     INTEGER,
@@ -21,10 +24,7 @@ from defrule.clips.functions.registry import (
     builtin,
     reject,
 )
-from defrule.clips.functions.strings import concatenate
-from defrule.errors import EvaluationError
-from defrule.files import read_text
-from defrule.values import NIL, String, printed
+from .strings import concatenate
 
 # The names that start with w are from earlier versions of CLIPS.
 _OUTPUT = {"t", "T", "stdout", "wdisplay", "wdialog", "wclips", "wprompt", "wtrace"}

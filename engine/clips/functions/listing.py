@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from defrule.clips.constructs import Module
-from defrule.clips.functions.state import warn
-from defrule.clips.namespace import C
+from ..constructs import Module
+from ..namespace import C
+from .state import warn
 
 EVERY = "*"
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from defrule.clips.constructs import Defrule
-from defrule.clips.functions.facts import existing
-from defrule.clips.functions.listing import find, print_lines
-from defrule.clips.functions.registry import FACT, SYMBOL, VOID, builtin, reject
-from defrule.elements import FactAddress
-from defrule.engine import runtime_of
-from defrule.network import priming
-from defrule.network.nodes import Join, Node, element_in
-from defrule.values import FALSE
+from ...kernel.elements import FactAddress
+from ...model.values import FALSE
+from ...network import priming
+from ...network.nodes import Join, Node, element_in
+from ...python.engine import runtime_of
+from ..constructs import Defrule
+from .facts import existing
+from .listing import find, print_lines
+from .registry import FACT, SYMBOL, VOID, builtin, reject
 
 Cells = Sequence[Any]
 

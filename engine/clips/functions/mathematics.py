@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 
-from defrule.clips.functions.registry import FLOAT, NUMBER, builtin, reject
-from defrule.errors import EvaluationError
-from defrule.values import number, written
+from ...model.errors import EvaluationError
+from ...model.values import number, written
+from .registry import FLOAT, NUMBER, builtin, reject
 
 # How near CLIPS lets a sine or cosine, or any other divisor, come to zero.
 _ASYMPTOTE, _TINY = 1e-15, 1e-25

@@ -4,7 +4,8 @@ import sys
 import time
 from typing import Any, NoReturn
 
-from defrule.clips.functions.registry import (
+from ...model.values import FALSE, TRUE, number
+from .registry import (
     FLOAT,
     INTEGER,
     MULTIFIELD,
@@ -13,8 +14,7 @@ from defrule.clips.functions.registry import (
     builtin,
     reject,
 )
-from defrule.clips.functions.state import warn
-from defrule.values import FALSE, TRUE, number
+from .state import warn
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SYSTEMS = {"linux": "LINUX", "darwin": "DARWIN", "win32": "WINDOWS"}

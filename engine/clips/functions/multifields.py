@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from defrule.clips.functions import tokens
-from defrule.clips.functions.registry import (
+from ...model.errors import EvaluationError
+from ...model.values import FALSE, NIL, String, quoted, written
+from . import tokens
+from .registry import (
     ANY,
     BOOLEAN,
     INTEGER,
@@ -15,8 +17,6 @@ from defrule.clips.functions.registry import (
     kind,
     reject,
 )
-from defrule.errors import EvaluationError
-from defrule.values import FALSE, NIL, String, quoted, written
 
 Fields = tuple[object, ...]
 

@@ -1,7 +1,9 @@
 """Questions about a value's type and identity."""
 
-from defrule.clips.constraints import TYPE_NAMES
-from defrule.clips.functions.registry import (
+from ...kernel.elements import FactAddress
+from ...model.values import InstanceName, String
+from ..constraints import TYPE_NAMES
+from .registry import (
     BOOLEAN,
     FLOAT,
     INTEGER,
@@ -11,8 +13,6 @@ from defrule.clips.functions.registry import (
     builtin,
     reject,
 )
-from defrule.elements import FactAddress
-from defrule.values import InstanceName, String
 
 _NOT_EXTERNAL = {*TYPE_NAMES, tuple, type(None)}
 

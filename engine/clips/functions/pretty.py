@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from defrule.clips.constructs import Construct, Deffunction, Defglobal, Defrule, Module
-from defrule.clips.notation import literal
-from defrule.clips.reader import AND, NOT, OR, Form, Name, read
-from defrule.values import String, quoted, written
+from ...model.values import String, quoted, written
+from ..constructs import Construct, Deffunction, Defglobal, Defrule, Module
+from ..notation import literal
+from ..reader import AND, NOT, OR, Form, Name, read
 
 _STEP = 3
 _QUERIES = ("any-factp", "find-fact", "find-all-facts")

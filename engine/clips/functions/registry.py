@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from inspect import CO_VARARGS
 from typing import Any, NoReturn, TypeVar
 
-from defrule.clips.depth import apply
-from defrule.elements import FactAddress
-from defrule.errors import EvaluationError
-from defrule.records import entity, record
-from defrule.source import Source
-from defrule.values import FALSE, TRUE, InstanceName, String, WholeFloat, written
+from ...kernel.elements import FactAddress
+from ...model.errors import EvaluationError
+from ...model.values import FALSE, TRUE, InstanceName, String, WholeFloat, written
+from ...source import Source
+from ..depth import apply
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Kind:
     """The values that may stand somewhere, by their exact Python types. No types means any value."""
 
@@ -47,7 +47,7 @@ FACT = kind("a fact address or index", FactAddress, int)
 BOOLEAN = kind("TRUE or FALSE", bool)
 
 
-@entity
+@dataclass(frozen=True, slots=True, eq=False)
 class Builtin:
     """A function whose arguments are all evaluated before it is called."""
 

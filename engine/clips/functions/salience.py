@@ -3,14 +3,14 @@
 from itertools import count
 from typing import Any
 
-from defrule.activation import Activation
-from defrule.clips.constructs import Defrule
-from defrule.clips.functions.listing import modules
-from defrule.clips.functions.registry import SYMBOL, VOID, builtin
-from defrule.clips.functions.state import warn
-from defrule.engine import runtime_of
-from defrule.errors import EvaluationError
-from defrule.events import Listener
+from ...kernel.activation import Activation
+from ...kernel.events import Listener
+from ...model.errors import EvaluationError
+from ...python.engine import runtime_of
+from ..constructs import Defrule
+from .listing import modules
+from .registry import SYMBOL, VOID, builtin
+from .state import warn
 
 _MODES = WHEN_DEFINED, WHEN_ACTIVATED, EVERY_CYCLE = ("when-defined", "when-activated", "every-cycle")
 

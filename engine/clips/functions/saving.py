@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from itertools import filterfalse
 from typing import Any
 
-from defrule.clips.constructs import Template
-from defrule.clips.functions.facts import facts_of
-from defrule.clips.functions.pretty import pretty
-from defrule.clips.functions.registry import BOOLEAN, INTEGER, LEXEME, SYMBOL, builtin, reject
-from defrule.clips.notation import literal
-from defrule.elements import Element
-from defrule.errors import EvaluationError
-from defrule.files import replacing
-from defrule.python.relations import clips_fields
-from defrule.values import FALSE, NIL, TRUE, InstanceName, String, is_symbol, written
+from ...files import replacing
+from ...kernel.elements import Element
+from ...model.errors import EvaluationError
+from ...model.values import FALSE, NIL, TRUE, InstanceName, String, is_symbol, written
+from ...python.relations import clips_fields
+from ..constructs import Template
+from ..notation import literal
+from .facts import facts_of
+from .pretty import pretty
+from .registry import BOOLEAN, INTEGER, LEXEME, SYMBOL, builtin, reject
 
 # Reading a file turns a carriage return into a line feed, and half a surrogate pair has no UTF-8.
 _LOST_IN_FILES = re.compile("[\r\ud800-\udfff]")

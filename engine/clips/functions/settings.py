@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from defrule.clips.functions.registry import BOOLEAN, builtin
-from defrule.errors import EvaluationError
-from defrule.values import FALSE
+from ...model.errors import EvaluationError
+from ...model.values import FALSE
+from .registry import BOOLEAN, builtin
 
 
 def _switch(name: str, attribute: str, owner: Callable[[Any], Any] = lambda engine: engine) -> None:

@@ -6,9 +6,9 @@ import weakref
 from contextlib import suppress
 from typing import Any
 
-from defrule.chance import Random
-from defrule.clips.functions.channels import File, Keyboard, byte_decoder
-from defrule.values import FALSE
+from ...kernel.chance import Random
+from ...model.values import FALSE
+from .channels import File, Keyboard, byte_decoder
 
 
 class FunctionState:

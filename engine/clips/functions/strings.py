@@ -1,7 +1,8 @@
 """Functions on strings and symbols."""
 
-from defrule.clips.functions import tokens
-from defrule.clips.functions.registry import (
+from ...model.values import FALSE, InstanceName, String, from_token, written
+from . import tokens
+from .registry import (
     INTEGER,
     PRIMITIVE,
     STRING,
@@ -10,7 +11,6 @@ from defrule.clips.functions.registry import (
     builtin,
     kind,
 )
-from defrule.values import FALSE, InstanceName, String, from_token, written
 
 # CLIPS changes the case of ASCII letters only.
 _LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}

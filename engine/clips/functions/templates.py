@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from defrule.clips.constraints import Constraints
-from defrule.clips.constructs import SlotDef, Template
-from defrule.clips.functions.listing import find
-from defrule.clips.functions.registry import BOOLEAN, SYMBOL, builtin
-from defrule.clips.namespace import suggestion
-from defrule.errors import EvaluationError
-from defrule.values import FALSE, TRUE
+from ...model.errors import EvaluationError
+from ...model.values import FALSE, TRUE
+from ..constraints import Constraints
+from ..constructs import SlotDef, Template
+from ..namespace import suggestion
+from .listing import find
+from .registry import BOOLEAN, SYMBOL, builtin
 
 IMPLIED = SlotDef("implied", multi=True, constraints=Constraints(), default=())
 

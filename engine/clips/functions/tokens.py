@@ -2,7 +2,7 @@
 
 import re
 
-from defrule.values import from_token
+from ...model.values import from_token
 
 EOF = "EOF"
 

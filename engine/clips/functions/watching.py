@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from defrule.clips.constructs import Construct, Deffunction, Defglobal, Defrule, Template
-from defrule.clips.functions.channels import File
-from defrule.clips.functions.input_output import open_file
-from defrule.clips.functions.listing import print_lines
-from defrule.clips.functions.registry import BOOLEAN, LEXEME, SYMBOL, VOID, builtin, reject
-from defrule.clips.functions.state import close
-from defrule.events import Listener
-from defrule.inspection.watch import ITEMS, Watcher
+from ...kernel.events import Listener
+from ...python.watch_lines import ITEMS, Watcher
+from ..constructs import Construct, Deffunction, Defglobal, Defrule, Template
+from .channels import File
+from .input_output import open_file
+from .listing import print_lines
+from .registry import BOOLEAN, LEXEME, SYMBOL, VOID, builtin, reject
+from .state import close
 
 # In the order in which CLIPS lists them. Those of its object system are accepted, and never have news.
 _WATCHABLE = """facts instances slots rules activations messages message-handlers generic-functions methods

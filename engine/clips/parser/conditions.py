@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from defrule import model
-from defrule.clips.code import Check
-from defrule.clips.constructs import SlotDef
-from defrule.clips.kinds import ADDRESS, CONSTANT_TYPES, FIELD, MULTIFIELD
-from defrule.clips.nodes import Call, Node, Variable
-from defrule.clips.parser.expressions import CONSTRUCTS, ExpressionParser
-from defrule.clips.parser.facts import slot_forms, slot_named
-from defrule.clips.parser.scope import ANYTHING, Binding, Scope, bind_targets
-from defrule.clips.parser.unsupported import UNSUPPORTED
-from defrule.clips.reader import AND, NOT, OR, Form, Name
-from defrule.errors import LoadError
-from defrule.model import THIS, Condition, Constraint, Term
+from ...model import rules as model
+from ...model.errors import LoadError
+from ...model.expressions import Call, Node, Variable
+from ...model.rules import THIS, Condition, Constraint, Term
+from ..code import Check
+from ..constructs import SlotDef
+from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, MULTIFIELD
+from ..reader import AND, NOT, OR, Form, Name
+from .expressions import CONSTRUCTS, ExpressionParser
+from .facts import slot_forms, slot_named
+from .scope import ANYTHING, Binding, Scope, bind_targets
+from .unsupported import UNSUPPORTED
 
 _NEGATIONS = {"not": model.Not, "exists": model.Exists, "forall": model.Forall}
 _GROUPS = frozenset({"and", "or", "logical", *_NEGATIONS})

@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from defrule.clips.bulk import BulkReader, fact_items
-from defrule.clips.code import Actions
-from defrule.clips.constructs import (
+from ...model.expressions import Constant, Node, progn
+from ...model.rules import MAIN, RuleDef
+from ...model.values import FALSE, TRUE, String
+from ..bulk import BulkReader, fact_items
+from ..code import Actions
+from ..constructs import (
     Construct,
     Deffacts,
     Deffunction,
@@ -19,17 +22,14 @@ from defrule.clips.constructs import (
     SlotDef,
     Template,
 )
-from defrule.clips.functions import BUILTINS
-from defrule.clips.namespace import Namespace, ResolutionError, suggestion
-from defrule.clips.nodes import Constant, Node, progn
-from defrule.clips.parser.conditions import ConditionParser
-from defrule.clips.parser.expressions import CONSTRUCTS, SYNTAX, ExpressionParser
-from defrule.clips.parser.facts import more_like
-from defrule.clips.parser.scope import CONDITION_KEYWORDS, Binding, Scope
-from defrule.clips.parser.slots import parse_slot
-from defrule.clips.reader import Form, Name, read
-from defrule.model import MAIN, RuleDef
-from defrule.values import FALSE, TRUE, String
+from ..functions import BUILTINS
+from ..namespace import Namespace, ResolutionError, suggestion
+from ..reader import Form, Name, read
+from .conditions import ConditionParser
+from .expressions import CONSTRUCTS, SYNTAX, ExpressionParser
+from .facts import more_like
+from .scope import CONDITION_KEYWORDS, Binding, Scope
+from .slots import parse_slot
 
 MAX_SALIENCE = 10_000
 _NO_SALIENCE = Constant(0)

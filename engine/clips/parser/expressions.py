@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from defrule.clips.constructs import Deffunction, Defglobal, Template
-from defrule.clips.functions import Builtin
-from defrule.clips.kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER
-from defrule.clips.namespace import ResolutionError
-from defrule.clips.nodes import Bind, Call, Constant, If, Loop, Node, Query, SlotOf, Switch, Variable, progn
-from defrule.clips.parser.facts import FactParser, slot_named
-from defrule.clips.parser.scope import ANYTHING, Binding, Scope
-from defrule.clips.reader import Form, Name
-from defrule.errors import EvaluationError
-from defrule.values import FALSE
+from ...model.errors import EvaluationError
+from ...model.expressions import Bind, Call, Constant, If, Loop, Node, Query, SlotOf, Switch, Variable, progn
+from ...model.values import FALSE
+from ..constructs import Deffunction, Defglobal, Template
+from ..functions import Builtin
+from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER
+from ..namespace import ResolutionError
+from ..reader import Form, Name
+from .facts import FactParser, slot_named
+from .scope import ANYTHING, Binding, Scope
 
 QUERY_TESTS = ("any-factp", "find-fact", "find-all-facts")
 QUERY_LOOPS = ("do-for-fact", "do-for-all-facts", "delayed-do-for-all-facts")

@@ -8,15 +8,15 @@ from contextlib import suppress
 from itertools import repeat
 from typing import Any
 
-from defrule.clips.bulk import Block
-from defrule.clips.constraints import TYPE_NAMES
-from defrule.clips.constructs import ConstantFact, Deffunction, SlotDef, Template
-from defrule.clips.functions import BUILTINS
-from defrule.clips.kinds import CONSTANT_TYPES, NOT_FIELD, SYMBOL, Types
-from defrule.clips.namespace import ResolutionError, suggestion
-from defrule.clips.nodes import Assert, Call, Change, Constant, Fields, Node, Variable, progn
-from defrule.clips.parser.scope import ANYTHING, Scope
-from defrule.clips.reader import Form
+from ...model.expressions import Assert, Call, Change, Constant, Fields, Node, Variable, progn
+from ..bulk import Block
+from ..constraints import TYPE_NAMES
+from ..constructs import ConstantFact, Deffunction, SlotDef, Template
+from ..functions import BUILTINS
+from ..kinds import CONSTANT_TYPES, NOT_FIELD, SYMBOL, Types
+from ..namespace import ResolutionError, suggestion
+from ..reader import Form
+from .scope import ANYTHING, Scope
 
 
 def slot_named(template: Template, name: str, form: Form, index: int) -> SlotDef:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from defrule.clips.constructs import Construct, Deffunction, Defglobal, Key, Template
-from defrule.clips.functions import BUILTINS, Builtin
-from defrule.clips.kinds import ANY, Types
-from defrule.clips.namespace import Namespace, ResolutionError, suggestion
-from defrule.clips.nodes import Global, Variable
-from defrule.clips.parser.unsupported import UNSUPPORTED
-from defrule.clips.reader import Form, Name
-from defrule.records import record
+from ...model.expressions import Global, Variable
+from ..constructs import Construct, Deffunction, Defglobal, Key, Template
+from ..functions import BUILTINS, Builtin
+from ..kinds import ANY, Types
+from ..namespace import Namespace, ResolutionError, suggestion
+from ..reader import Form, Name
+from .unsupported import UNSUPPORTED
 
 CONDITION_KEYWORDS = frozenset({"and", "or", "not", "test", "exists", "forall", "logical", "declare"})
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Binding:
     types: Types = ANY
     template: Template | None = None  # of the fact that it holds, where that is certain

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from defrule.clips.constraints import PYTHON_TYPES, TYPE_NAMES, Constraints
-from defrule.clips.constructs import SlotDef
-from defrule.clips.kinds import CONSTANT_TYPES
-from defrule.clips.namespace import suggestion
-from defrule.clips.nodes import Constant
-from defrule.clips.parser.expressions import ExpressionParser
-from defrule.clips.reader import Form, Name
+from ...model.expressions import Constant
+from ..constraints import PYTHON_TYPES, TYPE_NAMES, Constraints
+from ..constructs import SlotDef
+from ..kinds import CONSTANT_TYPES
+from ..namespace import suggestion
+from ..reader import Form, Name
+from .expressions import ExpressionParser
 
 MAX_CARDINALITY = 10**6  # of the least number of fields, which a derived default must have
 

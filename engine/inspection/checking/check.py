@@ -4,18 +4,18 @@ import linecache
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from defrule.clips.engine import ClipsEngine
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.errors import LoadError, RuleError
-from defrule.inspection.checking.clips_supply import add_clips
-from defrule.inspection.checking.finding import Finding
-from defrule.inspection.checking.names import mistyped_fields, replaced_rules, unbound_variables
-from defrule.inspection.checking.python_supply import add_python
-from defrule.inspection.checking.reach import Reach
-from defrule.inspection.checking.supply import Supply
-from defrule.programs import Program
-from defrule.programs.host import Inspector
-from defrule.python.code import PythonAction
+from ...clips.engine import ClipsEngine
+from ...model.errors import LoadError, RuleError
+from ...programs import Program
+from ...programs.host import Inspector
+from ...python.code import PythonAction
+from ...python.engine import KnowledgeEngine, runtime_of
+from .clips_supply import add_clips
+from .finding import Finding
+from .names import mistyped_fields, replaced_rules, unbound_variables
+from .python_supply import add_python
+from .reach import Reach
+from .supply import Supply
 
 
 @dataclass(frozen=True)

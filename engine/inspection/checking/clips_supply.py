@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from defrule.clips.code import Actions
-from defrule.clips.constructs import Deffacts, Deffunction, Defglobal, Template
-from defrule.clips.functions import BUILTINS
-from defrule.clips.kinds import ANY, NOT_FIELD, Types
-from defrule.clips.nodes import Assert, Call, Change, Constant, Fields, Node, Variable, walk
-from defrule.clips.parser.constructs import is_construct
-from defrule.clips.parser.expressions import ExpressionParser
-from defrule.clips.parser.scope import Scope
-from defrule.clips.program import OPEN_ENDED
-from defrule.clips.reader import Form
-from defrule.errors import LoadError
-from defrule.inspection.checking.supply import ANYTHING, Sketch, Supply, Unknown, Values
-from defrule.model import RuleDef
-from defrule.runtime import Runtime
+from ...clips.code import Actions
+from ...clips.constructs import Deffacts, Deffunction, Defglobal, Template
+from ...clips.functions import BUILTINS
+from ...clips.kinds import ANY, NOT_FIELD, Types
+from ...clips.parser.constructs import is_construct
+from ...clips.parser.expressions import ExpressionParser
+from ...clips.parser.scope import Scope
+from ...clips.program import OPEN_ENDED
+from ...clips.reader import Form
+from ...model.errors import LoadError
+from ...model.expressions import Assert, Call, Change, Constant, Fields, Node, Variable, walk
+from ...model.rules import RuleDef
+from ...network.runtime import Runtime
+from .supply import ANYTHING, Sketch, Supply, Unknown, Values
 
 _MAKE_UNSEEN_FACTS = OPEN_ENDED | {"funcall", "assert-string", "load-facts"}
 

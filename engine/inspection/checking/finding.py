@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from defrule.errors import Position
-from defrule.model import AllOf, AnyOf, Condition, Constraint, Group, Literal, Pattern
+from ...model.errors import Position
+from ...model.rules import AllOf, AnyOf, Condition, Constraint, Group, Literal, Pattern
 
 
 @dataclass(frozen=True)

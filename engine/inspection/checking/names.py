@@ -7,14 +7,14 @@ import linecache
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from defrule.errors import Position
-from defrule.inspection.checking.finding import Finding, hint, literals, patterns_in, resembling
-from defrule.inspection.checking.supply import Supply, Unknown, field_name
-from defrule.model import Code, Pattern, RuleDef, Test, Variable
-from defrule.network.expansion import Row, alternatives
-from defrule.python.code import PythonCode, rule_decorator
-from defrule.python.relations import ClassRelation
-from defrule.runtime import Runtime
+from ...model.errors import Position
+from ...model.rules import Code, Pattern, RuleDef, Test, Variable
+from ...network.expansion import Row, alternatives
+from ...network.runtime import Runtime
+from ...python.code import PythonCode, rule_decorator
+from ...python.relations import ClassRelation
+from .finding import Finding, hint, literals, patterns_in, resembling
+from .supply import Supply, Unknown, field_name
 
 
 def replaced_rules(rules: Iterable[RuleDef]) -> Iterator[Finding]:

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from defrule.engine import KnowledgeEngine
-from defrule.errors import Position
-from defrule.inspection.checking.supply import ANYTHING, Sketch, Supply, Unknown, Values
-from defrule.model import RuleDef
-from defrule.python.relations import ClassRelation
-from defrule.runtime import Runtime
+from ...model.errors import Position
+from ...model.rules import RuleDef
+from ...network.runtime import Runtime
+from ...python.engine import KnowledgeEngine
+from ...python.relations import ClassRelation
+from .supply import ANYTHING, Sketch, Supply, Unknown, Values
 
 # With one of these, a program can reach a Fact class without naming it.
 _DYNAMIC = {"eval", "exec", "globals", "locals", "vars", "getattr", "__subclasses__", "loads"}

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from defrule.elements import Relation
-from defrule.inspection.checking.finding import Finding, hint, literals, patterns_in, resembling
-from defrule.inspection.checking.supply import Supply, Unknown, field_name, meets
-from defrule.model import AllOf, Literal, Pattern, RuleDef, Slot
-from defrule.network.expansion import Quantified, Row, alternatives
-from defrule.printing import condition_text
-from defrule.runtime import Runtime
-from defrule.values import from_python, written
+from ...kernel.elements import Relation
+from ...model.rules import AllOf, Literal, Pattern, RuleDef, Slot
+from ...model.values import written
+from ...network.expansion import Quantified, Row, alternatives
+from ...network.runtime import Runtime
+from ...printing import condition_text
+from ...values import from_python
+from .finding import Finding, hint, literals, patterns_in, resembling
+from .supply import Supply, Unknown, field_name, meets
 
 
 class Reach:

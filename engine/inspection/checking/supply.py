@@ -9,10 +9,10 @@ from enum import Enum
 from itertools import takewhile
 from typing import Any
 
-from defrule.elements import Relation
-from defrule.errors import Position
-from defrule.model import MAIN, AllOf, AnyOf, Constraint, Literal, Negated, RuleDef, Slot, Term
-from defrule.python.relations import ClassRelation
+from ...kernel.elements import Relation
+from ...model.errors import Position
+from ...model.rules import MAIN, AllOf, AnyOf, Constraint, Literal, Negated, RuleDef, Slot, Term
+from ...python.relations import ClassRelation
 
 
 class Unknown(Enum):

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from defrule.clips.fact_files import read_facts
-from defrule.clips.functions import BUILTINS
-from defrule.clips.nodes import Assert, Constant, Fields
-from defrule.clips.parser.expressions import CONSTRUCTS
-from defrule.clips.program import read_file, steps
-from defrule.clips.reader import Form, read
-from defrule.inspection.compare.prelude import OLD_FUNCTIONS, TO_MAIN, lists_in, with_prelude
-from defrule.printing.clips import fact_text
-from defrule.python.relations import clips_fields
-from defrule.values import String
+from ...clips.fact_files import read_facts
+from ...clips.functions import BUILTINS
+from ...clips.parser.expressions import CONSTRUCTS
+from ...clips.program import read_file, steps
+from ...clips.reader import Form, read
+from ...model.expressions import Assert, Constant, Fields
+from ...model.values import String
+from ...printing.clips import fact_text
+from ...python.relations import clips_fields
+from .prelude import OLD_FUNCTIONS, TO_MAIN, lists_in, with_prelude
 
 Path = str | os.PathLike[str]
 

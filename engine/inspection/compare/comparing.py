@@ -12,20 +12,20 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, TextIO
 
-from defrule.clips.engine import ClipsEngine
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.errors import DefruleError
-from defrule.inspection.compare import timing
-from defrule.inspection.compare.batch import Batch, Text
-from defrule.inspection.compare.keyboard import Keyboard
-from defrule.inspection.compare.likeness import INITIAL_FACT, Likeness
-from defrule.inspection.compare.lockstep import FIRINGS_AFTER_DIVERGENCE, Lockstep
-from defrule.inspection.compare.process import ClipsFailure, private_files
-from defrule.inspection.compare.result import Agenda, Comparison, Divergence
-from defrule.inspection.compare.trace import ClipsSide, shown
-from defrule.inspection.compare.wording import remarks
-from defrule.programs import Program
-from defrule.python.stock import experta
+from ...clips.engine import ClipsEngine
+from ...model.errors import DefruleError
+from ...programs import Program
+from ...python.engine import KnowledgeEngine, runtime_of
+from ...python.stock import experta
+from . import timing
+from .batch import Batch, Text
+from .keyboard import Keyboard
+from .likeness import INITIAL_FACT, Likeness
+from .lockstep import FIRINGS_AFTER_DIVERGENCE, Lockstep
+from .process import ClipsFailure, private_files
+from .result import Agenda, Comparison, Divergence
+from .trace import ClipsSide, shown
+from .wording import remarks
 
 File = str | os.PathLike[str]
 PATIENCE = 60.0  # seconds

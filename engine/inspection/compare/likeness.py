@@ -13,14 +13,15 @@ from math import isclose
 from numbers import Integral, Real
 from typing import Any
 
-from defrule.elements import Element, FactAddress
-from defrule.inspection.compare.records import Address, Record, comparable, from_tokens
-from defrule.inspection.compare.trace import ClipsSide
-from defrule.memory import WorkingMemory
-from defrule.printing.conditions import name_of
-from defrule.python.spelling import counterpart
-from defrule.python.stock import experta
-from defrule.values import from_python, number
+from ...kernel.elements import Element, FactAddress
+from ...kernel.memory import WorkingMemory
+from ...model.values import number
+from ...printing.conditions import name_of
+from ...python.spelling import counterpart
+from ...python.stock import experta
+from ...values import from_python
+from .records import Address, Record, comparable, from_tokens
+from .trace import ClipsSide
 
 ROUNDING = 1e-12  # relative
 INITIAL_FACT = "initial-fact"

@@ -7,20 +7,20 @@ from functools import lru_cache
 from time import process_time
 from typing import Any
 
-from defrule.activation import Activation
-from defrule.clips.engine import ClipsEngine
-from defrule.clips.functions.watching import mute
-from defrule.elements import Element
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.events import Listener
-from defrule.inspection.compare.keyboard import Keyboard
-from defrule.inspection.compare.likeness import INITIAL_FACT, Likeness
-from defrule.inspection.compare.process import ClipsFailure
-from defrule.inspection.compare.records import Record
-from defrule.inspection.compare.result import AGENDA_SHOWN, Agenda, Divergence, Firing
-from defrule.inspection.compare.trace import RawFiring, shown, text_of
-from defrule.inspection.compare.transcript import Transcript
-from defrule.programs import Host, Stop
+from ...clips.engine import ClipsEngine
+from ...clips.functions.watching import mute
+from ...kernel.activation import Activation
+from ...kernel.elements import Element
+from ...kernel.events import Listener
+from ...programs import Host, Stop
+from ...python.engine import KnowledgeEngine, runtime_of
+from .keyboard import Keyboard
+from .likeness import INITIAL_FACT, Likeness
+from .process import ClipsFailure
+from .records import Record
+from .result import AGENDA_SHOWN, Agenda, Divergence, Firing
+from .trace import RawFiring, shown, text_of
+from .transcript import Transcript
 
 FIRINGS_AFTER_DIVERGENCE = 250_000  # without a limit; a port that has gone wrong may never stop
 _REMEMBERED = 8192  # facts

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from defrule.clips.reader import Form
+from ...clips.reader import Form
 
 _SETTINGS = ("incremental-reset", "static-constraint-checking", "auto-float-dividend")
 OLD_FUNCTIONS = {

@@ -16,8 +16,8 @@ from pathlib import Path
 from queue import Empty, Queue
 from typing import IO, Any
 
-from defrule.errors import DefruleError
-from defrule.inspection.compare.batch import Batch
+from ...model.errors import DefruleError
+from .batch import Batch
 
 Message = tuple[Any, ...]
 

@@ -9,8 +9,8 @@ from functools import lru_cache
 from math import isfinite
 from typing import Any, NamedTuple
 
-from defrule.clips.notation import literal
-from defrule.values import String, from_token, written
+from ...clips.notation import literal
+from ...model.values import String, from_token, written
 
 _ADDRESS = re.compile(r"<Fact-(\d+)>")
 

@@ -90,6 +90,6 @@ class Comparison:
         return {"agree": self.agree, "verdict": self.verdict, **asdict(self)}
 
     def __str__(self) -> str:
-        from defrule.inspection.compare.wording import describe
+        from .wording import describe
 
         return describe(self)

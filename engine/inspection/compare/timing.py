@@ -10,13 +10,13 @@ from contextlib import closing, redirect_stderr
 from io import StringIO
 from typing import Any
 
-from defrule.clips.engine import ClipsEngine
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.inspection.compare.batch import Batch
-from defrule.inspection.compare.keyboard import Keyboard
-from defrule.inspection.compare.lockstep import Equaliser
-from defrule.inspection.compare.process import Child
-from defrule.programs import Program, Stop
+from ...clips.engine import ClipsEngine
+from ...programs import Program, Stop
+from ...python.engine import KnowledgeEngine, runtime_of
+from .batch import Batch
+from .keyboard import Keyboard
+from .lockstep import Equaliser
+from .process import Child
 
 
 class _Rerun(Equaliser):

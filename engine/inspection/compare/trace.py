@@ -15,11 +15,11 @@ from math import inf
 from pathlib import Path
 from time import monotonic
 
-from defrule.inspection.compare.batch import Batch
-from defrule.inspection.compare.keyboard import Keyboard
-from defrule.inspection.compare.process import Child, ClipsFailure
-from defrule.inspection.compare.records import Record, from_tokens
-from defrule.inspection.compare.result import AGENDA_SHOWN, Agenda, Firing
+from .batch import Batch
+from .keyboard import Keyboard
+from .process import Child, ClipsFailure
+from .records import Record, from_tokens
+from .result import AGENDA_SHOWN, Agenda, Firing
 
 _FACT = r'\(\0 (?>(?: "\0[^\0]*\0"\0 | (?!\n\0)[^\0]*\0 )*)'
 _LINE = re.compile(

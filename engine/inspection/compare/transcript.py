@@ -7,7 +7,7 @@ from hashlib import blake2b
 from itertools import zip_longest
 from tempfile import SpooledTemporaryFile
 
-from defrule.inspection.compare.result import Line, TextDifference
+from .result import Line, TextDifference
 
 _CONTEXT = 60  # characters on each side of a difference
 _IN_MEMORY = 2**20

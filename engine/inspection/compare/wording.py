@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from textwrap import wrap
 
-from defrule.inspection.compare.result import Agenda, Comparison, Divergence, Firing, Line
+from .result import Agenda, Comparison, Divergence, Firing, Line
 
 _FACTS_SHOWN = 10
 _CONCLUSIONS = {

@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from defrule.activation import Activation
-from defrule.elements import Element
-from defrule.events import Listener
-from defrule.inspection.debugging.fact_pattern import FactPattern
-from defrule.inspection.recording.history import History
-from defrule.inspection.recording.steps import Reason, Stop
-from defrule.inspection.sources import full_name
-from defrule.model import RuleDef
-from defrule.runtime import Runtime
+from ...kernel.activation import Activation
+from ...kernel.elements import Element
+from ...kernel.events import Listener
+from ...model.rules import RuleDef
+from ...network.runtime import Runtime
+from ..recording.history import History
+from ..recording.steps import Reason, Stop
+from ..sources import full_name
+from .fact_pattern import FactPattern
 
 
 @dataclass(frozen=True)

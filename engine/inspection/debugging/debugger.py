@@ -12,17 +12,17 @@ from functools import partial
 from math import inf
 from typing import Self, TextIO
 
-from defrule.activation import Activation
-from defrule.engine import KnowledgeEngine
-from defrule.errors import DefruleError
-from defrule.inspection.debugging.breakpoints import Breakpoint, Tripwire
-from defrule.inspection.debugging.execution import Execution
-from defrule.inspection.recording.history import LIMIT, History
-from defrule.inspection.recording.moment import Moment
-from defrule.inspection.recording.steps import Reason, Step, Stop
-from defrule.inspection.sources import full_name
-from defrule.model import RuleDef
-from defrule.programs import Program
+from ...kernel.activation import Activation
+from ...model.errors import DefruleError
+from ...model.rules import RuleDef
+from ...programs import Program
+from ...python.engine import KnowledgeEngine
+from ..recording.history import LIMIT, History
+from ..recording.moment import Moment
+from ..recording.steps import Reason, Step, Stop
+from ..sources import full_name
+from .breakpoints import Breakpoint, Tripwire
+from .execution import Execution
 
 Edit = Callable[[Execution], object]
 
@@ -142,8 +142,8 @@ class Debugger:
 
     def assert_facts(self, text: str) -> Stop:
         """Facts in CLIPS notation."""
-        from defrule.clips.fact_files import assert_forms, facts_in
-        from defrule.inspection.debugging.fact_pattern import TYPED
+        from ...clips.fact_files import assert_forms, facts_in
+        from .fact_pattern import TYPED
 
         forms = facts_in(text, TYPED)
         return self._edit(lambda execution: assert_forms(execution.engine, forms))
@@ -230,7 +230,7 @@ class Debugger:
 
     def _replayed(self) -> Execution:
         """A second launch, taken in silence to this position, with the same answers and edits."""
-        from defrule.inspection.explaining.effects import why_unrepeatable
+        from ..explaining.effects import why_unrepeatable
 
         program, last = self._subject, self.history.last
         if not isinstance(program, Program):

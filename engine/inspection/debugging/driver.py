@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from greenlet import getcurrent, greenlet
 
-from defrule.engine import KnowledgeEngine
-from defrule.programs import Host, Outcome, Program, Stop
+from ...programs import Host, Outcome, Program, Stop
+from ...python.engine import KnowledgeEngine
 
 
 @dataclass

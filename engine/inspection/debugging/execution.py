@@ -10,16 +10,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from defrule.collector import rare_collection
-from defrule.engine import KnowledgeEngine
-from defrule.errors import DefruleError
-from defrule.inspection.debugging.breakpoints import Tripwire
-from defrule.inspection.debugging.driver import Driver, Run
-from defrule.inspection.recording.history import History
-from defrule.inspection.recording.steps import Reason, Stop
-from defrule.programs import Program
-from defrule.programs.script import console
-from defrule.programs.tracebacks import explained
+from ...model.errors import DefruleError
+from ...programs import Program
+from ...programs.script import console
+from ...programs.tracebacks import explained
+from ...python.engine import KnowledgeEngine
+from ..recording.history import History
+from ..recording.steps import Reason, Stop
+from .breakpoints import Tripwire
+from .driver import Driver, Run
 
 _FIRINGS_AT_A_TIME = 100_000
 _LARGE_HISTORY = 50_000
@@ -87,7 +86,6 @@ class Execution:
         if self.started:
             self.history.runtime.pause()
 
-    @rare_collection()
     def advance(self, count: float, tripwire: Tripwire, leaving: bool) -> Stop:
         """Make `count` more steps. If `leaving` a breakpoint, the first is made whatever rule it fires."""
         self._interrupted = False

@@ -6,11 +6,11 @@ import re
 from difflib import get_close_matches
 from typing import Any
 
-from defrule.clips.reader import Form, read
-from defrule.elements import Element
-from defrule.engine import runtime_of
-from defrule.errors import DefruleError
-from defrule.runtime import Runtime
+from ...clips.reader import Form, read
+from ...kernel.elements import Element
+from ...model.errors import DefruleError
+from ...network.runtime import Runtime
+from ...python.engine import runtime_of
 
 TYPED = "<command>"
 
@@ -35,8 +35,8 @@ class FactPattern:
             self._compile(document[0])
 
     def _compile(self, form: Form) -> None:
-        from defrule.clips.constructs import Template
-        from defrule.clips.engine import ClipsEngine
+        from ...clips.constructs import Template
+        from ...clips.engine import ClipsEngine
 
         self.relation = name = form.symbol(0, "the name of a relation")
         if len(form) == 1:

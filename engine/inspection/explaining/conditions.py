@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from defrule.model import (
+from ...model.rules import (
     THIS,
     AllOf,
     And,

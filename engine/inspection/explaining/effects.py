@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from defrule.clips.code import Check
-from defrule.clips.constructs import Deffunction
-from defrule.clips.functions import BUILTINS
-from defrule.clips.loader import load
-from defrule.clips.namespace import Namespace
-from defrule.clips.nodes import Assert, Bind, Call, Change, Global, Node, walk
-from defrule.clips.program import OPEN_ENDED
-from defrule.model import Predicate
-from defrule.programs import Program
+from ...clips.code import Check
+from ...clips.constructs import Deffunction
+from ...clips.functions import BUILTINS
+from ...clips.loader import load
+from ...clips.namespace import Namespace
+from ...clips.program import OPEN_ENDED
+from ...model.expressions import Assert, Bind, Call, Change, Global, Node, walk
+from ...model.rules import Predicate
+from ...programs import Program
 
 _OUTSIDE = OPEN_ENDED | {
     *("funcall", "open", "with-open-file", "remove", "rename", "chdir", "system", "dribble-on"),

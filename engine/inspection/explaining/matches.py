@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from defrule.activation import Activation
-from defrule.elements import Element
-from defrule.inspection.explaining.conditions import binders, in_sequence, terms_of, variables_in, with_terms
-from defrule.inspection.explaining.probe import Partial, Probe
-from defrule.inspection.recording.moment import Moment
-from defrule.model import Condition, Exists, Not, Pattern, RuleDef, Term
+from ...kernel.activation import Activation
+from ...kernel.elements import Element
+from ...model.rules import Condition, Exists, Not, Pattern, RuleDef, Term
+from ..recording.moment import Moment
+from .conditions import binders, in_sequence, terms_of, variables_in, with_terms
+from .probe import Partial, Probe
 
 LIMIT = 10_000  # where counting stops
 

@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from defrule.elements import Element
-from defrule.inspection.explaining.conditions import (
+from ...kernel.elements import Element
+from ...model.rules import Pattern, RuleDef, Term, Variable
+from ...network.runtime import Runtime
+from .conditions import (
     Spot,
     binders,
     loosened,
@@ -15,9 +17,7 @@ from defrule.inspection.explaining.conditions import (
     variables_in,
     with_terms,
 )
-from defrule.inspection.explaining.probe import Partial, Probe
-from defrule.model import Pattern, RuleDef, Term, Variable
-from defrule.runtime import Runtime
+from .probe import Partial, Probe
 
 _CLOSE_ONES = 30  # looked for with each term left out in turn
 _RECENT_ONES = 30  # tried instead, if every fact differs in more than one field

@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from defrule.activation import Activation
-from defrule.elements import Element, Relation
-from defrule.errors import DefruleError
-from defrule.events import Listener
-from defrule.inspection.explaining.conditions import is_simple, predicates_in
-from defrule.inspection.explaining.effects import effect_of
-from defrule.model import MAIN, Condition, Pattern, RuleDef, Slot, Term, Variable
-from defrule.programs.script import console
-from defrule.runtime import Runtime
+from ...kernel.activation import Activation
+from ...kernel.elements import Element, Relation
+from ...kernel.events import Listener
+from ...model.errors import DefruleError
+from ...model.rules import MAIN, Condition, Pattern, RuleDef, Slot, Term, Variable
+from ...network.runtime import Runtime
+from ...programs.script import console
+from .conditions import is_simple, predicates_in
+from .effects import effect_of
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from operator import attrgetter
 
-from defrule.activation import Activation
-from defrule.agenda import Match
-from defrule.elements import Element
-from defrule.errors import DefruleError
-from defrule.inspection.recording.moment import Moment
-from defrule.inspection.recording.stretch import Stretch
+from ...kernel.activation import Activation
+from ...kernel.agenda import Match
+from ...kernel.elements import Element
+from ...model.errors import DefruleError
+from ..recording.moment import Moment
+from ..recording.stretch import Stretch
 
 _Event = tuple[int, Match | None]  # a step's number, and its firing
 

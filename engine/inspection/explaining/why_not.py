@@ -9,17 +9,17 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any
 
-from defrule.activation import Activation
-from defrule.elements import Element, Relation
-from defrule.errors import DefruleError
-from defrule.inspection.explaining.conditions import in_sequence, predicates_in
-from defrule.inspection.explaining.misses import MissFinder, NearMiss
-from defrule.inspection.explaining.probe import Partial, Probe
-from defrule.inspection.recording.moment import Moment
-from defrule.model import Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
-from defrule.network.nodes import element_in
-from defrule.python.relations import ClassRelation
-from defrule.values import to_python
+from ...kernel.activation import Activation
+from ...kernel.elements import Element, Relation
+from ...model.errors import DefruleError
+from ...model.rules import Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
+from ...network.nodes import element_in
+from ...python.relations import ClassRelation
+from ...values import to_python
+from ..recording.moment import Moment
+from .conditions import in_sequence, predicates_in
+from .misses import MissFinder, NearMiss
+from .probe import Partial, Probe
 
 SHOWN = 3  # examples of each kind
 _SAMPLE = 200  # partial matches among which they are sought

@@ -7,11 +7,11 @@ import inspect
 import linecache
 from collections.abc import Sequence
 
-from defrule.clips.reader import Form, Name, read
-from defrule.inspection.explaining.conditions import Spot
-from defrule.model import Condition, Group, Pattern, RuleDef
-from defrule.printing.conditions import condition_text, term_text
-from defrule.python.code import PythonCode, rule_decorator
+from ...clips.reader import Form, Name, read
+from ...model.rules import Condition, Group, Pattern, RuleDef
+from ...printing.conditions import condition_text, term_text
+from ...python.code import PythonCode, rule_decorator
+from .conditions import Spot
 
 
 class Written:

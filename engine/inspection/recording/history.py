@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
 from operator import attrgetter
 
-from defrule.activation import Activation
-from defrule.agenda import Match
-from defrule.elements import Element
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.errors import DefruleError
-from defrule.inspection.recording.pending import Pending
-from defrule.inspection.recording.steps import Step
-from defrule.inspection.recording.stretch import Delta, Stretch
-from defrule.journal import Journal, Order, Removed
+from ...kernel.activation import Activation
+from ...kernel.agenda import Match
+from ...kernel.elements import Element
+from ...kernel.journal import Journal, Order, Removed
+from ...model.errors import DefruleError
+from ...python.engine import KnowledgeEngine, runtime_of
+from .pending import Pending
+from .steps import Step
+from .stretch import Delta, Stretch
 
 LIMIT = 2_000_000  # events: firings, asserts, retracts and activations
 _STRETCHES_KEPT_READ = 4

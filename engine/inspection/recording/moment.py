@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any
 
-from defrule.activation import Activation
-from defrule.agenda import Match
-from defrule.elements import Element
-from defrule.errors import DefruleError
-from defrule.inspection.recording.history import History
-from defrule.inspection.recording.stretch import Matches
-from defrule.model import MAIN
+from ...kernel.activation import Activation
+from ...kernel.agenda import Match
+from ...kernel.elements import Element
+from ...model.errors import DefruleError
+from ...model.rules import MAIN
+from .history import History
+from .stretch import Matches
 
 _SHORT_MOVE = 1000  # steps
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from itertools import chain
 
-from defrule.agenda import Match
-from defrule.elements import Element
-from defrule.inspection.recording.stretch import Matches, Stretch
-from defrule.journal import Removed
-from defrule.network.nodes import Fit
+from ...kernel.agenda import Match
+from ...kernel.elements import Element
+from ...kernel.journal import Removed
+from ...network.nodes import Fit
+from .stretch import Matches, Stretch
 
 
 class Pending(dict[int, Match]):

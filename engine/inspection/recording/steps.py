@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from defrule.activation import Activation
-from defrule.elements import Element
+from ...kernel.activation import Activation
+from ...kernel.elements import Element
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from defrule.agenda import Match
-from defrule.elements import Element
-from defrule.journal import Order, Removed
-from defrule.network.nodes import Fit
+from ...kernel.agenda import Match
+from ...kernel.elements import Element
+from ...kernel.journal import Order, Removed
+from ...network.nodes import Fit
 
 Matches = dict[int, Match]  # by age, which counts up as they are made
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import TypeVar
 
-from defrule.clips.constructs import Template
-from defrule.clips.nodes import Assert
-from defrule.model import Pattern
-from defrule.printing.python.names import Names
-from defrule.python.relations import multifield
+from ...clips.constructs import Template
+from ...model.expressions import Assert
+from ...model.rules import Pattern
+from ...python.relations import multifield
+from .names import Names
 
 T = TypeVar("T")
 

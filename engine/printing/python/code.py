@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from string import Formatter
 from typing import TYPE_CHECKING
 
-from defrule.clips.constructs import Deffunction, Defglobal, Template
-from defrule.clips.functions import BUILTINS
-from defrule.clips.kinds import ANY, FIELD, MULTIFIELD, Types
-from defrule.clips.nodes import (
+from ...clips.constructs import Deffunction, Defglobal, Template
+from ...clips.functions import BUILTINS
+from ...clips.kinds import ANY, FIELD, MULTIFIELD, Types
+from ...model.expressions import (
     Assert,
     Bind,
     Call,
@@ -26,14 +26,14 @@ from defrule.clips.nodes import (
     free_variables,
     walk,
 )
-from defrule.model import THIS
-from defrule.printing.listing import Unprintable
-from defrule.printing.python import functions
-from defrule.printing.python.names import Names
-from defrule.values import to_python
+from ...model.rules import THIS
+from ...values import to_python
+from ..listing import Unprintable
+from . import functions
+from .names import Names
 
 if TYPE_CHECKING:
-    from defrule.printing.python.module import PythonModule
+    from .module import PythonModule
 
 _TESTS = {"and", "or", "not", *functions.COMPARISONS, *functions.DIFFERENCES, *functions.PREDICATES}
 _TERMINAL = (Constant("t"), Constant("stdout"), Constant("stdin"))

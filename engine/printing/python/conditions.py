@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from defrule.clips import nodes
-from defrule.clips.code import Check
-from defrule.clips.constructs import Template
-from defrule.clips.namespace import INITIAL_FACT
-from defrule.model import (
+from ...clips.code import Check
+from ...clips.constructs import Template
+from ...clips.namespace import INITIAL_FACT
+from ...model import expressions as nodes
+from ...model.rules import (
     THIS,
     AllOf,
     And,
@@ -30,8 +30,8 @@ from defrule.model import (
     Test,
     Variable,
 )
-from defrule.printing.listing import Unprintable
-from defrule.printing.python.code import Code
+from ..listing import Unprintable
+from .code import Code
 
 
 class Conditions:

@@ -8,14 +8,14 @@ import inspect
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from defrule.clips.constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Key, Template
-from defrule.clips.kinds import MULTIFIELD
-from defrule.clips.namespace import INITIAL_FACT
-from defrule.clips.nodes import Assert, Bind, Call, Change, Constant, Global, Node, progn, walk
-from defrule.engine import KnowledgeEngine
-from defrule.model import MAIN
-from defrule.printing.conditions import name_of
-from defrule.printing.listing import (
+from ...clips.constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Key, Template
+from ...clips.kinds import MULTIFIELD
+from ...clips.namespace import INITIAL_FACT
+from ...model.expressions import Assert, Bind, Call, Change, Constant, Global, Node, progn, walk
+from ...model.rules import MAIN
+from ...python.engine import KnowledgeEngine
+from ..conditions import name_of
+from ..listing import (
     Printable,
     Unprintable,
     actions_of,
@@ -25,11 +25,11 @@ from defrule.printing.listing import (
     refusing,
     uses_by_relation,
 )
-from defrule.printing.python import helpers
-from defrule.printing.python.classes import FactClass
-from defrule.printing.python.code import Code, indented, kind_of
-from defrule.printing.python.conditions import Conditions
-from defrule.printing.python.names import Names, camel_case, snake_case
+from . import helpers
+from .classes import FactClass
+from .code import Code, indented, kind_of
+from .conditions import Conditions
+from .names import Names, camel_case, snake_case
 
 _WIDTH = 100
 _LANGUAGE = {

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import defrule
-from defrule.engine import runtime_of
+from defrule.python.engine import runtime_of
 from tests.engine.clips.functions.oracle import Oracle
 
 

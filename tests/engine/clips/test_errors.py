@@ -3,7 +3,7 @@
 import pytest
 
 import defrule
-from defrule.errors import DefruleError, LoadError, RuleError
+from defrule.model.errors import DefruleError, LoadError, RuleError
 from tests.engine.clips.both import ours, real
 
 BOX = "(deftemplate box (slot width (type INTEGER) (range 0 9)) (slot colour (allowed-symbols red)))\n"

@@ -6,7 +6,7 @@ import defrule
 from defrule import MATCH, Fact, Field, KnowledgeEngine, Rule
 from defrule.clips.fact_files import assert_facts, assert_forms, facts_in
 from defrule.clips.reader import WORTH_SKIMMING
-from defrule.errors import LoadError
+from defrule.model.errors import LoadError
 from tests.engine.clips.both import ours, real
 
 BOX = "(deftemplate box (slot id (default-dynamic (gensym))) (slot width (type NUMBER)) (multislot tags))\n"

@@ -8,7 +8,7 @@ import pytest
 
 import defrule
 from defrule.clips.reader import MAX_NESTING
-from defrule.errors import DefruleError, LoadError
+from defrule.model.errors import DefruleError, LoadError
 from tests.engine.clips.both import ours, real
 from tests.engine.clips.test_programs import SECTIONS
 

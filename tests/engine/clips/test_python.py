@@ -5,10 +5,10 @@ import pytest
 import defrule
 from defrule import MATCH, Fact, KnowledgeEngine, Rule
 from defrule.clips.code import Actions, Check
-from defrule.clips.nodes import Assert, Call, Constant, Fields, Variable
-from defrule.errors import DefruleError, LoadError
-from defrule.model import Pattern, RuleDef, Slot, Term, Test
-from defrule.model import Variable as Binds
+from defrule.model.errors import DefruleError, LoadError
+from defrule.model.expressions import Assert, Call, Constant, Fields, Variable
+from defrule.model.rules import Pattern, RuleDef, Slot, Term, Test
+from defrule.model.rules import Variable as Binds
 from tests.engine.clips.both import ours
 
 

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 import defrule
 from defrule.clips.notation import literal
 from defrule.clips.reader import AND, NOT, Name, read
-from defrule.errors import LoadError
-from defrule.values import InstanceName, String, from_python
+from defrule.model.errors import LoadError
+from defrule.model.values import InstanceName, String
+from defrule.values import from_python
 from tests.engine.clips.both import ours
 
 

@@ -226,7 +226,7 @@ def test_a_rule_that_fires_is_never_reported(facts, rules):
     engine.reset()
     messages = " ".join(finding.message for finding in check(engine).findings)
     printed = []
-    defrule.engine.runtime_of(engine).output = printed.append
+    defrule.python.engine.runtime_of(engine).output = printed.append
     engine.run(200)
     assert not [name for name in "".join(printed).split() if f"rule {name} can" in messages]
 

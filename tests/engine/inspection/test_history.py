@@ -5,13 +5,13 @@ import random
 import pytest
 
 import defrule
-from defrule import journal
-from defrule.engine import runtime_of
-from defrule.errors import DefruleError
 from defrule.inspection.recording.history import History
 from defrule.inspection.recording.moment import Moment
-from defrule.inspection.watch import Watcher
-from defrule.strategies import STRATEGIES
+from defrule.kernel import journal
+from defrule.kernel.strategies import STRATEGIES
+from defrule.model.errors import DefruleError
+from defrule.python.engine import runtime_of
+from defrule.python.watch_lines import Watcher
 from tests.engine.inspection.random_engines import engine_maker
 
 FIRINGS = 20

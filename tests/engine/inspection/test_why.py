@@ -2,13 +2,13 @@
 
 import pytest
 
-from defrule import journal
-from defrule.engine import runtime_of
 from defrule.inspection.explaining.matches import matches
 from defrule.inspection.explaining.why import why
 from defrule.inspection.explaining.why_not import Fails, Spent, Unmatched, Waiting, why_not
 from defrule.inspection.recording.history import History
 from defrule.inspection.recording.moment import Moment
+from defrule.kernel import journal
+from defrule.python.engine import runtime_of
 from defrule.scripts.stepper import explain
 from tests.engine.inspection.random_engines import engine_maker
 

@@ -3,7 +3,7 @@
 import pytest
 
 from defrule import MATCH, NOT, TEST, Fact, KnowledgeEngine, P, Rule, W, loads
-from defrule.errors import RuleError
+from defrule.model.errors import RuleError
 from tests.engine.order.traces import our_output, real_output
 
 LARGE_SEARCH = """

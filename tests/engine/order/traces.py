@@ -10,8 +10,8 @@ from contextlib import redirect_stdout
 import clips
 
 import defrule
-from defrule.engine import runtime_of
-from defrule.inspection.watch import Watcher
+from defrule.python.engine import runtime_of
+from defrule.python.watch_lines import Watcher
 
 EARLY, LIMIT = 2, 40  # firings before the second half of the facts, and in each run after it
 

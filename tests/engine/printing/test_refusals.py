@@ -2,9 +2,9 @@ import pytest
 
 import defrule
 from defrule import AS, MATCH, NOT, DefFacts, Fact, KnowledgeEngine, L, Rule, W
-from defrule.engine import runtime_of
 from defrule.printing import Unprintable, condition_text, to_clips, to_python
-from defrule.printing.files import translate_files
+from defrule.programs.translation import translate_files
+from defrule.python.engine import runtime_of
 
 
 class TrafficLight(Fact):

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import defrule
-from defrule.clips import nodes
 from defrule.clips.code import Actions
 from defrule.facts.course import Class, Feature
 from defrule.inspection.compare import ClipsFailure, Text
-from defrule.model import Literal, Pattern, RuleDef, Slot, Term, Variable
+from defrule.model import expressions as nodes
+from defrule.model.rules import Literal, Pattern, RuleDef, Slot, Term, Variable
 from defrule.printing import Unprintable, to_clips, to_python
 from defrule.python.stock import experta
 from tests.engine.order import programs

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from defrule import Listener
-from defrule.engine import runtime_of
 from defrule.programs import Host, Program, Stop
 from defrule.programs.host import Inspector
+from defrule.python.engine import runtime_of
 
 PROGRAMS = {
     "quiz.py": """

@@ -18,7 +18,7 @@ from defrule import (
     P,
     Rule,
 )
-from defrule.failures import rule_error
+from defrule.kernel.failures import rule_error
 from defrule.python.stock import experta
 from tests.engine.python.engines import CLASSIC, OURS, A, B, C, engine_with
 

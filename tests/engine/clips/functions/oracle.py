@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import clips
 
-from defrule.elements import FactAddress
-from defrule.values import InstanceName, String, quoted, written
+from defrule.kernel.elements import FactAddress
+from defrule.model.values import InstanceName, String, quoted, written
 
 FAILED = "failed"
 

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from defrule.clips.functions.formatting import formatted
-from defrule.errors import EvaluationError
-from defrule.values import String, number
+from defrule.model.errors import EvaluationError
+from defrule.model.values import String, number
 from tests.engine.clips.functions.oracle import FAILED, Oracle, notation
 
 NUMBERS = [0, 1, -1, 255, -(2**63), 2**53 + 1, 0.5, 2.5, -2.75, 1e-7, math.inf, -math.inf]

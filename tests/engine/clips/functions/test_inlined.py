@@ -9,9 +9,9 @@ from defrule.clips.compiler.functions import compile_expression
 from defrule.clips.compiler.inlining import SELF_CHECKING, SHORT_CUTS
 from defrule.clips.functions import BUILTINS
 from defrule.clips.kinds import ANY
-from defrule.clips.nodes import Call, Constant, If, Variable
-from defrule.errors import EvaluationError
-from defrule.values import FALSE, InstanceName, String, number, written
+from defrule.model.errors import EvaluationError
+from defrule.model.expressions import Call, Constant, If, Variable
+from defrule.model.values import FALSE, InstanceName, String, number, written
 from tests.engine.clips.both import ours, real
 
 FLOATS = [0.5, -0.5, 2.5, 0.49999999999999994, 2.0, 1e15 + 0.5, -1e300]

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from defrule.clips.functions.watching import mute
-from defrule.errors import DefruleError
-from defrule.values import String
+from defrule.model.errors import DefruleError
+from defrule.model.values import String
 from tests.engine.clips.functions.engines import Ours
 from tests.engine.clips.functions.oracle import Oracle
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from defrule.errors import EvaluationError
+from defrule.model.errors import EvaluationError
 from tests.engine.clips.functions.engines import Ours
 from tests.engine.clips.functions.oracle import Oracle
 

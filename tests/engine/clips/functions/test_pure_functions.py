@@ -8,8 +8,8 @@ import pytest
 
 import defrule.clips.loader  # noqa: F401 (it registers the functions that call other code)
 from defrule.clips.functions import BUILTINS
-from defrule.errors import EvaluationError
-from defrule.values import InstanceName, String, number
+from defrule.model.errors import EvaluationError
+from defrule.model.values import InstanceName, String, number
 from tests.engine.clips.functions.oracle import FAILED, Oracle, notation, tagged
 
 INTEGERS = [0, 1, -1, 2, 3, 4, -7, 10, 2**53 + 1, 2**63 - 1, -(2**63)]

@@ -8,8 +8,8 @@ import pytest
 
 from defrule import DefruleError, Fact, Field
 from defrule.clips.functions import BUILTINS
-from defrule.elements import FactAddress
-from defrule.values import String
+from defrule.kernel.elements import FactAddress
+from defrule.model.values import String
 from tests.engine.clips.functions.engines import Ours
 from tests.engine.clips.functions.oracle import Oracle
 from tests.engine.clips.functions.test_pure_functions import VALUES

@@ -6,8 +6,8 @@ import pytest
 
 import defrule
 from defrule.clips.constructs import Template
-from defrule.errors import DefruleError
-from defrule.values import InstanceName, String, is_symbol, number
+from defrule.model.errors import DefruleError
+from defrule.model.values import InstanceName, String, is_symbol, number
 from tests.engine.clips.functions.engines import Ours
 from tests.engine.clips.functions.oracle import Oracle
 

@@ -8,23 +8,22 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NoReturn
 
-from defrule.collector import rare_collection
-from defrule.elements import Relation
-from defrule.errors import DefruleError, LoadError, RuleError
-from defrule.events import Listener
-from defrule.memory import WorkingMemory
-from defrule.model import RuleDef
-from defrule.python import watchers
-from defrule.python.code import position_of
-from defrule.python.declaring import ID
-from defrule.python.factlist import FactList
-from defrule.python.language import DefFacts, Fact, InitialFact
-from defrule.python.members import fact_class_named, members, named_rules
-from defrule.python.relations import ClassRelation, relation_name
-from defrule.python.stock import experta
-from defrule.python.translate import translate
-from defrule.python.views import Fields, clips_values, fact_from_fields
-from defrule.runtime import Runtime
+from ..kernel.elements import Relation
+from ..kernel.events import Listener
+from ..kernel.memory import WorkingMemory
+from ..model.errors import DefruleError, LoadError, RuleError
+from ..model.rules import RuleDef
+from ..network.runtime import Runtime
+from . import watchers
+from .code import position_of
+from .declaring import ID
+from .factlist import FactList
+from .language import DefFacts, Fact, InitialFact
+from .members import fact_class_named, members, named_rules
+from .relations import ClassRelation, relation_name
+from .stock import experta
+from .translate import translate
+from .views import Fields, clips_values, fact_from_fields
 
 _NOTHING = object()
 _STAND_INS = {experta.Fact: Fact, experta.InitialFact: InitialFact}
@@ -115,8 +114,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
     def declare(self, fact: Any = _NOTHING, /, *others: Any) -> Any:
         """Returns the last fact, or None if that one was a duplicate."""
         if others:
-            with rare_collection():
-                return [KnowledgeEngine.declare(self, each) for each in (fact, *others)][-1]
+            return [KnowledgeEngine.declare(self, each) for each in (fact, *others)][-1]
         declarer = self._declarers.get(type(fact))
         if declarer is None:
             return None if fact is _NOTHING else self._facts.declare(fact)
@@ -166,7 +164,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
         )
 
     def _repr_html_(self) -> str:
-        from defrule.inspection.notebook import engine_html
+        from ..inspection.notebook import engine_html
 
         return engine_html(self._runtime)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from defrule.activation import Activation
-from defrule.elements import Element
-from defrule.engine import KnowledgeEngine, runtime_of
-from defrule.errors import DefruleError
-from defrule.events import Listener
+from ..kernel.activation import Activation
+from ..kernel.elements import Element
+from ..kernel.events import Listener
+from ..model.errors import DefruleError
+from .engine import KnowledgeEngine, runtime_of
 
 Write = Callable[[str], object]
 

@@ -1,12 +1,10 @@
 """The one family of errors that users see. `str(error)` is the whole message."""
 
 from collections.abc import Sequence
-from dataclasses import field
-
-from defrule.records import record
+from dataclasses import dataclass, field
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Position:
     """A place in a file. Lines and columns count from 1; column 0 means the whole line."""
 

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from heapq import heappop
 from typing import TYPE_CHECKING
 
-from defrule.network import firing
-from defrule.network.frame import Frame
-from defrule.network.nodes import Terminal
-from defrule.network.routines import Function
-from defrule.source import Source
+from ..network import firing
+from ..network.frame import Frame
+from ..network.nodes import Terminal
+from ..network.routines import Function
+from ..source import Source
 
 if TYPE_CHECKING:
-    from defrule.network.network import Network
-    from defrule.runtime import Runtime
+    from ..network.network import Network
+    from ..network.runtime import Runtime
 
 MOST_LINES = 400
 

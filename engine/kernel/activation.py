@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from defrule.elements import Element
-from defrule.model import RuleDef
-from defrule.network.nodes import Terminal, element_in
+from ..model.rules import RuleDef
+from ..network.nodes import Terminal, element_in
+from .elements import Element
 
 if TYPE_CHECKING:
-    from defrule.agenda import Agenda, Match
+    from .agenda import Agenda, Match
 
 
 class Activation:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from defrule.activation import Activation
-    from defrule.elements import Element
+    from .activation import Activation
+    from .elements import Element
 
 
 class Listener:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from defrule.elements import Element
-from defrule.network import links
-from defrule.network.nodes import Terminal
+from ..network import links
+from ..network.nodes import Terminal
+from .elements import Element
 
 if TYPE_CHECKING:
-    from defrule.agenda import Match
+    from .agenda import Match
 
 
 class Support:

@@ -7,17 +7,17 @@ from heapq import heapify, heappop, heappush, heappushpop
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from defrule.activation import Activation
-from defrule.chance import Random
-from defrule.errors import DefruleError
-from defrule.journal import Order, Removed
-from defrule.model import MAIN
-from defrule.network import firing, links
-from defrule.network.suspension import Suspension
-from defrule.strategies import STRATEGIES
+from ..model.errors import DefruleError
+from ..model.rules import MAIN
+from ..network import firing, links
+from ..network.suspension import Suspension
+from .activation import Activation
+from .chance import Random
+from .journal import Order, Removed
+from .strategies import STRATEGIES
 
 if TYPE_CHECKING:
-    from defrule.runtime import Runtime
+    from ..network.runtime import Runtime
 
 Match = tuple[Any, ...]
 Ranked = tuple[Any, ...]  # a strategy's key, which ends with plus or minus the age, then the match
@@ -353,6 +353,6 @@ class Agenda:
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        from defrule.inspection.notebook import agenda_html
+        from ..inspection.notebook import agenda_html
 
         return agenda_html(self)

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from defrule.elements import Element, Relation
-from defrule.network import alpha
-from defrule.network.links import withdraw
-from defrule.network.routines import Function
-from defrule.source import Source
+from ..network import alpha
+from ..network.links import withdraw
+from ..network.routines import Function
+from ..source import Source
+from .elements import Element, Relation
 
 if TYPE_CHECKING:
-    from defrule.memory import WorkingMemory
-    from defrule.network.network import Network
+    from ..network.network import Network
+    from .memory import WorkingMemory
 
 SHORT_BUCKET = 16  # finding a fact in there costs less than stepping over it later
 

@@ -10,11 +10,11 @@ from collections.abc import Callable
 from copy import copy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from defrule.source import Source
+from ..source import Source
 
 if TYPE_CHECKING:
-    from defrule.activation import Activation
-    from defrule.agenda import Match
+    from .activation import Activation
+    from .agenda import Match
 
 PAGE_SIZE = 6000  # entries: few enough to be read within one step's time
 

@@ -11,14 +11,14 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from defrule import changes
-from defrule.elements import Element, Relation
-from defrule.network.routines import Routine
-from defrule.network.sweep import Sweeper
-from defrule.support import Ledger
+from ..network.routines import Routine
+from ..network.sweep import Sweeper
+from . import changes
+from .elements import Element, Relation
+from .support import Ledger
 
 if TYPE_CHECKING:
-    from defrule.runtime import Runtime
+    from ..network.runtime import Runtime
 
 
 class _Aside:

@@ -4,9 +4,9 @@ import linecache
 import traceback
 from collections.abc import Iterable
 
-from defrule.elements import Element
-from defrule.errors import DefruleError, Position, RuleError
-from defrule.model import RuleDef
+from ..model.errors import DefruleError, Position, RuleError
+from ..model.rules import RuleDef
+from .elements import Element
 
 
 def blamed(

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from defrule.errors import Position
-from defrule.records import record
+from .errors import Position
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Node:
     position: Position | None = field(default=None, compare=False, repr=False, kw_only=True)
 
@@ -18,23 +17,23 @@ class Node:
         return ()
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Constant(Node):
     value: object  # a CLIPS value; in a Python engine's rule, the Python value itself
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Variable(Node):
     name: str
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Global(Node):
     name: str
     module: str  # the one that defines it
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Call(Node):
     """Any call whose arguments are all expressions, `and`, `progn`, `retract` and `return` among them."""
 
@@ -47,7 +46,7 @@ class Call(Node):
         return self.arguments
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Fields:
     """What to put in a slot, or under the name None in an ordered fact. Multifields are spliced in."""
 
@@ -55,7 +54,7 @@ class Fields:
     values: tuple[Node, ...]
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Assert(Node):
     """Asserts one fact. `relation` is a CLIPS template or a Fact class."""
 
@@ -67,7 +66,7 @@ class Assert(Node):
         return tuple(value for fields in self.fields for value in fields.values)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Change(Node):
     name: str  # modify or duplicate
     fact: Node
@@ -79,7 +78,7 @@ class Change(Node):
         return (self.fact, *(value for fields in self.fields for value in fields.values))
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class SlotOf(Node):
     """`?fact:slot`, inside a fact-set query."""
 
@@ -92,7 +91,7 @@ class SlotOf(Node):
         return (self.fact,)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Bind(Node):
     target: Variable | Global
     values: tuple[Node, ...]
@@ -102,7 +101,7 @@ class Bind(Node):
         return self.values
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class If(Node):
     condition: Node
     then: Node
@@ -113,7 +112,7 @@ class If(Node):
         return (self.condition, self.then, self.otherwise)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Switch(Node):
     subject: Node
     cases: tuple[tuple[Node, Node], ...]
@@ -124,7 +123,7 @@ class Switch(Node):
         return (self.subject, *(node for case in self.cases for node in case), self.default)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Loop(Node):
     """`variables` are its own: they hide any of the same name, in all but `sources`."""
 
@@ -138,7 +137,7 @@ class Loop(Node):
         return (*self.sources, self.body)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Query(Loop):
     """A fact-set query. Each source gives a variable's templates, as constants or by name."""
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
-from defrule.errors import Position
-from defrule.records import entity, record
+from .errors import Position
 
 if TYPE_CHECKING:
-    from defrule.source import Source
+    from ..source import Source
 
 MAIN = "MAIN"
 UNBOUND = object()  # stands for a variable that this alternative of the rule does not bind
@@ -58,36 +57,36 @@ class Action(Code, Protocol):
         """Write it as statements."""
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Literal:
     value: Any
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Variable:
     """Binds the field where the name is new, and compares with it where it is not."""
 
     name: str
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Satisfies:
     """`:(...)`, `=(...)` or `P(...)`. The predicate may read the field itself as the variable `THIS`."""
 
     predicate: Predicate
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Negated:
     constraint: Constraint
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class AllOf:
     constraints: tuple[Constraint, ...]
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class AnyOf:
     constraints: tuple[Constraint, ...]
 
@@ -96,7 +95,7 @@ Constraint = Literal | Variable | Satisfies | Negated | AllOf | AnyOf
 THIS = "<this field>"
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Term:
     """One field of a pattern, or with `multi` a run of them. `?x&a|b` is `(Variable, AnyOf)`; `?` is `()`."""
 
@@ -104,7 +103,7 @@ class Term:
     multi: bool = False
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Slot:
     """What a pattern asks of one slot. An ordered fact is one multislot whose name is None."""
 
@@ -112,7 +111,7 @@ class Slot:
     terms: tuple[Term, ...]
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Pattern:
     relation: Hashable  # a Fact class, or a CLIPS template; `engine.relation` looks it up
     slots: tuple[Slot, ...] = ()  # in written order
@@ -120,14 +119,14 @@ class Pattern:
     position: Position | None = field(default=None, compare=False)
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Test:
     __test__ = False  # not for pytest
 
     predicate: Predicate
 
 
-@record
+@dataclass(frozen=True, slots=True)
 class Group:
     conditions: tuple[Condition, ...]
 
@@ -165,7 +164,7 @@ class Logical(Group):
 Condition = Pattern | Test | Group
 
 
-@entity
+@dataclass(frozen=True, slots=True, eq=False)
 class RuleDef:
     name: str
     conditions: tuple[Condition, ...]

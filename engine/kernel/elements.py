@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
-from defrule.source import Source
-from defrule.values import NIL, written
+from ..model.values import NIL, written
+from ..source import Source
 
 
 class Element:

@@ -10,20 +10,19 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from defrule import failures
-from defrule.activation import Activation
-from defrule.agenda import Agenda, Match
-from defrule.collector import rare_collection
-from defrule.cycle import quick_loop
-from defrule.elements import Element, Relation
-from defrule.errors import DefruleError
-from defrule.events import Events, Listener
-from defrule.interrupts import RunGuard
-from defrule.memory import WorkingMemory
-from defrule.model import MAIN, RuleDef
-from defrule.network import priming
-from defrule.network.network import Network
-from defrule.network.nodes import Terminal
+from ..interrupts import RunGuard
+from ..kernel import failures
+from ..kernel.activation import Activation
+from ..kernel.agenda import Agenda, Match
+from ..kernel.cycle import quick_loop
+from ..kernel.elements import Element, Relation
+from ..kernel.events import Events, Listener
+from ..kernel.memory import WorkingMemory
+from ..model.errors import DefruleError
+from ..model.rules import MAIN, RuleDef
+from . import priming
+from .network import Network
+from .nodes import Terminal
 
 RECENT_FIRINGS = 200
 MOST_AT_ONCE = 1000  # firings, after which the quick loop may be exchanged for a better
@@ -61,7 +60,7 @@ class Runtime:
     def fact(self, element: Element) -> Any:
         """An element as a Python Fact."""
         if element.fact is None:
-            from defrule.python.views import fact_view
+            from ..python.views import fact_view
 
             element.fact = fact_view(self, element)
         return element.fact
@@ -153,9 +152,7 @@ class Runtime:
         self.running, self.halted = True, False
         self._firing_depth += 1
         try:
-            with RunGuard(self) as guard, rare_collection() as collector:
-                if not self.runs_python:
-                    collector.expect_no_garbage()
+            with RunGuard(self) as guard:
                 self.reconsider()
                 self.memory.settle()
                 while (level := agenda.advance()) and self.running and fired < limit:

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Sequence
 
-from defrule.clips.loader import load
-from defrule.clips.parser.constructs import is_construct
-from defrule.printing.clips import to_clips
-from defrule.printing.listing import Unprintable
-from defrule.printing.python.module import to_python
-from defrule.programs import Program
+from ..clips.loader import load
+from ..clips.parser.constructs import is_construct
+from ..printing.clips import to_clips
+from ..printing.listing import Unprintable
+from ..printing.python.module import to_python
+from .program import Program
 
 _PLAIN_ENDINGS = [[], [["exit"]], [["reset"], ["run"]], [["reset"], ["run"], ["exit"]]]
 

@@ -1,0 +1,1 @@
+"""Facts, memories, joins, the agenda, logical support, the evaluator and the firing loop."""

@@ -1,0 +1,1 @@
+"""Rules, expressions and values as frozen data; positions and errors."""
