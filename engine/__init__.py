@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from .kernel.agenda import Agenda as _Agenda
 from .kernel.events import Listener
 from .model.errors import DefruleError, LoadError, RuleError
 from .python.engine import KnowledgeEngine
+from .python.factlist import FactList as _FactList
 from .python.language import LOGICAL, DefFacts, Fact, InitialFact, Rule
 from .python.stock import experta as _experta
 from .python.watchers import unwatch, watch
@@ -43,3 +45,14 @@ def __getattr__(name: str) -> Any:
     from importlib import import_module
 
     return getattr(import_module(_IMPORTED_LATE[name]), name)
+
+
+def _repr_html_(self: Any) -> str:
+    from .inspection.notebook import html
+
+    return html(self)
+
+
+# Attached from above, since these classes' own layers may not import what draws them.
+for _shown in (KnowledgeEngine, _FactList, _Agenda):
+    _shown._repr_html_ = _repr_html_  # type: ignore[union-attr]

@@ -1,19 +1,15 @@
 """The HTML tables that a notebook shows for facts, agendas and engines."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from ..kernel.agenda import Agenda
+from ..printing import condition_text
+from ..python.engine import KnowledgeEngine, runtime_of
+from ..python.factlist import FactList
 from .sources import bindings_text
-
-if TYPE_CHECKING:
-    from ..kernel.agenda import Agenda
-    from ..kernel.memory import WorkingMemory
-    from ..network.runtime import Runtime
 
 MOST_ROWS = 100
 MOST_CHARACTERS = 1000  # in a cell
@@ -42,9 +38,15 @@ def _row(tag: str, cells: Sequence[object]) -> str:
     )
 
 
-def facts_html(memory: WorkingMemory) -> str:
-    rows = ((f"f-{index}", element) for index, element in memory.elements.items())
-    return html_table("Facts", ("index", "fact"), rows, len(memory.elements))
+def html(shown: KnowledgeEngine | FactList | Agenda) -> str:
+    if isinstance(shown, KnowledgeEngine):
+        return engine_html(shown)
+    return facts_html(shown) if isinstance(shown, FactList) else agenda_html(shown)
+
+
+def facts_html(facts: FactList) -> str:
+    rows = ((f"f-{index}", element) for index, element in facts._elements.items())
+    return html_table("Facts", ("index", "fact"), rows, len(facts))
 
 
 def agenda_html(agenda: Agenda) -> str:
@@ -56,13 +58,12 @@ def agenda_html(agenda: Agenda) -> str:
     return html_table("Agenda", ("salience", "activation", "bindings"), rows, len(activations))
 
 
-def engine_html(runtime: Runtime) -> str:
-    from ..printing import condition_text
-
+def engine_html(engine: KnowledgeEngine) -> str:
+    runtime = runtime_of(engine)
     waiting = Counter(activation.rule for activation in runtime.agenda.listing())
     rows = (
         (rule.name, rule.salience, " ".join(map(condition_text, rule.conditions)), waiting[rule])
         for rule in runtime.rules.values()
     )
     rules = html_table("Rules", ("rule", "salience", "conditions", "activations"), rows, len(runtime.rules))
-    return f"<div>{rules}{agenda_html(runtime.agenda)}{facts_html(runtime.memory)}</div>"
+    return f"<div>{rules}{agenda_html(runtime.agenda)}{facts_html(engine._facts)}</div>"

@@ -351,8 +351,3 @@ class Agenda:
         return "\n".join(f"{activation.salience:<6} {activation}" for activation in self.listing())
 
     __repr__ = __str__
-
-    def _repr_html_(self) -> str:
-        from ..inspection.notebook import agenda_html
-
-        return agenda_html(self)

@@ -163,11 +163,6 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
             "an engine cannot be copied or pickled; make another, and declare copies of the facts"
         )
 
-    def _repr_html_(self) -> str:
-        from ..inspection.notebook import engine_html
-
-        return engine_html(self._runtime)
-
     def get_rules(self) -> list[Any]:
         return list(members(self, experta.Rule).values())
 

@@ -137,8 +137,3 @@ class FactList(Mapping[int, Any]):
 
     def __repr__(self) -> str:
         return f"FactList({list(self.items())!r})"
-
-    def _repr_html_(self) -> str:
-        from ..inspection.notebook import facts_html
-
-        return facts_html(self._memory)
