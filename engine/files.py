@@ -1,14 +1,20 @@
 """Reading and writing users' files."""
 
+import codecs
 import os
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from .model.errors import DefruleError, LoadError
 
 MAX_FILE_BYTES = 2**30
-ENCODINGS = ["utf_8", "cp1252", "utf_16"]  # the strictest first; a byte-order mark overrules this
+ENCODINGS = ("utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "cp1254", "cp866", "gb18030", "cp932")
+
+_SEPARATORS = bytes.maketrans(b',;"', b"   ")
+_assumed_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -25,16 +31,46 @@ def read_bytes(path: str | Path) -> bytes:
     return data
 
 
-def read_text(path: str | Path) -> str:
-    """A file in UTF-8, UTF-16 or Windows-1252, with every line ending as `\\n`."""
-    from charset_normalizer import from_bytes
+def read_text(path: str | Path, encoding: str | None = None) -> str:
+    """A file's text, with every line ending as `\\n`. Standard error names any encoding but UTF-8."""
+    data = read_bytes(path)
+    if encoding is None:
+        with suppress(UnicodeDecodeError):  # the usual case, which need not wait for chardet's models to load
+            return _decoded(data, "utf-8")
+    name = encoding or _assumed_encoding.get() or _detected(data)
+    if name is None:
+        raise LoadError(f"{path} is not text in an encoding that can be told; name one with --encoding")
+    try:
+        text = _decoded(data, name)
+    except UnicodeError as error:
+        raise LoadError(f"{path} is not text in {name}; name its encoding with --encoding") from error
+    except LookupError as error:
+        raise LoadError(f"there is no text encoding {name!r}; try utf-8 or windows-1252") from error
+    if not codecs.lookup(name).name.startswith("utf-8"):
+        print(f"{path}: read as {name}", file=sys.stderr)
+    return text
 
-    # Its own ranking asks what looks most like prose, which garbles data such as "€5".
-    readings = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-    if text is None:
-        raise LoadError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+@contextmanager
+def assuming_encoding(name: str | None) -> Iterator[None]:
+    """Read files as `name`, but for those in UTF-8, such as the ones that the run itself writes."""
+    token = _assumed_encoding.set(name)
+    try:
+        yield
+    finally:
+        _assumed_encoding.reset(token)
+
+
+def _decoded(data: bytes, encoding: str) -> str:
+    return data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _detected(data: bytes) -> str | None:
+    import chardet
+
+    # It weighs only the first 16 KB, as prose. Numbers, keywords and repeated cells would mislead it.
+    words = dict.fromkeys(word for word in data.translate(_SEPARATORS).split() if not word.isascii())
+    return chardet.detect(b" ".join(words), include_encodings=ENCODINGS)["encoding"]
 
 
 def check_output(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:

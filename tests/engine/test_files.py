@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from defrule.files import read_text, replacing
+from defrule.files import assuming_encoding, read_text, replacing
 from defrule.model.errors import DefruleError
 
 
@@ -12,6 +12,48 @@ from defrule.model.errors import DefruleError
 def test_text_reads_back(tmp_path, text, encoding):
     (tmp_path / "a").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert read_text(tmp_path / "a") == text
+
+
+@pytest.mark.parametrize("rows_before", [0, 9000])
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "très élevé"),
+        ("cp1252", "£5 niño"),
+        ("cp1250", "żółty słońce"),
+        ("cp1251", "да нет"),
+        ("cp866", "да нет"),
+        ("cp1254", "güneşli yağmurlu"),
+        ("gbk", "是 否"),
+        ("cp932", "はい いいえ"),
+    ],
+)
+def test_an_encoding_is_found_and_named(tmp_path, capsys, encoding, words, rows_before):
+    text = "a,1\n" * rows_before + "".join(f"{word},{n}\n" for n in range(7) for word in words.split())
+    (tmp_path / "a").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "a") == text
+    named = capsys.readouterr().err.removeprefix(f"{tmp_path / 'a'}: read as ").strip()
+    assert text.encode(named) == text.encode(encoding)
+
+
+def test_an_encoding_can_be_given_for_a_file_or_for_a_run(tmp_path, capsys):
+    (tmp_path / "old").write_bytes("ψέμμη".encode("cp1253"))
+    (tmp_path / "new").write_bytes("ψέμμη".encode())
+    assert read_text(tmp_path / "old", "cp1253") == "ψέμμη"
+    with assuming_encoding("cp1253"):
+        assert read_text(tmp_path / "old") == read_text(tmp_path / "new") == "ψέμμη"
+    assert capsys.readouterr().err == f"{tmp_path / 'old'}: read as cp1253\n" * 2
+    assert read_text(tmp_path / "old") != "ψέμμη"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [("utf-8", "is not text in utf-8"), ("x", "no text encoding"), ("hex", "no text")],
+)
+def test_a_wrong_encoding_is_refused(tmp_path, encoding, message):
+    (tmp_path / "a").write_bytes(b"caf\xe9")
+    with pytest.raises(DefruleError, match=message):
+        read_text(tmp_path / "a", encoding)
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
