@@ -23,7 +23,7 @@ def test_text_reads_back(tmp_path, text, encoding):
         ("cp1250", "żółty słońce"),
         ("cp1251", "да нет"),
         ("cp866", "да нет"),
-        ("cp1254", "güneşli yağmurlu"),
+        ("cp1254", "güneşli hay\u0131r"),
         ("gbk", "是 否"),
         ("cp932", "はい いいえ"),
     ],
