@@ -9,42 +9,31 @@ import sys
 import tempfile
 import time
 import zlib
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
-from types import SimpleNamespace
 
 import defrule
-from defrule.network.routines import Routines
 from tests.benchmarks.workloads import BY_NAME
 
 clock = time.process_time
 
 
-def clips_text(workload, size, facts):
-    def fact(relation, contents):
-        words = (
-            [f"({k} {v})" for k, v in contents.items()] if isinstance(contents, dict) else map(str, contents)
-        )
-        return f"({relation} {' '.join(words)})\n"
+def bare_environment():
+    """Without clipspy's routers, which would have CLIPS call Python for each character that it reads."""
+    import clips
 
-    return f"{workload.rules(size)}\n(deffacts given\n{''.join(fact(*each) for each in facts)})"
+    environment = clips.Environment()
+    for router in environment.routers():
+        router.deactivate()
+    return environment
 
 
 def real_clips(workload, size, facts):
-    import clips
-
-    class Silence(clips.Router):
-        def query(self, name):
-            return name == "stdout"
-
-        def write(self, name, message):
-            pass
-
-    environment = clips.Environment()
-    environment.add_router(Silence("silence", 40))
+    environment = bare_environment()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "program.clp")
-        path.write_text(clips_text(workload, size, facts))
+        path.write_text(workload.text(size, facts))
         yield
         environment.load(str(path))
     yield
@@ -54,39 +43,58 @@ def real_clips(workload, size, facts):
 
 
 def our_clips(workload, size, facts):
-    text, loads = clips_text(workload, size, facts), defrule.loads
+    text, loads = workload.text(size, facts), defrule.loads
     yield
     engine = loads(text)()
     yield
     engine.reset()
     yield engine.run()
-    yield [str(e) for e in engine.memory.elements.values() if e.relation.name == workload.result]
+    yield shown_facts(engine, workload.result)
+
+
+def shown_facts(engine, relation):
+    shown = map(str, engine.memory.elements.values())
+    return [text for text in shown if text.startswith(f"({relation} ")]
 
 
 def python_classes(side):
-    """The same Experta module on each: ours in CLIPS's order, ours as `defrule run` lends it, and stock."""
+    """The same module on each: ours in CLIPS's order, ours as `defrule run` lends it, and stock Experta."""
 
     def contend(workload, size, facts):
         from defrule.programs import imports
-        from defrule.python.relations import ClassRelation, relation_name
-        from defrule.python.stock import experta
 
-        depth = {**imports.OURS, experta.KnowledgeEngine: defrule.KnowledgeEngine}
-        with imports.experta_with({"python": depth, "unchanged": imports.OURS, "experta": {}}[side]):
-            module = {}
-            exec(python_text(workload, size), module)
-        classes = {relation_name(c): c for c in module.values() if isinstance(c, type)}
+        text = python_text(workload, size)
+        if side != "python":
+            text = text.replace("from defrule import", "from experta import")
+        with imports.experta_with(imports.OURS) if side == "unchanged" else nullcontext():
+            module = module_from(text)
+        facts = [(module[class_name(relation)], contents) for relation, contents in facts]
         yield
         engine = module["Rules"]()
         yield
         engine.reset()
-        engine.declare(*(python_fact(classes[relation], contents) for relation, contents in facts))
+        engine.declare(*(python_fact(*fact) for fact in facts))
         yield engine.run()
-        relation = ClassRelation(classes[workload.result])
-        found = (fact for fact in engine.facts.values() if type(fact) is relation.fact_class)
-        yield [relation.show(SimpleNamespace(fact=fact)) for fact in found]
+        yield shown_python_facts(engine, module[class_name(workload.result)])
 
     return contend
+
+
+def module_from(text):
+    exec(text, module := {})
+    return module
+
+
+def class_name(relation):
+    return relation.title().replace("-", "")
+
+
+def shown_python_facts(engine, fact_class):
+    """Slots are sorted, since engines keep them in different orders."""
+    from defrule.python.relations import clips_fields
+
+    found = (clips_fields(fact) for fact in engine.facts.values() if type(fact) is fact_class)
+    return [repr(sorted(fields, key=lambda field: field[0] or "")) for fields in found]
 
 
 def python_fact(fact_class, contents):
@@ -101,15 +109,12 @@ def python_text(workload, size):
     if workload.name != "knn":
         from defrule.printing import to_python
 
-        text = to_python(defrule.loads(workload.rules(size)), name="Rules")
-        return text.replace("from defrule import", "from experta import")
+        return to_python(defrule.loads(workload.rules(size)), name="Rules")
     from defrule.facts import course
     from defrule.rules import knn
 
     sources = "".join(Path(module.__file__).read_text() for module in (course, knn))
-    sources = re.sub(r"from defrule.facts.course import .*", "", sources).replace(
-        "from defrule ", "from experta "
-    )
+    sources = re.sub(r"from defrule.facts.course import .*", "", sources)
     return f"""{sources}
 from defrule.rules.builtin import SlidesKNN
 class Rules(knn_rules(3)):
@@ -126,39 +131,30 @@ def megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def time_compiling():
-    """Rules are compiled when first needed, so the time that this takes falls within the first run."""
-    spent, write = [0.0], Routines._write
-
-    def timed(*arguments):
-        start = clock()
-        function = write(*arguments)
-        spent[0] += clock() - start
-        return function
-
-    Routines._write = timed
-    return spent
+def is_compiled():
+    ours = (module for name, module in sys.modules.items() if name.startswith("defrule."))
+    return any(str(getattr(module, "__file__", "")).endswith(tuple(EXTENSION_SUFFIXES)) for module in ours)
 
 
 def measure(side, name, size, seed):
-    compiling = time_compiling()
     workload = BY_NAME[name]
     stages = SIDES[side](workload, size, workload.facts(size, random.Random(seed)))
     next(stages)
     before, start = megabytes(), clock()
     next(stages)
-    loaded, compiling[0] = clock(), 0.0
+    loaded = clock()
     firings = next(stages)
     ran, peak = clock(), megabytes()
     answer = sorted(next(stages))
     digest = zlib.crc32("".join(answer).encode())
     return {"load": loaded - start, "run": ran - loaded, "megabytes": peak - before, "firings": firings,
-            "compiling": compiling[0], "count": len(answer), "digest": digest}  # fmt: skip
+            "compiled": is_compiled(), "count": len(answer), "digest": digest}  # fmt: skip
 
 
 if __name__ == "__main__":
     side, name, size, seed = sys.argv[1:]
+    report = os.fdopen(os.dup(1), "w")
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
-        measured = measure(side, name, int(size), int(seed))
-    print(json.dumps(measured), flush=True)
+        os.dup2(nowhere.fileno(), 1)  # CLIPS prints from C
+        print(json.dumps(measure(side, name, int(size), int(seed))), file=report, flush=True)
     os._exit(0)  # freeing a million facts is no part of any figure

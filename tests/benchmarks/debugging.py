@@ -18,7 +18,7 @@ import defrule
 from defrule import AS, MATCH, Fact, KnowledgeEngine, Rule
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.scripts.stepper.session import Session
-from tests.benchmarks.workloads import WORKLOADS
+from tests.benchmarks.workloads import WORKLOADS, fact_text
 
 # A token goes round and round the cells, changing each. Every cell also keeps an activation waiting.
 RING = """
@@ -63,9 +63,8 @@ def workload_engine(workload):
     size = workload.sizes[1]
     engine = defrule.loads(workload.rules(size))()
     engine.reset()
-    for name, fields in workload.facts(size, random.Random(0)):
-        words = [f"({s} {v})" for s, v in fields.items()] if isinstance(fields, dict) else map(str, fields)
-        engine.evaluate(f"(assert ({name} {' '.join(words)}))")
+    for fact in workload.facts(size, random.Random(0)):
+        engine.evaluate(f"(assert {fact_text(*fact)})")
     return engine
 
 

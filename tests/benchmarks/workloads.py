@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from string import ascii_letters
 
 from defrule.rules.builtin import BUILTINS
 
@@ -18,9 +19,17 @@ class Workload:
     rules: Callable[[int], str]  # CLIPS text, given the size
     facts: Callable[[int, random.Random], list]  # (relation, fields or slots) pairs
     result: str  # the relation that holds the answer
-    sizes: tuple  # small, usual and ten times the work
+    sizes: tuple  # small, usual and large: each about ten times the work of the last
     python_size: int = 0  # what stock Experta can finish; 0 if there is no Python version
     one_answer: bool = True  # in whatever order the rules fire
+
+    def text(self, size, facts):
+        return f"{self.rules(size)}\n(deffacts given\n{''.join(fact_text(*fact) for fact in facts)})"
+
+
+def fact_text(relation, contents):
+    words = [f"({k} {v})" for k, v in contents.items()] if isinstance(contents, dict) else map(str, contents)
+    return f"({relation} {' '.join(words)})\n"
 
 
 def program(name):
@@ -100,8 +109,152 @@ def flat_facts(size, rng):
     ]
 
 
-def churn_facts(size, rng):
+def limit_facts(size, rng):
     return [("limit", {"value": size})]
+
+
+def modules_facts(size, rng):
+    products = [
+        ("product", {"name": f"p{n}", "price": rng.randint(1, 99), "stock": size // 10}) for n in range(40)
+    ]
+    return products + [
+        ("request", {"id": n, "product": f"p{rng.randrange(40)}", "quantity": rng.randint(1, 9)})
+        for n in range(size)
+    ]
+
+
+def logical_facts(size, rng):
+    rooms = [("room", {"id": n, "floor": n // 10}) for n in range(size // 20)]
+    sensors = [("sensor", {"id": n, "room": n // 3, "value": 20}) for n in range(3 * len(rooms))]
+    updates = [
+        ("update", {"time": n, "sensor": rng.randrange(len(sensors)), "value": rng.randrange(100)})
+        for n in range(size)
+    ]
+    return [*rooms, *sensors, *updates, ("clock", (0,))]
+
+
+def lex_facts(size, rng):
+    topics = ["billing", "network", "printer", "password"]
+    agents = [
+        ("agent", {"name": f"{topic}-{n}", "topic": topic, "grade": "junior" if n else "senior"})
+        for topic in topics
+        for n in range(3)
+    ]
+    callers = [
+        ("caller", {"id": n, "topic": rng.choice(topics), "plan": rng.choice(["basic", "plus", "gold"])})
+        for n in range(size)
+    ]
+    return [*agents, ("agent", {"name": "manager", "topic": "escalated", "grade": "senior"}), *callers]
+
+
+def mea_facts(size, rng):
+    parts = [("part", {"name": n, "parent": rng.randrange(n) if n > 2 else "none"}) for n in range(size)]
+    return rng.sample(parts, size)
+
+
+def salience_facts(size, rng):
+    queues = ("print", "scan", "copy")
+    return [("head", {"queue": queue, "position": 0}) for queue in queues] + [
+        ("job", {"queue": queue, "position": n, "minutes": rng.randint(1, 15)})
+        for queue in queues
+        for n in range(size // 3)
+    ]
+
+
+def sorting_facts(size, rng):
+    return [("numbers", {"values": " ".join(map(str, rng.sample(range(1000), size)))})]
+
+
+def forall_facts(size, rng):
+    degrees = [rng.sample(range(30), 8) for _ in range(5)]
+    facts = [
+        ("requires", {"degree": n, "course": course}) for n, each in enumerate(degrees) for course in each
+    ]
+    exams = []
+    for student in range(size):
+        degree = rng.randrange(len(degrees))
+        facts.append(("student", {"id": student, "degree": degree}))
+        exams += [
+            ("exam", {"student": student, "course": course, "mark": rng.randint(45, 100)})
+            for course in degrees[degree]
+        ]
+    return facts + rng.sample(exams, len(exams))
+
+
+def ranges_facts(size, rng):
+    starts = enumerate(rng.randrange(size * 10) for _ in range(size // 4))
+    shifts = [("shift", {"id": n, "start": start, "end": start + rng.randint(20, 90)}) for n, start in starts]
+    return shifts + [("incident", {"id": n, "time": rng.randrange(size * 10)}) for n in range(size)]
+
+
+def first_match_facts(size, rng):
+    rooms = [("room", {"number": n, "beds": rng.randint(1, 4)}) for n in range(size)]
+    barred = [("barred", {"guest": f"g{n}"}) for n in rng.sample(range(size), size // 20)]
+    return rooms + barred + [("booking", {"guest": f"g{n}", "beds": rng.randint(1, 4)}) for n in range(size)]
+
+
+def all_match_facts(size, rng):
+    customers = [("customer", {"id": n}) for n in range(size // 10)]
+    return customers + [
+        ("sale", {"id": n, "customer": rng.randrange(len(customers)), "amount": rng.randrange(500)})
+        for n in range(size)
+    ]
+
+
+def functions_facts(size, rng):
+    return [("number", {"value": value}) for value in rng.sample(range(10, 10**5), size)]
+
+
+def strings_facts(size, rng):
+    def word():
+        return "".join(rng.choices(ascii_letters, k=rng.randint(4, 9)))
+
+    def line():
+        name = [word() for _ in range(rng.randint(2, 3))]
+        return f'"{" ".join(name)} <{".".join(name)}@{word()}.example>"'
+
+    return [("line", {"id": n, "text": line()}) for n in range(size)]
+
+
+def joined_rules(size):
+    """A price list with a rule for each product, which joins three facts and looks for a fourth."""
+    return """
+(deftemplate customer (slot id) (slot region) (slot years))
+(deftemplate purchase (slot id) (slot customer) (slot product) (slot amount))
+(deftemplate stock (slot product) (slot region) (slot units))
+(deftemplate hold (slot customer) (slot product))
+(deftemplate offer (slot purchase) (slot percent))
+""" + "".join(
+        f"""
+(defrule offer-{n}
+  (purchase (id ?id) (customer ?customer) (product p{n}) (amount ?amount))
+  (customer (id ?customer) (region ?region) (years ?years&:(>= ?years {n % 5})))
+  (stock (product p{n}) (region ?region) (units ?units&:(>= ?units ?amount)))
+  (not (hold (customer ?customer) (product p{n})))
+  =>
+  (assert (offer (purchase ?id) (percent (+ ?years {n % 7})))))
+"""
+        for n in range(size)
+    )
+
+
+def joined_facts(size, rng):
+    regions, people = ("north", "south"), size // 5
+    facts = [
+        ("customer", {"id": n, "region": rng.choice(regions), "years": rng.randrange(12)})
+        for n in range(people)
+    ]
+    facts += [
+        ("stock", {"product": f"p{n}", "region": region, "units": rng.randrange(100)})
+        for n in range(size)
+        for region in regions
+    ]
+    for n in range(3 * size):
+        who_and_what = {"customer": rng.randrange(people), "product": f"p{rng.randrange(size)}"}
+        facts.append(("purchase", {"id": n, **who_and_what, "amount": rng.randrange(30)}))
+        if rng.random() < 0.1:
+            facts.append(("hold", who_and_what))
+    return facts
 
 
 def example(*names):
@@ -123,8 +276,22 @@ WORKLOADS = [
     Workload("closure", program("closure"), closure_facts, "reach", (50, 400, 1260), 70),
     Workload("counter", program("counter"), counter_facts, "counter", (10_000, 10**5, 10**6), 30_000),
     Workload("flat", flat_rules, flat_facts, "discount", (2000, 10**5, 10**6), 4000),
-    Workload("churn", program("churn"), churn_facts, "record", (10**4, 10**5, 10**6), 20_000),
+    Workload("churn", program("churn"), limit_facts, "record", (10**4, 10**5, 400_000), 20_000),
+    Workload("modules", program("modules"), modules_facts, "outcome", (2000, 16_000, 120_000)),
+    Workload("logical", program("logical"), logical_facts, "alarm", (3000, 18_000, 85_000)),
+    Workload("lex", program("lex"), lex_facts, "answer", (3000, 22_000, 130_000)),
+    Workload("mea", program("mea"), mea_facts, "built", (3300, 23_000, 95_000)),
+    Workload("salience", program("salience"), salience_facts, "served", (1800, 17_000, 100_000)),
+    Workload("sorting", program("sorting"), sorting_facts, "numbers", (66, 150, 340)),
+    Workload("forall", program("forall"), forall_facts, "graduate", (550, 4000, 18_000)),
+    Workload("ranges", program("ranges"), ranges_facts, "on-duty", (550, 1750, 5500)),
+    Workload("first-match", program("first-match"), first_match_facts, "room", (520, 1750, 5500)),
+    Workload("all-match", program("all-match"), all_match_facts, "statement", (830, 2600, 8200)),
+    Workload("functions", program("functions"), functions_facts, "summary", (150, 1500, 14_000)),
+    Workload("strings", program("strings"), strings_facts, "label", (800, 7500, 50_000)),
+    Workload("joined", joined_rules, joined_facts, "offer", (1000, 4000, 13_000)),
 ]
 if CLIPS_EXAMPLES.exists():
     WORKLOADS.append(Workload("clips-sudoku", clips_sudoku, lambda size, rng: [], "possible", (1, 17, 18)))
-BY_NAME = {workload.name: workload for workload in WORKLOADS}
+READINGS = Workload("readings", program("readings"), limit_facts, "finding", ())  # weighed, not timed
+BY_NAME = {workload.name: workload for workload in [*WORKLOADS, READINGS]}
