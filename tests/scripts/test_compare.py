@@ -1,14 +1,13 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from defrule.rules.builtin import KNN_TWIN
 from defrule.scripts import compare, translate
+from tests.slides.record import given_facts
 
-SLIDES = Path(__file__).parents[3] / "shared" / "slides"
 ITEMS = "(item 1 small red brick yes) (item 2 large red wedge no) (item 3 large blue wedge no) (predict 3)"
 
 
@@ -37,10 +36,11 @@ def test_a_changed_test_is_pointed_at(items, tmp_path):
     assert (result.exit_code, report["agree"], report["divergence"]["ours"]["rule"]) == (1, False, "demote")
 
 
-@pytest.mark.skipif(not SLIDES.is_dir(), reason="the course's slides are not here")
-def test_the_slides_own_rules():
-    against = ["--against", SLIDES / "functions.clp", "--against", SLIDES / "original-knn.clp"]
-    result = invoke(compare, "slides-knn", "--facts", SLIDES / "predict-6.fct", *against)
+def test_rules_that_only_print_the_prediction_agree_as_the_slides_do(tmp_path):
+    rules, facts = tmp_path / "printing.clp", tmp_path / "predict-6.fct"
+    rules.write_text(KNN_TWIN.read_text().replace("(assert (prediction ?unknown ?label))", ""))
+    facts.write_text("\n".join(given_facts("predict-6")))
+    result = invoke(compare, "slides-knn", "--facts", facts, "--against", rules)
     assert "agree on 26 firings" in result.stdout
     assert "(prediction 6 no)" in result.stderr
 
