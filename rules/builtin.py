@@ -7,7 +7,7 @@ from pathlib import Path
 from defrule import KnowledgeEngine
 
 from .knn import knn_rules
-from .metric import Metric, Scale
+from .neighbours.metric import Metric, Scale
 
 SLIDES_METRIC = Metric((Scale.ordinal(["small", "medium", "large"]), Scale(), Scale()), euclidean=False)
 KNN_TWIN = Path(__file__).with_name("knn.clp")

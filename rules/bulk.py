@@ -12,7 +12,7 @@ import numpy as np
 
 from defrule.facts.table import MISSING, Column, Table
 
-from .counting import Array, alike
+from .counting.examples import Array, alike
 from .learner import FeatureTest, LearnedRule
 
 BATCH = 512  # rules at a time

@@ -19,11 +19,11 @@ from defrule.facts.table import Column, Table, Value
 from defrule.model.errors import DefruleError
 
 from .id3 import ID3
-from .knn_learner import KNN
 from .learner import LearnedRule, Learner
+from .models.rule_set import RuleSet
+from .neighbours.learner import KNN
 from .one_r import OneR
 from .prism import Prism
-from .rule_set import RuleSet
 
 Array = NDArray[Any]
 

@@ -9,11 +9,11 @@ from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
 from defrule.facts.table import Table
 from defrule.model.errors import DefruleError
 
-from .counting import Examples
-from .growth import Growth
+from .counting.examples import Examples
+from .counting.growth import Growth
 from .learner import Observer, Step, engine_of, run
-from .rule_set import RuleSet, TreeRuleSet
-from .tree import LEAF, Tree
+from .models.rule_set import RuleSet, TreeRuleSet
+from .models.tree import LEAF, Tree
 
 
 class Level(Fact):

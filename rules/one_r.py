@@ -9,10 +9,10 @@ from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
 from defrule.facts.table import Table
 from defrule.model.errors import DefruleError
 
-from .buckets import Buckets
-from .counting import Examples
+from .counting.buckets import Buckets
+from .counting.examples import Examples
 from .learner import Observer, Step, engine_of, run
-from .rule_set import RuleSet, TreeRuleSet
+from .models.rule_set import RuleSet, TreeRuleSet
 
 
 class Unscored(Fact):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
 from defrule.facts.table import Table
 
-from .counting import Examples
-from .covering import Covering
+from .counting.covering import Covering
+from .counting.examples import Examples
 from .learner import Observer, engine_of, run
-from .rule_set import RuleSet
+from .models.rule_set import RuleSet
 
 
 class Goal(Fact):

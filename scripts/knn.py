@@ -46,7 +46,7 @@ def command(predict: tuple[str, ...], sweep: list[int], neighbours: bool, **rest
       defrule knn iris --cv 10 --sweep 1-15 --plot k.png
     """
     from defrule.facts.datasets import default_metric
-    from defrule.rules.knn_learner import KNN
+    from defrule.rules.neighbours.learner import KNN
 
     from .learning.nearest import run
 

@@ -23,12 +23,12 @@ def command(k: int, **common: Any) -> None:
       defrule learners iris --cv 10
     """
     from defrule.facts.datasets import default_metric
+    from defrule.rules.evaluation.study import best
     from defrule.rules.id3 import ID3
-    from defrule.rules.knn_learner import KNN
     from defrule.rules.learner import Learner
+    from defrule.rules.neighbours.learner import KNN
     from defrule.rules.one_r import OneR
     from defrule.rules.prism import Prism
-    from defrule.rules.study import best
 
     from .learning import records, report
     from .learning.induction import require_classes

@@ -51,4 +51,4 @@ def test_real_clips_is_imported_only_to_compare():
     found = {
         path for folder in ("engine", "facts", "rules", "scripts") for path in importers(folder, ["clips"])
     }
-    assert found == {"engine/inspection/compare/child.py", "rules/verify.py"}
+    assert found == {"engine/inspection/compare/child.py", "rules/evaluation/verify.py"}

@@ -6,9 +6,9 @@ import click
 
 from defrule.facts.table import Table
 from defrule.model.errors import DefruleError
+from defrule.rules.evaluation.study import Study
 from defrule.rules.learner import Learner
-from defrule.rules.rule_set import RuleSet
-from defrule.rules.study import Study
+from defrule.rules.models.rule_set import RuleSet
 
 from ..text import counted
 from . import records, report, text
@@ -65,7 +65,7 @@ def require_classes(table: Table) -> None:
 
 
 def _emit(session: Session, study: Study) -> None:
-    from defrule.rules.export import to_clips, to_python
+    from defrule.rules.models.export import to_clips, to_python
 
     program = (to_clips if session.request.emit == "clips" else to_python)(study.model)
     if session.request.as_json:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from defrule.facts.kinds import as_id
-from defrule.rules.knn_learner import KNN
-from defrule.rules.study import Study, best
+from defrule.rules.evaluation.study import Study, best
+from defrule.rules.neighbours.learner import KNN
 
 from ..text import inert, shown
 from . import records, report

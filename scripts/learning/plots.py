@@ -13,10 +13,10 @@ from matplotlib.ticker import MaxNLocator
 
 from defrule.facts.table import Table
 from defrule.model.errors import DefruleError
-from defrule.rules.boundary import Boundary, find_boundary
+from defrule.rules.evaluation.boundary import Boundary, find_boundary
+from defrule.rules.evaluation.study import Study, best
 from defrule.rules.learner import Learner, TreeNode
 from defrule.rules.scores import ClassScores
-from defrule.rules.study import Study, best
 
 from ..text import inert
 from . import report

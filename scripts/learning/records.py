@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from defrule.facts.writing import write_csv
+from defrule.rules.evaluation.study import Study
 from defrule.rules.learner import LearnedRule, Neighbour
 from defrule.rules.scores import ClassScores, Scores
-from defrule.rules.study import Study
 
 Record = dict[str, Any]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from defrule.facts.reading import Reading
 from defrule.facts.table import Column
+from defrule.rules.evaluation.study import Study
 from defrule.rules.learner import LearnedRule, Neighbour, Step
 from defrule.rules.scores import ClassScores, Scores
-from defrule.rules.study import Study
 
 from ..text import Cell, counted, inert, shown, table
 

@@ -12,9 +12,9 @@ from defrule.facts.datasets import read_data
 from defrule.facts.reading import Reading
 from defrule.facts.table import Table
 from defrule.files import check_output, replacing
-from defrule.rules.evaluation import Progress
+from defrule.rules.evaluation.folds import Progress
+from defrule.rules.evaluation.study import Study
 from defrule.rules.learner import Learner
-from defrule.rules.study import Study
 
 from . import records, report
 from .observing import observer
@@ -102,7 +102,7 @@ class Session:
             click.get_current_context().exit(1)
 
     def _compare(self, study: Study) -> bool:
-        from defrule.rules.verify import against_clips
+        from defrule.rules.evaluation.verify import against_clips
 
         verdict = against_clips(study.model, study.rows)
         self.record["compare"] = {"agree": verdict.agree, "message": verdict.message}

@@ -11,10 +11,10 @@ from sklearn.preprocessing import MinMaxScaler
 
 from defrule.facts.datasets import load_dataset
 from defrule.facts.table import Column, Table
-from defrule.rules.boundary import find_boundary
-from defrule.rules.evaluation import assign_folds, cross_validate
+from defrule.rules.evaluation.boundary import find_boundary
+from defrule.rules.evaluation.folds import assign_folds, cross_validate
 from defrule.rules.id3 import ID3
-from defrule.rules.knn_learner import KNN
+from defrule.rules.neighbours.learner import KNN
 from defrule.rules.scores import score
 
 

@@ -8,13 +8,13 @@ from defrule.facts.datasets import load_dataset
 from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
 from defrule.python.stock import experta
-from defrule.rules import verify
-from defrule.rules.export import to_clips, to_python
+from defrule.rules.evaluation import verify
+from defrule.rules.evaluation.verify import against_clips
 from defrule.rules.id3 import ID3
-from defrule.rules.knn_learner import KNN, METRICS
+from defrule.rules.models.export import to_clips, to_python
+from defrule.rules.neighbours.learner import KNN, METRICS
 from defrule.rules.one_r import OneR
 from defrule.rules.prism import Prism
-from defrule.rules.verify import against_clips
 from tests.rules.tables import rows_of, split, table_of, untidy_table
 from tests.scripts import shell
 

@@ -14,7 +14,7 @@ from defrule.python.watch_lines import Watcher
 from defrule.rules import id3, one_r, prism
 from defrule.rules.builtin import BUILTINS
 from defrule.rules.knn import knn_rules, most_frequent
-from defrule.rules.metric import Metric, Scale
+from defrule.rules.neighbours.metric import Metric, Scale
 
 SLIDES_KNN = BUILTINS["slides-knn"]
 COURSE = Path(__file__).parents[3] / "shared" / "slides"

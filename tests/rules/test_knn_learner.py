@@ -10,8 +10,8 @@ from sklearn.preprocessing import MinMaxScaler
 from defrule.facts.datasets import load_dataset
 from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
-from defrule.rules.index import INDEXES
-from defrule.rules.knn_learner import KNN, METRICS
+from defrule.rules.neighbours.index import INDEXES
+from defrule.rules.neighbours.learner import KNN, METRICS
 from tests.rules.tables import firings, split, table_of, untidy_table
 
 SLIDES = load_dataset("slides")
@@ -109,9 +109,9 @@ def test_pairwise_rules_agree_with_the_index_but_for_ties(metric, seed):
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("names", [("color", "flag"), ("color", "grid", "far"), ("grid",)])
 def test_ties_go_to_the_later_row(index, metric, names, monkeypatch):
-    monkeypatch.setattr("defrule.rules.index.PRODUCT_PAIRS", 0)  # as on large tables
-    monkeypatch.setattr("defrule.rules.index.BLOCK", 512)
-    monkeypatch.setattr("defrule.rules.knn_learner.BATCH", 400)
+    monkeypatch.setattr("defrule.rules.neighbours.index.PRODUCT_PAIRS", 0)  # as on large tables
+    monkeypatch.setattr("defrule.rules.neighbours.index.BLOCK", 512)
+    monkeypatch.setattr("defrule.rules.neighbours.learner.BATCH", 400)
     random = np.random.default_rng(3)
     table = untidy_table(2, rows=700)
     extra = (
@@ -170,17 +170,3 @@ def test_rounding_does_not_break_a_tie_between_weighted_votes(classes):
     """One neighbour weighs 1, and two at the square root of 2 weigh a half each."""
     training, test = split(table_of([*classes, None], x=[1, 1, -1, 0], y=[0, 1, 1, 0]), 3)
     assert KNN(weighted=True, scale=False).fit(training).predict(test).values == ["a"]
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_looking_up_nominal_rows_finds_what_a_scan_does(seed, monkeypatch):
-    monkeypatch.setattr("defrule.rules.index.LOOKUP_PAIRS", 0)
-    monkeypatch.setattr("defrule.rules.lookup.BATCH", 500)
-    random = np.random.default_rng(seed)
-    cells = np.array(["p", "q", "r", None])[random.integers(4, size=([1, 3, 5, 40][seed % 4], 200))]
-    cells[0, -5:] = "unseen"
-    table = table_of(list("ab" * 100), **{f"f{n}": each for n, each in enumerate(cells.tolist())})
-    known, asked = split(table, 150)
-    k = [1, 3, 8][seed % 3]
-    looked_up, scanned = (KNN(k, index=index).fit(known) for index in ("auto", "scan"))
-    assert looked_up.predict(asked, neighbours=True) == scanned.predict(asked, neighbours=True)

@@ -7,7 +7,7 @@ import pytest
 
 from defrule import AS, MATCH, TEST, Rule, W
 from defrule.facts.datasets import load_dataset
-from defrule.rules.counting import Examples
+from defrule.rules.counting.examples import Examples
 from defrule.rules.learner import FeatureTest
 from defrule.rules.prism import Candidate, Prism, PrismRules
 from tests.rules.tables import firings, holds, rows_of, table_of, texts, untidy_table
@@ -95,7 +95,7 @@ def test_counts_that_are_kept_between_rules_stay_right(monkeypatch):
     more = [untidy_table(seed, rows=300).feature("color") for seed in (2, 3)]
     table = replace(table, features=(*table.features, *(replace(c, name=str(n)) for n, c in enumerate(more))))
     counted_afresh = Prism(explain=True).fit(table).rules
-    monkeypatch.setattr("defrule.rules.selection.WORTH_KEEPING", 0)
+    monkeypatch.setattr("defrule.rules.counting.selection.WORTH_KEEPING", 0)
     assert Prism().fit(table).rules == counted_afresh
 
 
@@ -108,8 +108,8 @@ def test_counting_numbers_in_blocks_changes_no_rule(seed, monkeypatch):
     table = table_of(classes, x=numbers[0], color=list("rgb" * 50), y=numbers[1])
     by_value = Prism(explain=True).fit(table).rules
     for name in "blocks.FEWEST_NUMBERS", "selection.FEW_ROWS", "selection.WORTH_KEEPING":
-        monkeypatch.setattr(f"defrule.rules.{name}", 4)
-    monkeypatch.setattr("defrule.rules.selection.MOST_KEPT", 8)
+        monkeypatch.setattr(f"defrule.rules.counting.{name}", 4)
+    monkeypatch.setattr("defrule.rules.counting.selection.MOST_KEPT", 8)
     assert Prism().fit(table).rules == by_value
 
 
@@ -118,7 +118,7 @@ def test_repeated_rows_and_precedents_change_no_rule(seed, monkeypatch):
     random = np.random.default_rng(seed)
     classes, *columns = np.array(["p", "q", "r", None])[random.integers(4, size=(3 + seed % 3, 300))].tolist()
     table = table_of([label or "p" for label in classes], **{f"f{n}": each for n, each in enumerate(columns)})
-    monkeypatch.setattr("defrule.rules.selection.WORTH_KEEPING", 10)
+    monkeypatch.setattr("defrule.rules.counting.selection.WORTH_KEEPING", 10)
     quickly = Prism().fit(table).rules
     monkeypatch.setattr(Examples, "distinct", lambda self: self)
     assert quickly == Prism(explain=True).fit(table).rules

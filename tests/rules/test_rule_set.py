@@ -27,7 +27,7 @@ def by_reading_the_rules(model, row):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("most_work", [0, 1e9], ids=["in bulk", "row by row"])
 def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed, most_work, monkeypatch):
-    monkeypatch.setattr("defrule.rules.rule_set.MOST_WORK", most_work)
+    monkeypatch.setattr("defrule.rules.models.rule_set.MOST_WORK", most_work)
     table = untidy_table(seed, rows=120)
     model = learner.fit(split(table, 50)[0])
     expected = [by_reading_the_rules(model, row) for row in rows_of(table)]
@@ -60,7 +60,7 @@ def test_watching_changes_no_rule(learner, seed):
 
 
 def test_in_bulk_a_value_is_known_by_its_name(learner, monkeypatch):
-    monkeypatch.setattr("defrule.rules.rule_set.MOST_WORK", 0)
+    monkeypatch.setattr("defrule.rules.models.rule_set.MOST_WORK", 0)
     predictions = learner.fit(table_of(list("aab"), x=list("ppq"))).predict(
         table_of(list("aaa"), x=list("qrp"))
     )

@@ -9,7 +9,7 @@ from defrule.facts.reading import read_table
 from defrule.model.errors import DefruleError
 from defrule.rules.evaluation import cross_validate
 from defrule.rules.id3 import ID3
-from defrule.rules.knn_learner import KNN
+from defrule.rules.neighbours.learner import KNN
 from defrule.rules.one_r import OneR
 from defrule.rules.prism import Prism
 from defrule.scripts import id3, knn, learners, oner, prism

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .counting import SHORTLIST, UNWATCHED_SHORTLIST, Examples
-from .learner import FeatureTest, LearnedRule, Step
+from ..learner import FeatureTest, LearnedRule, Step
+from .examples import SHORTLIST, UNWATCHED_SHORTLIST, Examples
 from .ratios import Filter, Option, Scorer
 from .selection import Rows
 

@@ -13,11 +13,11 @@ from defrule.facts.course import Collect, Item, Predict, Prediction, as_field
 from defrule.facts.table import Table
 from defrule.model.errors import DefruleError
 
-from .counting import Array, alike, renumber, training_target
+from ..counting.examples import Array, alike, renumber, training_target
+from ..learner import Neighbour, Observer, Predictions, engine_of, run
 from .index import INDEXES, Index
-from .knn_variants import Search, kept_neighbours, knn_variant
-from .learner import Neighbour, Observer, Predictions, engine_of, run
 from .space import Projection, best_features, fit_metric, places
+from .variants import Search, kept_neighbours, knn_variant
 
 METRICS = ("euclidean", "manhattan")
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
 
-from .id3 import ID3
-from .knn_learner import KNN
-from .learner import Learner
+from ..id3 import ID3
+from ..learner import Learner
+from ..neighbours.learner import KNN
 
 STEPS = 200
 MARGIN = 0.05

@@ -14,8 +14,7 @@ import numpy as np
 
 from defrule.model.errors import DefruleError
 
-from .counting import Array, alike
-from .lookup import near_matches
+from ..counting.examples import Array, alike
 from .metric import Metric
 from .space import Embedding
 
@@ -23,7 +22,6 @@ INDEXES = ("auto", "scan", "kd-tree", "ball-tree")
 
 TREE_WIDTH = 12  # in more dimensions a tree prunes too little
 TREE_PAIRS = 4e7  # fewer are scanned in less time than SciPy takes to import
-LOOKUP_PAIRS = 1e7  # fewer are scanned in about the time that it takes to sort the rows
 PRODUCT_PAIRS = 10_000  # fewer are measured before the matrices would be ready
 PRODUCT_WIDTH = 40  # axes per feature, beyond which comparing values beats multiplying matrices
 BLOCK = 2**20  # distances at a time, which stay in the processor's cache
@@ -57,16 +55,6 @@ class Index:
         return rows[groups], distances[groups]
 
     def _candidates(self, queries: Sequence[Array]) -> Candidates:
-        pending = np.ones(len(queries[0]), bool)
-        if self.kind == "auto" and self._is_nominal and len(pending) * len(self.rows) > LOOKUP_PAIRS:
-            for asking, found in near_matches(self.columns, queries, self.k):
-                pending[asking] = False
-                yield asking, found
-        rest = np.flatnonzero(pending)
-        for asking, found in self._search([column[rest] for column in queries]):
-            yield rest[asking], found
-
-    def _search(self, queries: Sequence[Array]) -> Candidates:
         complete = not any(np.isnan(column).any() for column in (*self.columns, *queries))
         pairs = len(queries[0]) * len(self.rows)
         multiplies = (

@@ -20,12 +20,12 @@ from defrule.model.errors import DefruleError
 from defrule.model.values import String
 from defrule.values import from_python
 
-from .builtin import KNN_TWIN
-from .export import to_clips
-from .knn import knn_rules
-from .knn_learner import KNNModel
-from .metric import Metric, Scale
-from .rule_set import RuleSet
+from ..builtin import KNN_TWIN
+from ..knn import knn_rules
+from ..models.export import to_clips
+from ..models.rule_set import RuleSet
+from ..neighbours.learner import KNNModel
+from ..neighbours.metric import Metric, Scale
 
 ROWS_PER_RUN = 1000
 PAIR_LIMIT = 200_000  # each pair takes several firings, all of which are compared

@@ -9,7 +9,7 @@ from defrule.facts.course import as_field
 from defrule.facts.table import Value
 from defrule.model.rules import RuleDef
 
-from .learner import LearnedRule
+from ..learner import LearnedRule
 from .rule_set import RuleSet
 
 _CLIPS_USE = """Assert (feature ID NAME VALUE) for each feature of each row, and run.

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from defrule.facts.table import Table, Value
 from defrule.model.errors import DefruleError
 
-from .evaluation import (
+from ..learner import Learner, Observer, Predictions
+from ..scores import ClassScores, Scores, score
+from .folds import (
     WARM_UP,
     Folds,
     Progress,
@@ -21,8 +23,6 @@ from .evaluation import (
     is_worth_sharing,
     predict,
 )
-from .learner import Learner, Observer, Predictions
-from .scores import ClassScores, Scores, score
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from .blocks import Blocks
-from .counting import Array, Examples
+from .examples import Array, Examples
 from .ratios import Filter
 
 # Many rules begin with the same tests. Where those match this many rows, their counts are kept and updated.

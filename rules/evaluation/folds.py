@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
 
-from .learner import Learner, Observer, Predictions
-from .rule_set import RuleSet
+from ..learner import Learner, Observer, Predictions
+from ..models.rule_set import RuleSet
 
 Folds = int | Literal["loo"]
 Progress = Callable[[int, int], object]  # given the steps done, and their total

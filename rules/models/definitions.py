@@ -8,7 +8,7 @@ from defrule.facts.course import Class, Fallback, Feature
 from defrule.model import expressions as nodes
 from defrule.model.rules import AnyOf, Literal, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
 
-from .learner import FeatureTest, LearnedRule
+from ..learner import FeatureTest, LearnedRule
 
 _ID = Term((Variable("id"),))
 _ANY = Term()

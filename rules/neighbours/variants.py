@@ -8,8 +8,8 @@ from typing import Any, Literal
 from defrule import AS, MATCH, NOT, Rule, W
 from defrule.facts.course import Collect, Distance, Item, Predict, Prediction
 
-from .knn import knn_rules
-from .learner import Neighbour
+from ..knn import knn_rules
+from ..learner import Neighbour
 
 Search = Literal["pairwise", "indexed", "gathered"]
 

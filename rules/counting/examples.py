@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
 
-from .learner import FeatureTest, LearnedRule
+from ..learner import FeatureTest, LearnedRule
 
 Array = NDArray[Any]
 

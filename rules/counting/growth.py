@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .counting import (
+from ..learner import Step
+from ..models.tree import LEAF, UNKNOWN, Tree, branch_name, branch_tests
+from .entropy import GAIN_PLACES, best_splits, disorder
+from .examples import (
     SHORTLIST,
     UNWATCHED_SHORTLIST,
     Array,
@@ -18,9 +21,6 @@ from .counting import (
     commonest,
     renumber,
 )
-from .entropy import GAIN_PLACES, best_splits, disorder
-from .learner import Step
-from .tree import LEAF, UNKNOWN, Tree, branch_name, branch_tests
 
 UP_TO, ABOVE, MISSING = range(3)  # the branches of a numeric split
 

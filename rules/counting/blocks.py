@@ -9,7 +9,7 @@ from math import isqrt
 
 import numpy as np
 
-from .counting import Array, Coded
+from .examples import Array, Coded
 
 FEWEST_NUMBERS = 1000  # in a feature, for blocks to pay
 

@@ -11,8 +11,8 @@ import numpy as np
 from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
 
-from .counting import Array, Examples
-from .entropy import best_splits
+from ..counting.entropy import best_splits
+from ..counting.examples import Array, Examples
 from .metric import Metric, Scale
 
 # Squares of larger numbers would overflow.

@@ -13,9 +13,9 @@ from defrule.facts.course import Class, Fallback, Feature
 from defrule.facts.table import Table
 from defrule.model.rules import RuleDef
 
-from .bulk import as_tested, first_matches, thresholds_of
-from .counting import alike
-from .learner import LearnedRule, Observer, Predictions, Step, TreeNode, run
+from ..bulk import as_tested, first_matches, thresholds_of
+from ..counting.examples import alike
+from ..learner import LearnedRule, Observer, Predictions, Step, TreeNode, run
 from .tree import LEAF, Tree
 
 # Matching row by row costs about a microsecond for each test and row. Past this much, go in bulk.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .counting import UNWATCHED_SHORTLIST, Array, Coded
-from .learner import FeatureTest
+from ..learner import FeatureTest
+from .examples import UNWATCHED_SHORTLIST, Array, Coded
 
 UP_TO, ABOVE, EQUAL = range(3)
 TINY = np.array(1e-30)  # changes no count, but makes 0/0 come out as 0

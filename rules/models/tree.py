@@ -11,8 +11,8 @@ import numpy as np
 
 from defrule.facts.table import Column, Table
 
-from .counting import Array
-from .learner import FeatureTest, LearnedRule, TreeNode
+from ..counting.examples import Array
+from ..learner import FeatureTest, LearnedRule, TreeNode
 
 LEAF = -1  # in place of a column
 UNKNOWN = -inf  # the bound of a branch for missing values

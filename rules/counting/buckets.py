@@ -10,9 +10,9 @@ from math import inf
 
 import numpy as np
 
-from .counting import Array, Coded, Examples, commonest
-from .learner import LearnedRule
-from .tree import LEAF, UNKNOWN, Tree, branch_name
+from ..learner import LearnedRule
+from ..models.tree import LEAF, UNKNOWN, Tree, branch_name
+from .examples import Array, Coded, Examples, commonest
 
 
 @dataclass(frozen=True)
