@@ -8,7 +8,7 @@ from defrule.model.errors import LoadError
 
 from .options import DATASETS, ReadOptions
 from .reading import Reading, read
-from .table import Table
+from .table import Column, Table
 
 _ORDINALS = {"slides": {"size": ("small", "medium", "large")}}
 
@@ -25,12 +25,24 @@ def is_bundled(name: str) -> bool:
 
 
 def read_data(name: str, options: ReadOptions, like: Table | None = None) -> Reading:
-    """A file or a bundled data set."""
+    """A file or a bundled data set, fit to learn from or to predict."""
     if is_bundled(name):
         return _read_bundled(name, options, like)
     if not Path(name).suffix and not Path(name).exists():
         raise LoadError(f"{name} is neither a file nor a bundled data set ({', '.join(DATASETS)})")
-    return read(name, options, like)
+    reading = read(name, options, like)
+    if like is None and reading.table.target is not None:
+        _require_variety(name, reading.table.target)
+    return reading
+
+
+def _require_variety(file: str, target: Column) -> None:
+    known = target.take(~target.missing)
+    if len(known) and (known.data == known.data[0]).all():
+        raise LoadError(
+            f"{file}: the target column {target.name!r} has only one value, {known.values()[0]!r}; "
+            "name another with --target"
+        )
 
 
 def _read_bundled(name: str, options: ReadOptions, like: Table | None = None) -> Reading:
@@ -38,7 +50,7 @@ def _read_bundled(name: str, options: ReadOptions, like: Table | None = None) ->
     ordinal = {
         column: levels for column, levels in _ORDINALS.get(name, {}).items() if column not in overridden
     }
-    options = replace(options, ordinal={**ordinal, **options.ordinal})
+    options = replace(options, ordinal={**ordinal, **options.ordinal}, encoding=None)
     return replace(read(Path(__file__).with_name("data") / f"{name}.arff", options, like), file=name)
 
 

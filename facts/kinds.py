@@ -1,5 +1,6 @@
 """What a column of cells holds: numbers, names, ordered names or ids."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,8 +18,11 @@ from .sheet import Sheet, recoded
 from .table import Column
 
 MOST_NUMBERED_CLASSES = 20
-FEWEST_ROWS_OF_FREE_TEXT = 30
+MOST_STEPS_OF_A_SCALE = 12
 LARGEST_NUMBER = 1e150  # its square is still a float
+
+# Among numbers these probably stand for a missing one, so they never make a column nominal.
+_PLACEHOLDER = re.compile(r"\W+|unknown|unk|missing|nil|n\W*[ad]\W*|[+-]?inf", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,29 +30,23 @@ class Converter:
     sheet: Sheet
     options: ReadOptions
 
+    def holds_numbers(self, column: Column) -> bool:
+        """Whether it is meant to, though some cells may be faulty."""
+        if declared := self.sheet.declared.get(column.name):
+            return declared == "numeric"
+        return column.is_numeric or (_mostly_numbers(column) and not _is_scale(column))
+
     def feature(self, column: Column) -> Column:
         """The column as the kind that its cells suggest."""
-        declared = self.sheet.declared.get(column.name)
-        if declared == "nominal":
-            return column
-        if column.is_numeric or (declared is None and _mostly_numbers(column)):
-            return self.numeric(column)
-        filled = int((~column.missing).sum())
-        all_differ = filled >= FEWEST_ROWS_OF_FREE_TEXT and len(column.levels) > 0.95 * filled
-        if all_differ or (declared == "text" and len(column.levels) > filled / 2):
-            raise LoadError(
-                f"{self.sheet.file}: column {column.name!r} is free text or names the rows, so it teaches "
-                "nothing. Give it to --ignore or --id, or insist with --nominal"
-            )
-        return column
+        return self.numeric(column) if self.holds_numbers(column) else self.nominal(column)
 
     def target(self, column: Column) -> Column:
         """Words are classes, and so are numbers that look like codes."""
-        if column.is_numeric or column.name in self.sheet.declared:
-            return self.numeric(column) if column.is_numeric else column
-        if len(column.levels) <= 2 * MOST_NUMBERED_CLASSES and _are_codes(classes := self.classes(column)):
+        is_open = not column.is_numeric and column.name not in self.sheet.declared
+        is_short = len(column.levels) <= 2 * MOST_NUMBERED_CLASSES
+        if is_open and is_short and _are_codes(classes := self.classes(column)):
             return classes
-        return self.numeric(column) if _mostly_numbers(column) else column
+        return self.feature(column)
 
     def classes(self, column: Column, levels: Sequence[str] = ()) -> Column:
         """Nominal, where 1 and 1.0 are one class under its first spelling."""
@@ -173,6 +171,18 @@ def _are_codes(column: Column) -> bool:
     counts_up = all(-1 <= number <= count for number in numbers) and count < max(3, len(column))
     are_whole = all(number.is_integer() for number in numbers)
     return are_whole and count <= MOST_NUMBERED_CLASSES and (counts_up or count <= len(column) / 2)
+
+
+def _is_scale(column: Column) -> bool:
+    """A few recurring values, of which some are words: 2, 4, many."""
+    if len(column.levels) > min(MOST_STEPS_OF_A_SCALE, len(column) / 2):
+        return False
+    words = {
+        level: int((column.data == code).sum())
+        for code, level in enumerate(column.levels)
+        if not numerals.is_number(level) and level.lower() not in numerals.NO_NUMBER
+    }
+    return bool(words) and min(words.values()) > 1 and not any(map(_PLACEHOLDER.fullmatch, words))
 
 
 def _mostly_numbers(column: Column) -> bool:

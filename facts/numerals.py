@@ -13,7 +13,7 @@ _CURRENCY = "[$€£¥₹]"
 _GROUPING = " '\u2019\xa0\u202f"
 
 # Programs write these where they have no number. In a column of words they are words.
-NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null"})
+NO_NUMBER = frozenset({"na", "n/a", "nan", "null"})
 
 # Either a fraction or a number of thousands.
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")

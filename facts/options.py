@@ -21,3 +21,4 @@ class ReadOptions:
     decimal: str | None = None
     header: int | None = None  # its line; 0 if there is none
     sheet: str | None = None
+    encoding: str | None = None

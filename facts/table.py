@@ -88,6 +88,7 @@ class Table:
     ids: NDArray[Any]
     features: tuple[Column, ...]
     target: Column | None = None
+    id_name: str | None = None  # the column that the ids came from
 
     @classmethod
     def of(cls, features: Iterable[Column], target: Column | None = None) -> Table:
@@ -108,7 +109,8 @@ class Table:
     def take(self, rows: Rows) -> Table:
         """Some of the rows, with every level kept."""
         target = None if self.target is None else self.target.take(rows)
-        return Table(self.ids[rows], tuple(feature.take(rows) for feature in self.features), target)
+        features = tuple(feature.take(rows) for feature in self.features)
+        return Table(self.ids[rows], features, target, self.id_name)
 
     def select(self, names: Iterable[str]) -> Table:
         return replace(self, features=tuple(map(self.feature, names)))

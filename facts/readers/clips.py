@@ -21,9 +21,10 @@ from defrule.model.errors import LoadError
 from defrule.model.values import NIL
 
 from ..kinds import as_id
+from ..layout import HEAD_ROWS
 from ..numerals import typed_text
 from ..options import ReadOptions
-from ..sheet import HEAD_ROWS, Sheet, recoded, tidied
+from ..sheet import Sheet, recoded, tidied
 from ..table import Column
 
 Columns = dict[str, Sequence[Any]]  # constants by name; a missing one is None or nil
@@ -50,9 +51,8 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
     names = sorted(columns, key="class".__eq__)
     starts = np.cumsum([len(line) + 1 for line in text.split("\n")])
     lines = np.searchsorted(starts, [fact.start for fact in rows], side="right") + 1
-    return Sheet(
-        file, [_column(name, columns[name], options) for name in names], lines, to_predict=to_predict
-    )
+    table = [_column(name, columns[name], options) for name in names]
+    return Sheet(file, table, lines, to_predict=to_predict, roles={"id": "id"})
 
 
 def _gather(forms: Form) -> tuple[dict[str, list[Form]], dict[str, dict[str, Any]]]:

@@ -9,12 +9,14 @@ from itertools import chain, count, islice
 from math import nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from defrule.model.errors import LoadError, Position
 
-from ..numerals import decimal_mark
+from ..layout import HEAD_ROWS, Layout, Row, find_layout, from_rows
+from ..numerals import decimal_mark, is_number
 from ..options import ReadOptions
-from ..sheet import BLANKS, HEAD_ROWS, Row, Sheet, find_layout, from_rows, tidied
+from ..sheet import BLANKS, Sheet
 from ..table import Column
 
 # Where two fit equally well the earlier wins, since commas also turn up inside numbers and words.
@@ -22,7 +24,6 @@ DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 
 # Leading zeros and very long integers are codes, whose spelling matters.
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
-_SWAP = bytes.maketrans(b".,", b",.")
 
 
 def read(file: str, text: str, options: ReadOptions) -> Sheet:
@@ -30,20 +31,45 @@ def read(file: str, text: str, options: ReadOptions) -> Sheet:
     delimiter = options.delimiter or _find_delimiter(file, lines)
     head = list(islice(rows_of(file, lines, delimiter), HEAD_ROWS))
     layout = find_layout(file, head, options)
+    rows = head[layout.start :]
+    if _has_row_names(lines, rows, delimiter, len(layout.names)):
+        layout = replace(layout, names=["", *layout.names])
+    if _is_from_r(text, lines, rows):
+        options = replace(options, missing=(*options.missing, "NA"))
     sheet = None
     # NumPy's parser and the csv module differ on spaces before a quote, and on quotes left open.
     parsers_agree = delimiter != " " and ('"' not in text or (' "' not in text and text.count('"') % 2 == 0))
     may_have_footnotes = delimiter not in lines[-1].rstrip(delimiter + " ")
     if len(head) == HEAD_ROWS > layout.start and parsers_agree and not may_have_footnotes:
-        sheet = _read_long(file, lines, head[layout.start :], delimiter, layout.names, options)
+        sheet = _read_long(file, lines, rows, delimiter, layout, options)
     if sheet is None:
         sheet = from_rows(file, list(rows_of(file, lines, delimiter))[layout.start :], layout, options)
         sheet = replace(sheet, decimal=_usual_mark(delimiter))
-    return replace(sheet, notes=(f"separated by {DELIMITERS.get(delimiter, delimiter)}", *layout.notes))
+    return replace(sheet, notes=(f"separated by {DELIMITERS.get(delimiter, delimiter)}", *sheet.notes))
 
 
 def _usual_mark(delimiter: str) -> str | None:
     return None if delimiter == ";" else "."
+
+
+def _has_row_names(lines: list[str], rows: Sequence[Row], delimiter: str, width: int) -> bool:
+    """R writes a name before each row, and no heading for it. A stray delimiter must not pass for that."""
+    if (
+        not rows
+        or any(len(cells) != width + 1 for _, cells in rows)
+        or not any(c[-1].strip() for _, c in rows)
+    ):
+        return False
+    names = [cells[0] for _, cells in rows]
+    are_quoted = all(lines[line - 1].startswith('"') for line, _ in rows)
+    count_up = delimiter != "," and names == [str(number + 1) for number in range(len(names))]
+    return len(set(names)) == len(names) and (are_quoted or count_up or delimiter == "\t")
+
+
+def _is_from_r(text: str, lines: list[str], rows: Sequence[Row]) -> bool:
+    """R quotes every word, so its bare NA is a missing value and not Namibia."""
+    quotes_words = bool(rows) and lines[0].startswith('"') and any('"' in lines[line - 1] for line, _ in rows)
+    return quotes_words and "NA" in text and '"NA"' not in text
 
 
 def rows_of(file: str, lines: Sequence[str], delimiter: str) -> Iterator[Row]:
@@ -97,82 +123,80 @@ def _find_delimiter(file: str, lines: Sequence[str]) -> str:
 
 
 def _read_long(
-    file: str, lines: list[str], head: Sequence[Row], delimiter: str, names: list[str], options: ReadOptions
+    file: str, lines: list[str], head: Sequence[Row], delimiter: str, layout: Layout, options: ReadOptions
 ) -> Sheet | None:
     """Let the first rows say which columns hold plain numbers, and with which decimal mark."""
+    names = layout.names
+    blanks = {*BLANKS, *options.missing}
     samples = [
-        {cell for _, row in head if index < len(row) and (cell := row[index].strip()) not in BLANKS}
+        {cell for _, row in head if index < len(row) and (cell := row[index].strip()) not in blanks}
         for index in range(len(names))
     ]
     shown = {decimal_mark(cells) for cells in samples} - {None} or {_usual_mark(delimiter)}
     mark = options.decimal or (shown.pop() if len(shown) == 1 else None)
-    swaps = mark == "," and delimiter not in ".," and not options.missing
     spelt = {name.casefold() for name in (*options.nominal, *options.ordinal)}
-    target = (options.target or names[-1]).casefold()
 
     def is_plain(name: str, cells: set[str]) -> bool:
-        cells = set(map(_swapped, cells)) if swaps else cells
-        may_be_classes = name == target and len(cells) <= HEAD_ROWS / 2
-        return (
-            bool(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)) and not (name in spelt or may_be_classes)
+        are_numbers = all(
+            _PLAIN_NUMBER.fullmatch(_with_point(cell) if mark == "," else cell) for cell in cells
         )
+        # A column of few values may be classes or a scale, and is as quick to read by its spellings.
+        return are_numbers and len(cells) > HEAD_ROWS / 2 and name.casefold() not in spelt
 
-    numeric = {
-        i for i, name in enumerate(names) if (swaps or mark == ".") and is_plain(name.casefold(), samples[i])
-    }
+    numeric = {index for index, name in enumerate(names) if mark and is_plain(name, samples[index])}
     first = head[0][0]
-    body = _swapped("\n".join(lines[first - 1 :])).split("\n") if swaps else lines[first - 1 :]
-    if (sheet := read_regular(file, body, first, delimiter, names, numeric, options)) is None:
+    body = lines[first - 1 :]
+    if (columns := read_regular(body, delimiter, names, numeric, blanks, mark)) is None:
         return None
-    columns = (
-        [replace(c, levels=tuple(map(_swapped, c.levels))) for c in sheet.columns] if swaps else sheet.columns
-    )
-    return replace(sheet, columns=columns, decimal=mark)
+    return replace(layout.sheet(file, columns, filled_lines(body, first), options), decimal=mark)
 
 
-def _swapped(text: str) -> str:
-    """Points for commas and commas for points, since NumPy knows only the decimal point."""
-    return text.encode().translate(_SWAP).decode()
+def _with_point(cell: str) -> str:
+    """For a number with a decimal comma. One that has a point as well is spoilt, so that it fails."""
+    return cell.replace(".", "?").replace(",", ".")
+
+
+def filled_lines(body: list[str], first_line: int) -> NDArray[np.intp]:
+    return np.flatnonzero(np.fromiter(body, bool, len(body))) + first_line
 
 
 def read_regular(
-    file: str,
     body: list[str],
-    first_line: int,
     delimiter: str,
     names: list[str],
     numeric: Collection[int],
-    options: ReadOptions,
-) -> Sheet | None:
-    """Read one row a line with NumPy's parser, which makes no strings of numbers.
+    blanks: Collection[str],
+    mark: str | None = ".",
+) -> list[Column] | None:
+    """Read one row a line with NumPy's parser, which makes no strings of numbers. Words are left untidy.
 
     None if any line is out of the ordinary: the caller then takes the slow way, which can say what is wrong.
     """
-    line_numbers = np.flatnonzero(np.fromiter(body, bool, len(body))) + first_line
-    blanks = {*BLANKS, *options.missing}
     dtype = [(str(index), float if index in numeric else np.int32) for index in range(len(names))]
 
     def number(cell: str) -> float:
-        return nan if cell.strip() in blanks else float(cell.replace("_", "?"))
+        if cell.strip() in blanks:
+            return nan
+        return float((_with_point(cell) if mark == "," else cell).replace("_", "?"))
 
     # Each other cell becomes the code of its spelling as it is read.
     spellings = {i: defaultdict[str, int](count().__next__) for i in range(len(names)) if i not in numeric}
     coding: dict[int | str, Callable[[str], float]] = {i: codes.__getitem__ for i, codes in spellings.items()}
     allowing_blanks = coding | dict.fromkeys(numeric, number)
-    for converters in [allowing_blanks] if options.missing else [coding, allowing_blanks]:
+    is_numpys_spelling = mark != "," and not any(map(is_number, blanks))
+    for converters in [coding, allowing_blanks] if is_numpys_spelling else [allowing_blanks]:
         try:
             records = np.loadtxt(
                 body, dtype, comments=None, delimiter=delimiter, converters=converters, quotechar='"', ndmin=1
             )
         except (ValueError, TypeError):
             continue
-        if len(records) != len(line_numbers):
+        if len(records) != len(body) - body.count(""):
             return None
-        columns = [
+        return [
             Column.numeric(name, records[str(index)])
             if index in numeric
-            else tidied(Column(name, "nominal", records[str(index)], tuple(spellings[index])), options)
+            else Column(name, "nominal", records[str(index)], tuple(spellings[index]))
             for index, name in enumerate(names)
         ]
-        return Sheet(file, columns, line_numbers)
     return None

@@ -147,11 +147,17 @@ inspecting = _together(
 )
 
 reading = _together(
-    click.option("--target", metavar="COLUMN", help="What to predict. [default: the last column]"),
-    click.option("--id", metavar="COLUMN", help="What names the rows. [default: a column headed id]"),
+    click.option(
+        "--target",
+        metavar="COLUMN",
+        help="What to predict. [default: class, target, label, or the last column]",
+    ),
+    click.option(
+        "--id", metavar="COLUMN", help="What names the rows. [default: an identifier, if there is one]"
+    ),
     click.option("--ignore", metavar="COLUMN,...", multiple=True, help="Leave these columns out."),
-    click.option("--numeric", metavar="COLUMN,...", multiple=True, help="Read these as numbers."),
-    click.option("--nominal", metavar="COLUMN,...", multiple=True, help="Read these as names."),
+    click.option("--numeric", metavar="COLUMN,...", multiple=True, help="Learn from these as numbers."),
+    click.option("--nominal", metavar="COLUMN,...", multiple=True, help="Learn from these as names."),
     click.option(
         "--ordinal",
         metavar="COLUMN=A,B,...",
@@ -164,6 +170,7 @@ reading = _together(
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--header", type=click.IntRange(0), metavar="LINE", help="The header's line; 0 for none."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="The text's encoding. [default: detected]"),
 )
 
 learning_rules = _together(

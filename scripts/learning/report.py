@@ -14,19 +14,23 @@ from ..text import Cell, counted, inert, shown, table
 MOST_ROWS_LISTED = 50
 MOST_LEVELS_LISTED = 6
 MOST_CLASSES_IN_MATRIX = 30
-FEWEST_ROWS_TO_DOUBT = 5
 
 
 def account(reading: Reading) -> Iterator[str]:
     """How a file was read."""
     data = reading.table
     yield inert(f"{reading.file}: " + "; ".join([counted(len(data), "row"), *reading.notes]))
-    rows = [("", reading.id_column, "id")] if reading.id_column else []
-    rows += [("", column.name, _described(column) + _doubt(column)) for column in data.features]
+    left_out = dict(reading.remarks)
+    rows = [("", data.id_name, _naming(data.id_name, left_out.pop(data.id_name, "")))] if data.id_name else []
+    rows += [("", column.name, _described(column)) for column in data.features]
     if data.target is not None:
         rows.append(("", data.target.name, "target, " + _described(data.target)))
-    rows += [("", name, f"left out: {reason}") for name, reason in reading.left_out.items()]
+    rows += [("", name, f"left out: {reason}") for name, reason in left_out.items()]
     yield from table(rows[0], rows[1:])
+
+
+def _naming(name: str, reason: str) -> str:
+    return f"id, left out: {reason}" if reason and name.lower() != "id" else "id"
 
 
 def _described(column: Column) -> str:
@@ -42,11 +46,6 @@ def _described(column: Column) -> str:
     if alike := [level for level in column.levels if spellings[level.casefold()] > 1]:
         text += f"; these differ only in case, and are kept apart: {', '.join(alike[:MOST_LEVELS_LISTED])}"
     return text
-
-
-def _doubt(feature: Column) -> str:
-    all_differ = len(feature.levels) == len(feature) >= FEWEST_ROWS_TO_DOUBT and feature.kind == "nominal"
-    return "; every row differs, so it may be one for --id or --ignore" if all_differ else ""
 
 
 def working(step: Step) -> Iterator[str]:

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from defrule.facts.sheet import HEAD_ROWS
+from defrule.facts.layout import HEAD_ROWS
 from defrule.model.errors import LoadError
 from tests.facts.tables import cells, read_as
 
@@ -50,6 +50,9 @@ UNTIDY = {
         "\n", "\n|---|--:|:-:|\n", 1
     ),
     "markdown fence": f"```csv\n{CLEAN}```\n",
+    "Orange": CLEAN.replace("\n", "\ndiscrete,continuous,discrete\n,,class\n", 1),
+    "Orange with values": CLEAN.replace("\n", "\nParis Zürich,continuous,yes NA [masked]\n,,\n", 1),
+    "R's row names": "".join(f'"{i}",' * (i > 0) + line + "\n" for i, line in enumerate(CLEAN.splitlines())),
     "data frame index": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
 }
 
@@ -71,15 +74,15 @@ def test_an_untidy_file_reads_as_the_clean_one(file, content):
         ("a;c\n1.234;x\n2.500;y\n", r":2: '1.234' in column 'a' may be a fraction or thousands"),
         ("a;c\n1,5;x\n2.5;y\n", r":3: '2.5' in column 'a' does not have the decimal mark ','"),
         ("a,c\n5%,x\n0.1,y\n", r":3: '0.1' in column 'a' is not in the same unit as '5%'"),
-        ("1,2,0\n3,4,1\n", r":1: this line holds only numbers"),
+        ("400,450,500\n3,4,1\n", r":1: this line holds only numbers"),
         ("Ann,23,yes\nBob,31,no\nCy,40,yes\n", r":1: this line looks like a row of data"),
         ("5.1,3.5,x\n4.9,3,y\n", r":1: this line looks like a row of data"),
         ('a,c\n"u,x\nv,y\n"w,y\nv,x\n', r":2: a quote in this row runs on to line 4"),
-        ("id,a,c\n7,1,x\n8,2,y\n7,3,x\n", r":4: the id 7 is also on line 2"),
-        ("id,a,c\n7,1,x\n,2,y\n", r":3: this row has no id"),
+        ("a,c\n" + "2,x\n4,y\n2,y\n-,x\n" * 2, r":5: '-' in column 'a' is not a number"),
+        ("a,c\n1,5,x\n2,5,y\n", r":2: the header has 2 cells, but this row has 3"),
         ("a,a,c\n1,2,x\n", r"two columns named 'a'"),
         ("a,,c\n1,2,x\n", r":2: this row has a value in column 2, which has no name"),
-        ("a,c\n" + "".join(f"name{i},x\n" for i in range(40)), r"'a' is free text or names the rows"),
+        ("a,c\n" + "".join(f"name{i},x\n" for i in range(40)), "a is left out: an identifier"),
         ("a,c\n", "has no rows"),
         ("\n\n", "is empty"),
     ],
@@ -98,6 +101,11 @@ def test_a_doubtful_file_is_refused_with_its_line_and_cause(file, content, messa
         ("a,c\n-999,x\n1,y\n", {"missing": ("-999",)}, {"a": [None, 1], "c": ["x", "y"]}),
         ("a,b,c,d\n1,2,3,x\n", {"ignore": ("a,b",)}, {"c": [3], "d": ["x"]}),
         ("1,2\n3,4\n", {"header": 0}, {"column1": [1, 3], "column2": [2, 4]}),
+        ("1.5,0\n3,1\n", {}, {"column1": [1.5, 3], "column2": ["0", "1"]}),
+        ("a,c\n" + "2,x\n4,y\nmany,x\n" * 2, {}, {"a": ["2", "4", "many"] * 2, "c": ["x", "y", "x"] * 2}),
+        ('"a","c"\n"u",NA\nNA,"x"\n', {}, {"a": ["u", None], "c": [None, "x"]}),
+        ('"a","c"\n"NA","x"\n', {}, {"a": ["NA"], "c": ["x"]}),
+        ("a,c\n#DIV/0!,x\n1,#N/A\n", {}, {"a": [None, 1], "c": ["x", None]}),
         ("1,x\n3,x\n", {}, {"column1": [1, 3], "column2": ["x", "x"]}),
         ("2019,2020,c\n1,5,x\n", {}, {"2019": [1], "2020": [5], "c": ["x"]}),
         ("a,spam\n1,spam\n2,ham\n", {}, {"a": [1, 2], "spam": ["spam", "ham"]}),
@@ -156,14 +164,14 @@ def test_what_the_csv_module_writes_reads_back(file, seed):
 )
 def test_a_fault_deep_in_a_long_file_is_placed(file, row, message):
     with pytest.raises(LoadError, match=f":503: {message}"):
-        read_as(file, "a,c\n\n" + "1.5,x\n" * 500 + row + "\n2,y\n")
+        read_as(file, "a,c\n\n" + "".join(f"{n}.5,x\n" for n in range(500)) + row + "\n2,y\n")
 
 
 def test_a_long_file_with_decimal_commas_keeps_its_words_and_thousands(file):
-    table = read_as(file, "a;b;c\n" + "0,5;1.250;St. Paul, MN\n" * 500)
+    table = read_as(file, "a;b;c\n" + "".join(f"{n},5;1.{2 * n:03};St. Paul, MN\n" for n in range(500)))
     assert {name: set(values) for name, values in cells(table).items()} == {
-        "a": {0.5},
-        "b": {1250},
+        "a": {n + 0.5 for n in range(500)},
+        "b": {*range(1000, 2000, 2)},
         "c": {"St. Paul, MN"},
     }
 

@@ -2,6 +2,7 @@ import datetime
 import io
 import os
 import random
+import zipfile
 
 import openpyxl
 import pytest
@@ -81,8 +82,8 @@ def test_items_bring_their_ids_and_what_to_predict(tmp_path):
     [
         ("a.arff", HEADER + "1,red,yes\n2,green,no\n", ":8: 'green' is not among the values"),
         ("a.arff", HEADER + "1,red,yes\n\n2,red\n", ":9: this row does not have one value for each"),
-        ("a.arff", HEADER + "x,red,yes\n", ":7: this row has a word where a number belongs"),
-        ("a.arff", "@relation r\n@attribute a relational\n@data\n", ":2: this attribute is not"),
+        ("a.arff", HEADER + "x,red,yes\n", ":7: 'x' is a word where a number belongs"),
+        ("a.arff", "@relation r\n@attribute a complex\n@data\n", ":2: this attribute is not"),
         ("a.fct", "(item 1 a yes)\n(item 2 no)", ":2:1: this fact has 2 values where the first has 3"),
         ("a.fct", '(item 1 (system "ls") yes)', "expected a slot"),
         ("a.fct", "(item 1 a yes) (item 2 b no)\n(other 3)", ":2:1: a table's facts are all of one kind"),
@@ -144,4 +145,48 @@ def test_a_workbook_reads_as_it_shows(tmp_path):
         book["data"].merge_cells(merged)
     book.save(content := io.BytesIO())
     expected = {"group": list("AAAB"), "day": ["2024-05-01"] * 4, "class": list("xxyx")}
-    assert cells(read_as(tmp_path / "a.xlsx", content.getvalue())) == expected
+    assert cells(read_as(tmp_path / "a.xlsx", content.getvalue(), nominal=("day",))) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [
+        (0.07, "0%", "7%"),
+        (0.12345, "0.0%", "12.3%"),
+        (2.675, "0.00", "2.68"),
+        (-0.001, "0.00", "0"),
+        (-1234.5, '#,##0 "kg.";[Red](#,##0)', "-1235"),
+        (9.996, '_("$"* #,##0.00_)', "10"),
+        (5, '0"%"', "5"),
+        (2134, "00000", "02134"),
+        (1_250_000, "0.0,,", "1.3"),
+        (0.123456, "General", "0.123456"),
+        (0.25, "# ?/?", "0.25"),
+        ("#DIV/0!", "0", None),
+    ],
+)
+def test_a_cell_is_read_as_its_format_shows_it(tmp_path, value, style, shown):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(data=[["a", "class"], [value, "x"], ["other", "y"]])))
+    book["data"]["A2"].number_format = style
+    book.save(content := io.BytesIO())
+    assert cells(read_as(tmp_path / "a.xlsx", content.getvalue(), nominal=("a",)))["a"] == [shown, "other"]
+
+
+def with_saved(value):
+    """A workbook of formulas, with this in place of each empty value."""
+    rows = [["a", "double", "class"], [1, "=A2*2", "x"], [4, "=A3*2", "y"]]
+    with (
+        zipfile.ZipFile(io.BytesIO(workbook(data=rows))) as old,
+        zipfile.ZipFile(new := io.BytesIO(), "w") as copy,
+    ):
+        for name in old.namelist():
+            copy.writestr(name, old.read(name).replace(b"<v />", value).replace(b"<v></v>", value))
+    return new.getvalue()
+
+
+@pytest.mark.parametrize("value", [b"", b"<v/>", b"<v>0</v>"])
+def test_a_formula_needs_its_saved_value(tmp_path, value):
+    with pytest.raises(LoadError, match="formulas with no saved value, in column 'double'"):
+        read_as(tmp_path / "a.xlsx", with_saved(value))
+    assert read_as(tmp_path / "a.xlsx", with_saved(value), ignore=("double",)).names == ("a",)
+    assert cells(read_as(tmp_path / "a.xlsx", with_saved(b"<v>8</v>")))["double"] == [8, 8]
