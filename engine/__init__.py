@@ -36,6 +36,7 @@ __all__ = [
 _IMPORTED_LATE = {
     **dict.fromkeys(["load", "loads"], "defrule.clips.loader"),
     **dict.fromkeys(["compare", "assert_same_as_clips"], "defrule.inspection.compare"),
+    "trace": "defrule.scripts.trace",
 }
 
 

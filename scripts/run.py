@@ -46,14 +46,17 @@ def command(
         outcome = launch_on_stock(program, watch, limit)
     else:
         with ExitStack() as stack:
-            outcome = _launch(program, Runner(watch, limit, _observers(stack, program, profile, trace)))
+            observers = _observers(stack, program, profile, trace)
+            outcome = _launch(program, Runner(watch, limit, observers))
+            if trace:
+                observers[-1].note_outcome(outcome)
     options.report(outcome)
     sys.exit(outcome.status)
 
 
 def _observers(stack: ExitStack, program: Program, profile: bool, trace: str | None) -> list[Any]:
     observers = []
-    if profile:  # first, since a listener that came later would put an empty step in the trace
+    if profile:
         from .profiling import profiled
 
         observers.append(stack.enter_context(profiled()))

@@ -1,92 +1,178 @@
-"""--trace: records a run, and saves it as one page that needs nothing else."""
+"""--trace and `defrule.trace`: records runs, and makes one page of them that needs nothing else."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
+from html import escape
 from importlib.resources import files
+from operator import attrgetter
 from typing import Any
 
 from defrule.files import check_output, replacing
-from defrule.inspection.recording.history import History
-from defrule.inspection.streams import redirected
-from defrule.inspection.trace import Trace
+from defrule.inspection.streams import overheard
+from defrule.inspection.trace import FactLife, Frame, Recording, Trace
 from defrule.kernel.failures import rule_error
 from defrule.model.errors import DefruleError
-from defrule.network.runtime import Runtime
+from defrule.programs import Outcome
+from defrule.programs.tracebacks import explained
 from defrule.python.engine import KnowledgeEngine, runtime_of
 
-MOST_ENGINES = 10
-BUDGET = 8_000_000  # characters, shared by the engines
+MOST_ENGINES = 25
+BUDGET = 16_000_000  # characters, shared by the engines
+DOCTYPE = b"<!doctype html>"
+TYPED = "\ufdd0"  # a noncharacter: the page shows the rest of its line as an answer
 
 
 @contextmanager
-def traced(path: str, title: str, inputs: Iterable[str] = ()) -> Iterator[Callable[[KnowledgeEngine], None]]:
-    """Yields what to call with each engine. A run that fails or is interrupted is saved too."""
+def trace(*engines: KnowledgeEngine) -> Iterator[TracePage]:
+    """Records what `engines` do inside a `with` block. A notebook shows the page, and `save` writes it."""
+    page = TracePage(", ".join(type(engine).__name__ for engine in engines))
+    with page.recording():
+        for engine in engines:
+            page(engine)
+        yield page
+
+
+@contextmanager
+def traced(path: str, title: str, inputs: Iterable[str] = ()) -> Iterator[TracePage]:
+    """The page is saved however the run ends, so that an older one is never taken for it."""
     inputs = tuple(inputs)
     check_output(path, inputs)
-    histories: dict[Runtime, History] = {}
-    notes: dict[str, None] = {}
-
-    def observe(engine: KnowledgeEngine) -> None:
-        runtime = runtime_of(engine)
-        if runtime not in histories and len(histories) < MOST_ENGINES:
-            histories[runtime] = History(engine)
-        elif runtime not in histories:
-            notes[f"Only the first {MOST_ENGINES} engines were recorded."] = None
-
-    def note_output(text: str) -> None:
-        if histories and not notes:
-            running = [history for runtime, history in histories.items() if runtime.running]
-            (running or [*histories.values()])[-1].note_output(text)
-
+    _refuse_other_kinds(path)
+    page = TracePage(title)
     try:
-        with redirected(note_output):
-            yield observe
-    except KeyboardInterrupt:
-        notes["The run was interrupted."] = None
-        raise
-    except Exception as error:
-        if report := rule_error(error) or (isinstance(error, DefruleError) and error):
-            notes[f"The run ended with an error.\n{report}"] = None
-        raise
+        with page.recording():
+            yield page
     finally:
-        if histories:
-            page = _page(title, histories, list(notes))
-            with replacing(path, inputs) as draft:
-                draft.write_text(page, encoding="utf-8")
+        page.save(path, inputs)
 
 
-def _page(title: str, histories: dict[Runtime, History], notes: list[str]) -> str:
-    for history in histories.values():
-        history.close()
-    active = {runtime: each for runtime, each in histories.items() if each.last} or histories
-    runs = [
-        _run(type(runtime.engine).__name__, Trace(history, BUDGET // len(active)))
-        for runtime, history in active.items()
-    ]
-    data = json.dumps({"title": title, "notes": notes, "runs": runs}, separators=(",", ":"))
-    template = files("defrule.scripts").joinpath("trace.html").read_text(encoding="utf-8")
-    return template.replace("{{data}}", data.replace("<", "\\u003c"))  # so that no text can end the script
+def _refuse_other_kinds(path: str) -> None:
+    """Left without a name, `--trace` takes the next word, which may be one of the program's files."""
+    if os.path.isfile(path) and not path.lower().endswith((".html", ".htm")):
+        with open(path, "rb") as file:
+            if not DOCTYPE.startswith(file.read(len(DOCTYPE))):
+                raise DefruleError(
+                    f"--trace would replace {path}, which is no page; give it a name such as run.html"
+                )
 
 
-def _run(name: str, trace: Trace) -> dict[str, Any]:
+class TracePage:
+    """Call it with each engine that it is to record."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.notes: list[str] = []  # shown at every step
+        self._recordings: list[Recording] = []
+        self._active: Recording | None = None  # of the engine that last began or fired, if that is recorded
+        self._earlier_output: list[str] = []  # from before any engine began
+        self._unstarted = Frame(0, 0, 0, 0, [])  # all that there is to show if none does
+        self._data: dict[str, Any] | None = None
+
+    def __call__(self, engine: KnowledgeEngine, name: str = "") -> None:
+        self._active = next((each for each in self._recordings if each.runtime is runtime_of(engine)), None)
+        if not self._active and len(self._recordings) < MOST_ENGINES:
+            self._active = Recording(engine, name or type(engine).__name__, self._activate)
+            self._recordings.append(self._active)
+        elif not self._active:
+            self.notes.append(f"Only the first {MOST_ENGINES} engines, and their output, were recorded.")
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        try:
+            with overheard(self._printed, self._typed):
+                yield
+        except KeyboardInterrupt:
+            self.notes.append("The run was interrupted.")
+            raise
+        except Exception as error:
+            self.note_error(error)
+            raise
+        finally:
+            self._finish()
+
+    def note_error(self, error: Exception) -> None:
+        report, blamed = str(explained(error)), rule_error(error)
+        if self._active:
+            self._active.note_error(report, in_rule=bool(blamed and blamed.rule))
+        elif self._recordings:
+            self.notes.append(f"An engine that was not recorded failed.\n{report}")
+        else:
+            self._unstarted.error = report
+
+    def note_outcome(self, outcome: Outcome) -> None:
+        self.notes += [
+            f"The run was cut short: {note}" if outcome.stopped else note for note in outcome.notes
+        ]
+
+    def html(self) -> str:
+        if self._data is None:
+            raise DefruleError("the page is not ready until its `with` block has ended")
+        data = json.dumps(self._data, separators=(",", ":"))
+        template = files("defrule.scripts").joinpath("trace.html").read_text(encoding="utf-8")
+        return template.replace("{{data}}", data.replace("<", "\\u003c"))  # so no text can end the script
+
+    def save(self, path: str | os.PathLike[str], inputs: Iterable[str] = ()) -> None:
+        with replacing(os.fspath(path), inputs) as draft:
+            draft.write_text(self.html(), encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page and the notebook cannot reach into each other."""
+        return (
+            f'<iframe title="{escape(self.title)}" sandbox="allow-scripts" srcdoc="{escape(self.html())}" '
+            'style="width: 100%; height: 620px; border: 0"></iframe>'
+        )
+
+    def _activate(self, recording: Recording) -> None:
+        self._active = recording
+
+    def _printed(self, text: str) -> None:
+        running = [each for each in self._recordings if each.runtime.running]
+        if recording := running[-1] if running else self._active:
+            recording.history.note_output(text)
+        elif not self._recordings:
+            self._earlier_output.append(text)
+
+    def _typed(self, text: str) -> None:
+        self._printed("".join(TYPED + line for line in text.splitlines(keepends=True)))
+
+    def _finish(self) -> None:
+        recordings, self._recordings, self._active = self._recordings, [], None
+        for recording in recordings:
+            recording.close()
+        shown = [each for each in recordings if each.history.last or each.errors] or recordings
+        earlier, left = "".join(self._earlier_output), BUDGET
+        runs: dict[Recording, object] = {}
+        # The shortest first, so that the others get whatever they leave of their shares.
+        for recording in sorted(shown, key=attrgetter("history.last")):
+            share = max(left, 0) // (len(shown) - len(runs))
+            kept = Trace(recording, share, earlier if recording is shown[0] else "")
+            left -= share - kept.left
+            runs[recording] = _run(recording.name, kept.frames, kept.facts, kept.activations, kept.rules)
+        if not shown:
+            self._unstarted.output = earlier
+            self.notes.append("The program ended before its run began, so no facts were recorded.")
+        self._data = {
+            "title": self.title,
+            "notes": list(dict.fromkeys(self.notes)),
+            "runs": [runs[each] for each in shown] or [_run("", [self._unstarted], [], [], [])],
+        }
+
+
+def _run(name: str, frames: list[Frame], facts: list[FactLife], activations: object, rules: object) -> object:
     return {
         "name": name,
-        "rules": trace.rules,
-        "activations": trace.activations,
-        "facts": [(life.index, life.text, life.asserted, life.retracted) for life in trace.facts],
-        "frames": [
-            (
-                each.number,
-                each.fact_count,
-                each.agenda_size,
-                each.agenda,
-                each.fired,
-                each.bindings,
-                each.output,
-            )
-            for each in trace.frames
-        ],
+        "frames": _rows(Frame, frames),
+        "facts": _rows(FactLife, facts),
+        "activations": activations,
+        "rules": rules,
     }
+
+
+def _rows(kind: Any, records: Iterable[object]) -> list[object]:
+    """Without the fields' names, which would be much of the page."""
+    return list(map(attrgetter(*(each.name for each in fields(kind))), records))
