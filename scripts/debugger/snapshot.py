@@ -74,7 +74,9 @@ class Snapshot:
 
     def fact_row(self, row: int) -> Text:
         mark, element = self.fact(row)
-        return render.line(f"{mark} f-{element.index:<3} {element}"[:MOST_CHARACTERS], STYLES[mark])
+        text = render.line(f"{mark} f-{element.index:<3} {element}"[: MOST_CHARACTERS + 1], STYLES[mark])
+        text.truncate(MOST_CHARACTERS, overflow="ellipsis")
+        return text
 
     def agenda_row(self, row: int) -> Text:
         """Each has the number that `fire` takes."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from os.path import commonprefix
 from typing import ClassVar
@@ -19,14 +20,16 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+INDENT = 4  # of a row's further lines
+
 
 class Rows(ScrollView, can_focus=True):
-    """A list of any length: only the rows in sight are ever made."""
+    """A list of any length. Only the rows in sight are made; until then, each is taken to need one line."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
-        Binding("down", "move(1)", show=False),
+        Binding("down", "down", show=False),
         Binding("pageup", "page(-1)", show=False),
         Binding("pagedown", "page(1)", show=False),
         Binding("home", "jump(0)", show=False),
@@ -47,38 +50,78 @@ class Rows(ScrollView, can_focus=True):
         super().__init__(id=id)
         self.cursor = self.count = 0
         self.row: Callable[[int], Text] = lambda _: Text()
+        self._wrapped: dict[int, list[Text]] = {}  # the lines of each row that has come into sight
+        self._width = 0  # that they were wrapped to
+        self._in_sight: list[tuple[int, Text]] = []  # each line, with its row
 
     def show(self, count: int, row: Callable[[int], Text], keep_place: bool) -> None:
         self.count, self.row = count, row
-        self.virtual_size = Size(self.virtual_size.width if keep_place else 0, count)
+        known, self._wrapped = self._wrapped, {}
+        self._wrap(known if keep_place else ())
         if not keep_place:
             self.cursor = 0
             self.scroll_to(0, 0, animate=False)
         self.refresh()
 
+    def _wrap(self, rows: Iterable[int]) -> None:
+        width = self.scrollable_content_region.width
+        if width != self._width:
+            self._width, self._wrapped = width, {}
+        for index in rows:
+            if 0 <= index < self.count and index not in self._wrapped:
+                self._wrapped[index] = self._lines(self.row(index))
+        self.virtual_size = Size(0, self._first_line(self.count))
+
+    def _lines(self, text: Text) -> list[Text]:
+        text.stylize_before(text.style)  # `render` reads only the spans
+        if text.cell_len <= self._width:
+            return [text]
+        first, *rest = text.wrap(
+            self.app.console, max(2, self._width - INDENT), overflow="fold", no_wrap=False
+        )
+        return [first, *(Text(" " * INDENT) + line for line in rest)]
+
+    def _first_line(self, index: int) -> int:
+        return index + sum(len(lines) - 1 for row, lines in self._wrapped.items() if row < index)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        line = int(self.scroll_y)
+        top = max(0, bisect_right(range(self.count), line, key=self._first_line) - 1)
+        rows = range(top, min(self.count, top + self.size.height))
+        self._wrap(rows)
+        lines = [(index, text) for index in rows for text in self._wrapped[index]]
+        self._in_sight = lines[line - self._first_line(top) :]
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        index, width = int(self.scroll_y) + y, self.scrollable_content_region.width
-        if index >= self.count:
-            return Strip.blank(width, self.rich_style)
-        text = self.row(index)
-        if text.cell_len > self.virtual_size.width:  # widths are learned as rows come into sight
-            self.virtual_size = Size(text.cell_len, self.count)
+        if y >= len(self._in_sight):
+            return Strip.blank(self._width, self.rich_style)
+        index, text = self._in_sight[y]
         is_cursor = index == self.cursor and self.has_focus
         style = self.get_component_rich_style("rows--cursor") if is_cursor else self.rich_style
-        text.stylize_before(text.style)  # `render` reads only the spans
-        text.truncate(int(self.scroll_x) + width, overflow="ellipsis")
-        strip = Strip(text.render(self.app.console)).apply_style(style)
-        return strip.crop_extend(int(self.scroll_x), int(self.scroll_x) + width, style)
+        return Strip(text.render(self.app.console)).apply_style(style).crop_extend(0, self._width, style)
 
     def action_move(self, rows: int, chosen: bool = False) -> None:
-        if self.count:
-            self.cursor = max(0, min(self.count - 1, self.cursor + rows))
-            self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, x_axis=False)
-            self.refresh()
-            self.post_message(self.Pointed(self, chosen))
+        if not self.count:
+            return
+        self.cursor = max(0, min(self.count - 1, self.cursor + rows))
+        self._wrap(range(self.cursor - self.size.height * (rows > 0), self.cursor + 1))
+        height = min(len(self._wrapped[self.cursor]), self.size.height)
+        self.scroll_to_region(
+            Region(0, self._first_line(self.cursor), 1, height), animate=False, x_axis=False
+        )
+        self.refresh()
+        self.post_message(self.Pointed(self, chosen))
+
+    def action_down(self) -> None:
+        """A row that is taller than the pane is read to its end first."""
+        if self._first_line(self.cursor + 1) > self.scroll_y + self.size.height:
+            self.scroll_down(animate=False)
+        else:
+            self.action_move(1)
 
     def action_page(self, pages: int) -> None:
-        self.action_move(pages * self.size.height)
+        self.action_move(pages * len({index for index, _ in self._in_sight[: self.size.height]}))
 
     def action_jump(self, to_end: int) -> None:
         self.action_move(self.count if to_end else -self.count)
@@ -88,8 +131,8 @@ class Rows(ScrollView, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and (index := int(self.scroll_y) + offset.y) < self.count:
-            self.action_move(index - self.cursor, chosen=True)
+        if offset is not None and offset.y < len(self._in_sight):
+            self.action_move(self._in_sight[offset.y][0] - self.cursor, chosen=True)
 
 
 class Page(VerticalScroll):

@@ -195,6 +195,29 @@ async def test_the_far_end_of_many_facts():
 
 
 @piloted
+async def test_long_facts_are_wrapped_and_can_be_read_to_their_ends():
+    text = """(deftemplate distance (slot unknown) (slot known) (slot label) (slot value))
+    (defrule fill =>
+      (assert (distance (unknown 6) (known 3) (label 漢字漢字漢字漢字) (value (/ 9 8))))
+      (bind ?words (create$)) (loop-for-count (?n 150) (bind ?words ?words ?n))
+      (assert (tall ?words (+ 4000 321)))
+      (loop-for-count (?n 3000) (assert (distance (unknown 6) (known 3) (label yes) (value (+ ?n 0.25))))))"""
+    async with User(text) as user:
+        await user.press("right")
+        await user.sees("1.125))", "(tall 1 2")
+        await user.press("shift+tab", "shift+tab", "down")
+        assert "4321)" not in user.screen
+        for _ in range(20):
+            if "4321)" not in user.screen:
+                await user.press("down")
+        assert "4321)" in user.screen and user.app.facts.cursor == 1
+        await user.press("end")
+        await user.sees("f-3002", "3000.25))")
+        await user.pilot.click("#facts", offset=(5, user.app.facts.size.height))  # the last fact's last line
+        await user.sees("Answer", "f-3002 (distance")
+
+
+@piloted
 async def test_a_program_that_does_not_load_ends_the_view():
     user = User("(defrule broken")
     async with user._running:
