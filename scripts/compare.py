@@ -27,7 +27,7 @@ from . import options
     type=click.FloatRange(0, min_open=True),
     default=60.0,
     metavar="SECONDS",
-    help="Give up when CLIPS fires no rule for this long.  [default: 60]",
+    help="Give up when either side fires no rule for this long.  [default: 60]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 def command(

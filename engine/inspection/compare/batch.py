@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 
 from ...clips.fact_files import read_facts
 from ...clips.functions import BUILTINS
-from ...clips.parser.expressions import CONSTRUCTS
-from ...clips.program import read_file, steps
+from ...clips.program import read_file
 from ...clips.reader import Form, read
-from ...model.expressions import Assert, Constant, Fields
 from ...model.values import String
-from ...printing.clips import fact_text
-from ...python.relations import clips_fields
-from .prelude import OLD_FUNCTIONS, TO_MAIN, lists_in, with_prelude
+from ..forms import defines, forms_of, lists_in, own_name
+from .prelude import OLD_FUNCTIONS, TO_MAIN, with_prelude
+from .records import Template, python_record
+from .shapes import Shapes
 
 Path = str | os.PathLike[str]
 
@@ -49,36 +48,42 @@ class Step(NamedTuple):
 
 class Batch:
     def __init__(
-        self, sources: Sequence[Path | Text], facts: Sequence[Any], strategy: str | None = None
+        self,
+        sources: Sequence[Path | Text],
+        fact_files: Sequence[Path],
+        facts: Sequence[Any] = (),
+        strategy: str | None = None,
     ) -> None:
-        """`facts` holds files and Facts."""
-        documents = [
-            read(each.text, each.name) if isinstance(each, Text) else read_file(each) for each in sources
-        ]
-        self.forms = [form for document in documents for form in _expanded(document, ())]
+        self.forms = read_forms(sources)
         text = "\n".join(form.text for form in self.forms)
         self.writes_files = any(
             found[0][0] == "(" or re.search(r"\(\s*(with-)?open", text)
             for found in _WRITES_FILES.finditer(text)
         )
         self.watches = bool(re.search(_WATCH, text))
-        self._functions = {_own_name(form): form for form in self.forms if form.head == "deffunction"}
+        self._functions = {own_name(form): form for form in self.forms if form.head == "deffunction"}
         # Old programs define functions under names that CLIPS has since taken.
         self._renamed = self._functions.keys() & BUILTINS.keys() - OLD_FUNCTIONS.keys()
         self.steps = [Step("command", f"(set-strategy {strategy})")] if strategy else []
         self.steps += self._program()
         self.drives_itself = any(step.kind == "drive" for step in self.steps)
+        self.assertions = self._assertions(facts) if facts and not self.drives_itself else []
         if not self.drives_itself:
-            self.steps += [Step("drive", "(reset)"), *_fact_steps(facts), Step("drive", "(run)")]
+            given = [*map(_facts_step, fact_files), *(Step("command", text) for text in self.assertions)]
+            self.steps += [Step("drive", "(reset)"), *given, Step("drive", "(run)")]
 
     def _program(self) -> Iterator[Step]:
         for _, forms in groupby(self.forms, key=lambda form: form == ["clear"]):
-            texts = [(form, _ADAPTED.sub(self._adapted, form.text)) for form in forms]
+            texts = [(form, self._text_of(form)) for form in forms]
             for form, text in with_prelude(texts, self._functions):
-                if text != TO_MAIN and (form is None or _is_construct(form)):
+                if text != TO_MAIN and (form is None or defines(form)):
                     yield Step("construct", text, form)
                 else:
                     yield Step("drive" if form and self._drives(form) else "command", text, form)
+
+    def _text_of(self, form: Form) -> str:
+        needs_nothing = form.text.isascii() and not self.watches and not self._renamed
+        return form.text if needs_nothing else _ADAPTED.sub(self._adapted, form.text)
 
     def _adapted(self, token: re.Match[str]) -> str:
         """The program may not touch the watch, which is the trace."""
@@ -97,15 +102,22 @@ class Batch:
             pending += [self._functions[name] for name in heads if name in self._functions]
         return bool(called & {"reset", "run"})
 
+    def _all_lists(self) -> Iterator[Form]:
+        """`forms` has only skimmed the deffacts."""
+        return (each for form in self.forms for each in lists_in(read(form.text, "")))
+
+    def _assertions(self, facts: Iterable[Any]) -> list[str]:
+        """Python's Facts, in the names and shapes that the program has for them."""
+        templates: dict[str, Template] = {each.head: None for each in self._all_lists() if each.head}
+        for form in self.forms:
+            if form.head == "deftemplate":
+                templates[own_name(form)] = {own_name(slot): None for slot in form if type(slot) is Form}
+        shapes = Shapes(templates)
+        return [f"(assert {shapes.shaped(python_record(fact, None))})" for fact in facts]
+
     def files_named(self) -> set[str]:
         """The paths below the current folder that the program may mean."""
-        names = {
-            item
-            for form in self.forms
-            for each in lists_in(form)
-            for item in each
-            if type(item) in (str, String)
-        }
+        names = {item for each in self._all_lists() for item in each if type(item) in (str, String)}
         return {str(name) for name in names if name and not os.path.isabs(name) and ".." not in name}
 
 
@@ -114,43 +126,14 @@ def _plain_space(token: re.Match[str]) -> str:
     return " " if token["space"] else token[0]
 
 
-def _is_construct(form: Form) -> bool:
-    return form.head in (
-        *CONSTRUCTS,
-        "defclass",
-        "definstances",
-        "defmessage-handler",
-        "defgeneric",
-        "defmethod",
+def read_forms(sources: Iterable[Path | Text]) -> list[Form]:
+    documents = (
+        read(each.text, each.name, skim=True) if isinstance(each, Text) else read_file(each, skim=True)
+        for each in sources
     )
+    return [form for document in documents for form in forms_of(document)]
 
 
-def _own_name(construct: Form) -> str:
-    return str(construct[1:2] and construct[1]).rpartition("::")[2]
-
-
-def _expanded(document: Form, including: tuple[str, ...]) -> Iterator[Form]:
-    """Its forms, with those of each file that it loads in that command's place."""
-    for form in steps(document):
-        match form:
-            case ["load" | "load*" | "batch" | "batch*" as command, str(path)] if os.path.isfile(path):
-                if path in including:
-                    raise form.error(f"{path} includes itself", 1)
-                forms = _expanded(read_file(path), (*including, path))
-                yield from forms if command.startswith("batch") else filter(_is_construct, forms)
-            case _:
-                yield form
-
-
-def _fact_steps(facts: Iterable[Any]) -> Iterator[Step]:
-    for given in facts:
-        if isinstance(given, str | os.PathLike):
-            forms = read_facts(given)
-            text = "\n".join(form.text for form in forms)
-            yield Step("facts", text if text.isascii() else _ADAPTED.sub(_plain_space, text))
-        else:
-            fields = [
-                Fields(slot, tuple(map(Constant, value if isinstance(value, tuple) else [value])))
-                for slot, value in clips_fields(given)
-            ]
-            yield Step("command", f"(assert {fact_text(Assert(given.__class__, tuple(fields)))})")
+def _facts_step(file: Path) -> Step:
+    text = "\n".join(form.text for form in read_facts(file))
+    return Step("facts", text if text.isascii() else _ADAPTED.sub(_plain_space, text))

@@ -8,9 +8,10 @@ It reads a pickled job from the file that it is given, and writes pickled messag
     ("failed", step, message)
     ("end", pickled facts, agenda, complaints)
     ("time", seconds)   the only message of a job that is not traced
+
+A fact's field is a number, a symbol as str, or else the bytes that CLIPS would write for it.
 """
 
-import math
 import os
 import pickle
 import re
@@ -23,8 +24,10 @@ from typing import Any, NoReturn
 
 import clips
 from clips._clips import ffi, lib
-from clips.values import python_value
+from clips.common import CLIPSType
 
+_INTEGER, _FLOAT, _SYMBOL = map(int, (CLIPSType.INTEGER, CLIPSType.FLOAT, CLIPSType.SYMBOL))
+_MULTIFIELD = int(CLIPSType.MULTIFIELD)
 _OUTPUT = {b"stdout", b"wdisplay", b"wdialog", b"wclips", b"wprompt", b"wtrace"}
 _ERRORS = {b"stderr", b"stdwrn", b"werror", b"wwarning"}
 _ROUTED = {*_OUTPUT, *_ERRORS, b"stdin"}
@@ -34,6 +37,8 @@ _HALTED = re.compile(r"\] Execution halted|\[(FACTMCH|DRIVE)\d")
 _DEFFACTS = re.compile(r"\(\s*deffacts\s")
 _PIECES_PER_MESSAGE = 20_000
 _MOST_READS_PAST_END = 1000
+
+Fields = tuple[Any, ...]
 
 
 class Session:
@@ -182,37 +187,36 @@ class TracedSession(Session):
     def listed(self, kind: str) -> list[str]:
         return list(map(str, self.environment.eval(f"(get-{kind}-list *)")))
 
-    def template(self, name: str) -> tuple[str, dict[str, list[str] | None] | None]:
+    def template(self, name: str) -> tuple[str, dict[str, Fields | None] | None]:
         """Its slots with their defaults. To ask for a dynamic default would be to evaluate it."""
-        template = self.environment.find_template(name)
-        static = clips.TemplateSlotDefaultType.STATIC_DEFAULT
-        slots = {
-            s.name: _tokens(s.default_value) if s.default_type == static else None for s in template.slots
-        }
-        return name.rpartition("::")[2], None if template.implied else slots
+        template, value = lib.FindDeftemplate(self.env, name.encode()), ffi.new("CLIPSValue *")
+        slots: dict[str, Fields | None] = {}
+        for slot in _slot_names(template):
+            slots[slot] = None
+            if slot and lib.DeftemplateSlotDefaultP(template, slot.encode()) == lib.STATIC_DEFAULT:
+                lib.DeftemplateSlotDefaultValue(template, slot.encode(), value)
+                slots[slot] = _fields(value)
+        return name.rpartition("::")[2], None if lib.ImpliedDeftemplate(template) else slots
 
     def finish(self) -> NoReturn:
         self.check(True)
         lib.DeactivateRouter(self.env, b"trace")
         self.leave("end", pickle.dumps([*self.facts()]), self.agenda(), self.complaints)
 
-    def facts(self) -> Iterator[tuple[str, list[tuple[str | None, list[str]]]]]:
+    def facts(self) -> Iterator[tuple[str, tuple[tuple[str | None, Fields], ...]]]:
         """Each one's relation and slots. clipspy's own Facts would look up both afresh for each."""
         value, fact, known = ffi.new("CLIPSValue *"), ffi.NULL, {}
         while fact := lib.GetNextFact(self.env, fact):
             if (template := lib.FactDeftemplate(fact)) not in known:
-                lib.FactSlotNames(fact, value)
-                slots: Any = (
-                    [None] if lib.ImpliedDeftemplate(template) else _tokens(python_value(self.env, value))
-                )
+                slots = [(slot, slot.encode() if slot else ffi.NULL) for slot in _slot_names(template)]
                 known[template] = ffi.string(lib.DeftemplateName(template)).decode(), slots
             name, slots = known[template]
-            fields: list[tuple[str | None, list[str]]] = []
-            for slot in slots:
-                lib.GetFactSlot(fact, slot.encode() if slot else ffi.NULL, value)
-                if (tokens := _tokens(python_value(self.env, value))) or slot:
-                    fields.append((slot, tokens))
-            yield name, fields
+            contents = []
+            for slot, key in slots:
+                lib.GetFactSlot(fact, key, value)
+                if (fields := _fields(value)) or slot:
+                    contents.append((slot, fields))
+            yield name, tuple(contents)
 
     def agenda(self) -> tuple[list[str], int]:
         """The top of the current module's agenda, and its length."""
@@ -227,24 +231,30 @@ class TracedSession(Session):
         return lines, count
 
 
-def _tokens(value: Any) -> list[str]:
-    """Values as CLIPS writes them, but floats in full."""
-    if type(value) is int:  # the commonest, ahead of the slower class patterns
-        return [repr(value)]
-    match value:
-        case tuple():
-            return [token for field in value for token in _tokens(field)]
-        case clips.InstanceName():
-            return [f"[{value}]"]
-        case clips.Symbol():
-            return [str(value)]
-        case str():
-            return [f'"{value}"']
-        case clips.ImpliedFact() | clips.TemplateFact():
-            return [f"<Fact-{value.index}>" if value.index else "<Dummy Fact>"]
-        case float() if not math.isfinite(value):
-            return [f"{value}.0"]
-    return [repr(value)]
+def _slot_names(template: Any) -> Fields:
+    if lib.ImpliedDeftemplate(template):
+        return (None,)
+    lib.DeftemplateSlotNames(template, value := ffi.new("CLIPSValue *"))
+    return _fields(value)
+
+
+def _fields(value: Any) -> Fields:
+    kind = value.header.type
+    if kind == _INTEGER:
+        return (value.integerValue.contents,)
+    if kind == _SYMBOL:
+        return (ffi.string(value.lexemeValue.contents).decode(errors="replace"),)
+    if kind == _FLOAT:
+        return (value.floatValue.contents,)
+    if kind == _MULTIFIELD:
+        contents = value.multifieldValue.contents
+        return tuple([_fields(contents + place)[0] for place in range(value.multifieldValue.length)])
+    if kind == CLIPSType.FACT_ADDRESS:
+        index = lib.FactIndex(value.factValue)
+        return (b"<Fact-%d>" % index if index else "<Dummy Fact>",)
+    if kind in (CLIPSType.STRING, CLIPSType.INSTANCE_NAME):
+        return ((b'"%b"' if kind == CLIPSType.STRING else b"[%b]") % ffi.string(value.lexemeValue.contents),)
+    return (f"<{CLIPSType(kind).name}>",)
 
 
 if __name__ == "__main__":

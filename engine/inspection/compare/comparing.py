@@ -7,24 +7,28 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from functools import partial
 from math import inf
 from pathlib import Path
 from time import monotonic
 from typing import Any, TextIO
 
 from ...clips.engine import ClipsEngine
-from ...model.errors import DefruleError
-from ...programs import Program
+from ...clips.reader import Form
+from ...model.errors import DefruleError, LoadError
+from ...programs import Outcome, Program
 from ...python.engine import KnowledgeEngine, runtime_of
 from ...python.stock import experta
+from ..forms import lost_constructs, own_name
 from . import timing
-from .batch import Batch, Text
+from .batch import Batch, Text, read_forms
 from .keyboard import Keyboard
-from .likeness import INITIAL_FACT, Likeness
-from .lockstep import FIRINGS_AFTER_DIVERGENCE, Lockstep
+from .likeness import INITIAL_FACT
+from .lockstep import FIRINGS_AFTER_DIVERGENCE, Given, Lockstep
 from .process import ClipsFailure, private_files
 from .result import Agenda, Comparison, Divergence
-from .trace import ClipsSide, shown
+from .trace import ClipsSide, shown, stall_message
+from .watchdog import watched
 from .wording import remarks
 
 File = str | os.PathLike[str]
@@ -87,22 +91,26 @@ def compare_program(
 ) -> Comparison:
     sources = _clips_sources(program, against)
     strategy = None if program.strategy == "experta" else program.strategy
-    batch = Batch(sources, [*program.facts, *facts], strategy)
+    batch = Batch(sources, program.facts, facts, strategy)
+    given = Given(facts, batch.assertions)
     comparison = Comparison(_name(program.files), f"CLIPS: {_name(sources)}")
+    if against:
+        for forms in (read_forms(program.files) if program.is_clips else [], batch.forms):
+            _refuse_rivals(forms)
     keyboard, start = Keyboard(stdin, show_question), monotonic()
     with ExitStack() as stack:
         files = stack.enter_context(private_files(batch))
         clips = stack.enter_context(closing(ClipsSide(batch, files, keyboard, patience, _or_inf(limit))))
         is_port = not program.is_clips and not issubclass(program.engine_class or object, ClipsEngine)
-        lockstep = Lockstep(Likeness(clips, is_port, not against), facts, keyboard, limit)
+        lockstep = Lockstep(clips, is_port, not against, given, keyboard)
         for transcript in lockstep.transcripts:
             stack.callback(transcript.close)
-        seconds = _run(program, lockstep, comparison)
+        seconds = _run(program, lockstep, comparison, patience)
         keyboard.close()
         if divergence := lockstep.divergence:
             agenda = _clips_agenda(divergence, clips, files, keyboard, patience)
             comparison.divergence = replace(divergence, clips_agenda=agenda)
-    comparison.notes += _adaptations(batch, program, bool(against))
+    comparison.notes += _adaptations(batch, bool(facts or (program.facts and against)))
     # A second run would write the program's files again, and one that drives itself cannot be cut short.
     if (
         timed
@@ -110,13 +118,15 @@ def compare_program(
         and not batch.writes_files
         and (comparison.finished or not batch.drives_itself)
     ):
-        with suppress(DefruleError, TimeoutError):  # the verdict stands without them
-            allowed = patience + monotonic() - start
-            comparison.clips_seconds = timing.clips_time(batch, keyboard, comparison.firings, allowed)
+        allowed = patience + monotonic() - start
+        with (
+            suppress(DefruleError, TimeoutError),  # the verdict stands without the times
+            closing(timing.clips_rerun(batch, keyboard, comparison.firings)) as rerun,
+        ):
             if timing.can_repeat(program):
-                comparison.seconds = timing.our_time(program, facts, keyboard, comparison.firings)
-            else:
-                comparison.seconds, comparison.timed_while_traced = seconds, True
+                seconds = timing.our_time(program, given, keyboard, comparison.firings)
+            comparison.clips_seconds = rerun.receive(allowed)[1]
+            comparison.seconds, comparison.timed_while_traced = seconds, not timing.can_repeat(program)
     return comparison
 
 
@@ -135,16 +145,32 @@ def _clips_sources(program: Program, against: Sequence[File | Text]) -> Sequence
     return against or program.files
 
 
+def _rivalry(forms: Iterable[Form]) -> DefruleError | None:
+    """Where one file does away with a rule of another: the user may take them for two programs."""
+    for rule, culprit in lost_constructs(forms, "defrule"):
+        if rule.position.file != culprit.position.file:
+            return culprit.error(
+                f"this {'replaces' if culprit.head == 'defrule' else 'removes'} the rule {own_name(rule)} of "
+                f"{rule.position.file}, since files that are given together make one program"
+            )
+    return None
+
+
+def _refuse_rivals(forms: Iterable[Form]) -> None:
+    if error := _rivalry(forms):
+        raise LoadError(f"{error.message}; compare them one at a time, or use defrule mark", error.position)
+
+
 def _name(sources: Sequence[File | Text]) -> str:
     last = sources[-1]
     return last.name if isinstance(last, Text) else os.path.basename(last)
 
 
-def _run(program: Program, lockstep: Lockstep, comparison: Comparison) -> float:
+def _run(program: Program, lockstep: Lockstep, comparison: Comparison, patience: float) -> float:
     """Returns the time that our side took."""
     clips, seconds = lockstep.clips, 0.0
     try:
-        outcome = program.launch(lockstep)
+        outcome = _launch(program, lockstep, comparison.name, patience)
         seconds = lockstep.clock.seconds
         if lockstep.failure:
             raise lockstep.failure
@@ -173,19 +199,24 @@ def _run(program: Program, lockstep: Lockstep, comparison: Comparison) -> float:
     return seconds
 
 
+def _launch(program: Program, lockstep: Lockstep, name: str, patience: float) -> Outcome:
+    try:
+        return watched(partial(program.launch, lockstep), lockstep.progress, patience)
+    except TimeoutError:
+        raise DefruleError(stall_message(name, patience, lockstep.count)) from None
+
+
 def _compare_results(engine: KnowledgeEngine | None, lockstep: Lockstep, comparison: Comparison) -> None:
     likeness, ending = lockstep.likeness, lockstep.clips.ending
     assert ending
     likeness.mention(ending.facts)
-    memory = runtime_of(engine).memory if engine else None
-    elements = list(memory.elements.values()) if memory else []
-    ours = [likeness.record(element, memory) for element in elements]
-    comparison.uncounted = [
-        str(element)
-        for element, record in zip(elements, ours, strict=True)
-        if not likeness.counts(record) and record.relation != INITIAL_FACT
-    ]
-    lacking = likeness.unmatched([*filter(likeness.counts, ours)], [*filter(likeness.counts, ending.facts)])
+    ours = []
+    for element in runtime_of(engine).memory.elements.values() if engine else ():
+        if lockstep.counts(record := lockstep.record(element)):
+            ours.append(record)
+        elif record.relation != INITIAL_FACT:
+            comparison.uncounted.append(str(element))
+    lacking = likeness.unmatched(ours, [*filter(lockstep.counts, ending.facts)])
     comparison.facts_only_ours, comparison.facts_only_clips = (list(map(str, side)) for side in lacking)
     comparison.text = lockstep.transcripts[0].difference(lockstep.transcripts[1])
     comparison.notes += [f"CLIPS said: {complaint}" for complaint in ending.complaints]
@@ -205,10 +236,12 @@ def _clips_agenda(
     return again.ending.agenda if again.ending and last and shown(last) == divergence.clips else None
 
 
-def _adaptations(batch: Batch, program: Program, is_other_program: bool) -> list[str]:
+def _adaptations(batch: Batch, has_facts: bool) -> list[str]:
     notes = []
+    if rivalry := _rivalry(batch.forms):
+        notes.append(f"{rivalry.position}: {rivalry.message}; to compare one with the other, use --against")
     if batch.watches:
         notes.append("the program's watch commands were left out on both sides")
-    if batch.drives_itself and program.facts and is_other_program:
+    if batch.drives_itself and has_facts:
         notes.append("CLIPS was not given the --facts, because its program resets or runs itself")
     return notes

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from ...clips.reader import Form
+from ...clips.reader import Form, read
+from ..forms import lists_in
 
 _SETTINGS = ("incremental-reset", "static-constraint-checking", "auto-float-dividend")
 OLD_FUNCTIONS = {
@@ -21,6 +22,7 @@ OLD_FUNCTIONS = {
     "sequencep": "(?x) (multifieldp ?x)",
     **{f"{verb}-{setting}": "($?any) TRUE" for verb in ("get", "set") for setting in _SETTINGS},
 }
+_CALLS_OLD_FUNCTION = re.compile(rf"\(\s*({'|'.join(OLD_FUNCTIONS)})(?![^\s()\"])")
 _MODULE = "DEFRULE-PRELUDE"
 TO_MAIN = "(set-current-module MAIN)"
 _IMPORTED_TEMPLATES = r"(\(\s*import\s+\S+\s+deftemplate)\s([^()]*)\)"
@@ -34,10 +36,14 @@ def with_prelude(
         (form, re.sub(_IMPORTED_TEMPLATES, _without_initial_fact, text) if form.head == "defmodule" else text)
         for form, text in program
     ]
-    heads = {(form.head, each.head) for form, _ in program for each in lists_in(form)}
-    used = {head for _, head in heads}.difference(defined)
+    used = {name for _, text in program for name in _CALLS_OLD_FUNCTION.findall(text)}.difference(defined)
+    with_initial_fact = {
+        form.head
+        for form, text in program
+        if "initial-fact" in text and any(each.head == "initial-fact" for each in lists_in(read(text, "")))
+    }
     prelude = [f"(deffunction {name} {rest})" for name, rest in OLD_FUNCTIONS.items() if name in used]
-    if ("defrule", "initial-fact") in heads and ("deffacts", "initial-fact") not in heads:
+    if "defrule" in with_initial_fact and "deffacts" not in with_initial_fact:
         prelude.append("(deffacts initial-fact (initial-fact))")
     modules = [(form[1:2], text) for form, text in program if form.head == "defmodule"]
     if not prelude or not modules:
@@ -60,14 +66,3 @@ def _without_initial_fact(port: re.Match[str]) -> str:
 
 def _importing(defmodule: str) -> str:
     return f"{defmodule[:-1]} (import {_MODULE} ?ALL))"
-
-
-def lists_in(form: Form, calls_only: bool = False) -> Iterator[Form]:
-    """A form and all within it. With `calls_only`, not the facts of an `assert`."""
-    pending = [form]
-    while pending:
-        yield (form := pending.pop())
-        inner = [item for item in form if type(item) is Form]
-        if calls_only and form.head == "assert":
-            inner = [item for fact in inner for item in fact if type(item) is Form]
-        pending += inner

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from decimal import Decimal
 from math import isfinite
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from ...clips.notation import literal
-from ...model.values import String, from_token, written
+from ...kernel.elements import Element, FactAddress
+from ...kernel.memory import WorkingMemory
+from ...model.values import String, number, written
+from ...printing.conditions import name_of
+from ...python.stock import experta
+from ...values import from_python
 
-_ADDRESS = re.compile(r"<Fact-(\d+)>")
+Fields = tuple[Any, ...]
+Template = dict[str, Fields | None] | None  # each slot's default, where it is known; None for ordered facts
+
+_PLAIN = {int, str, String}
 
 
 @dataclass(frozen=True)
@@ -28,33 +35,72 @@ class Address:
 
 class Record(NamedTuple):
     relation: str
-    slots: tuple[tuple[str | None, tuple[Any, ...]], ...]  # ordered fields are under None
+    slots: tuple[tuple[Any, Fields], ...]  # by name; ordered fields are under None
 
     def __str__(self) -> str:
         words = [self.relation]
         for name, fields in self.slots:
             texts = list(map(literal, fields))
-            words += texts if name is None else [f"({' '.join([name, *texts])})"]
+            words += [f"({' '.join([name, *texts])})"] if isinstance(name, str) else texts
         return f"({' '.join(words)})"
 
 
-Tokens = Iterable[tuple[str | None, Iterable[str]]]
+class PythonRecord(Record):
+    """A Fact, under its own keywords and positions. `Shapes.shaped` gives it CLIPS's."""
+
+    __slots__ = ()
 
 
-def from_tokens(relation: str, slots: Tokens, find: Callable[[int], Record | None]) -> Record:
-    """A fact as CLIPS wrote it, which is without escapes in its strings."""
+def record_of(element: Element, memory: WorkingMemory | None) -> Record:
+    """Without `memory`, addresses are not followed."""
+    relation = element.relation
+    if relation.keyed:
+        return python_record(element.fact, memory)
+    slots = [
+        (slot, (value,) if type(value) in _PLAIN else _fields(value, memory))
+        for slot, value in relation.fields(element)
+        if slot or value
+    ]
+    return Record(relation.name, tuple(slots))
 
-    def value(token: str) -> object:
-        if token.startswith("<") and (address := _ADDRESS.fullmatch(token)):
-            return Address(int(address[1]), find(int(address[1])))
-        return _constant(token)
 
-    return Record(relation, tuple([(name, tuple(map(value, tokens))) for name, tokens in slots]))
+def python_record(fact: Any, memory: WorkingMemory | None) -> Record:
+    declared = [key for key, field in fact.__fields__.items() if key in fact or _has_default(field)]
+    keys = dict.fromkeys([*declared, *fact])
+    slots = [(key, _python_fields(fact[key], memory)) for key in keys if not fact.is_special(key)]
+    return PythonRecord(name_of(fact.__class__), tuple(slots))
 
 
-@lru_cache(8192)
-def _constant(token: str) -> object:
-    return String(token[1:-1]) if token.startswith('"') else from_token(token) if token else ""
+def _has_default(field: Any) -> bool:
+    return getattr(field, "default", experta.Field.NODEFAULT) is not experta.Field.NODEFAULT
+
+
+def _fields(value: Any, memory: WorkingMemory | None) -> Fields:
+    if type(value) is tuple:
+        is_plain = _PLAIN.issuperset(map(type, value))
+        return value if is_plain else tuple([field for each in value for field in _fields(each, memory)])
+    if isinstance(value, float):
+        return (comparable(value),)
+    if isinstance(value, FactAddress):
+        target = memory and memory.current(value.element)
+        return (Address(value.element.index, record_of(target, None) if target else None),)
+    return (value,)
+
+
+def _python_fields(value: Any, memory: WorkingMemory | None) -> Fields:
+    if type(value) is int:
+        return (value,)
+    if isinstance(value, str | bool):
+        return (from_python(value),)
+    if isinstance(value, float):
+        return (comparable(number(float(value))),)
+    if isinstance(value, tuple | list):
+        return tuple([field for each in value for field in _python_fields(each, memory)])
+    if isinstance(value, experta.Fact):
+        return (Address(None, python_record(value, None) if memory else None),)
+    if isinstance(value, Real | Decimal):
+        return _python_fields(int(value) if isinstance(value, Integral) else float(value), memory)
+    return _fields(from_python(value), memory)
 
 
 def comparable(number: float) -> object:

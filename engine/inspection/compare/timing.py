@@ -5,23 +5,21 @@ Each clock counts processor time, from the first reset or run to the program's e
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import closing, redirect_stderr
+from contextlib import redirect_stderr
 from io import StringIO
-from typing import Any
 
 from ...clips.engine import ClipsEngine
 from ...programs import Program, Stop
 from ...python.engine import KnowledgeEngine, runtime_of
 from .batch import Batch
 from .keyboard import Keyboard
-from .lockstep import Equaliser
+from .lockstep import Equaliser, Given
 from .process import Child
 
 
 class _Rerun(Equaliser):
-    def __init__(self, facts: Sequence[Any], keyboard: Keyboard, firings: int) -> None:
-        super().__init__(facts)
+    def __init__(self, given: Given, keyboard: Keyboard, firings: int) -> None:
+        super().__init__(given)
         self.output, self.input = len, keyboard.reader()
         self.remaining = firings
 
@@ -42,17 +40,17 @@ def can_repeat(program: Program) -> bool:
     return program.is_clips
 
 
-def our_time(program: Program, facts: Sequence[Any], keyboard: Keyboard, firings: int) -> float:
-    rerun = _Rerun(facts, keyboard, firings)
+def our_time(program: Program, given: Given, keyboard: Keyboard, firings: int) -> float:
+    rerun = _Rerun(given, keyboard, firings)
     with redirect_stderr(StringIO()):  # its warnings have been shown once
         program.launch(rerun)
     return rerun.clock.seconds
 
 
-def clips_time(batch: Batch, keyboard: Keyboard, firings: int, patience: float) -> float:
+def clips_rerun(batch: Batch, keyboard: Keyboard, firings: int) -> Child:
+    """Its one message is its time."""
     steps = [(step.kind, step.text) for step in batch.steps]
     if not batch.drives_itself:
         steps[-1] = ("drive", f"(run {firings})")
     typed = "".join(f"{line}\n" for line in keyboard.lines).encode(errors="replace")
-    with closing(Child({"traced": False, "steps": steps}, typed=typed)) as child:
-        return float(child.receive(patience)[1])
+    return Child({"traced": False, "steps": steps}, typed=typed)

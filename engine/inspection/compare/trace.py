@@ -8,20 +8,22 @@ from __future__ import annotations
 
 import pickle
 import re
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import inf
 from pathlib import Path
 from time import monotonic
 
+from ...model.values import String, from_token, number
 from .batch import Batch
 from .keyboard import Keyboard
 from .process import Child, ClipsFailure
-from .records import Record, from_tokens
+from .records import Address, Fields, Record, Template, comparable
 from .result import AGENDA_SHOWN, Agenda, Firing
 
-_FACT = r'\(\0 (?>(?: "\0[^\0]*\0"\0 | (?!\n\0)[^\0]*\0 )*)'
+_STRING = r'(?<=\0)"\0[^\0]*\0"\0'
+_FACT = rf'\(\0 (?>(?: [^"\n]+ | {_STRING} | (?!(?<=\0)\n\0)["\n] )*)'
 _LINE = re.compile(
     rf"""
       (==>|<==)\ \0 f-(\d+)\ *\0 ({_FACT}) (?<=\)\0) \n\0
@@ -32,11 +34,12 @@ _LINE = re.compile(
     re.VERBOSE,
 )
 _PIECE = re.compile(r'"\0[^\0]*\0"(?=\0)|\[\0[^\0]*\0\](?=\0)|<Fact-\0\d+\0>|[^\0]+')
-_SLOT = re.compile(r' \0\(\0([^\0]+)\0(?>(?:"\0[^\0]*\0"\0|(?!\)\0)[^\0]*\0)*)\)\0')
+_SLOT = re.compile(rf' \0\(\0([^\0]+)\0((?>(?:[^")]+|{_STRING}|(?!(?<=\0)\)\0)[")])*))\)\0')
+_ADDRESS = re.compile(r"<Fact-(\d+)>")
 _INDEX = re.compile(r"f-(\d+)")
 _SKIPPED = "\0 ...\0"  # in a modified fact, the slots that did not change
 
-Template = dict[str, list[str] | None] | None  # each slot's default; None for ordered facts
+Find = Callable[[int], Record | None]  # by index
 RawFiring = tuple[str, list[str]]  # a rule's name, and its facts in pieces
 
 
@@ -46,6 +49,13 @@ def text_of(pieces: str) -> str:
 
 def shown(firing: RawFiring) -> Firing:
     return Firing(firing[0], tuple(map(text_of, firing[1])))
+
+
+def stall_message(side: str, patience: float, fired: int) -> str:
+    since = f" since firing {fired:,}" if fired else ""
+    return (
+        f"{side} has fired no rule for {patience:g} s{since}; if it is only slow, give it a longer --timeout"
+    )
 
 
 @dataclass
@@ -89,16 +99,10 @@ class ClipsSide:
                 if waited > self._patience:
                     raise TimeoutError
             except TimeoutError:
-                raise ClipsFailure(
-                    f"CLIPS has fired no rule for {self._patience:g} s{self._when()}; "
-                    "if it is only slow, give it a longer --timeout"
-                ) from None
+                raise ClipsFailure(stall_message("CLIPS", self._patience, self.fired)) from None
             getattr(self, f"_on_{message[0]}")(*message[1:])
         self.fired += bool(firing)
         return firing
-
-    def _when(self) -> str:
-        return f" since firing {self.fired:,}" if self.fired else ""
 
     def _on_trace(self, pieces: bytes) -> None:
         text, self._cut_off = self._cut_off + pieces.decode(errors="replace"), ""
@@ -126,7 +130,10 @@ class ClipsSide:
 
     def _on_names(self, rules: list[str], templates: list[tuple[str, Template]]) -> None:
         self.rules |= {name.rpartition("::")[2] for name in rules}
-        self.templates |= templates
+        for name, slots in templates:
+            self.templates[name] = slots and {
+                slot: default and _sent(default, self._find) for slot, default in slots.items()
+            }
 
     def _on_input(self) -> None:
         line = self._read_line()
@@ -146,7 +153,11 @@ class ClipsSide:
         for line in agenda[0]:
             rule, _, indexes = line.split(maxsplit=1)[1].rpartition(": ")
             waiting.append(shown((rule, self._matched(indexes))))
-        records = [from_tokens(relation, slots, self._find) for relation, slots in pickle.loads(facts)]
+        find = self._find
+        records = [
+            Record(relation, tuple([(slot, _sent(fields, find)) for slot, fields in slots]))
+            for relation, slots in pickle.loads(facts)
+        ]
         self.ending = Ending(records, Agenda(tuple(waiting), agenda[1]), complaints)
 
     def record(self, fact: str) -> Record:
@@ -156,22 +167,46 @@ class ClipsSide:
         return _record(self._facts[index], lambda _: None) if index in self._facts else None
 
 
-def _record(fact: str, find: Callable[[int], Record | None]) -> Record:
-    pieces = deque(text_of(piece) for piece in _PIECE.findall(fact)[1:-1] if piece != " ")
-    relation = pieces.popleft()
-    if not pieces or pieces[0] != "(":
-        return from_tokens(relation, [(None, pieces)] * bool(pieces), find)
-    slots: list[tuple[str, list[str]]] = []
-    while pieces:
-        if (piece := pieces.popleft()) == "(":
-            slots.append((pieces.popleft(), []))
-        elif piece != ")":
-            slots[-1][1].append(piece)
-    return from_tokens(relation, slots, find)
+def _sent(fields: Fields, find: Find) -> Fields:
+    """The fields that the child sends, as our values."""
+    if len(fields) != 1:
+        return tuple([_sent((field,), find)[0] for field in fields])
+    if type(fields[0]) is float:
+        return (comparable(number(fields[0])),)
+    return (_value(fields[0].decode(errors="replace"), find),) if type(fields[0]) is bytes else fields
+
+
+def _record(fact: str, find: Find) -> Record:
+    _, relation, rest = fact.split("\0", 2)
+    if rest.startswith(" \0(\0"):
+        return Record(relation, tuple([(slot, _fields(text, find)) for slot, text in _SLOT.findall(rest)]))
+    fields = _fields(rest[:-2], find)
+    return Record(relation, ((None, fields),) if fields else ())
+
+
+def _fields(pieces: str, find: Find) -> Fields:
+    if "<" in pieces:
+        return tuple([_value(text_of(piece), find) for piece in _PIECE.findall(pieces) if piece != " "])
+    return _constants(pieces)
+
+
+@lru_cache(8192)
+def _constants(pieces: str) -> Fields:
+    return tuple([_constant(text_of(piece)) for piece in _PIECE.findall(pieces) if piece != " "])
+
+
+def _value(token: str, find: Find) -> object:
+    address = _ADDRESS.fullmatch(token)
+    return Address(int(address[1]), find(int(address[1]))) if address else _constant(token)
+
+
+def _constant(token: str) -> object:
+    """CLIPS writes a string without escapes."""
+    return String(token[1:-1]) if token.startswith('"') else from_token(token)
 
 
 def _is_partial(fact: str) -> bool:
-    return _SKIPPED in fact and " ..." in _PIECE.findall(fact)
+    return _SKIPPED in fact and ('"' not in fact or " ..." in _PIECE.findall(fact))
 
 
 def _merged(old: str, modified: str) -> str:

@@ -1,58 +1,85 @@
-"""What one side prints. It is kept on disk once it is long."""
+"""What one side prints. It is kept on disk, since it may be long."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from hashlib import blake2b
 from itertools import zip_longest
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 
 from .result import Line, TextDifference
 
 _CONTEXT = 60  # characters on each side of a difference
-_IN_MEMORY = 2**20
+_CHUNK = 2**18
+_NEXT_FIRING = "\x1e"  # it counts as white space
+
+Words = Callable[[str], Iterable[tuple[str, int]]]  # what counts in a line, each with its column
 
 
 class Transcript:
     def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(_IN_MEMORY, "w+", encoding="utf-8", errors="replace", newline="\n")  # noqa: SIM115
-        self._whole = blake2b()
-        self._part = blake2b()
-        self._part_is_empty = True
-        self._parts = 0  # the sum of their digests, which does not depend on their order
+        self._file = TemporaryFile("w+", encoding="utf-8", errors="replace", newline="\n")  # noqa: SIM115
+        self.write = self._file.write
 
     def close(self) -> None:
         self._file.close()
 
-    def write(self, text: str) -> None:
-        self._file.write(text)
-        if visible := "".join(text.split()).encode(errors="replace"):
-            self._whole.update(visible)
-            self._part.update(visible)
-            self._part_is_empty = False
-
     def next_firing(self) -> None:
-        if not self._part_is_empty:
-            self._parts += int.from_bytes(self._part.digest())
-            self._part, self._part_is_empty = blake2b(), True
+        """What follows may stand elsewhere on the other side, if only the order differs."""
+        self.write(_NEXT_FIRING)
 
     def difference(self, other: Transcript) -> TextDifference | None:
         """Where the two first differ in anything but white space."""
-        if self._whole.digest() == other._whole.digest():
+        if self._digest() == other._digest():
             return None
-        self.next_firing()
-        other.next_firing()
-        pairs = zip_longest(self._characters(), other._characters(), fillvalue=("", 0, 0, ""))
-        left, right = next(pair for pair in pairs if pair[0][0] != pair[1][0])
-        return TextDifference(_line(*left[1:]), _line(*right[1:]), self._parts == other._parts)
+        lines = first_difference(self._lines(), other._lines(), _characters)
+        return lines and TextDifference(*lines, self._unordered_digest() == other._unordered_digest())
 
-    def _characters(self) -> Iterator[tuple[str, int, int, str]]:
+    def _chunks(self) -> Iterator[str]:
         self._file.seek(0)
-        for number, line in enumerate(self._file, 1):
-            yield from (
-                (each, number, column, line) for column, each in enumerate(line) if not each.isspace()
-            )
+        return iter(partial(self._file.read, _CHUNK), "")
+
+    def _digest(self) -> bytes:
+        digest = blake2b()
+        for chunk in self._chunks():
+            digest.update(_visible(chunk))
+        return digest.digest()
+
+    def _unordered_digest(self) -> int:
+        total, digest, of_nothing = 0, blake2b(), int.from_bytes(blake2b().digest())
+        for chunk in self._chunks():
+            *ended, rest = chunk.split(_NEXT_FIRING)
+            for part in ended:
+                digest.update(_visible(part))
+                total, digest = total + int.from_bytes(digest.digest()) - of_nothing, blake2b()
+            digest.update(_visible(rest))
+        return total + int.from_bytes(digest.digest())
+
+    def _lines(self) -> Iterator[Line]:
+        self._file.seek(0)
+        return (Line(number, text.replace(_NEXT_FIRING, "")) for number, text in enumerate(self._file, 1))
 
 
-def _line(number: int, column: int, line: str) -> Line | None:
-    return Line(number, line[max(0, column - _CONTEXT) : column + _CONTEXT].strip()) if number else None
+def _visible(text: str) -> bytes:
+    return "".join(text.split()).encode()
+
+
+def _characters(text: str) -> Iterator[tuple[str, int]]:
+    return ((found[0], found.start()) for found in re.finditer(r"\S", text))
+
+
+def first_difference(
+    ours: Iterable[Line], theirs: Iterable[Line], words: Words
+) -> tuple[Line | None, Line | None] | None:
+    """Each side's line, cut down to the first word that differs. A side whose text had ended has none."""
+    sides = (((*word, line) for line in side for word in words(line.text)) for side in (ours, theirs))
+    for left, right in zip_longest(*sides):
+        if not left or not right or left[0] != right[0]:
+            return left and _around(*left[1:]), right and _around(*right[1:])
+    return None
+
+
+def _around(column: int, line: Line) -> Line:
+    return Line(line.number, line.text[max(0, column - _CONTEXT) : column + _CONTEXT].strip())

@@ -118,3 +118,30 @@ def test_a_side_that_fires_more_does_not_differ_only_in_order(clp):
     longer = program + "(defrule last (declare (salience -1)) =>)"
     assert compare(clp(program), Text(longer)).verdict == "firings"
     assert compare(clp(longer), Text(program)).verdict == "firings"
+
+
+@pytest.mark.parametrize(("opening", "verb"), [("", "replaces"), ("(clear)", "removes")])
+def test_one_file_does_not_hide_anothers_rules(clp, opening, verb):
+    right = "(defrule say => (println right))"
+    files = [clp(right.replace("right", "wrong"), "bad.clp"), clp(opening + right, "good.clp")]
+    for sides in [(files, Text(right)), ("good.clp", files)]:
+        with pytest.raises(defrule.LoadError, match=f"good.clp:1:1: this {verb} the rule say of bad.clp"):
+            compare(*sides)
+    assert "use --against" in compare(files).notes[0]
+
+
+def test_rules_of_one_name_that_all_get_their_turn(clp):
+    texts = [
+        "(defrule say =>) (reset) (run)",
+        "(defrule say =>)",
+        "(defmodule A) (defrule say =>) (reset) (run)",
+    ]
+    files = [clp(text, f"{number}.clp") for number, text in enumerate(texts)]
+    assert compare(files, files).agree
+
+
+def test_final_facts_keep_their_types_and_all_their_digits(clp):
+    program = '(deffacts d (v (sym-cat 1) 2.0 "3" [i] (/ 1 3) (* 1e308 10)) (v) (w a 1e-300))'
+    assert compare(clp(program)).agree
+    assert not compare("program.clp", Text(program.replace("(/ 1 3)", "0.333333333333333"))).agree
+    assert not compare("program.clp", Text(program.replace("(sym-cat 1)", "1"))).agree

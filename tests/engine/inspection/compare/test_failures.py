@@ -1,11 +1,14 @@
 """Whatever goes wrong in real CLIPS gives one clear message, and leaves no process behind."""
 
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import defrule
 from defrule.inspection.compare import ClipsFailure, Text
+from defrule.inspection.compare.watchdog import watched
 
 FINE = "(defrule first => (assert (go))) (defrule second (go) =>)"
 
@@ -45,3 +48,22 @@ def test_a_crash(children):
 def test_our_own_failure_is_raised_as_it_is(clp, children):
     with pytest.raises(defrule.RuleError, match="rule first failed"):
         defrule.compare(clp("(defrule first => (div 1 (- 1 1)))"))
+
+
+@pytest.mark.parametrize("against", [(), Text(FINE)])
+def test_our_own_side_hangs(clp, children, against):
+    with pytest.raises(defrule.DefruleError, match=r"program.clp has fired no rule for 1 s since firing 1"):
+        defrule.compare(clp("(defrule first => (while TRUE do))"), against, timeout=1)
+
+
+def test_a_port_hangs_in_another_thread(clp, children):
+    port = clp("while True:\n try: sum(range(999))\n except Exception: pass", "port.py")
+    with (
+        ThreadPoolExecutor() as pool,
+        pytest.raises(defrule.DefruleError, match=r"port.py has fired no rule"),
+    ):
+        pool.submit(defrule.compare, port, Text(FINE), timeout=0.2).result()
+
+
+def test_waiting_for_an_answer_is_no_hang():
+    assert watched(lambda: time.sleep(0.1) or "answered", lambda: None, 0.01) == "answered"

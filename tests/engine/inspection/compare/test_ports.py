@@ -220,3 +220,21 @@ def test_a_python_function_of_a_clips_program_is_called_once():
     done = []
     engine = defrule.loads("(defrule send => (mail 7))", functions={"mail": done.append})
     assert compare(engine, "(defrule send =>)", timed=True).agree and done == [7]
+
+
+def test_given_facts_take_the_shape_that_clips_has_for_them(clp):
+    class Port(KnowledgeEngine):
+        @Rule(Fact(light="red"), Fact("door", "wide open"), Point(x=1, y=0.5), WaterTank(ok=True))
+        def see(self):
+            pass
+
+    original = f'{TANK} (defrule see (light red) (door "wide open") (point 1 0.5) (water-tank (ok? TRUE)) =>)'
+    facts = [
+        Fact(light="red"),
+        Fact("door", "wide open"),
+        Point(x=1, y=0.5),
+        WaterTank(ok=True, pipes=[1, 2]),
+    ]
+    for ours in (Port, clp(original)):
+        comparison = compare(ours, original, facts=facts)
+        assert (comparison.verdict, comparison.firings) == ("agree", 1)
