@@ -19,7 +19,18 @@ from defrule.model.errors import DefruleError
 MODULES = {
     **{
         name: name
-        for name in ("run", "debug", "compare", "translate", "check", "network", "knn", "id3", "prism")
+        for name in (
+            "run",
+            "debug",
+            "compare",
+            "mark",
+            "translate",
+            "check",
+            "network",
+            "knn",
+            "id3",
+            "prism",
+        )
     },
     "1r": "oner",
     "learners": "learners",

@@ -1,0 +1,1 @@
+"""Marks many submissions against one reference, by their results."""
