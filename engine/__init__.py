@@ -5,6 +5,7 @@ from typing import Any
 from .kernel.agenda import Agenda as _Agenda
 from .kernel.events import Listener
 from .model.errors import DefruleError, LoadError, RuleError
+from .python.classic import ReteMatcher as _ReteMatcher
 from .python.engine import KnowledgeEngine
 from .python.factlist import FactList as _FactList
 from .python.language import LOGICAL, DefFacts, Fact, InitialFact, Rule
@@ -36,6 +37,8 @@ __all__ = [
 _IMPORTED_LATE = {
     **dict.fromkeys(["load", "loads"], "defrule.clips.loader"),
     **dict.fromkeys(["compare", "assert_same_as_clips"], "defrule.inspection.compare"),
+    **dict.fromkeys(["load_ipython_extension", "unload_ipython_extension"], "defrule.scripts.notebook"),
+    "show_network": "defrule.scripts.network_plot",
     "trace": "defrule.scripts.trace",
 }
 
@@ -54,6 +57,11 @@ def _repr_html_(self: Any) -> str:
     return html(self)
 
 
+def _show_network(self: _ReteMatcher) -> Any:
+    return __getattr__("show_network")(self.engine)
+
+
 # Attached from above, since these classes' own layers may not import what draws them.
 for _shown in (KnowledgeEngine, _FactList, _Agenda):
     _shown._repr_html_ = _repr_html_  # type: ignore[union-attr]
+_ReteMatcher.show_network = _show_network  # type: ignore[attr-defined]

@@ -47,13 +47,14 @@ def command(program: Program, after: int, rules: tuple[str, ...], plot: str | No
         raise DefruleError(f"{program.files[-1]} has no rules")
     if plot:
         from .network_plot import draw
+        from .pictures import save
 
-        draw(boxes, plot, program.inputs)
+        save(draw(boxes), plot, program.inputs)
     else:
-        click.echo("\n".join(_lines(boxes, sys.stdout.encoding or "")))
+        click.echo("\n".join(lines(boxes, sys.stdout.encoding or "")))
 
 
-def _lines(boxes: Sequence[Box], encoding: str) -> Iterator[str]:
+def lines(boxes: Sequence[Box], encoding: str) -> Iterator[str]:
     """Only a fork is indented, so that a long rule stays on the screen."""
     from defrule.inspection.topology import Role
 

@@ -1,14 +1,17 @@
 """A picture of the network: matches flow from left to right, and each rule ends a row."""
 
+import warnings
 from collections.abc import Sequence
+from io import StringIO
 from textwrap import fill
 
 from matplotlib.figure import Figure
 
-from defrule.inspection.topology import Box, Role
+from defrule.inspection.topology import Box, Role, topology
 from defrule.model.errors import DefruleError
+from defrule.python.engine import KnowledgeEngine
 
-from .pictures import save
+from .network import lines
 from .text import counted, inert
 
 MOST_ROWS = 60
@@ -17,7 +20,33 @@ BOX_INCHES = (2.9, 1.05)
 FLOWING, FIRST_EMPTY, EMPTY, ACTIVE = "#d6e8fa", "#fbd9d3", "#f0f0f0", "#cdeccf"
 
 
-def draw(boxes: Sequence[Box], path: str, inputs: Sequence[str]) -> None:
+def show_network(engine: KnowledgeEngine, *rules: str) -> "NetworkPicture":
+    """The network with its counts as they are now. With names of `rules`, only what leads to those."""
+    if not (boxes := topology(engine, rules)):
+        raise DefruleError("the engine has no rules")
+    return NetworkPicture(boxes)
+
+
+class NetworkPicture:
+    """A notebook draws it. Anywhere else, or if it is too large to draw, it shows as text."""
+
+    def __init__(self, boxes: Sequence[Box]) -> None:
+        self._boxes = boxes
+
+    def __repr__(self) -> str:
+        return "\n".join(lines(self._boxes, "utf-8"))
+
+    def _repr_svg_(self) -> str | None:
+        try:
+            figure = draw(self._boxes)
+        except DefruleError:
+            return None
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of glyphs that the font lacks
+            figure.savefig(svg := StringIO(), format="svg", bbox_inches="tight")
+        return svg.getvalue()
+
+
+def draw(boxes: Sequence[Box]) -> Figure:
     places = _places(boxes)
     columns, rows = (max(place[axis] for place in places) + 1 for axis in (0, 1))
     if rows > MOST_ROWS or columns > MOST_COLUMNS:
@@ -41,10 +70,11 @@ def draw(boxes: Sequence[Box], path: str, inputs: Sequence[str]) -> None:
             colour = FIRST_EMPTY if arriving and not is_rule else EMPTY
         frame = {"boxstyle": "round" if is_rule else "square", "facecolor": colour, "edgecolor": "#777777"}
         weight = "bold" if is_rule else "normal"
-        axes.text(
+        label = axes.text(
             x, y, _label(box), ha="center", va="center", size=8, family="monospace", weight=weight, bbox=frame
         )
-    save(figure, path, inputs)
+        label.set_parse_math(False)  # `$?rest` is a variable
+    return figure
 
 
 def _places(boxes: Sequence[Box]) -> list[tuple[int, int]]:

@@ -28,12 +28,11 @@ TYPED = "\ufdd0"  # a noncharacter: the page shows the rest of its line as an an
 
 
 @contextmanager
-def trace(*engines: KnowledgeEngine) -> Iterator[TracePage]:
-    """Records what `engines` do inside a `with` block. A notebook shows the page, and `save` writes it."""
-    page = TracePage(", ".join(type(engine).__name__ for engine in engines))
+def trace(engine: KnowledgeEngine) -> Iterator[TracePage]:
+    """Records what `engine` does inside a `with` block. A notebook shows the page, and `save` writes it."""
+    page = TracePage(type(engine).__name__)
+    page(engine)
     with page.recording():
-        for engine in engines:
-            page(engine)
         yield page
 
 
@@ -119,6 +118,9 @@ class TracePage:
     def save(self, path: str | os.PathLike[str], inputs: Iterable[str] = ()) -> None:
         with replacing(os.fspath(path), inputs) as draft:
             draft.write_text(self.html(), encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return f"<trace of {self.title}: a notebook shows it, and .save('run.html') writes it>"
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page and the notebook cannot reach into each other."""

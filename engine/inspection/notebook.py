@@ -13,6 +13,7 @@ from .sources import bindings_text
 
 MOST_ROWS = 100
 MOST_CHARACTERS = 1000  # in a cell
+NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'  # keeps MathJax, in two versions, off dollar signs
 
 
 def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]], total: int) -> str:
@@ -20,8 +21,7 @@ def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[obje
     note = f" (the first {MOST_ROWS} of {total:,})" if total > MOST_ROWS else f" ({total})"
     body = "".join(_row("td", row) for row in islice(rows, MOST_ROWS))
     return (
-        # The classes keep MathJax, in its two versions, from reading dollar signs.
-        '<table class="tex2jax_ignore mathjax_ignore">'
+        f"<table {NO_MATH}>"
         f'<caption style="caption-side: top; text-align: left">{escape(caption)}{note}</caption>'
         f"<thead>{_row('th', header)}</thead><tbody>{body}</tbody></table>"
     )
