@@ -51,15 +51,16 @@ def _why(origins: Generator[Any, Any, Any]) -> str | None:
 def _why_not(found: WhyNot) -> str:
     if not isinstance(waiting := found.answer, Waiting):
         return _report(explain.why_not(found, None).plain)  # type: ignore[arg-type]  # only Waiting reads it
+    own, first = waiting.activation, waiting.first
     if not waiting.in_focus:
-        return _report(f"{waiting.activation} is on the agenda, but its module is not in focus.")
+        return _report(f"{own} is on the agenda, but its module is not in focus.")
     if not waiting.ahead:
-        return _report(f"{waiting.activation} is first on the agenda.")
-    return _report(
-        f"{waiting.activation} is on the agenda, behind {counted(waiting.ahead, 'other')}.\n"
-        f"{waiting.first} is first. Its salience is {waiting.first.salience}, "
-        f"against {waiting.activation.salience}."
-    )
+        return _report(f"{own} is first on the agenda.")
+    if first.rule.module != own.rule.module:
+        reason = "its module has the focus"
+    else:
+        reason = "its salience is higher" if first.salience != own.salience else "the strategy prefers it"
+    return _report(f"{own} is on the agenda, behind {counted(waiting.ahead, 'other')}.\n{first} is first: {reason}.")
 
 
 def _matches(found: RuleMatches) -> str:

@@ -27,7 +27,8 @@ FURTHER = {
     "foreign": "class Own(list):\n    def _repr_html_(self): return '<i>own</i>'\n"
     "display(Own(), [1], (n for n in [1]))",
     "maths": "import matplotlib\nprint(matplotlib.rcParams['text.parse_math'])",
-    "large": "defrule.show_network(defrule.loads(''.join(f'(defrule r{n} (n {n}) =>)' for n in range(61)))())",
+    "large": "many = ''.join(f'(defrule r{n} (n {n}) =>)' for n in range(61))\n"
+    "defrule.show_network(defrule.loads(many)())",
     "unload": "%unload_ext defrule\nimport experta\nprint(experta.KnowledgeEngine.__module__)\nweather",
     "late": "%load_ext defrule",
 }
@@ -73,7 +74,9 @@ def test_the_trace_page_is_shown_even_after_an_error(outputs):
 
 def test_errors_give_the_cause_without_a_traceback(outputs):
     assert outputs["failure"][-1].traceback[0].startswith("<cell>:2:")
-    assert outputs["taken"][-1].traceback == ["weather is not a CLIPS engine; choose another name after %%clips"]
+    assert outputs["taken"][-1].traceback == [
+        "weather is not a CLIPS engine; choose another name after %%clips"
+    ]
 
 
 def test_expertas_programs_get_our_matcher_and_its_picture(outputs):
@@ -86,10 +89,10 @@ def test_expertas_programs_get_our_matcher_and_its_picture(outputs):
 def test_explanations_and_comparisons(outputs):
     assert ["f-3 (parent cy di)", "given"] in [row[:2] for row in rows(outputs["why"])]
     assert "<strong>oldest is" in shown(outputs["why-not"])[0]
-    assert "direct: f-2 is on the agenda, behind 2 others" in shown(outputs["waiting"])[0]
+    assert "direct: f-2 is on the agenda, behind 1 other." in shown(outputs["waiting"])[0]
     assert "3 facts" in shown(outputs["matches"])[0]
     assert printed(outputs["kept"]) == "2\n"
-    assert "agree on 2 firings" in shown(outputs["compare"])[0]
+    assert all(part in shown(outputs["compare"])[0] for part in ("results differ", "Wait", "Stop"))
 
 
 def test_tables_working_and_scores(outputs):
@@ -99,7 +102,10 @@ def test_tables_working_and_scores(outputs):
     ]
     assert rows(outputs["markup"]) == [["id", MARKUP, "n"], ["1", MARKUP, "?"]]
     assert any(row[:2] == ["chosen", "outlook"] and "0.2467" in row for row in rows(outputs["working"]))
-    assert rows(outputs["scores"])[1:] == [["yes", "9", "0", "1.000", "1.000"], ["no", "0", "5", "1.000", "1.000"]]
+    assert rows(outputs["scores"])[1:] == [
+        ["yes", "9", "0", "1.000", "1.000"],
+        ["no", "0", "5", "1.000", "1.000"],
+    ]
 
 
 def test_the_rest_of_the_notebook_is_left_alone(outputs):
