@@ -114,7 +114,7 @@ class Trace:
                 self._undo(step, output, self.frames[-1])
             firings -= step.activation is not None
             position -= 1
-        output = "[earlier output is left out]\n" if history.first else earlier_output
+        output = "[any earlier output is left out]\n" if history.first else earlier_output
         output += self._without_next_line(history.output(position))
         self._add_frame(position, firings).output = output
         for frame in self.frames:

@@ -60,7 +60,9 @@ def _why_not(found: WhyNot) -> str:
         reason = "its module has the focus"
     else:
         reason = "its salience is higher" if first.salience != own.salience else "the strategy prefers it"
-    return _report(f"{own} is on the agenda, behind {counted(waiting.ahead, 'other')}.\n{first} is first: {reason}.")
+    return _report(
+        f"{own} is on the agenda, behind {counted(waiting.ahead, 'other')}.\n{first} is first: {reason}."
+    )
 
 
 def _matches(found: RuleMatches) -> str:
