@@ -144,6 +144,7 @@ class TracePage:
 
     def _finish(self) -> None:
         recordings, self._recordings, self._active = self._recordings, [], None
+        self._data = self._summary([], "The page was interrupted while it was being made.")
         for recording in recordings:
             recording.close()
         shown = [each for each in recordings if each.history.last or each.errors] or recordings
@@ -157,11 +158,14 @@ class TracePage:
             runs[recording] = _run(recording.name, kept.frames, kept.facts, kept.activations, kept.rules)
         if not shown:
             self._unstarted.output = earlier
-            self.notes.append("The program ended before its run began, so no facts were recorded.")
-        self._data = {
+        unstarted = [] if shown else ["The program ended before its run began, so no facts were recorded."]
+        self._data = self._summary([runs[each] for each in shown], *unstarted)
+
+    def _summary(self, runs: list[object], *notes: str) -> dict[str, Any]:
+        return {
             "title": self.title,
-            "notes": list(dict.fromkeys(self.notes)),
-            "runs": [runs[each] for each in shown] or [_run("", [self._unstarted], [], [], [])],
+            "notes": list(dict.fromkeys([*self.notes, *notes])),
+            "runs": runs or [_run("", [self._unstarted], [], [], [])],
         }
 
 

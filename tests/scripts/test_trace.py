@@ -215,6 +215,15 @@ def test_an_error_is_at_its_step_and_no_older_page_is_left(run, visit, text, ste
     assert is_at(page, f"Step {step} of {step}", str(step)) and report in page.text_content("#error")
 
 
+def test_ctrl_c_while_the_page_is_made_leaves_no_older_one(run, monkeypatch):
+    def interrupted(*arguments):
+        raise KeyboardInterrupt
+
+    run(PROGRAM)
+    monkeypatch.setattr(trace, "Trace", interrupted)
+    assert run(PROGRAM).exit_code == 130 and "interrupted" in saved()["notes"][0]
+
+
 def test_a_long_run_says_what_is_missing(run, visit, monkeypatch):
     monkeypatch.setattr(trace, "BUDGET", 50_000)
     run(ENDLESS, "--limit", "5000")
