@@ -35,7 +35,7 @@ _ID = re.compile(
     rf"|.*\b({_THING}|code|roll|sl?|sr) ?({_NUMBER})"
 )
 _NAME = re.compile(r"(.* )?((sur|first|last|full|user|file)?name|e ?mail)")
-_SERIAL = re.compile(rf"(?!.* of )(.* )?({_NUMBER}|code|key)|{_THING}")
+_SERIAL = re.compile(rf"(?!.* of )(\w+ ){{0,2}}({_NUMBER}|code|key)|{_THING}")
 _COUNTER = re.compile(r"index|day|level 0")
 _MEASUREMENT = re.compile(
     r"(.* )?(age|years?|months?|weeks?|days|hours?|minutes?|seconds?|time|dose|temp|temperature|size|length"
@@ -55,6 +55,7 @@ _YEAR = r"(1[6-9]|20)\d\d"
 _DATE = re.compile(
     rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_YEAR}[-/.年] ?[01]?\d[-/.月] ?{_DAY}日?"
     rf"|{_DAY}[-/.] ?{_DAY}[-/.] ?({_YEAR}|\d\d)|{_YEAR}[-/](0\d|1[012])|[01]?\d/{_YEAR}"
+    rf"|{_YEAR}[- ]?({_MONTH}|q[1-4])"
     rf"|{_DAY}\.?[- /]?{_MONTH}([-, /]*({_YEAR}|\d\d))?|{_MONTH}[- ]({_DAY}(,? {_YEAR})?|{_YEAR}|\d\d))"
     r"((T|,? )\d\d?:\d\d.*)?",
     re.IGNORECASE,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -152,6 +152,19 @@ class Converter:
     def _refusal(self, column: Column, code: int, complaint: str) -> LoadError:
         row = int(np.argmax(column.data == code))
         return self.sheet.error(row, f"{column.levels[code][:60]!r} in column {column.name!r} {complaint}")
+
+
+def with_na_missing(sheet: Sheet) -> Sheet:
+    """A file that writes NA for a missing number means the same among words, but not among codes such as EU."""
+    having = [c for c in sheet.columns if "NA" in c.levels and c.name not in sheet.declared]
+    if not any(map(_mostly_numbers, having)):
+        return sheet
+    cleared = {
+        column: recoded(column, [None if level == "NA" else level for level in column.levels])
+        for column in having
+        if not all(len(level) < 4 and level.isupper() for level in column.levels)
+    }
+    return replace(sheet, columns=[cleared.get(column, column) for column in sheet.columns])
 
 
 def as_id(text: str) -> int | str:

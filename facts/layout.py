@@ -123,8 +123,9 @@ def from_rows(file: str, rows: Sequence[Row], layout: Layout, options: ReadOptio
     if footnotes := _footnotes(rows, width):
         rows, notes = rows[:-footnotes], (*notes, f"skipped the text from line {rows[-footnotes][0]} on")
     named = max((index + 1 for index, name in enumerate(layout.names) if name), default=0)
+    least = 0 if layout.marks.rows else named  # Orange lets a row end early
     for line, cells in rows:
-        if len(cells) != width and (len(cells) < named or any(map(tidy, cells[named:]))):
+        if len(cells) != width and (len(cells) < least or any(map(tidy, cells[named:]))):
             cause = "a cell is lost" if len(cells) < named else "a cell may need quotes around it"
             raise LoadError(
                 f"the header has {named} cells, but this row has {len(cells)}: {cause}", Position(file, line)

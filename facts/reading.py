@@ -10,6 +10,7 @@ from defrule.files import read_bytes, read_text
 from defrule.model.errors import LoadError
 
 from .identifiers import all_differ
+from .kinds import with_na_missing
 from .numerals import is_number
 from .options import ReadOptions
 from .roles import Roles
@@ -39,7 +40,7 @@ def read(path: str | Path, options: ReadOptions | None = None, like: Table | Non
     sheet = without_padding(_read_sheet(str(path), options if like is None else _spelling(options, like)))
     if not len(sheet.lines):
         raise LoadError(f"{path} has no rows of data")
-    roles = Roles(_named(sheet), options)
+    roles = Roles(with_na_missing(_named(sheet)), options)
     table = roles.for_training() if like is None else roles.for_predicting(like)
     return Reading(table, sheet.file, sheet.notes, roles.remarks, sheet.to_predict)
 

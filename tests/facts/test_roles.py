@@ -75,6 +75,7 @@ def test_an_identifier_names_the_rows_unless_it_is_taken_back(file, heading, val
                 "{}-Jan-21",
                 "Monday, March {}, 2021",
                 "2021-0{}",
+                "1974Q{}",
             )
         ),
     ],
@@ -90,6 +91,7 @@ def test_dates_and_identifiers_that_cannot_name_rows_are_left_out(file, heading,
         ("income", SCATTERED, "numeric"),
         ("acid", SCATTERED, "numeric"),
         ("lines of code", SCATTERED, "numeric"),
+        ("smokes_yes_ill_no", SCATTERED, "numeric"),
         ("glycemic index", SCATTERED, "numeric"),
         ("age", range(18, 48), "numeric"),
         ("Hours studied", range(1, 11), "numeric"),
@@ -164,9 +166,9 @@ def test_a_doubtful_target_is_refused(file, content, message):
 
 
 def test_orange_marks_the_target_and_what_is_no_feature(tmp_path):
-    content = "code\ty\ta\tw\tb\ns\td\td\tc\tc\nm\tc\t\tw\nAnn\t10\t1\t2\t0.5\nBob\t35\t2\t1\t3\n"
+    content = "code\ty\ta\tw\tb\ns\td\td\tc\tc\nm\tc\t\tw\nAnn\t10\t1\t2\t0.5\nBob\t35\t2\t1\n"
     table = read_as(tmp_path / "a.tab", content)
-    assert cells(table) == {"a": ["1", "2"], "b": [0.5, 3], "y": ["10", "35"]}
+    assert cells(table) == {"a": ["1", "2"], "b": [0.5, None], "y": ["10", "35"]}
     assert table.ids.tolist() == ["Ann", "Bob"]
 
 
