@@ -7,6 +7,7 @@ import numpy as np
 
 from defrule.model.errors import LoadError
 
+from . import numerals
 from .kinds import Converter
 from .table import Column
 
@@ -35,7 +36,11 @@ _ID = re.compile(
     rf"|.*\b({_THING}|code|roll|sl?|sr) ?({_NUMBER})"
 )
 _NAME = re.compile(r"(.* )?((sur|first|last|full|user|file)?name|e ?mail)")
-_SERIAL = re.compile(rf"(?!.* of )(\w+ ){{0,2}}({_NUMBER}|code|key)|{_THING}")
+_ENDS_IN_ID = (
+    r"\w*(ac|lip|hum|val|sol|liqu|flu|rap|[ao]|gr|br|cov)id|[bkm]id"  # words such as acid, unlike orderid
+)
+_SERIAL = re.compile(rf"(?!({_ENDS_IN_ID})$)\w+id|(?!.* of )(\w+ ){{0,2}}({_NUMBER}|code|key)|{_THING}")
+_DATED = re.compile(r"(.* )?(date|datetime|timestamp)( of .*)?")
 _COUNTER = re.compile(r"index|day|level 0")
 _MEASUREMENT = re.compile(
     r"(.* )?(age|years?|months?|weeks?|days|hours?|minutes?|seconds?|time|dose|temp|temperature|size|length"
@@ -76,7 +81,8 @@ def judge(column: Column, convert: Converter, alone: bool = False) -> Verdict:
         distinct, filled = _variety(column)
         return Verdict.IDENTIFIER if distinct > min(filled / 2, MOST_CATEGORIES) else Verdict.CATEGORY
     if holds_numbers and not (_share(_CODE, column) > 0.15 and _is_varied(column)):
-        return Verdict.FEATURE if alone else _judge_numbers(convert.numeric(column), convert)
+        is_measured = alone or numerals.unit("".join(column.levels[:9]))
+        return Verdict.FEATURE if is_measured else _judge_numbers(convert.numeric(column), convert)
     return _judge_words(column, sheet.file, alone)
 
 
@@ -97,18 +103,23 @@ def makes_no_classes(column: Column) -> bool:
 
 def _judge_numbers(column: Column, convert: Converter) -> Verdict:
     heading, numbers = _heading(column), column.data[~column.missing]
+    if _DATED.fullmatch(heading) and len(numbers) and numbers.min() > 10_000:  # 20210115, or Excel's 44211
+        return Verdict.DATES
     if len(numbers) < 3 or _has_fractions(column):
         return Verdict.FEATURE
-    has_no_gaps = np.ptp(numbers) == len(column) - 1 and all_differ(column)
-    is_serial = _SERIAL.fullmatch(heading)
-    if has_no_gaps and (is_serial or _COUNTER.fullmatch(heading)):
-        return Verdict.IDENTIFIER
     is_first = column.name == convert.sheet.columns[0].name
-    if (is_serial or heading == "index") and _is_varied(column):
+    is_dense = np.ptp(numbers) < 1.25 * len(column) and all_differ(column)  # a few rows may have been dropped
+    rises = len(column) >= FEWEST_ROWS_TO_TELL and (np.diff(numbers) > 0).all()
+    is_serial = _SERIAL.fullmatch(heading)
+    if is_dense and (is_serial or _COUNTER.fullmatch(heading)):
+        return Verdict.IDENTIFIER
+    if is_first and heading == "index" and all_differ(column):  # as pandas writes it
+        return Verdict.IDENTIFIER
+    if is_serial and _is_varied(column):
         doubt = "is headed like an identifier, and its numbers hardly repeat"
     elif _MEASUREMENT.fullmatch(heading) or column.name in ("x", "y"):  # R calls its row numbers X
         return Verdict.FEATURE
-    elif has_no_gaps and len(column) >= (FEWEST_ROWS_TO_TELL if is_first else MOST_CATEGORIES):
+    elif is_dense and ((is_first and rises) or len(column) >= MOST_CATEGORIES):
         doubt = f"counts from {numbers.min():.0f} to {numbers.max():.0f}"
     else:
         return Verdict.FEATURE

@@ -155,7 +155,7 @@ class Converter:
 
 
 def with_na_missing(sheet: Sheet) -> Sheet:
-    """A file that writes NA for a missing number means the same among words, but not among codes such as EU."""
+    """Where NA is a missing number, it is a missing word too, unless it stands among codes such as EU."""
     having = [c for c in sheet.columns if "NA" in c.levels and c.name not in sheet.declared]
     if not any(map(_mostly_numbers, having)):
         return sheet

@@ -23,14 +23,15 @@ def marks(file: str, names: Sequence[str], below: Sequence[Sequence[str]]) -> Ma
     is_tab = file.lower().endswith(".tab")  # elsewhere a lone letter is more likely data
     kinds, roles = (_KINDS | _SHORT_KINDS, _ROLES | _SHORT_ROLES) if is_tab else (_KINDS, _ROLES)
     types, flags = below[:2]
-    if not all(cell in kinds or not cell or " " in cell for cell in types):  # or else a list of values
-        return Marks()
+    typed = sum(cell in kinds for cell in types)
+    if typed <= len(types) / 2 and not all(cell in kinds or not cell or " " in cell for cell in types):
+        return Marks()  # neither types nor lists of values
     words = [[word for word in cell.split() if "=" not in word] for cell in flags]
     has_flags = all(word in roles for cell in words for word in cell)
     data = below[1 + has_flags :]
     if any(cell == other for row in data for cell, other in zip(types, row, strict=False) if cell):
         return Marks()
-    if not (any(cell in kinds for cell in types) or (has_flags and any(words))):
+    if not (typed or (has_flags and any(words))):
         return Marks()
     return Marks(
         1 + has_flags,

@@ -29,6 +29,8 @@ _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0
 def read(file: str, text: str, options: ReadOptions) -> Sheet:
     lines = text.rstrip("\n\x1a").split("\n")
     delimiter = options.delimiter or _find_delimiter(file, lines)
+    if delimiter == " ":
+        lines = [line.rstrip() for line in lines]
     head = list(islice(rows_of(file, lines, delimiter), HEAD_ROWS))
     layout = find_layout(file, head, options)
     rows = head[layout.start :]
@@ -62,7 +64,7 @@ def _has_row_names(lines: list[str], rows: Sequence[Row], delimiter: str, width:
         return False
     names = [cells[0] for _, cells in rows]
     are_quoted = all(lines[line - 1].startswith('"') for line, _ in rows)
-    count_up = delimiter != "," and names == [str(number + 1) for number in range(len(names))]
+    count_up = delimiter != "," and any(names == [*map(str, range(i, i + len(names)))] for i in (0, 1))
     return len(set(names)) == len(names) and (are_quoted or count_up or delimiter == "\t")
 
 

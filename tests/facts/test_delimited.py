@@ -26,6 +26,7 @@ UNTIDY = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
     "aligned with spaces": CLEAN.replace(",", "   "),
+    "spaces at the ends too": CLEAN.replace(",", " ").replace("\n", " \n "),
     "stray spaces": CLEAN.replace(",", " , "),
     "semicolons and decimal commas": GERMAN,
     "thousands": GERMAN.replace("1250", "1.250"),
@@ -52,6 +53,7 @@ UNTIDY = {
     "markdown fence": f"```csv\n{CLEAN}```\n",
     "Orange": CLEAN.replace("\n", "\ndiscrete,continuous,discrete\n,,class\n", 1),
     "Orange with values": CLEAN.replace("\n", "\nParis Zürich,continuous,yes NA [masked]\n,,\n", 1),
+    "Orange with one value": CLEAN.replace("\n", "\ndiscrete,continuous,maybe\n,,class\n", 1),
     "R's row names": "".join(f'"{i}",' * (i > 0) + line + "\n" for i, line in enumerate(CLEAN.splitlines())),
     "data frame index": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
 }
