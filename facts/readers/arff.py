@@ -16,8 +16,8 @@ from ..table import Column
 from .delimited import filled_lines, read_regular
 
 # A quote that is never closed ends with its line. Tokens keep their quotes, since '?' and '{' are values.
-_TOKEN = re.compile(r"""[^\0- ,%'"{}]+|'(?:[^'\\]+|\\.?)*+'?|"(?:[^"\\]+|\\.?)*+"?|[{}]|%.*""")
-_QUOTED = re.compile(r"""(['"])((?:(?!\1)[^\\]|\\.?)*+)""")
+_TOKEN = re.compile(r"""[^\0- ,%'"{}]+|'(?>(?:[^'\\]+|\\.?)*)'?|"(?>(?:[^"\\]+|\\.?)*)"?|[{}]|%.*""")
+_QUOTED = re.compile(r"""(['"])((?>(?:(?!\1)[^\\]|\\.?)*))""")
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _KINDS = {"numeric": "numeric", "integer": "numeric", "real": "numeric", "string": "text", "date": "date"}
