@@ -14,7 +14,7 @@ from typing import Any
 
 from defrule.files import check_output, replacing
 from defrule.inspection.streams import overheard
-from defrule.inspection.trace import FactLife, Frame, Recording, Trace
+from defrule.inspection.trace import MOST_OUTPUT, FactLife, Frame, Recording, Trace, shortened
 from defrule.kernel.failures import rule_error
 from defrule.model.errors import DefruleError
 from defrule.programs import Outcome
@@ -89,12 +89,12 @@ class TracePage:
             self.notes.append("The run was interrupted.")
             raise
         except Exception as error:
-            self.note_error(error)
+            self._note_error(error)
             raise
         finally:
             self._finish()
 
-    def note_error(self, error: Exception) -> None:
+    def _note_error(self, error: Exception) -> None:
         report, blamed = str(explained(error)), rule_error(error)
         if self._active:
             self._active.note_error(report, in_rule=bool(blamed and blamed.rule))
@@ -157,7 +157,7 @@ class TracePage:
             left -= share - kept.left
             runs[recording] = _run(recording.name, kept.frames, kept.facts, kept.activations, kept.rules)
         if not shown:
-            self._unstarted.output = earlier
+            self._unstarted.output = shortened(earlier, MOST_OUTPUT)
         unstarted = [] if shown else ["The program ended before its run began, so no facts were recorded."]
         self._data = self._summary([runs[each] for each in shown], *unstarted)
 

@@ -118,7 +118,7 @@ class Trace:
         output += self._without_next_line(history.output(position))
         self._add_frame(position, firings).output = output
         for frame in self.frames:
-            frame.output = _shortened(frame.output, MOST_OUTPUT)
+            frame.output = shortened(frame.output, MOST_OUTPUT)
 
     def _without_next_line(self, output: str) -> str:
         """A watch's FIRE line is printed just before the step that it announces. Move it there."""
@@ -136,7 +136,7 @@ class Trace:
         for place, report in errors:
             if place >= positions[0] or not self.frames[0].firings:  # or else its step is left out
                 frame = self.frames[min(bisect_left(positions, place), len(positions) - 1)]
-                frame.error = f"{frame.error}\n{_shortened(report, MOST_CHARACTERS)}".lstrip()
+                frame.error = f"{frame.error}\n{shortened(report, MOST_CHARACTERS)}".lstrip()
 
     def _add_frame(self, position: int, firings: int) -> Frame:
         moment = self._moment
@@ -179,7 +179,7 @@ class Trace:
         return self._rules[rule]
 
     def _spend(self, text: str) -> str:
-        text = _shortened(text, MOST_CHARACTERS)
+        text = shortened(text, MOST_CHARACTERS)
         self.left -= len(text) + ENTRY_COST
         return text
 
@@ -192,7 +192,7 @@ def _start(history: History) -> int:
     return position
 
 
-def _shortened(text: str, most: int) -> str:
+def shortened(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     return f"{text[: most // 2]}\n[{len(text) - most:,} characters are left out]\n{text[-most // 2 :]}"
