@@ -9,6 +9,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
+from defrule.files import assuming_encoding
 from defrule.kernel.strategies import STRATEGIES
 from defrule.model.errors import LoadError
 from defrule.programs import Outcome, Program
@@ -28,10 +29,28 @@ class ProgramCommand(click.Command):
         return super().parse_args(ctx, args[:ours])
 
 
-def takes_program(command: Command) -> Command:
-    """Adds PROGRAM..., --facts, --strategy and --engine, and passes them on as one `program`."""
+def takes_encoding(command: Command) -> Command:
+    """Adds --encoding, which holds while the command runs."""
 
-    @click.argument("files", metavar="PROGRAM...", nargs=-1, required=True, type=FILE)
+    @click.option("--encoding", metavar="NAME", help="The encoding of the files that are not in UTF-8.")
+    @wraps(command)
+    def with_encoding(encoding: str | None, **rest: Any) -> Any:
+        try:
+            "".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise LoadError(f"there is no text encoding {encoding!r}; try utf-8 or windows-1252") from None
+        with assuming_encoding(encoding):
+            return command(**rest)
+
+    return with_encoding
+
+
+def takes_program(command: Command, required: bool = True) -> Command:
+    """Adds PROGRAM..., --facts, --strategy, --engine and --encoding, and passes them on as one `program`."""
+
+    @click.argument(
+        "files", metavar="PROGRAM..." if required else "[PROGRAM...]", nargs=-1, required=required, type=FILE
+    )
     @click.option(
         "--facts", metavar="FILE", multiple=True, type=FILE, help="Assert these facts after the reset."
     )
@@ -42,12 +61,15 @@ def takes_program(command: Command) -> Command:
         help=f"The order among rules of equal salience: {', '.join(STRATEGIES)}.",
     )
     @click.option("--engine", metavar="NAME", help="The engine to use, if a Python file has several.")
+    @takes_encoding
     @wraps(command)
     def with_program(
         files: tuple[str, ...], facts: tuple[str, ...], strategy: str | None, engine: str | None, **rest: Any
     ) -> Any:
-        arguments = click.get_current_context().meta.get("arguments", ())
-        return command(program=Program(files, facts, strategy, arguments, engine, _built_in(files)), **rest)
+        context = click.get_current_context()
+        arguments, encoding = context.meta.get("arguments", ()), context.params["encoding"]
+        built_in = _built_in(files) if files else None
+        return command(program=Program(files, facts, strategy, arguments, engine, built_in, encoding), **rest)
 
     return with_program
 

@@ -3,12 +3,14 @@
 import os
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from defrule.programs import Outcome, Program
 from defrule.programs.runner import Runner
+from defrule.python.engine import runtime_of
 
 from . import options
 
@@ -17,6 +19,10 @@ from . import options
 @options.takes_program
 @options.watch
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="Stop after N firings.")
+@click.option(
+    "--keep-going", is_flag=True, help="Leave out the CLIPS code that has errors, and run the rest."
+)
+@click.option("--final-facts", is_flag=True, help="List the facts at the end.")
 @click.option("--stock", is_flag=True, help="Run a Python program on Experta's own matcher.")
 @click.option(
     "--profile", is_flag=True, help="Print each rule's firings, matches and time to standard error."
@@ -25,7 +31,14 @@ from . import options
     "--trace", metavar="FILE.html", type=options.FILE, help="Save the run as a page to step through."
 )
 def command(
-    program: Program, watch: tuple[str, ...], limit: int | None, stock: bool, profile: bool, trace: str | None
+    program: Program,
+    watch: tuple[str, ...],
+    limit: int | None,
+    keep_going: bool,
+    final_facts: bool,
+    stock: bool,
+    profile: bool,
+    trace: str | None,
 ) -> None:
     """Run a rule program.
 
@@ -38,9 +51,12 @@ def command(
       defrule run slides-knn --facts items.fct --watch rules,facts
       defrule run my_experta_program.py --limit 1000 -- its own arguments
     """
+    program = replace(program, keep_going=keep_going)
     if stock:
-        if profile or trace:
-            raise click.UsageError("--profile and --trace need our matcher, so they cannot go with --stock")
+        if profile or trace or final_facts:
+            raise click.UsageError(
+                "--profile, --trace and --final-facts need our matcher, so they cannot go with --stock"
+            )
         from defrule.programs.stock import launch_on_stock
 
         outcome = launch_on_stock(program, watch, limit)
@@ -50,6 +66,8 @@ def command(
             outcome = _launch(program, Runner(watch, limit, observers))
             if trace:
                 observers[-1].note_outcome(outcome)
+    if final_facts and outcome.engine is not None:
+        _list_facts(outcome.engine)
     options.report(outcome)
     sys.exit(outcome.status)
 
@@ -78,7 +96,27 @@ def _launch(program: Program, runner: Runner) -> Outcome:
         raise
     if outcome.stopped:
         outcome.notes = ["\n".join([*outcome.notes, *_cycle(runner)])]
+    elif runner.has_run and not runner.fired and not outcome.notes and not _is_script(outcome.engine):
+        import shlex
+
+        words = [*program.files, *(word for file in program.facts for word in ("--facts", file))]
+        outcome.notes.append(f"no rule fired; `defrule check {shlex.join(words)}` looks for the reason")
     return outcome
+
+
+def _is_script(engine: Any) -> bool:
+    """A program that has no rules and gives its own commands is not meant to fire any."""
+    from defrule.clips.namespace import namespace_of
+
+    return not runtime_of(engine).rules and (namespace_of(engine) is None or bool(engine.program.batch))
+
+
+def _list_facts(engine: Any) -> None:
+    from .text import counted
+
+    elements = sorted(runtime_of(engine).memory.elements.items())
+    sys.stdout.writelines(f"f-{index:<5} {element}\n" for index, element in elements)
+    print(f"For a total of {counted(len(elements), 'fact').replace(',', '')}.")
 
 
 def _cycle(runner: Runner) -> list[str]:

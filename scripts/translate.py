@@ -17,6 +17,7 @@ from . import options
     show_default=True,
     help="An Experta module, or CLIPS laid out afresh.",
 )
+@options.takes_encoding
 def command(files: tuple[str, ...], language: str) -> None:
     """Print CLIPS files as an Experta module, or as one tidy CLIPS file.
 

@@ -5,47 +5,66 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 from ..kernel.elements import FactAddress
 from ..model.errors import DefruleError, EvaluationError
+from ..model.rules import MAIN
 from ..model.values import number
 from ..python.engine import runtime_of
 from ..python.language import Fact
 from ..python.views import python_value
 from ..values import from_python
 from . import commands  # noqa: F401 (it registers functions)
+from .brackets import read_program
 from .engine import ClipsEngine
 from .functions import BUILTINS, Builtin
 from .functions.multifields import create
 from .functions.registry import ANY
+from .functions.state import warn
 from .parser.expressions import SYNTAX
-from .program import check, read_file
-from .reader import Form, read
+from .program import LoadErrors, check, read_file
+from .reader import Form
 
 Functions = Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
 
 
-def load(*paths: str | os.PathLike[str], functions: Functions = ()) -> type[ClipsEngine]:
+def load(
+    *paths: str | os.PathLike[str], functions: Functions = (), keep_going: bool = False
+) -> type[ClipsEngine]:
     """An engine class for CLIPS files, taken in order. Nothing in them runs until it is asked to.
 
     The rules can call `functions`: by the mapping's names, or by their own with `-` for `_`.
+    With `keep_going`, what has an error is left out, with a warning.
     """
-    return _engine_class([read_file(path, skim=True) for path in paths], functions)
+    return _engine_class([read_file(path, skim=True) for path in paths], functions, keep_going)
 
 
-def loads(text: str, functions: Functions = (), name: str = "<string>") -> type[ClipsEngine]:
+def loads(
+    text: str, functions: Functions = (), name: str = "<string>", keep_going: bool = False
+) -> type[ClipsEngine]:
     """As `load`, for the text of a program. Errors give `name` as its file."""
-    return _engine_class(
-        [read(text.removeprefix("\ufeff").replace("\r\n", "\n"), name, skim=True)], functions
-    )
+    document = read_program(text.removeprefix("\ufeff").replace("\r\n", "\n"), name, skim=True)
+    return _engine_class([document], functions, keep_going)
 
 
-def _engine_class(documents: Sequence[Form], functions: Functions) -> type[ClipsEngine]:
+def load_for_prompt(*paths: str) -> tuple[type[ClipsEngine], list[Form]]:
+    """A class of empty engines, and the files' sound constructs and commands, to be given one at a time."""
+    program = load(*paths, keep_going=True).program
+    empty = replace(program, constructs=[], module=MAIN, batch=[], first_drive=None)
+    return type("ClipsProgram", (ClipsEngine,), {"program": empty}), program.steps
+
+
+def _engine_class(documents: Sequence[Form], functions: Functions, keep_going: bool) -> type[ClipsEngine]:
     if not isinstance(functions, Mapping):
         functions = {function.__name__.replace("_", "-"): function for function in functions}
     program = check(documents, {name: _as_builtin(name, function) for name, function in functions.items()})
+    for warning in [*program.warnings, *program.omissions * keep_going]:
+        warn(str(warning))
+    if program.omissions and not keep_going:
+        raise LoadErrors([omission.error for omission in program.omissions if not omission.follows])
     return type(
         "ClipsProgram", (ClipsEngine,), {"program": program, "drives_itself": program.first_drive is not None}
     )

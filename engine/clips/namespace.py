@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..model.errors import LoadError
+from ..model.errors import LoadError, Position
 from ..model.rules import MAIN
 from .constructs import Construct, Key, Module, Template
 from .reader import Form, Name
@@ -21,6 +21,10 @@ _ALIKE = 0.65  # with difflib's own 0.6, greet suggests reset
 
 class ResolutionError(LoadError):
     """An error that depends on what else is defined, and so might go away while a batch runs."""
+
+    def __init__(self, message: str, position: Position | None = None, *missing: str) -> None:
+        super().__init__(message, position)
+        self.missing = [name.rpartition("::")[2] for name in missing]  # defining one of these would mend it
 
 
 def suggestion(name: str, known: Iterable[str], pattern: str = "{}") -> str:
@@ -46,6 +50,7 @@ class Namespace:
         self.constructs: dict[Key, Construct] = {}  # in order of definition
         self.modules: dict[str, Module] = {}
         self.history: list[Construct] = []  # all that has been added, in order
+        self.warn: Callable[[LoadError], object] = lambda warning: None  # of code that can run all the same
         self.sequence_operators = False  # `$?x` in a call stands for its fields
         self.called: set[str] = set()  # every built-in function that the program names
         self.unsteady: set[Key] = set()  # globals that it binds, and constructs that it defines again
@@ -122,12 +127,12 @@ class Namespace:
         """The end of a message about a name that is used too early, or else nothing."""
         taken = [each.position for each in self.history if each.name == name]
         for form in (form for document in self.documents for form in document if type(form) is Form):
-            if form.head == kind.kind and name in _names_defined(form) and form.position not in taken:
+            if form.head == kind.kind and name in names_defined(form) and form.position not in taken:
                 return f"; its definition, at {form.position}, must come before its first use"
         return ""
 
 
-def _names_defined(construct: Form) -> list[str]:
+def names_defined(construct: Form) -> list[str]:
     if construct.head == "defglobal":
         return [name.text for name, after in pairwise(construct) if type(name) is Name and after == "="]
     return [str(name).rpartition("::")[2] for name in construct[1:2]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -13,17 +14,31 @@ from ..model.expressions import Call, Node, walk
 from ..model.rules import MAIN
 from ..model.values import FALSE
 from ..network.expansion import alternatives
-from .constructs import ConstantFact, Construct, Deffunction, Defrule, Key
+from .brackets import read_program
+from .constructs import ConstantFact, Construct, Deffacts, Deffunction, Defrule, Key
 from .functions import Builtin
-from .namespace import INITIAL_FACT, Namespace, ResolutionError
+from .namespace import INITIAL_FACT, Namespace, ResolutionError, names_defined
 from .parser.constructs import is_construct, parse_construct
 from .parser.expressions import ExpressionParser
 from .parser.scope import Scope
-from .reader import Form, Name, read
+from .reader import Flaw, Form, Name
 
 _LOADS, _BATCHES = ("load", "load*"), ("batch", "batch*")
 OPEN_ENDED = frozenset({"eval", "build", *_LOADS, *_BATCHES})  # they take code that the program does not show
 _WATCHES_ACTIVATIONS = r"\(\s*watch\s+(all|activations)\b"
+MOST_SHOWN = 100  # errors
+
+
+@dataclass(frozen=True, slots=True)
+class Omission:
+    """A part of a program that cannot be loaded."""
+
+    what: str
+    error: LoadError
+    follows: bool  # from an earlier one, whose construct it needs
+
+    def __str__(self) -> str:
+        return str(LoadError(f"left out {self.what}: {self.error.message}", self.error.position))
 
 
 @dataclass
@@ -34,9 +49,12 @@ class Program:
     batch: list[Form] = field(default_factory=list)  # the first command, and everything after it
     first_drive: int | None = None  # the first step of the batch that resets or runs
     documents: list[Form] = field(default_factory=list)
+    steps: list[Form] = field(default_factory=list)  # every construct and command that is sound
     called: set[str] = field(default_factory=set)
     unsteady: set[Key] = field(default_factory=set)
     needs_initial_fact: bool = False
+    warnings: list[LoadError] = field(default_factory=list)
+    omissions: list[Omission] = field(default_factory=list)
 
     @property
     def watches_activations(self) -> bool:
@@ -45,17 +63,41 @@ class Program:
         )
 
 
+class LoadErrors(LoadError):
+    """All that is wrong with a program. Its own message and position are those of the first error."""
+
+    def __init__(self, errors: Sequence[LoadError]) -> None:
+        super().__init__(errors[0].message, errors[0].position)
+        self.errors = list(errors)
+        self.args = (self.errors,)
+
+    def __str__(self) -> str:
+        count = len(self.errors)
+        total = f"{count:,} errors" + f", of which these are the first {MOST_SHOWN}" * (count > MOST_SHOWN)
+        return "\n".join([*map(str, self.errors[:MOST_SHOWN]), *[total] * (count > 1)])
+
+
 def read_file(path: str | os.PathLike[str], skim: bool = False) -> Form:
-    return read(read_text(os.fspath(path)), os.fspath(path), skim)
+    return read_program(read_text(os.fspath(path)), os.fspath(path), skim)
 
 
 def steps(document: Form) -> Iterator[Form]:
-    """A variable by itself only shows its value at the prompt, so it is passed over."""
-    for index, item in enumerate(document):
-        if type(item) is Form:
-            yield item
-        elif type(item) is not Name:
-            raise document.expected("a construct or a command, in brackets", index, _stray(document, index))
+    """Its constructs and commands, for a caller that wants all or none."""
+    for index in range(len(document)):
+        if (form := _step(document, index)) is not None:
+            yield form
+
+
+def _step(document: Form, index: int) -> Form | None:
+    """None for what can be passed over: a spare bracket, or a variable, which only shows its value."""
+    item = document[index]
+    if type(item) is Form:
+        return item
+    if type(item) is Flaw and item.bracket != ")":
+        raise item.error
+    if type(item) in (Flaw, Name):
+        return None
+    raise document.expected("a construct or a command, in brackets", index, _stray(document, index))
 
 
 def _stray(document: Form, index: int) -> str:
@@ -70,6 +112,7 @@ def _stray(document: Form, index: int) -> str:
 def parse_command(form: Form, namespace: Namespace) -> Node | list[ConstantFact]:
     """An `assert` of constants needs no compiling, and a batch may hold thousands."""
     parser = ExpressionParser(Scope(namespace, top_level=True))
+    parser.scope.statement = form
     if form.head == "assert" and len(form) > 1 and all(type(item) is Form for item in form[1:]):
         facts = [fact for fact in map(parser.constant_fact, form[1:]) if type(fact) is ConstantFact]
         if len(facts) == len(form) - 1:
@@ -78,14 +121,15 @@ def parse_command(form: Form, namespace: Namespace) -> Node | list[ConstantFact]
 
 
 def check(documents: Sequence[Form], python_functions: Mapping[str, Builtin]) -> Program:
+    """The sound part of a program, with what is wrong with the rest."""
     rehearsal = Rehearsal(Namespace(python_functions, documents))
     program = Program(python_functions, documents=rehearsal.documents)
     rehearsal.documents += documents
-    for form in (form for document in documents for form in steps(document)):
+    for form in (form for document in documents for form in rehearsal.sound_steps(document)):
+        program.steps.append(form)
         if not program.batch and form == ["clear"] and not program.constructs:
-            continue
-        rehearsal.take(form)
-        if program.batch or not is_construct(form):
+            del rehearsal.namespace.history[1:]
+        elif program.batch or not is_construct(form):
             if rehearsal.drives and program.first_drive is None:
                 program.first_drive = len(program.batch)
             program.batch.append(form)
@@ -93,6 +137,7 @@ def check(documents: Sequence[Form], python_functions: Mapping[str, Builtin]) ->
             program.constructs += rehearsal.namespace.history[len(program.constructs) + 1 :]
             program.module = rehearsal.namespace.current_module
     program.called, program.unsteady = rehearsal.namespace.called, rehearsal.namespace.unsteady
+    program.warnings, program.omissions = rehearsal.warnings, rehearsal.omissions
     using = {each.kind for each in rehearsal.namespace.history if INITIAL_FACT.key in each.uses}
     program.needs_initial_fact = "defrule" in using and "deffacts" not in using
     return program
@@ -108,12 +153,50 @@ class Rehearsal:
         self.namespace = namespace
         self.documents: list[Form] = []
         self.drives = False  # some command resets or runs the engine
+        self.warnings: list[LoadError] = []
+        self.omissions: list[Omission] = []
+        namespace.warn = self.warnings.append
         self._certain = True
-        self._under_way = False  # past the first command, so an engine would find a fault too late
         self._open: list[str] = []
+        self._omitted: dict[str, str] = {}  # the kinds of construct, by name
+
+    def sound_steps(self, document: Form, commands: bool = True) -> Iterator[Form]:
+        """Take each step in turn, and yield those that have no error."""
+        for index, item in enumerate(document):
+            if type(item) is Flaw and item.bracket == ")":
+                self.warnings.append(item.error)
+            if (
+                index
+                and type(item) not in (Form, Flaw)
+                and type(document[index - 1]) not in (Form, Flaw, Name)
+            ):
+                continue  # a run of loose words is one error
+            try:
+                form = _step(document, index)
+                if form is None or not (commands or is_construct(form)):
+                    continue
+                self.take(form)
+            except LoadError as error:
+                self._omit(item.form if type(item) is Flaw else item, error)
+            else:
+                yield form
+
+    def _omit(self, item: object, error: LoadError) -> None:
+        missing = error.missing if isinstance(error, ResolutionError) else ()
+        needed = next((name for name in missing if name in self._omitted), None)
+        if needed:
+            error = LoadError(
+                f"it needs the {self._omitted[needed]} {needed}, which has an error", error.position
+            )
+        what = "this command" if type(item) is Form else "this text"
+        if type(item) is Form and is_construct(item):
+            names = names_defined(item)
+            what = " ".join(["the", item[0], *names[:1]])
+            if item[0] not in ("defrule", "deffacts"):
+                self._omitted.update(dict.fromkeys(names, item[0]))
+        self.omissions.append(Omission(what, error, bool(needed)))
 
     def take(self, form: Form) -> None:
-        self._under_way |= not is_construct(form)
         try:
             if not self._follow(form) and isinstance(node := self.parse(form), Node):
                 self._allow_for(set(self._calls(node)))
@@ -126,9 +209,14 @@ class Rehearsal:
         if not is_construct(form):
             return parse_command(form, self.namespace)
         for construct in parse_construct(form, self.namespace):
-            self.namespace.add(construct)
-            if isinstance(construct, Defrule) and self._under_way:
+            if isinstance(construct, Defrule):
                 alternatives(construct.rule)  # it refuses a rule that is past the network's limits
+            old = self.namespace.constructs.get(construct.key)
+            is_repeated = old and old.position != construct.position and self._certain
+            if old and is_repeated and isinstance(old, Defrule | Deffacts):
+                message = f"this {old.kind} replaces the one of the same name, {old.name}, at {old.position}"
+                self.warnings.append(form.error(message, 1))
+            self.namespace.add(construct)
         return None
 
     def _follow(self, form: Form) -> bool:
@@ -163,9 +251,7 @@ class Rehearsal:
             raise command.error(error.message + hint * is_beside, 1) from None
         self.documents.append(document)
         self._open.append(path)
-        for form in steps(document):
-            if command.head in _BATCHES or is_construct(form):
-                self.take(form)
+        deque(self.sound_steps(document, commands=command.head in _BATCHES), 0)
         self._open.pop()
 
     def _allow_for(self, calls: set[str]) -> None:

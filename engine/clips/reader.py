@@ -61,6 +61,7 @@ class Document:
     def __init__(self, text: str, file: str) -> None:
         self.text = text
         self.file = file
+        self.flaws: list[Flaw] = []  # as they were found
         atom = _Memo(_atom).__getitem__
         self.stretches = _Memo(lambda stretch: [*map(atom, _tokens(stretch))])  # of text between brackets
         self._latest = (0, -1, 1, "")  # a line's start, end, number and text: the next place is usually near
@@ -107,7 +108,7 @@ class Form(list[Any]):
             assert token
             if count == index:
                 return self.document.position(token.start())
-            offset = item.end if type(item) in (Form, FactRun) else token.end()
+            offset = item.end if type(item) in (Form, FactRun, Flaw) else token.end()
         return self.document.position(max(self.end - 1, 0))
 
     def error(self, message: str, index: int | None = None) -> LoadError:
@@ -135,13 +136,24 @@ class Form(list[Any]):
             raise self.expected("a closing bracket", index)
 
 
+@dataclass(slots=True)
+class Flaw:
+    """Text that cannot be read, for want of a partner to its `bracket`, which may be a quote."""
+
+    bracket: str
+    start: int
+    end: int
+    error: LoadError
+    form: Form | None = None  # as much as was read of the construct or command that it spoils
+
+
 class FactRun:
     """Facts in a row, whose end has been found but which have yet to be read. It may be empty."""
 
-    def __init__(self, document: Document, start: int) -> None:
+    def __init__(self, document: Document, start: int, limit: int) -> None:
         self._document = document
         self.start = start
-        self.end = next(re.compile(_FACTS).finditer(document.text, start)).end()
+        self.end = next(re.compile(_FACTS).finditer(document.text, start, limit)).end()
 
     @property
     def text(self) -> str:
@@ -152,7 +164,7 @@ class FactRun:
         return re.compile(_NEXT_FACT).finditer(self._document.text, self.start, self.end)
 
     def form(self, match: re.Match[str]) -> Form:
-        return _read(self._document, *match.span(1)).form(0, "a fact")
+        return read_part(self._document, *match.span(1)).form(0, "a fact")
 
 
 class _Memo(dict[str, Any]):
@@ -193,15 +205,20 @@ def read(text: str, file: str = "<string>", skim: bool = False, of_facts: bool =
 
     With `skim`, a deffacts holds `FactRun`s in place of most of its facts. So does a text `of_facts`.
     """
-    return _read(Document(text, file), 0, len(text), skim, of_facts)
+    whole = read_part(Document(text, file), 0, len(text), skim, of_facts)
+    for flaw in whole.document.flaws:
+        raise flaw.error
+    return whole
 
 
-def _read(document: Document, start: int, end: int, skim: bool = False, of_facts: bool = False) -> Form:
+def read_part(document: Document, start: int, end: int, skim: bool = False, of_facts: bool = False) -> Form:
+    """What cannot be read becomes a `Flaw`, among the items and in the document's list."""
     text, stretches = document.text, document.stretches
     skim &= end - start > WORTH_SKIMMING
     form = Form()
     form.document, form.start, form.end = document, -1, end
     outer: list[Form] = []
+    first = start
     listing, deffacts = form if of_facts else None, None
     while start < end:
         for match in _STRETCH.finditer(text, start, end):
@@ -210,7 +227,7 @@ def _read(document: Document, start: int, end: int, skim: bool = False, of_facts
             if stretch:
                 form += stretches[stretch]
             if bracket == "(":
-                if (form is deffacts or form is listing) and (run := FactRun(document, start - 1)).text:
+                if (form is deffacts or form is listing) and (run := FactRun(document, start - 1, end)).text:
                     form.append(run)
                     start = run.end
                     break
@@ -223,17 +240,32 @@ def _read(document: Document, start: int, end: int, skim: bool = False, of_facts
                 form = inner
                 if len(outer) > USUAL_NESTING:
                     _allow_nesting(form, len(outer))
-            elif bracket == ")":
-                if not outer:
-                    message = f"this bracket closes nothing{_closed_early(form)}"
-                    raise LoadError(message, document.position(start - 1))
+            elif bracket == ")" and outer:
                 form.end = start
                 form = outer.pop()
+            elif bracket == ")":
+                error = LoadError("this bracket closes nothing", document.position(start - 1))
+                document.flaws.append(Flaw(bracket, start - 1, start, error))
+                form.append(document.flaws[-1])
             elif bracket:
-                raise LoadError("this string is never closed", _runaway_string(document, start - 1))
+                error = LoadError("this string is never closed", _runaway_string(document, first, start - 1))
+                return _broken_off([*outer, form], Flaw(bracket, start - 1, end, error))
     if outer:
-        raise form.error("this bracket is never closed")
+        return _broken_off(
+            [*outer, form], Flaw("(", form.start, end, form.error("this bracket is never closed"))
+        )
     return form
+
+
+def _broken_off(open_forms: list[Form], flaw: Flaw) -> Form:
+    whole = open_forms[0]
+    for form in open_forms:
+        form.end = flaw.end
+    if len(open_forms) > 1:
+        flaw.form, flaw.start = whole.pop(), open_forms[1].start
+    whole.append(flaw)
+    whole.document.flaws.append(flaw)
+    return whole
 
 
 def _allow_nesting(form: Form, depth: int) -> None:
@@ -242,16 +274,7 @@ def _allow_nesting(form: Form, depth: int) -> None:
     keep_room()
 
 
-def _closed_early(whole: Form) -> str:
-    """What follows the last construct may have been meant as a part of it."""
-    constructs = [item for item in whole if type(item) is Form and (item.head or "").startswith("def")]
-    if not constructs or constructs[-1] is whole[-1]:
-        return ""
-    end = constructs[-1].position_of(len(constructs[-1]))
-    return f"; the {constructs[-1].head} above is closed at line {end.line}, column {end.column}"
-
-
-def _runaway_string(document: Document, last_quote: int) -> Position:
+def _runaway_string(document: Document, start: int, last_quote: int) -> Position:
     """A lost quote pairs all later ones wrongly, so suspect the first string that spans lines."""
-    strings = (match for match in _TOKEN.finditer(document.text) if match[0][0] == '"')
+    strings = (match for match in _TOKEN.finditer(document.text, start, last_quote) if match[0][0] == '"')
     return document.position(next((match.start() for match in strings if "\n" in match[0]), last_quote))

@@ -9,11 +9,12 @@ from math import prod
 from typing import cast
 
 from ..model.errors import LoadError
-from ..model.rules import Condition, Exists, Forall, Logical, Not, Or, Pattern, RuleDef, Test
+from ..model.rules import And, Condition, Exists, Forall, Group, Logical, Not, Or, Pattern, RuleDef, Test
 
 MAX_ALTERNATIVES = 4096
 MAX_CONDITIONS = 200
 MAX_NESTING = 50
+_MISPLACED_LOGICAL = "has a logical condition that is not among its first"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +47,36 @@ def alternatives(rule: RuleDef) -> list[tuple[Row, int]]:
     """Each way to satisfy the rule, with how many of its leading items are logical."""
     if row := _simple_row(rule.conditions):
         return [(row, 0)]
-    logical = [condition for condition in rule.conditions if isinstance(condition, Logical)]
-    rest = rule.conditions[len(logical) :]
     try:
-        heads = _rows([inner for group in logical for inner in group.conditions], 0)
-        rows = _joined([heads, _rows(rest, 0)])
+        rows = _rows(rule.conditions, 0)
+        counts = [logical for logical, _ in _lengths(rule.conditions)]
     except LoadError as error:
         raise LoadError(f"rule {rule.name} {error.message}", rule.position) from None
-    return [(_folded(row, False), len(heads[n * len(heads) // len(rows)])) for n, row in enumerate(rows)]
+    return [(_folded(row, False), count) for row, count in zip(rows, counts, strict=True)]
+
+
+def _lengths(conditions: Iterable[Condition], in_logical: bool = False) -> list[tuple[int, int]]:
+    """For each of `_rows`, in its order: how many of the items are logical, and how many there are."""
+    lengths = [(0, 0)]
+    for condition in conditions:
+        if isinstance(condition, Or):
+            ways = [way for choice in condition.conditions for way in _lengths([choice], in_logical)]
+        elif isinstance(condition, And | Logical):
+            ways = _lengths(condition.conditions, in_logical or isinstance(condition, Logical))
+        elif _holds_logical(condition):
+            raise LoadError(_MISPLACED_LOGICAL)
+        else:
+            size = len(_ways(condition, 0)[0])
+            ways = [(size * in_logical, size)]
+        if any(logical < size for logical, size in lengths) and any(logical for logical, _ in ways):
+            raise LoadError(_MISPLACED_LOGICAL)
+        lengths = [(a + c, b + d) for (a, b), (c, d) in product(lengths, ways)]
+    return lengths
+
+
+def _holds_logical(condition: Condition) -> bool:
+    inner = condition.conditions if isinstance(condition, Group) else ()
+    return isinstance(condition, Logical) or any(map(_holds_logical, inner))
 
 
 def _simple_row(conditions: tuple[Condition, ...]) -> Row | None:
@@ -93,8 +116,6 @@ def _ways(condition: Condition, depth: int) -> list[Row]:
         return [(condition,)]
     inner = condition.conditions
     match condition:
-        case Logical():
-            raise LoadError("has a logical condition that is not among its first")
         case Or() | Not() | Exists() | Forall() if not inner:
             raise LoadError(f"has an empty `{type(condition).__name__.lower()}`")
         case Or():

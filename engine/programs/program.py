@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..files import assuming_encoding
 from ..model.errors import LoadError
 from ..python.engine import KnowledgeEngine, each_new_engine
 from ..python.members import members
@@ -37,6 +38,8 @@ class Program:
     arguments: tuple[str, ...] = ()  # a Python program's `sys.argv[1:]`
     engine_name: str | None = None  # which of a Python program's engines to run
     engine_class: type[KnowledgeEngine] | None = None
+    encoding: str | None = None  # of those files that are not in UTF-8
+    keep_going: bool = False  # leave out the CLIPS constructs and commands that have errors
 
     def __post_init__(self) -> None:
         if len(self.files) > 1 and any(map(_is_python, self.files)):
@@ -45,13 +48,15 @@ class Program:
             )
         if not self.is_python and (self.arguments or self.engine_name):
             raise LoadError("--engine, and arguments after --, are for Python programs")
+        if self.keep_going and not self.is_clips:
+            raise LoadError("--keep-going is for CLIPS programs")
         for file in self.files:
             if file.lower().endswith(".ipynb"):
                 raise LoadError(f"{file} is a notebook: save it as a .py file first")
 
     @property
     def is_python(self) -> bool:
-        return not self.engine_class and _is_python(self.files[0])
+        return not self.engine_class and any(map(_is_python, self.files))
 
     @property
     def is_clips(self) -> bool:
@@ -65,7 +70,7 @@ class Program:
     def launch(self, host: Host | None = None) -> Outcome:
         """Run it from start to end, afresh each time. Its own faults are raised as DefruleErrors."""
         session = Session(host or Host(), self.strategy)
-        with supervised(session) as outcome, ExitStack() as stack:
+        with supervised(session) as outcome, assuming_encoding(self.encoding), ExitStack() as stack:
             engine = self._load_clips(session) if self.is_clips else self._load_python(session, stack)
             if self.is_clips and not any(session.engine.program.documents):
                 outcome.notes.append(f"there is no CLIPS code in {', '.join(self.files)}")
@@ -76,7 +81,7 @@ class Program:
         """The engine to run, or None if the program drives itself."""
         from ..clips.loader import load
 
-        engine_class = load(*self.files)
+        engine_class = load(*self.files, keep_going=self.keep_going)
         session.loading = session.was_reset = engine_class.drives_itself
         with each_new_engine(session.adopt):
             engine = engine_class()

@@ -21,6 +21,7 @@ class Runner(Host):
         self.limit = float("inf") if limit is None else limit  # for all engines and runs together
         self.observers = observers  # each is given every engine, where the watch starts
         self.fired = 0
+        self.has_run = False
         self.unfinished: KnowledgeEngine | None = None  # the engine whose run was cut short
 
     def created(self, engine: KnowledgeEngine) -> None:
@@ -38,7 +39,7 @@ class Runner(Host):
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
         runtime = runtime_of(engine)
         allowed = min(steps, max(self.limit - self.fired, 0))
-        self.unfinished = engine
+        self.unfinished, self.has_run = engine, True
         self.fired += 1  # should an action start another run, its own firing counts against that
         fired = Runtime.run(runtime, allowed)
         self.fired += fired - 1

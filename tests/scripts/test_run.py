@@ -324,3 +324,32 @@ def test_a_file_that_the_program_leaves_open_is_written(tmp_path):
     )
     assert finish(start(tmp_path, "run", "own.py"))[0] == 0
     assert [(tmp_path / name).read_text() for name in "ab"] == ["ann", "ann"]
+
+
+@each_language
+def test_final_facts(run, program):
+    output = run(f"{program} --facts guests.fct --final-facts --limit 1")[1].splitlines()
+    assert (output[0], output[-2]) == ("hello cy", "f-3     (guest cy)")
+    assert output[-1] == f"For a total of {len(output) - 2} facts."
+
+
+def test_a_run_that_fires_nothing_says_so(run):
+    note = "defrule: no rule fired; `defrule check idle.clp --facts guests.fct` looks for the reason\n"
+    assert run("idle.clp --facts guests.fct", idle_clp="(defrule r (gest ?) =>)") == (0, "", note)
+    assert "no rule fired" in run("idle.py", idle_py=PYTHON.replace('Guest("ann")', "Fact()") + DRIVER)[2]
+    assert run("sum.clp", sum_clp="(println (+ 1 2))") == (0, "3\n", "")
+
+
+def test_keep_going(run):
+    assert run("door.clp slip.clp", slip_clp="(defrule slip => (nope))")[:2] == (2, "")
+    status, output, errors = run("slip.clp door.clp --keep-going")
+    assert (status, output) == (0, "hello ann\n")
+    assert errors.startswith("warning: slip.clp:1:19: left out the defrule slip: there is no function")
+
+
+@pytest.mark.parametrize("command", ["run", "debug --plain", "shell", "translate --to clips"])
+def test_a_named_encoding(tmp_path, command):
+    (tmp_path / "r.clp").write_bytes('(defrule r => (println "Ωμέγα"))'.encode("cp1253"))
+    arguments = [*command.split(), str(tmp_path / "r.clp"), "--encoding"]
+    assert "Ωμέγα" in CliRunner().invoke(commands, [*arguments, "cp1253"], "(run)").stdout
+    assert "no text encoding 'greeek'" in CliRunner().invoke(commands, [*arguments, "greeek"]).stderr

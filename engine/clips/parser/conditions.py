@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +11,10 @@ from ...model import rules as model
 from ...model.errors import LoadError
 from ...model.expressions import Call, Node, Variable
 from ...model.rules import THIS, Condition, Constraint, Term
+from ...model.values import written
 from ..code import Check
 from ..constructs import SlotDef
+from ..domains import EVERYTHING, Domain, union
 from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, MULTIFIELD
 from ..reader import AND, NOT, OR, Form, Name
 from .expressions import CONSTRUCTS, ExpressionParser
@@ -22,6 +25,7 @@ from .unsupported import UNSUPPORTED
 _NEGATIONS = {"not": model.Not, "exists": model.Exists, "forall": model.Forall}
 _GROUPS = frozenset({"and", "or", "logical", *_NEGATIONS})
 _FIELD_BINDINGS = {False: Binding(FIELD), True: Binding(MULTIFIELD)}  # by whether it is a multifield
+_ADDRESSES = Domain.of_types(ADDRESS)
 
 
 class ConditionParser:
@@ -50,7 +54,9 @@ class ConditionParser:
             pattern = form.form(index + 2, "a pattern")
             if name.text in self.scope.variables:
                 raise form.error(f"{name} is bound already", index)
-            self.scope.variables[name.text] = Binding(ADDRESS, self.scope.template(pattern))
+            self.scope.variables[name.text] = Binding(
+                ADDRESS, self.scope.template(pattern), domain=_ADDRESSES
+            )
             yield self._pattern(pattern, name.text)
             index += 3
 
@@ -100,19 +106,22 @@ class ConditionParser:
         scope = self.scope
         before, logical_allowed = scope.variables, self.logical_allowed
         scope.variables = dict(before)
-        members, outcomes = [], []
+        members, outcomes, all_logical = [], [], True
         for member in self.conditions(form, 1, len(form)):
             members.append(member)
             outcomes.append(scope.variables)
             scope.hidden.update(scope.variables)
+            all_logical &= self.logical_allowed
             scope.variables, self.logical_allowed = dict(before), logical_allowed
-        self.logical_allowed &= self.in_logical or all(type(member) is model.Logical for member in members)
+        self.logical_allowed = all_logical
         for name in outcomes[0]:
             bindings = {outcome.get(name) for outcome in outcomes}
             if len(bindings) == 1:
                 scope.variables[name] = outcomes[0][name]
             elif None not in bindings:
-                scope.variables[name] = Binding(frozenset().union(*(each.types for each in bindings if each)))
+                known = [each for each in bindings if each]
+                types = frozenset().union(*(each.types for each in known))
+                scope.variables[name] = Binding(types, domain=union(each.domain for each in known))
         return model.Or(tuple(members))
 
     def _pattern(self, form: Form, address: str | None = None) -> model.Pattern:
@@ -133,6 +142,11 @@ class ConditionParser:
         terms = _FieldParser(self, form, slot).terms()
         if slot and not slot.multi and (len(terms) != 1 or terms[0].multi):
             raise form.error(f"the slot {slot.name} holds exactly one value", 0)
+        if slot and terms and slot.constraints.attributes:
+            singles, most = sum(not term.multi for term in terms), slot.constraints.cardinality[1]
+            is_open = singles < len(terms) and (most is None or singles <= most)
+            if not is_open and (fault := slot.constraints.count_fault(singles)):
+                self.scope.warn(form, 0, f"this can never match: the slot {slot.name} {fault}")
         return terms
 
     def check(self, form: Form, index: int, compared: Binding | None = None) -> Check:
@@ -161,6 +175,8 @@ class _FieldParser:
         self.slot = slot
         self.index = 1
         self.multi = False
+        self.led_by_call = False  # then it is a single field, which CLIPS lets a multifield be compared with
+        self.domain = Domain.of_slot(slot.constraints) if slot else EVERYTHING
 
     def terms(self) -> tuple[Term, ...]:
         terms = []
@@ -169,22 +185,69 @@ class _FieldParser:
                 terms.append(self._term_led_by(first))
             else:
                 first = self.items[self.index + (first is NOT)]
-                self.multi = type(first) is Name and first.multi
+                self.multi, self.led_by_call = type(first) is Name and first.multi, first in (":", "=")
+                start = self.index
                 terms.append(Term(self._disjunction(), self.multi))
+                self._narrowed(self.domain, terms[-1].constraints, start)
         return tuple(terms)
 
     def _term_led_by(self, name: Name) -> Term:
         """A leading variable stands apart from what follows: ?x&a|b is ?x&(a|b)."""
-        self.multi = name.multi
-        binding = _FIELD_BINDINGS[name.multi]
-        if name.text and self.scope.variables.setdefault(name.text, binding) is not binding:
+        self.multi, self.led_by_call = name.multi, False
+        start, variables = self.index, self.scope.variables
+        if name.text in variables:
             self._check_variable(name)
-        alone = _variable_term(name.text, name.multi)
+        elif name.text:
+            variables[name.text] = _FIELD_BINDINGS[name.multi]
+        term = _variable_term(name.text, name.multi)
+        domain = self._narrow_variable(name, self.domain, term.constraints, start)
         self.index += 1
         if self.items[self.index] is not AND:
-            return alone
+            return term
         self.index += 1
-        return Term(alone.constraints + self._disjunction(), name.multi)
+        rest = self._disjunction()
+        self._narrow_variable(name, domain, rest, start)
+        return Term(term.constraints + rest, name.multi)
+
+    def _narrow_variable(
+        self, name: Name, domain: Domain, constraints: tuple[Constraint, ...], index: int
+    ) -> Domain:
+        domain = self._narrowed(domain, constraints, index)
+        if name.text and domain is not (binding := self.scope.variables[name.text]).domain:
+            self.scope.variables[name.text] = replace(binding, domain=domain)
+        return domain
+
+    def _narrowed(self, domain: Domain, constraints: tuple[Constraint, ...], index: int) -> Domain:
+        """What is left of the domain. If that is nothing it warns, and knows no more of the field."""
+        if self.multi:  # it may have no fields at all
+            return domain
+        wanted: Domain | str
+        for constraint in constraints:
+            match constraint:
+                case model.Negated(model.Literal(value)) if value in domain.values:
+                    wanted, left = f"not {written(value)}", replace(domain, values=domain.values - {value})
+                case _:
+                    other = self._domain_of(constraint)
+                    wanted, left = other, domain & other
+            if not left:
+                self.scope.warn(
+                    self.form, index, f"this can never match: it must be both {domain} and {wanted}"
+                )
+                return EVERYTHING
+            domain = left
+        return domain
+
+    def _domain_of(self, constraint: Constraint) -> Domain:
+        match constraint:
+            case model.Literal(value):
+                return Domain.of_value(value)
+            case model.Variable(name):
+                return self.scope.variables[name].domain
+            case model.AnyOf(choices):
+                return union(map(self._domain_of, choices))
+            case model.Satisfies(Check(expression=Call("eq", (Variable(name), call)))) if name == THIS:
+                return Domain.of_types(self.parser.expressions.result_types(call)) or EVERYTHING
+        return EVERYTHING
 
     def _disjunction(self) -> tuple[Constraint, ...]:
         choices = [self._conjunction()]
@@ -221,14 +284,17 @@ class _FieldParser:
             raise self._misplaced(item)
         if self.multi:
             raise form.error("a multifield variable cannot be compared with a single value", self.index)
-        if self.slot and not negated and (fault := self.slot.constraints.fault(item)):
-            raise form.error(f"the slot {self.slot.name} {fault}", self.index)
+        if self.slot and (fault := self.slot.constraints.fault(item)):
+            if not negated:
+                raise form.error(f"the slot {self.slot.name} {fault}", self.index)
+            self.scope.warn(form, self.index, f"this rules nothing out: the slot {self.slot.name} {fault}")
         return model.Literal(item)
 
     def _check_variable(self, name: Name) -> None:
         self.scope.variable(self.form, self.index)
         types = self.scope.variables[name.text].types
-        if name.multi != self.multi or types.isdisjoint(MULTIFIELD if name.multi else FIELD):
+        is_mixed = name.multi != self.multi and not self.led_by_call
+        if is_mixed or types.isdisjoint(MULTIFIELD if name.multi else FIELD):
             raise self.form.error(f"?{name.text} is used both for one field and for a multifield", self.index)
 
     def _misplaced(self, item: object) -> LoadError:

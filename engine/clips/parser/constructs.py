@@ -90,7 +90,7 @@ class _ConstructParser:
     def _module(self, name: str, form: Form, index: int) -> Module:
         if name not in self.namespace.modules:
             hint = self.namespace.defined_later(Module, name) or suggestion(name, self.namespace.modules)
-            raise ResolutionError(f"there is no module named {name}{hint}", form.position_of(index))
+            raise ResolutionError(f"there is no module named {name}{hint}", form.position_of(index), name)
         return self.namespace.modules[name]
 
     def _common(self) -> dict[str, Any]:
@@ -179,7 +179,7 @@ class _ConstructParser:
         types = {name: binding.types for name, binding in scope.variables.items()}
         scope.may_return = True
         scope.admit_binds(form[arrow + 1 :])
-        statements = self.expressions.expressions(form, arrow + 1)
+        statements = self.expressions.statements(form, arrow + 1)
         common = self._common()
         module, position = common["module"], common["position"]
         action = Actions(statements, types, module, position)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from ...model.errors import EvaluationError
+from ...model.errors import EvaluationError, LoadError
 from ...model.expressions import Bind, Call, Constant, If, Loop, Node, Query, SlotOf, Switch, Variable, progn
 from ...model.values import FALSE
 from ..constructs import Deffunction, Defglobal, Template
+from ..domains import EVERYTHING, Domain
 from ..functions import Builtin
-from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER
-from ..namespace import ResolutionError
+from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER, MULTIFIELD
 from ..reader import Form, Name
 from .facts import FactParser, slot_named
 from .scope import ANYTHING, Binding, Scope
@@ -38,7 +38,14 @@ class ExpressionParser(FactParser):
         return (":" in item.text and self._slot_of(form, index)) or self.scope.variable(form, index)
 
     def body(self, form: Form, start: int, end: int | None = None) -> Node:
-        return progn(*self.expressions(form, start, end))
+        return progn(*self.statements(form, start, end))
+
+    def statements(self, form: Form, start: int, end: int | None = None) -> tuple[Node, ...]:
+        nodes = []
+        for index in range(start, len(form) if end is None else end):
+            self.scope.statement = form[index]
+            nodes.append(self.expression(form, index))
+        return tuple(nodes)
 
     def call(self, form: Form) -> Node:
         head = form.head or ""
@@ -74,6 +81,8 @@ class ExpressionParser(FactParser):
             for place, node in enumerate(nodes, 1):
                 if type(node) is Constant:
                     function.check(place - 1, node.value)
+                elif type(node) is Variable:
+                    self._check_variable(form, place, function)
                 elif type(node) is Call and (types := self.result_types(node)):
                     wanted = function.kind_of(place - 1)
                     if wanted.types and wanted.types.isdisjoint(types):
@@ -81,6 +90,23 @@ class ExpressionParser(FactParser):
                         raise EvaluationError(f"{message}, which {form[place][0]} never returns")
         except EvaluationError as error:
             raise form.error(error.message, place) from None
+
+    def _check_variable(self, form: Form, place: int, function: Builtin) -> None:
+        binding, wanted = self.scope.binding(form[place]), function.kind_of(place - 1)
+        if not wanted.types or binding is ANYTHING:
+            return
+        if binding.types == MULTIFIELD:
+            fault = tuple not in wanted.types and "is a multifield"
+        elif binding.types <= FIELD and wanted.types == MULTIFIELD:
+            fault = "is a single field"
+        else:
+            fits = binding.domain is EVERYTHING or binding.domain & Domain.of_types(wanted.types)
+            fault = not fits and f"holds {binding.domain}"
+        if fault:
+            message = (
+                f"{function.name} expects {wanted.description} as argument {place}, but {form[place]} {fault}"
+            )
+            self.scope.warn(form, place, message)
 
     def _progn(self, form: Form) -> Node:
         return Call(form[0], self.expressions(form, 1), position=form.position)
@@ -219,11 +245,16 @@ class ExpressionParser(FactParser):
         if binding is None or binding.types != ADDRESS or not binding.loop:
             return None
         template = binding.template
-        if template and template.slots is not None:
-            slot_named(template, slot, form, index)
-        elif template and slot != "implied":
-            message = f"{template.name} facts are ordered: their fields are ?{name}:implied"
-            raise ResolutionError(message, form.position_of(index))
+        try:
+            if template and template.slots is not None:
+                slot_named(template, slot, form, index)
+            elif template and slot != "implied":
+                raise form.error(
+                    f"{template.name} facts are ordered: their fields are ?{name}:implied", index
+                )
+        except LoadError as fault:  # CLIPS looks for the slot only when it has a fact in hand
+            self.scope.namespace.warn(fault)
+            template = None
         return SlotOf(Variable(name), slot, template, position=form.position_of(index))
 
 

@@ -12,8 +12,9 @@ from ...model.expressions import Assert, Call, Change, Constant, Fields, Node, V
 from ..bulk import Block
 from ..constraints import TYPE_NAMES
 from ..constructs import ConstantFact, Deffunction, SlotDef, Template
+from ..domains import Domain
 from ..functions import BUILTINS
-from ..kinds import CONSTANT_TYPES, NOT_FIELD, SYMBOL, Types
+from ..kinds import CONSTANT_TYPES, MULTIFIELD, NOT_FIELD, SYMBOL, Types
 from ..namespace import ResolutionError, suggestion
 from ..reader import Form
 from .scope import ANYTHING, Scope
@@ -105,7 +106,7 @@ class FactParser(ABC):
                         raise
                     if not self.scope.template_hint(form[0]):  # then it may as well be a call
                         message += f"\n  and {error.message}"
-                    raise ResolutionError(message, error.position) from None
+                    raise ResolutionError(message, error.position, form[0], item[0]) from None
             raise
 
     def _values(self, form: Form) -> tuple[Node, ...]:
@@ -136,8 +137,19 @@ class FactParser(ABC):
                 fault = _result_fault(slot, self.result_types(node)) if type(node) is Call else None
             if fault:
                 raise form.error(f"the slot {slot.name} {fault}", index)
+            if type(node) is Variable:
+                self._check_variable_in_slot(slot, form, index)
         if (fault := limits.count_fault(len(values))) and all(type(node) is Constant for node in values):
             raise form.error(f"the slot {slot.name} {fault}", 0)
+
+    def _check_variable_in_slot(self, slot: SlotDef, form: Form, index: int) -> None:
+        name, binding = form[index], self.scope.binding(form[index])
+        wanted = Domain.of_slot(slot.constraints)
+        if binding.types == MULTIFIELD and not slot.multi:
+            self.scope.warn(form, index, f"{name} is a multifield, but the slot {slot.name} holds one value")
+        elif not binding.domain & wanted:
+            message = f"{name} holds {binding.domain}, but the slot {slot.name} takes {wanted}"
+            self.scope.warn(form, index, message)
 
 
 def _result_fault(slot: SlotDef, types: Types) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...model.expressions import Global, Variable
 from ..constructs import Construct, Deffunction, Defglobal, Key, Template
+from ..domains import EVERYTHING, Domain
 from ..functions import BUILTINS, Builtin
 from ..kinds import ANY, Types
 from ..namespace import Namespace, ResolutionError, suggestion
@@ -21,6 +22,7 @@ class Binding:
     types: Types = ANY
     template: Template | None = None  # of the fact that it holds, where that is certain
     loop: str | None = None  # the loop that owns it
+    domain: Domain = EVERYTHING  # of its value, or of each of its fields
 
 
 ANYTHING = Binding()
@@ -39,6 +41,11 @@ def bind_targets(items: Iterable[object]) -> Iterable[str]:
             yield from bind_targets(item)
 
 
+def _assert_hint(form: Form) -> str:
+    fact = form.text if len(form.text) < 60 and "\n" not in form.text else f"({form[0]} ...)"
+    return f"; to add it as a fact, write (assert {fact})"
+
+
 class Scope:
     def __init__(self, namespace: Namespace, top_level: bool = False) -> None:
         self.namespace = namespace
@@ -48,6 +55,7 @@ class Scope:
         self.defining: Deffunction | None = None  # it may call itself
         self.may_return = False
         self.may_break = False
+        self.statement: Form | None = None  # the latest whose value is not wanted, as an action's is not
         self.uses: set[Key] = set()
         self._templates: dict[str, Template] = {}
 
@@ -73,7 +81,9 @@ class Scope:
         found = self.namespace.find(Defglobal, name.text)
         if found is None:
             hint = self.namespace.hint(Defglobal, name.text, pattern="?*{}*")
-            raise ResolutionError(f"there is no global variable {name}{hint}", form.position_of(index))
+            raise ResolutionError(
+                f"there is no global variable {name}{hint}", form.position_of(index), name.text
+            )
         self._use(found)
         return Global(found.name, found.module)
 
@@ -86,18 +96,37 @@ class Scope:
         own = self.defining
         found = own if own and own.name == name else function_named(self.namespace, name)
         if found is None:
+            if form is self.statement and self._is_fact(form):
+                message = f"{name} is not an action{_assert_hint(form)}"
+                raise ResolutionError(message, form.position_of(0), name)
             if name in UNSUPPORTED:
                 raise form.error(UNSUPPORTED[name], 0)
             if name in ("then", "else"):
                 raise form.error(f"{name} is a word of its if, and takes no brackets of its own")
             others = [*BUILTINS, *keywords, *self.namespace.python_functions]
             hint = self.namespace.hint(Deffunction, name, others)
-            raise ResolutionError(f"there is no function named {name}{hint}", form.position_of(0))
+            hint = hint or (_assert_hint(form) if form is self.statement else "")
+            raise ResolutionError(f"there is no function named {name}{hint}", form.position_of(0), name)
         if isinstance(found, Deffunction):
             self._use(found)
         else:
             self.namespace.called.add(found.name)
         return found
+
+    def _is_fact(self, form: Form) -> bool:
+        """Textbooks write a conclusion as `(class ?id yes)`. CLIPS's function `class` takes one argument."""
+        if self.namespace.defined_later(Deffunction, form[0]):
+            return False
+        return bool(self.namespace.find(Template, form[0])) or (form[0] == "class" and len(form) > 2)
+
+    def warn(self, form: Form, index: int, message: str) -> None:
+        self.namespace.warn(form.error(message, index))
+
+    def binding(self, item: object) -> Binding:
+        """What is known of an item that is a variable."""
+        return (
+            self.variables.get(item.text, ANYTHING) if type(item) is Name and not item.is_global else ANYTHING
+        )
 
     def template(self, form: Form) -> Template:
         """The template of a fact or a pattern. Using a new name defines an ordered one."""
@@ -119,14 +148,16 @@ class Scope:
         found = self.namespace.find(Template, name)
         if found is None:
             hint = self.namespace.hint(Template, name)
-            raise ResolutionError(f"there is no deftemplate named {name}{hint}", form.position_of(index))
+            raise ResolutionError(
+                f"there is no deftemplate named {name}{hint}", form.position_of(index), name
+            )
         self._use(found)
         return found
 
     def missing_template(self, form: Form, index: int) -> ResolutionError:
         """For slots in a fact or pattern that has no deftemplate."""
         message = f"there is no deftemplate named {form[0]} before this point, so it has no slots"
-        return ResolutionError(message + self.template_hint(form[0]), form.position_of(index))
+        return ResolutionError(message + self.template_hint(form[0]), form.position_of(index), form[0])
 
     def template_hint(self, name: str) -> str:
         templates = [each for each in self.namespace.all(Template) if each.slots is not None]

@@ -1,0 +1,80 @@
+"""What a rule's field or variable can hold, worked out from its slots, so that a misuse gets a warning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
+from math import inf
+from typing import Any
+
+from ..model.values import written
+from .constraints import PYTHON_TYPES, TYPE_NAMES, Constraints
+from .kinds import CONSTANT_TYPES
+
+_NUMBERS = ("INTEGER", "FLOAT")
+
+
+@dataclass(frozen=True, slots=True)
+class Domain:
+    """Any value of the `types`, if a number then from `low` to `high`; and besides, each of the `values`."""
+
+    types: frozenset[str] = frozenset(PYTHON_TYPES)
+    values: frozenset[Any] = frozenset()
+    low: float = -inf
+    high: float = inf
+
+    @classmethod
+    def of_slot(cls, limits: Constraints) -> Domain:
+        if not limits.attributes:
+            return EVERYTHING
+        low, high = limits.range
+        is_listed = limits.restricted >= {TYPE_NAMES[each] for each in CONSTANT_TYPES}
+        return cls(
+            frozenset() if is_listed else (limits.types or EVERYTHING.types) - limits.restricted,
+            frozenset(value for value in limits.allowed if not limits.fault(value)),
+            -inf if low is None else +low,
+            inf if high is None else +high,
+        )
+
+    @classmethod
+    def of_types(cls, types: Iterable[type]) -> Domain:
+        return cls(frozenset(TYPE_NAMES[each] for each in types if each in TYPE_NAMES))
+
+    @classmethod
+    def of_value(cls, value: object) -> Domain:
+        return cls(frozenset(), frozenset({value}))
+
+    def __bool__(self) -> bool:
+        return bool(self.types or self.values)
+
+    def __contains__(self, value: Any) -> bool:
+        name = TYPE_NAMES[type(value)]
+        in_range = name not in _NUMBERS or self.low <= +value <= self.high
+        return value in self.values or (name in self.types and in_range)
+
+    def __and__(self, other: Domain) -> Domain:
+        if self is EVERYTHING or other is EVERYTHING:
+            return other if self is EVERYTHING else self
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        types = (self.types & other.types).difference(_NUMBERS if low > high else ())
+        values = frozenset(value for value in self.values | other.values if value in self and value in other)
+        return Domain(types, values, low, high)
+
+    def __or__(self, other: Domain) -> Domain:
+        """It may hold more than the two do: a gap between their ranges is filled."""
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return Domain(self.types | other.types, self.values | other.values, low, high)
+
+    def __str__(self) -> str:
+        ends = (("from", self.low), ("up to", self.high))
+        span = "".join(f" {word} {written(end)}" for word, end in ends if abs(end) < inf)
+        types = [f"any {name}{span * (name in _NUMBERS)}" for name in PYTHON_TYPES if name in self.types]
+        return " or ".join([*sorted(map(written, self.values)), *types])
+
+
+EVERYTHING = Domain()
+
+
+def union(domains: Iterable[Domain]) -> Domain:
+    return reduce(Domain.__or__, domains)
