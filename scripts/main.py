@@ -21,6 +21,7 @@ MODULES = {
         name: name
         for name in (
             "run",
+            "shell",
             "debug",
             "compare",
             "mark",

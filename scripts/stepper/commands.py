@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from rich.text import Text
 
+from defrule.clips.constructs import Defglobal
+from defrule.clips.namespace import namespace_of
 from defrule.clips.reader import read
 from defrule.inspection.debugging.breakpoints import Breakpoint, FactBreak, RuleBreak
 from defrule.inspection.debugging.debugger import Debugger
@@ -18,6 +21,8 @@ from defrule.inspection.explaining.why_not import why_not
 from defrule.inspection.recording.steps import Reason, Stop
 from defrule.inspection.sources import full_name, rule_source
 from defrule.model.errors import DefruleError
+from defrule.model.rules import MAIN
+from defrule.model.values import written
 
 from ..text import counted
 from . import explain, render
@@ -149,6 +154,27 @@ def _output(debugger: Debugger, text: str) -> Answer:
     yield render.paragraph(debugger.output().removesuffix("\n"))
 
 
+@command("globals", "List a CLIPS program's global variables, with their values at this step.")
+def _globals(debugger: Debugger, text: str) -> Answer:
+    try:
+        rows = debugger.read_engine(_global_rows)
+    except DefruleError:
+        rows = _global_rows(debugger.engine)
+        if rows:
+            last = debugger.history.last
+            yield render.line(f"The program cannot be run again, so these are from step {last:,}.", "yellow")
+    yield render.lines(rows or ["The program has no defglobals."])
+
+
+def _global_rows(engine: Any) -> list[str]:
+    namespace = namespace_of(engine)
+    return [
+        f"?*{each.name}* = {written(engine.variable(each).value)}"
+        + f"  ({each.module})" * (each.module != MAIN)
+        for each in (namespace.all(Defglobal) if namespace else ())
+    ]
+
+
 @command("break [RULE]", "Stop before a rule fires. Alone, list the breakpoints.")
 def _break(debugger: Debugger, text: str) -> Answer:
     breakpoints = debugger.breakpoints
@@ -209,9 +235,7 @@ def _moved(debugger: Debugger, move: Callable[[], Stop]) -> Answer:
 def _edited(debugger: Debugger, edit: Callable[[], Stop]) -> Answer:
     position, dropped = debugger.position, debugger.history.last - debugger.position
     answer = list(_moved(debugger, edit))
-    if dropped:
-        steps = counted(dropped, "later step")
-        yield render.line(f"Branched at step {position:,}, dropping the {steps}.", "yellow")
+    yield render.branch(position, dropped)
     yield from answer
 
 

@@ -1,15 +1,18 @@
-"""The debugger line by line: for pipes, screen readers and `--plain`."""
+"""The command loop of the shell, and of the debugger in a pipe or with `--plain`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable
 from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 
-from defrule.inspection.recording.steps import Reason
+from defrule.clips.brackets import still_open
 
+from .clips import may_go_on
+from .render import INTERRUPTED
 from .session import Session
 
 
@@ -21,29 +24,33 @@ class PlainView:
         self._console = Console(file=screen, soft_wrap=True) if screen.isatty() else None
         self._typed = source.isatty()
         self._mid_line = False
-        self._ask = _line_editor(session) if self._typed and self._console else self._read_command
+        self._pasted: deque[str] = deque()  # lines that the editor gave all at once
+        self._editor = None
+        if self._typed and self._console:
+            from .editor import Editor
+
+            self._editor = Editor(session.completions)
 
     def run(self) -> None:
         session = self._session
         session.debugger.write, session.debugger.read_line = self._write, self._read_line
         self._show(session.start())
         if self._typed and not session.finished:
-            self._show([Text("`help` lists the commands.", "dim")])
+            self._show([Text(session.greeting, "dim")])
         while not session.finished:
             try:
-                line = self._ask(f"[{session.debugger.position}] ")
+                line = self._read_command()
                 if line is None:
                     return
                 if line.strip() or self._typed:
                     self._show(session.execute(line))
             except KeyboardInterrupt:
+                self._pasted.clear()
                 self._write("\n")
 
     def _show(self, texts: Iterable[Text]) -> None:
-        stop = self._session.debugger.stop
         for text in texts:
-            earlier, stop = stop, self._session.debugger.stop
-            if self._typed and stop is not earlier and stop.reason is Reason.INTERRUPTED:
+            if self._typed and text.plain.startswith(INTERRUPTED):
                 self._mid_line = True  # the terminal has shown ^C
             self._end_line()
             if self._console:
@@ -59,41 +66,37 @@ class PlainView:
         if self._mid_line:
             self._write("\n")
 
-    def _read_command(self, prompt: str) -> str | None:
+    def _read_command(self) -> str | None:
+        """It goes on over as many lines as its brackets and quotes take."""
         self._end_line()
-        if self._typed:
+        lines: list[str] = []
+        unclosed = ""
+        while (not lines or unclosed) and (
+            line := self._ask("" if lines else self._session.prompt)
+        ) is not None:
+            if lines or may_go_on(line):
+                unclosed = still_open(unclosed, line)
+            lines.append(line)
+        return "\n".join(lines) if lines else None
+
+    def _ask(self, prompt: str) -> str | None:
+        if self._editor and not self._pasted:
+            if (text := self._editor.ask(prompt)) is None:
+                return None
+            self._pasted += text.split("\n")
+        elif self._typed and not self._editor:
             self._write(prompt)
         return self._read_line(echo=prompt)
 
     def _read_line(self, echo: str = "") -> str | None:
+        if self._pasted:
+            return self._pasted.popleft()
         self._screen.flush()
         if not (line := self._source.readline()):
             return None
         line = line.rstrip("\r\n").removeprefix("\ufeff")
         if not self._typed:
             self._write(f"{echo}{line}\n")
+            self._screen.flush()  # ahead of any warning
         self._mid_line = False
         return line
-
-
-def _line_editor(session: Session) -> Callable[[str], str | None]:
-    """With history and completion."""
-    from prompt_toolkit import PromptSession
-    from prompt_toolkit.completion import Completer, Completion
-    from prompt_toolkit.document import Document
-    from prompt_toolkit.shortcuts import CompleteStyle
-
-    class Words(Completer):
-        def get_completions(self, document: Document, complete_event: object) -> Iterator[Completion]:
-            start = -len(document.get_word_before_cursor(WORD=True))
-            return (Completion(word, start) for word in session.completions(document.text_before_cursor))
-
-    editor: PromptSession[str] = PromptSession(completer=Words(), complete_style=CompleteStyle.READLINE_LIKE)
-
-    def ask(prompt: str) -> str | None:
-        try:
-            return editor.prompt(prompt)
-        except EOFError:
-            return None
-
-    return ask

@@ -20,13 +20,14 @@ from ..text import counted, inert
 
 Item = TypeVar("Item")
 CHANGES_SHOWN = 20  # of each kind, in one step
+INTERRUPTED = "Interrupted."
 _STOPS = {
     Reason.ARRIVED: "",
     Reason.BREAKPOINT: "Breakpoint: {}.",
     Reason.FINISHED: "The run has ended: nothing is left to fire.",
     Reason.HALTED: "A rule halted the run. Going on fires what is left on the agenda.",
     Reason.FAILED: "{}",
-    Reason.INTERRUPTED: "Interrupted. {}",
+    Reason.INTERRUPTED: INTERRUPTED + " {}",
     Reason.EXITED: "The program has ended. Going on fires whatever is left on the agenda.",
     Reason.OLDEST: "The history goes back no further.",
 }
@@ -105,6 +106,12 @@ def stop(stop: Stop) -> Text:
     """Empty if it simply went as far as it was asked to."""
     words = _STOPS[stop.reason].format(stop.detail).strip()
     return paragraph(words, "red" if stop.reason is Reason.FAILED else "yellow")
+
+
+def branch(position: int, dropped: int) -> Text:
+    """Empty if no steps were dropped."""
+    steps = counted(dropped, "later step")
+    return line(f"Branched at step {position:,}, dropping the {steps}." if dropped else "", "yellow")
 
 
 def whereabouts(debugger: Debugger) -> Text:

@@ -5,18 +5,20 @@ The engine itself only ever goes forward. The past is read from its history, so 
 
 from __future__ import annotations
 
+import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stderr
 from difflib import get_close_matches
 from functools import partial
 from math import inf
-from typing import Self, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TextIO, TypeVar
 
 from ...kernel.activation import Activation
 from ...model.errors import DefruleError
 from ...model.rules import RuleDef
 from ...programs import Program
-from ...python.engine import KnowledgeEngine
+from ...python.engine import KnowledgeEngine, runtime_of
 from ..recording.history import LIMIT, History
 from ..recording.moment import Moment
 from ..recording.steps import Reason, Step, Stop
@@ -24,19 +26,36 @@ from ..sources import full_name
 from .breakpoints import Breakpoint, Tripwire
 from .execution import Execution
 
+if TYPE_CHECKING:
+    from ...clips.reader import Form
+    from .evaluation import Evaluation
+
 Edit = Callable[[Execution], object]
+Found = TypeVar("Found")
+
+
+class _Change(NamedTuple):
+    """An edit, between the positions before and after it. They are equal if it made no step."""
+
+    start: int
+    end: int
+    edit: Edit
 
 
 class Debugger:
-    """Debugs a Program, or an engine that has its facts. Call `start` first, and all else on that thread.
+    """Debugs a Program, an engine that has its facts, or a new engine of a class, which is not even reset.
 
+    Call `start` first, and all else on that thread.
     `repeatable` vouches that a Python program acts on nothing but its facts and its output.
     """
 
     moment: Moment
 
     def __init__(
-        self, subject: Program | KnowledgeEngine, limit: int = LIMIT, repeatable: bool = False
+        self,
+        subject: Program | KnowledgeEngine | type[KnowledgeEngine],
+        limit: int = LIMIT,
+        repeatable: bool = False,
     ) -> None:
         self.breakpoints: list[Breakpoint] = []
         self.stop = Stop(Reason.ARRIVED)  # why it is where it is
@@ -44,12 +63,12 @@ class Debugger:
         self.read_line: Callable[[], str | None] = partial(_next_line, sys.stdin, sys.stdout)
         self._subject, self._limit, self._repeatable = subject, limit, repeatable
         self._execution = self._new_execution()
-        self._edits: list[tuple[int, Edit]] = []  # with the position at which each was made
+        self._changes: list[_Change] = []
         self._has_moved = False
 
     def start(self) -> list[str]:
         """Load the program, and stop before any rule fires. Returns any notes on how it started."""
-        notes = self._execution.start()
+        notes = self._start(self._execution)
         self.moment = Moment(self.history)
         return notes
 
@@ -174,19 +193,56 @@ class Debugger:
 
         return self._edit(fire)
 
+    def evaluate(self, code: str | Form, write: Callable[[str], object] | None = None) -> Evaluation:
+        """Carry out CLIPS code at this step.
+
+        Code that only looks is no step of its own, starts no branch, and prints to `write` if that is given.
+        """
+        from .evaluation import Evaluation
+
+        evaluation = Evaluation(code, self.engine, write or self.write)
+        with self._execution_here() as execution:
+            evaluation.stop = stop = execution.apply(evaluation.carry_out)
+            came_to_nothing = stop.reason is Reason.FAILED and execution.history.last == self.position
+            if not (evaluation.only_looks or (came_to_nothing and execution is not self._execution)):
+                self._keep(evaluation.carry_out, execution, stop)
+        return evaluation
+
+    def read_engine(self, read: Callable[[KnowledgeEngine], Found]) -> Found:
+        """Look into the engine as it was at this step, for what the history does not hold."""
+        with self._execution_here() as execution:
+            return read(execution.engine)
+
     def reset(self) -> list[str]:
         """Start the program afresh, from its files as they are now. Breakpoints stay."""
         if not isinstance(self._subject, Program):
             raise DefruleError("this engine was set up elsewhere, so it cannot start afresh: try `goto 0`")
         self._execution.end_program()
         fresh = self._new_execution()
-        notes = fresh.start()
-        self._switch_to(fresh, [])
+        notes = self._start(fresh)
+        self._changes.clear()
+        self._switch_to(fresh)
         self._has_moved, self.stop = False, Stop(Reason.ARRIVED)
         return notes
 
     def _new_execution(self) -> Execution:
-        return Execution(self._subject, self._limit, lambda text: self.write(text), lambda: self.read_line())
+        streams = (lambda text: self.write(text)), (lambda: self.read_line())
+        subject: Any = self._subject
+        if not isinstance(subject, type):
+            return Execution(subject, self._limit, *streams)
+        engine = subject()
+        execution = Execution(engine, self._limit, *streams)
+        # Past the history, where a watch line would be a step of its own between one command and the next.
+        runtime_of(engine).output = lambda text: execution.write(text)
+        return execution
+
+    def _start(self, execution: Execution) -> list[str]:
+        """A CLIPS program's warnings are among the notes, since a full screen would hide standard error."""
+        warnings = io.StringIO()
+        is_clips = isinstance(self._subject, Program) and self._subject.is_clips
+        with redirect_stderr(warnings) if is_clips else nullcontext():
+            notes = execution.start()
+        return [*warnings.getvalue().splitlines(), *notes]
 
     def _forward(self, count: float, tripwire: Tripwire, leaving: bool) -> Stop:
         history, start = self.history, self.position
@@ -213,49 +269,72 @@ class Debugger:
 
     def _edit(self, edit: Edit) -> Stop:
         """In the past, this starts a branch, and the steps that came after are dropped."""
-        in_past = self.position < self.history.last
-        execution = self._replayed() if in_past else self._execution
-        stop = execution.apply(edit)
-        if execution.history.last == self.position:  # nothing came of it, so nothing need be dropped
-            if in_past:
-                execution.close()
-            raise DefruleError(stop.detail or "nothing changed: that is already a fact")
-        edits = [(at, earlier) for at, earlier in self._edits if at < self.position]
-        self._edits = [*edits, (self.position, edit)]
-        if in_past:
-            self._switch_to(execution, self._edits)
-        self._go_to_present()
-        self.stop = stop
+        with self._execution_here() as execution:
+            stop = execution.apply(edit)
+            if execution.history.last == self.position:  # nothing came of it, so nothing need be dropped
+                raise DefruleError(stop.detail or "nothing changed: that is already a fact")
+            self._keep(edit, execution, stop)
         return stop
+
+    @contextmanager
+    def _execution_here(self) -> Iterator[Execution]:
+        """In the past it is a replica, which is thrown away unless it is kept."""
+        execution = self._replayed() if self.position < self.history.last else self._execution
+        try:
+            yield execution
+        finally:
+            if execution is not self._execution:
+                execution.close()
+
+    def _keep(self, edit: Edit, execution: Execution, stop: Stop) -> None:
+        changes, start, end = self._changes, self.position, execution.history.last
+        while changes and changes[-1].end > start:
+            changes.pop()
+        if stop.reason is not Reason.INTERRUPTED:  # made again, it might never end
+            changes.append(_Change(start, end, edit))
+        self._switch_to(execution)
+        if end > start:
+            self.stop = stop
 
     def _replayed(self) -> Execution:
         """A second launch, taken in silence to this position, with the same answers and edits."""
+        from ...clips.namespace import namespace_of
         from ..explaining.effects import why_unrepeatable
 
-        program, last = self._subject, self.history.last
-        if not isinstance(program, Program):
+        subject, last = self._subject, self.history.last
+        if not isinstance(subject, Program | type):
             raise DefruleError(f"cannot change the past: this engine cannot start again; `goto {last}` first")
-        if reason := None if self._repeatable else why_unrepeatable(program):
+        is_python = isinstance(subject, Program) and not subject.is_clips
+        reason = why_unrepeatable(None if is_python else namespace_of(self.engine))
+        if reason and not self._repeatable:
+            again = f"; `reset`, then `goto {self.position}`, runs it all again" * isinstance(
+                subject, Program
+            )
             raise DefruleError(
-                f"cannot change the past: {reason}. `goto {last}` returns to the present; "
-                f"`reset`, then `goto {self.position}`, runs it all again"
+                f"cannot change the past: {reason}. `goto {last}` returns to the present{again}"
             )
         replica = self._new_execution()
         streams = replica.write, replica.read_line
         replica.write, replica.read_line = len, partial(next, iter(self._execution.answers), None)
-        replica.start()
-        for position, edit in self._edits:
-            if position < self.position and replica.reach(position):
-                replica.apply(edit)
-        if not replica.reach(self.position) or _state(Moment(replica.history)) != _state(self.moment):
+        with redirect_stderr(io.StringIO()):
+            replica.start()
+            for change in self._changes:  # a `(run)` that went further, or was cut short, is left to `reach`
+                if change.end <= self.position and replica.reach(change.start):
+                    replica.apply(change.edit)
+            arrived = replica.reach(self.position)
+        if not arrived or _state(Moment(replica.history)) != _state(self.moment):
             replica.close()
-            raise DefruleError("cannot change the past: run again, the program did not reach the same state")
+            raise DefruleError(
+                "cannot change the past: run again, the program did not reach the same state. "
+                f"`goto {last}` returns to the present"
+            )
         replica.write, replica.read_line = streams
         return replica
 
-    def _switch_to(self, execution: Execution, edits: list[tuple[int, Edit]]) -> None:
-        self._execution.close()
-        self._execution, self._edits = execution, edits
+    def _switch_to(self, execution: Execution) -> None:
+        if execution is not self._execution:
+            self._execution.close()
+            self._execution = execution
         self._go_to_present()
 
 
