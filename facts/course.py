@@ -46,3 +46,11 @@ class Class(Fact):
 
 class Fallback(Fact):
     """`(fallback 6)`: no learned rule matched row 6, so its class is only the most frequent one."""
+
+
+class Passed(Fact):
+    """`(passed 6 rule-2-part-1)`: row 6 passes the early tests of a learned rule that is too long for one."""
+
+
+class Near(Fact):
+    """`(near 6 7 1.0)`: an index offers item 7, at this distance, as a neighbour of unknown 6."""

@@ -20,7 +20,6 @@ from defrule.model.errors import DefruleError
 
 from .id3 import ID3
 from .learner import LearnedRule, Learner
-from .models.rule_set import RuleSet
 from .neighbours.learner import KNN
 from .one_r import OneR
 from .prism import Prism
@@ -50,8 +49,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _predict(self, x: Any) -> list[Value]:
         check_is_fitted(self)
         pairs = zip(self.columns_, self._cells(x, reset=False), strict=True)
-        predict = self.model_.predict_in_bulk if isinstance(self.model_, RuleSet) else self.model_.predict
-        values: list[Value] = predict(Table.of(_like(*pair) for pair in pairs)).values
+        values: list[Value] = self.model_.predict(Table.of(_like(*pair) for pair in pairs)).values
         return values
 
     def _cells(self, x: Any, reset: bool) -> list[Array]:

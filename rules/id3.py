@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule, W
@@ -11,9 +10,10 @@ from defrule.model.errors import DefruleError
 
 from .counting.examples import Examples
 from .counting.growth import Growth
-from .learner import Observer, Step, engine_of, run
-from .models.rule_set import RuleSet, TreeRuleSet
-from .models.tree import LEAF, Tree
+from .edited import Edited, engine_class
+from .learner import Observer, engine_of, facts_of, run
+from .models.rule_set import RuleSet
+from .models.tree import tree_rules
 
 
 class Level(Fact):
@@ -25,7 +25,11 @@ class Root(Fact):
 
 
 class Node(Fact):
-    """`(node 3 0 pillar 1.0)`: an open node, with its parent, its branch and its entropy."""
+    """`(node 3 0 pillar 1.0 2)`: an open node, with its parent, its branch, its entropy and its size."""
+
+
+class Unscored(Fact):
+    """`(unscored shape 2)`: a feature that has yet to be tried at this level, and its column."""
 
 
 class Candidate(Fact):
@@ -50,18 +54,13 @@ class ID3Rules(KnowledgeEngine):
         self.retract(pure)
         self.declare(Leaf(node, self.growth.label(node)))
 
-    @Rule(Level(W()), salience=50)
-    def score(self) -> None:
-        for candidate in self.growth.candidates():
-            self.declare(Candidate(*candidate))
-
     @Rule(Root(MATCH.feature), AS.other << Candidate(0, ~MATCH.feature, W(), W()), salience=40)
     def force_root(self, other: Candidate) -> None:
         self.retract(other)
 
     @Rule(
-        AS.worse << Candidate(MATCH.node, W(), MATCH.gain, MATCH.column),
-        Candidate(MATCH.node, W(), MATCH.rival_gain, MATCH.rival_column),
+        AS.worse << Candidate(MATCH.node, MATCH.feature, MATCH.gain, MATCH.column),
+        Candidate(MATCH.node, ~MATCH.feature, MATCH.rival_gain, MATCH.rival_column),
         TEST(
             lambda gain, column, rival_gain, rival_column: (
                 gain < rival_gain or (gain == rival_gain and column > rival_column)
@@ -71,6 +70,13 @@ class ID3Rules(KnowledgeEngine):
     )
     def eliminate(self, worse: Candidate) -> None:
         self.retract(worse)
+
+    @Rule(AS.unscored << Unscored(MATCH.feature, MATCH.column), salience=25)
+    def score(self, unscored: Unscored, feature: str, column: int) -> None:
+        """Features come one at a time, so each meets only the best so far."""
+        self.retract(unscored)
+        for node, gain in self.growth.gains(column):
+            self.declare(Candidate(node, feature, gain, column))
 
     @Rule(
         AS.impure << Node(MATCH.node, W(), W(), W()),
@@ -86,7 +92,8 @@ class ID3Rules(KnowledgeEngine):
     @Rule(AS.stuck << Node(MATCH.node, W(), W(), W()), salience=10)
     def emit_majority(self, stuck: Node, node: int) -> None:
         """No feature tells these rows apart, though their classes differ."""
-        self.emit(stuck, node)
+        self.retract(stuck)
+        self.declare(Leaf(node, self.growth.label(node)))
 
     @Rule(AS.level << Level(MATCH.depth))
     def split(self, level: Level, depth: int) -> None:
@@ -97,6 +104,8 @@ class ID3Rules(KnowledgeEngine):
     def open(self, depth: int) -> None:
         for node in self.growth.nodes():
             self.declare(Node(*node))
+        for column, feature in reversed(list(enumerate(self.growth.names))):
+            self.declare(Unscored(feature, column))
         self.declare(Level(depth))
 
 
@@ -104,24 +113,17 @@ class ID3Rules(KnowledgeEngine):
 class ID3:
     root: str | None = None  # the feature of the first split, whatever its gain
     explain: bool = False
+    rules: Edited = None  # in place of ID3Rules
 
     def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
         if self.root is not None and self.root not in table.names:
             raise DefruleError(f"the root {self.root} is not one of the features: {', '.join(table.names)}")
-        growth = Growth(Examples.of(table).distinct(), self.root, self.explain, watched=observe is not None)
-        with engine_of(ID3Rules, observe, growth=growth) as engine:
+        growth = Growth(Examples.of(table).distinct(), self.explain)
+        if self.root is not None and not growth.can_start_with(table.names.index(self.root)):
+            raise DefruleError(f"the root {self.root} has only one value, so there is nothing to split on")
+        with engine_of(engine_class(self.rules, ID3Rules), growth=growth) as engine:
             if self.root is not None:
                 engine.declare(Root(self.root))
             engine.open(depth=0)
             run(engine, observe)
-        tree = growth.tree()
-        if self.root is not None and tree.columns[0] == LEAF and tree.correct[0] < len(table):
-            raise DefruleError(f"the root {self.root} has only one value, so there is nothing to split on")
-        return TreeRuleSet("ID3", tree, tuple(_located(growth.working, tree)) if growth.working else ())
-
-
-def _located(working: dict[int, Step], tree: Tree) -> Iterator[Step]:
-    rules = tree.rules()
-    for node in filter(working.__contains__, tree.order):
-        path = " and ".join(map(str, rules[node].tests))
-        yield working[node]._replace(heading=f"{path or 'all'}: {working[node].heading}")
+        return tree_rules("ID3", *growth.tree({leaf[0]: leaf[1] for leaf in facts_of(engine, Leaf)}))

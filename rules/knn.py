@@ -20,7 +20,7 @@ def most_frequent(classes: Sequence[Any]) -> Any:
 def knn_rules(k: int) -> Any:
     """The engine class for one K: a TEST has no `self` to ask. A subclass supplies `distance`."""
 
-    class KNN(KnowledgeEngine):
+    class KNNRules(KnowledgeEngine):
         distance: Callable[[Sequence[Any], Sequence[Any]], float]
 
         @Rule(
@@ -61,11 +61,17 @@ def knn_rules(k: int) -> Any:
 
         @Rule(Collect(MATCH.unknown, MATCH.classes), NOT(Distance(MATCH.unknown, W(), W(), W())))
         def predict(self, unknown: Any, classes: Sequence[Any]) -> None:
-            label = most_frequent(classes)
+            label = self.vote(unknown, classes)
             self.declare(Prediction(unknown, label))
             self.announce(unknown, label)
+
+        def vote(self, unknown: Any, classes: Sequence[Any]) -> Any:
+            return most_frequent(classes)
 
         def announce(self, unknown: Any, label: Any) -> None:
             print(unknown, "is predicted as in", "nil" if label is None else label)
 
-    return KNN
+    return KNNRules
+
+
+KNNRules = knn_rules(3)  # the class to subclass: the learner gives it the `drop` of another K

@@ -28,7 +28,7 @@ class Predictions:
 
     values: list[Value]
     fell_back: list[bool]
-    neighbours: list[tuple[Neighbour, ...]] | None = None  # nearest first
+    neighbours: list[tuple[Neighbour, ...]] | None = None  # by rank
 
     def take(self, rows: Sequence[int]) -> Predictions:
         lists = self.neighbours and [self.neighbours[row] for row in rows]
@@ -75,9 +75,9 @@ class TreeNode(NamedTuple):
 
     parent: int | None  # its place in the tuple
     depth: int
-    test: FeatureTest | None  # on the branch from its parent
+    tests: tuple[FeatureTest, ...]  # on the branch from its parent: one, or both ends of an interval
     feature: str | None  # that it splits on; None in a leaf
-    label: str  # its most frequent class
+    label: str
     covered: int
     correct: int
 
@@ -91,21 +91,25 @@ class Step(NamedTuple):
     chosen: int | None = None
 
 
-_idle: dict[type, Any] = {}
-
-
 @contextmanager
-def engine_of(rules: type[Engine], observe: Observer | None, **attributes: object) -> Iterator[Engine]:
-    """A reset engine. Making one takes longer than a small fold, so an unobserved one is reused."""
-    engine: Any = (None if observe else _idle.pop(rules, None)) or rules()
-    vars(engine).update(attributes)
-    engine.reset()
-    yield engine
-    if observe is None:
+def engine_of(rules: type[Engine], **attributes: object) -> Iterator[Engine]:
+    """A reset engine. If a user's own rule fails in it, the error points at their line."""
+    try:
+        engine: Any = rules()
+        vars(engine).update(attributes)
         engine.reset()
-        for name in attributes:
-            delattr(engine, name)
-        _idle[rules] = engine
+        yield engine
+    except Exception as error:
+        from defrule.programs.tracebacks import explained
+
+        report = explained(error)
+        if report is error or report.position is None or isinstance(error, BrokenPipeError):
+            raise
+        raise report from error
+
+
+def facts_of(engine: KnowledgeEngine, kind: type) -> list[Any]:
+    return [fact for fact in engine.facts.values() if type(fact) is kind]
 
 
 def run(engine: KnowledgeEngine, observe: Observer | None) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,15 +32,32 @@ class ClassScores:
         """A row for each actual class, and a column for each predicted one."""
         return [[self.pairs[actual, predicted] for predicted in self.classes] for actual in self.classes]
 
+    @property
+    def kappa(self) -> float | None:
+        """Cohen's: how far accuracy has come from chance towards 1. None if chance is never wrong."""
+        by_chance = sum(self._actual(label) * self._predicted(label) for label in self.classes)
+        room = self.total**2 - by_chance
+        return (self.correct * self.total - by_chance) / room if room else None
+
     def precision(self, label: str) -> float | None:
         """None if the class was never predicted."""
-        predicted = sum(self.pairs[actual, label] for actual in self.classes)
+        predicted = self._predicted(label)
         return self.pairs[label, label] / predicted if predicted else None
 
     def recall(self, label: str) -> float | None:
         """None if no row has the class."""
-        actual = sum(self.pairs[label, predicted] for predicted in self.classes)
+        actual = self._actual(label)
         return self.pairs[label, label] / actual if actual else None
+
+    def f_measure(self, label: str) -> float:
+        """The harmonic mean of precision and recall."""
+        return 2 * self.pairs[label, label] / (self._actual(label) + self._predicted(label))
+
+    def _actual(self, label: str) -> int:
+        return sum(self.pairs[label, predicted] for predicted in self.classes)
+
+    def _predicted(self, label: str) -> int:
+        return sum(self.pairs[actual, label] for actual in self.classes)
 
 
 @dataclass(frozen=True)
@@ -62,4 +80,6 @@ def score(actual: Column | None, predicted: Sequence[Value]) -> Scores | None:
     counts = Counter(zip(actual.values(), predicted, strict=True))
     pairs = Counter({pair: count for pair, count in counts.items() if pair[0] is not None})
     occurring = {label for pair in pairs for label in pair}
-    return ClassScores(tuple(level for level in actual.levels if level in occurring), pairs)
+    # Edited rules may predict a class of their own, such as "unsure".
+    levels: dict[Any, None] = dict.fromkeys([*actual.levels, *(label for _, label in pairs)])
+    return ClassScores(tuple(level for level in levels if level in occurring), pairs)

@@ -22,4 +22,5 @@ def command(root: str | None, explain: bool, **common: Any) -> None:
 
     from .learning.induction import run
 
-    run(ID3(root=root), options.Request.of(common), ID3(root=root, explain=True) if explain else None)
+    request = options.Request.of(common)
+    run(ID3(root=root, rules=request.rules), request, explain)

@@ -30,10 +30,11 @@ _COUNT = click.IntRange(1)
 @click.option("--pca", "components", type=_COUNT, metavar="N", help="Reduce to N principal components.")
 @click.option("--sweep", metavar="1-15", callback=options.sweep_values, help="Try each of these for k.")
 @click.option("--neighbours", "--neighbors", is_flag=True, help="List each prediction's neighbours.")
+@click.option("--explain", is_flag=True, help="Print each neighbour's weight, and the vote totals.")
 @options.evaluating
 @options.inspecting
 @options.reading
-def command(predict: tuple[str, ...], sweep: list[int], neighbours: bool, **rest: Any) -> None:
+def command(predict: tuple[str, ...], sweep: list[int], neighbours: bool, explain: bool, **rest: Any) -> None:
     """Predict rows from their k nearest neighbours.
 
     Unless told otherwise, it predicts the rows that have no label or, if there are none, leaves out each row
@@ -42,7 +43,8 @@ def command(predict: tuple[str, ...], sweep: list[int], neighbours: bool, **rest
     \b
     Examples:
       defrule knn slides --cv loo
-      defrule knn slides --predict 6 --pairwise --watch rules
+      defrule knn slides --predict 6 --watch rules
+      defrule knn slides --example small,green,wedge --weighted --explain
       defrule knn iris --cv 10 --sweep 1-15 --plot k.png
     """
     from defrule.facts.datasets import default_metric
@@ -53,7 +55,7 @@ def command(predict: tuple[str, ...], sweep: list[int], neighbours: bool, **rest
     names = ("k", "metric", "pairwise", "weighted", "scale", "index", "select", "components")
     settings = {name: rest.pop(name) for name in names}
     request = options.Request.of(rest)
-    if predict and request.folds:
-        raise click.UsageError("give either --cv or --predict")
+    if predict and request.ways_to_test not in ([], ["--test"]):
+        raise click.UsageError(f"give either {request.ways_to_test[0]} or --predict")
     settings["metric"] = settings["metric"] or default_metric(request.data)
-    run(KNN(**settings), request, predict, sweep, neighbours)
+    run(KNN(**settings, rules=request.rules), request, predict, sweep, neighbours, explain)

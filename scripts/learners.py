@@ -16,13 +16,15 @@ DEFAULT_FOLDS = 10
 def command(k: int, **common: Any) -> None:
     """Set KNN, ID3, PRISM and 1R side by side.
 
-    All four get the same folds: ten by default, or one for each row of a smaller table.
+    All get the same folds: ten by default, or one for each row of a smaller table. The baseline always
+    predicts the commonest class.
 
     \b
     Example:
       defrule learners iris --cv 10
     """
     from defrule.facts.datasets import default_metric
+    from defrule.rules.evaluation.baseline import Baseline
     from defrule.rules.evaluation.study import best
     from defrule.rules.id3 import ID3
     from defrule.rules.learner import Learner
@@ -38,10 +40,17 @@ def command(k: int, **common: Any) -> None:
     session = Session(request)
     require_classes(session.data.table)
     knn = KNN(k, default_metric(request.data))
-    learners: dict[str, Learner] = {"knn": knn, "id3": ID3(), "prism": Prism(), "1r": OneR()}
+    # The baseline comes first, so that a learner must beat it to be called best.
+    learners: dict[str, Learner] = {
+        "baseline": Baseline(),
+        "knn": knn,
+        "id3": ID3(),
+        "prism": Prism(),
+        "1r": OneR(),
+    }
     studies = {name: session.study(learner) for name, learner in learners.items()}
     for name, study in studies.items():
-        if not (request.folds or request.test):
+        if not request.ways_to_test:
             study.folds = DEFAULT_FOLDS if len(study.training) > DEFAULT_FOLDS else "loo"
         session.predict(study, name)
     chosen = best(list(studies.values()))

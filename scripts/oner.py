@@ -30,4 +30,5 @@ def command(bucket: int, explain: bool, **common: Any) -> None:
 
     from .learning.induction import run
 
-    run(OneR(bucket), options.Request.of(common), OneR(bucket, explain=True) if explain else None)
+    request = options.Request.of(common)
+    run(OneR(bucket, rules=request.rules), request, explain)

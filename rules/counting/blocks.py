@@ -1,7 +1,7 @@
 """Spares PRISM from scoring every threshold for every rule.
 
 Neighbouring numbers are counted in blocks. Those counts bound the p/t of any cut inside a block, and only the
-few blocks that could hold the best cut are then counted value by value.
+few blocks that could hold a feature's best cut, in either direction, are then counted value by value.
 """
 
 from collections.abc import Sequence
@@ -15,13 +15,12 @@ FEWEST_NUMBERS = 1000  # in a feature, for blocks to pay
 
 
 class Blocks:
-    """A level, a missing value and, if `exact` is set, a number is a block by itself."""
+    """A level, a missing value, and a number of a feature that has few, is a block by itself."""
 
-    def __init__(self, features: Sequence[Coded], offsets: Array, values: Array, exact: bool) -> None:
+    def __init__(self, features: Sequence[Coded], offsets: Array, values: Array) -> None:
         """`values` is [row, feature], numbered from each feature's offset."""
         steps = [
-            isqrt(each.size) // 2 if each.numeric and each.size > FEWEST_NUMBERS and not exact else 1
-            for each in features
+            isqrt(each.size) // 2 if each.numeric and each.size > FEWEST_NUMBERS else 1 for each in features
         ]
         firsts = [
             np.append(np.arange(0, f.missing, step), f.missing)
@@ -41,20 +40,22 @@ class Blocks:
         self._stands_apart = ~(wide & np.roll(wide, 1))
         lengths = np.array([size - 1 for size, step in zip(sizes, steps, strict=True) if step > 1])
         self._ends = np.repeat(np.cumsum(lengths), lengths)
+        self._lengths, self._feature_starts = lengths, np.cumsum(lengths) - lengths
         self._starts = self._ends - np.repeat(lengths, lengths)
         order = np.argsort(self.of_rows, axis=None)
         edges = np.cumsum(np.bincount(self.of_rows.ravel(), minlength=len(widths)))
         self._members = np.split(np.array([order // len(features), values.ravel()[order]]), edges, axis=1)
 
     def promising(self, p: Array, t: Array) -> Array:
-        """From each block's counts, the blocks with a cut inside or beside them that may be the best."""
+        """From each block's counts, those with a cut inside or beside them that may be a feature's best."""
         p, t = p[self._wide], t[self._wide]
         side_p, side_t = self._sides(p), self._sides(t)
         parts_rows = side_t[::-1] + t > 0
-        reached = (side_p * parts_rows / np.maximum(side_t, 1)).max()
+        ratios = side_p * parts_rows / np.maximum(side_t, 1)
+        reached = np.maximum.reduceat(ratios, self._feature_starts, axis=1).repeat(self._lengths, axis=1)
         # At best, a cut takes in the block's rows of the class and none of its others.
-        hopes = ((side_p + p) / np.maximum(side_t + p, 1)).max(axis=0)
-        blocks: Array = self._wide[(hopes >= reached) & (t > 0)]
+        hopes = (side_p + p) / np.maximum(side_t + p, 1)
+        blocks: Array = self._wide[(hopes >= reached).any(axis=0) & (t > 0)]
         return blocks
 
     def others(self, promising: Array, p: Array, t: Array) -> tuple[Array, Array, Array]:

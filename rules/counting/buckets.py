@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
-from math import inf
 
 import numpy as np
 
-from ..learner import LearnedRule
-from ..models.tree import LEAF, UNKNOWN, Tree, branch_name
+from ..learner import FeatureTest, TreeNode
 from .examples import Array, Coded, Examples, commonest
 
 
 @dataclass(frozen=True)
 class Buckets:
     feature: Coded
-    labels: tuple[str, ...]
+    examples: Examples
     starts: Array  # each bucket's lowest code
     counts: Array  # [class, bucket]
 
@@ -29,48 +26,44 @@ class Buckets:
         if feature.numeric and feature.missing:
             starts = [*_intervals(counts[:, : feature.missing], least), *codes[feature.missing :]]
             codes, counts = codes[starts], np.add.reduceat(counts, starts, axis=1)
-        return cls(feature, examples.labels, codes, counts)
+        return cls(feature, examples, codes, counts)
 
     @property
     def errors(self) -> int:
         return int(self.counts.sum() - self.counts.max(axis=0).sum())
 
     @cached_property
-    def bounds(self) -> Array:
-        """Of each bucket, as a Tree has them."""
-        feature = self.feature
-        bounds = np.where(self.starts == feature.missing, UNKNOWN, self.starts)
-        if feature.numeric and feature.missing:
-            later = self.starts[bounds > 0]
-            # A lone interval ends at the largest number seen.
-            bounds[: len(later) + 1] = (
-                *feature.thresholds(later - 1, later),
-                inf if len(later) else feature.values[-1],
-            )
-        return bounds
+    def tests(self) -> list[tuple[FeatureTest, ...]]:
+        """What a row must pass to fall in each bucket."""
+        feature, starts = self.feature, self.starts.tolist()
+        if not (feature.numeric and feature.missing):
+            return [(feature.equals(code),) for code in starts]
+        cuts = [feature.threshold(start - 1, start) for start in starts if 0 < start < feature.missing]
+        lows = [(), *((FeatureTest(feature.name, ">", cut),) for cut in cuts)]
+        # A lone interval ends at the largest number seen.
+        highs = [
+            *((FeatureTest(feature.name, "<=", cut),) for cut in cuts or [float(feature.values[-1])]),
+            (),
+        ]
+        tests: list[tuple[FeatureTest, ...]] = [low + high for low, high in zip(lows, highs, strict=False)]
+        return tests + [(feature.equals(feature.missing),)] * (starts[-1] == feature.missing)
 
-    def described(self) -> Iterator[tuple[str | None, str]]:
+    @property
+    def labels(self) -> list[str]:
+        """Each bucket's most frequent class."""
+        return [self.examples.labels[code] for code in commonest(self.counts).tolist()]
+
+    def described(self) -> Iterator[tuple[object, str]]:
         """Each bucket's value or limit, and its most frequent class."""
-        bounds = self.bounds.tolist()
-        names = map(branch_name, repeat(self.feature.levels), [-inf, *bounds], bounds)
-        return zip(names, map(self.labels.__getitem__, commonest(self.counts).tolist()), strict=True)
+        for (*_, (_, op, value)), label in zip(self.tests, self.labels, strict=True):
+            yield value if op == "=" else f"{op} {value}", label
 
-    def tree(self, buckets: Sequence[int]) -> Tree:
-        """A root, and a leaf for each of these buckets."""
-        counts = np.column_stack([self.counts.sum(axis=1), self.counts[:, buckets]])
-        return Tree(
-            {self.feature.name: self.feature.levels},
-            self.labels,
-            parents=np.array([-1] + [0] * len(buckets)),
-            bounds=np.append(UNKNOWN, self.bounds[buckets]),
-            columns=np.array([0] + [LEAF] * len(buckets)),
-            majorities=commonest(counts),
-            covered=counts.sum(axis=0),
-            correct=counts.max(axis=0),
-        )
-
-    def rules(self) -> list[LearnedRule]:
-        return self.tree(range(len(self.starts))).rules()[1:]
+    def leaves(self, labels: Mapping[int, str]) -> Iterator[TreeNode]:
+        """One for each bucket that is given a class."""
+        sizes = self.counts.sum(axis=0).tolist()
+        for bucket, label in sorted(labels.items()):
+            correct = self.counts.item(self.examples.code(label), bucket)
+            yield TreeNode(0, 1, self.tests[bucket], None, label, sizes[bucket], correct)
 
 
 def _intervals(counts: Array, least: int) -> Array:

@@ -20,10 +20,6 @@ Array = NDArray[Any]
 CLASS_LIMIT = 1000
 COUNT_LIMIT = 50_000_000  # classes times rows, since each row may need a count of each class
 
-# Pairwise elimination is quadratic, so only this many of the best-scoring candidates become facts.
-SHORTLIST = 4
-UNWATCHED_SHORTLIST = 2
-
 
 @dataclass(frozen=True)
 class Coded:
@@ -53,28 +49,14 @@ class Coded:
     def size(self) -> int:
         return len(self.values) + 1
 
-    @cached_property
-    def levels(self) -> tuple[str, ...] | None:
-        return None if self.numeric else tuple(self.values)
-
     def equals(self, code: int) -> FeatureTest:
         return FeatureTest(self.name, "=", None if code == self.missing else self.values[code])
 
     def threshold(self, below: int, above: int) -> float:
         """Between the numbers of two codes; or if the second is for missing, at the first."""
-        return _halfway(
-            float(self.values[below]), float(self.values[below if above == self.missing else above])
-        )
-
-    def thresholds(self, below: Array, above: Array) -> list[float]:
-        high = self.values[np.where(above == self.missing, below, above)]
-        return list(map(_halfway, self.values[below].tolist(), high.tolist()))
-
-
-def _halfway(low: float, high: float) -> float:
-    """Without the rounding noise of 0.1 + 0.2."""
-    middle = float(f"{low / 2 + high / 2:.12g}")
-    return middle if low <= middle < high else low
+        low, high = self.values.item(below), self.values.item(below if above == self.missing else above)
+        middle = float(f"{low / 2 + high / 2:.12g}")  # without the rounding noise of 0.1 + 0.2
+        return middle if low <= middle < high else float(low)
 
 
 @dataclass(frozen=True)
@@ -136,10 +118,16 @@ class Examples:
             counts = counts.take(found, axis=1)
         return found, counts.astype(np.intp, copy=False)
 
-    def majority(self) -> LearnedRule:
+    def majority(self, besides: str | None = None) -> LearnedRule:
         """The rule with no tests. Of classes that are equally frequent, it takes the first."""
         counts = self.class_counts()
-        return LearnedRule((), self.labels[counts.argmax()], int(counts.sum()), int(counts.max()))
+        code = np.where([label == besides for label in self.labels], -1, counts).argmax()
+        return LearnedRule((), self.labels[code], int(counts.sum()), int(counts[code]))
+
+    def code(self, label: object) -> int:
+        if label not in self.labels:
+            raise DefruleError(f"{label} is not one of the classes: {', '.join(self.labels)}")
+        return self.labels.index(label)
 
 
 def training_target(table: Table) -> Column:

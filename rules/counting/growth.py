@@ -2,153 +2,123 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from math import inf
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
+from itertools import count
 
 import numpy as np
 
-from ..learner import Step
-from ..models.tree import LEAF, UNKNOWN, Tree, branch_name, branch_tests
+from ..learner import FeatureTest, Step, TreeNode
+from ..models.tree import paths
 from .entropy import GAIN_PLACES, best_splits, disorder
-from .examples import (
-    SHORTLIST,
-    UNWATCHED_SHORTLIST,
-    Array,
-    Coded,
-    Examples,
-    alike,
-    commonest,
-    renumber,
-)
+from .examples import Array, Coded, Examples, commonest, renumber
 
 UP_TO, ABOVE, MISSING = range(3)  # the branches of a numeric split
-
-
-class Level(NamedTuple):
-    """The nodes at one depth, as a Tree has them."""
-
-    parents: Array
-    bounds: Array
-    columns: Array
-    majorities: Array
-    covered: Array
-    correct: Array
+LEAF = -1  # in place of a column
 
 
 class Growth:
-    """A tree that grows a level at a time. Nodes are numbered as they are made, the root being 0.
+    """A tree that grows a level at a time. Nodes are numbered as they are made, the root being 0."""
 
-    The rules only compare gains and columns. So unless they are `watched`, they are shown one of a level's
-    pure nodes, and one node for each kind of contest, and what they decide holds for the rest.
-    """
-
-    def __init__(self, examples: Examples, root: str | None, explain: bool, watched: bool) -> None:
-        self.examples, self.watched = examples, watched
-        self.working: dict[int, Step] | None = {} if explain else None
-        self._names = [feature.name for feature in examples.features]
+    def __init__(self, examples: Examples, explain: bool) -> None:
+        self.examples, self._explain = examples, explain
+        self.names = [feature.name for feature in examples.features]
         self._numeric = np.array([feature.numeric for feature in examples.features])
         self._missing = np.array([feature.missing for feature in examples.features])
-        self._root = None if root is None else self._names.index(root)
-        self._levels: list[Level] = []
-        self._first = 0  # the number of the newest level's first node
-        # The rows in that level's impure nodes, and each one's place among those nodes.
+        self._test = cache(partial(_branch_test, examples.features))
+        self._working: dict[int, Step] = {}
+        # By node:
+        self._parents: list[int] = [-1]
+        self._tests: list[FeatureTest] = [FeatureTest("", "=", None)]  # the root's is not used
+        self._columns: list[int] = []
+        self._labels: list[str] = []
+        self._counts: list[Array] = []  # [class, node], a level at a time
+        # The rows in the newest level's impure nodes, and each one's place among those nodes.
         self._rows = np.arange(len(examples.classes))
         self._at = np.zeros_like(self._rows)
-        self._open(np.array([-1]), np.array([UNKNOWN]), examples.class_counts()[:, None])
+        self._open(examples.class_counts()[:, None])
 
-    def nodes(self) -> Iterator[tuple[int, int | None, str | None, float]]:
-        """The newest level: each node with its parent, its branch and its entropy."""
-        if len(self._levels) == 1:
-            yield 0, None, None, float(self._entropies[0])
-            return
-        level, above, shown = self._levels[-1], self._levels[-2], self._shown
-        features = self.examples.features
-        columns = above.columns[level.parents[shown] - self._first]  # counted back from that level's end
-        ways = zip(
-            columns.tolist(), level.bounds[shown - 1].tolist(), level.bounds[shown].tolist(), strict=True
-        )
-        branches = (branch_name(features[column].levels, low, bound) for column, low, bound in ways)
-        numbers, entropies = (self._first + shown).tolist(), self._entropies[shown].tolist()
-        yield from zip(numbers, level.parents[shown].tolist(), branches, entropies, strict=True)
+    def nodes(self) -> Iterator[tuple[int, int | None, object, float, int]]:
+        """The newest level: each node with its parent, its branch, its entropy and its size."""
+        first = self._first
+        parents = self._parents[first:] if first else [None]
+        branches = [value if op == "=" else f"{op} {value}" for _, op, value in self._tests[first:]]
+        return zip(count(first), parents, branches, self._entropies.tolist(), self._sizes.tolist())
 
-    def candidates(self) -> Iterator[tuple[int, str, float, int]]:
-        """Node, feature, gain and the feature's column, for the shortlist of each impure node."""
-        shown = self._shown[self._entropies[self._shown] > 0]
-        gains = self._listed[self._impure.searchsorted(shown)]
-        at, columns = np.nonzero(gains >= 0)
-        nodes, names = (self._first + shown[at]).tolist(), map(self._names.__getitem__, columns.tolist())
-        return zip(nodes, names, gains[at, columns].tolist(), columns.tolist(), strict=True)
+    def gains(self, column: int) -> Iterator[tuple[int, float]]:
+        """Each impure node of the newest level whose rows this feature tells apart, and the gain there."""
+        gains = self._splits.gains[:, column]
+        return zip(self._impure[gains >= 0].tolist(), gains[gains >= 0].tolist(), strict=True)
+
+    def counts(self, node: int, column: int) -> Array:
+        """The node's rows as [class, branch], if it were split on this feature."""
+        return self._tally(int(self._impure.searchsorted(node)), column)[1]
+
+    def can_start_with(self, column: int) -> bool:
+        return bool((self._splits.gains[:, column] >= 0).all())
 
     def label(self, node: int) -> str:
-        return str(self.examples.labels[self._levels[-1].majorities[node - self._first]])
+        """Its most frequent class."""
+        return self._labels[node]
 
     def choose(self, node: int, column: int) -> None:
-        self._levels[-1].columns[node - self._first] = column
+        self._columns[node] = column
 
     def branch(self) -> bool:
         """Divides each node by the feature chosen for it. False if they are all leaves."""
-        columns, features = self._levels[-1].columns, self.examples.features
-        if not self.watched and len(columns) > 1:
-            self._follow_precedents()
-        chosen = columns[self._impure]
+        chosen = np.array(self._columns[self._first :])[self._impure - self._first]
         splitting = np.flatnonzero(chosen != LEAF)
         if not len(splitting):
             return False
-        if self.working is not None:
-            self.working.update(self._steps(splitting))
+        if self._explain:
+            self._working.update((self._impure.item(at), self._step(at)) for at in splitting.tolist())
         self._keep(chosen != LEAF)
         chosen = chosen[splitting]
         below, above = (codes[splitting, chosen] for codes in self._splits[1:])
         branches = self._branches(self._rows, chosen[self._at], below[self._at])
         width = int(branches.max()) + 1
         found, self._at = renumber(self._at * width + branches, len(chosen) * width)
-        counts = self.examples.tally(self._at, len(found), self._rows)[1]
         at, branches = np.divmod(found, width)
-        bounds = np.empty(len(found))
-        for column in set(chosen.tolist()):
-            using = np.flatnonzero(chosen[at] == column)
-            bounds[using] = _bounds(features[column], branches[using], below[at[using]], above[at[using]])
-        parents = self._first + self._impure[splitting[at]]
-        self._first += len(columns)
-        self._open(parents, bounds, counts)
+        self._parents += self._impure[splitting[at]].tolist()
+        self._tests += map(
+            self._test, *(each.tolist() for each in (chosen[at], branches, below[at], above[at]))
+        )
+        self._open(self.examples.tally(self._at, len(found), self._rows)[1])
         return True
 
-    def tree(self) -> Tree:
-        arrays = map(np.concatenate, zip(*self._levels, strict=True))
-        levels = {feature.name: feature.levels for feature in self.examples.features}
-        return Tree(levels, self.examples.labels, *arrays)
+    def tree(self, leaves: Mapping[int, str]) -> tuple[list[TreeNode], list[Step]]:
+        """The nodes, each followed by all below it, and the working. `leaves` gives their classes."""
+        labels = list(map(leaves.get, count(), self._labels))
+        codes = {label: self.examples.code(label) for label in set(labels)}
+        counts = np.hstack(self._counts)
+        covered = counts.sum(axis=0).tolist()
+        correct = counts[[codes[label] for label in labels], np.arange(len(labels))].tolist()
+        children = np.searchsorted(self._parents, np.arange(len(labels) + 1)).tolist()
+        names = [*self.names, None]
+        nodes: list[TreeNode] = []
+        order: list[int] = []
+        pending: list[tuple[int, int | None, int]] = [(0, None, 0)]
+        while pending:
+            node, parent, depth = pending.pop()
+            pending += [
+                (n, len(nodes), depth + 1) for n in range(children[node + 1] - 1, children[node] - 1, -1)
+            ]
+            tests, feature = (self._tests[node],) if node else (), names[self._columns[node]]
+            nodes.append(TreeNode(parent, depth, tests, feature, labels[node], covered[node], correct[node]))
+            order.append(node)
+        return nodes, list(self._located(nodes, order)) if self._working else []
 
-    def _open(self, parents: Array, bounds: Array, counts: Array) -> None:
-        covered, count = counts.sum(axis=0), len(parents)
-        level = Level(parents, bounds, np.full(count, LEAF), commonest(counts), covered, counts.max(axis=0))
-        self._entropies = (disorder(counts) / covered).round(GAIN_PLACES)
-        self._impure = np.flatnonzero(self._entropies)
+    def _open(self, counts: Array) -> None:
+        self._first = len(self._columns)  # the number of the newest level's first node
+        self._counts.append(counts.astype(np.int32))
+        self._columns += [LEAF] * counts.shape[1]
+        self._labels += map(self.examples.labels.__getitem__, commonest(counts).tolist())
+        self._sizes = counts.sum(axis=0)
+        self._entropies = (disorder(counts) / self._sizes).round(GAIN_PLACES)
+        self._impure = self._first + np.flatnonzero(self._entropies)
         self._keep(self._entropies > 0)
         self._splits = best_splits(self.examples, self._rows, self._at, len(self._impure))
-        gains = self._splits.gains
-        shortlist = SHORTLIST if self.watched else UNWATCHED_SHORTLIST
-        self._best = best = np.argsort(-gains, axis=1, kind="stable")[:, :shortlist]
-        best_gains = np.take_along_axis(gains, best, axis=1)
-        self._listed = np.full(gains.shape, -1.0)  # the gains that become candidates
-        np.put_along_axis(self._listed, best, best_gains, axis=1)
-        if self._root is not None and not self._levels:
-            self._listed[:, self._root] = gains[:, self._root]
-        self._levels.append(level)
-        self._shown = self._groups = np.arange(count)
-        if not self.watched:
-            kinds = np.zeros(count, np.intp)
-            in_order, tied = best[:, 0] < best[:, -1], best_gains[:, 0] == best_gains[:, -1]
-            kinds[self._impure] = 1 + 4 * (best_gains >= 0).sum(axis=1) + 2 * in_order + tied
-            self._shown, self._groups = alike([kinds], count)
-
-    def _follow_precedents(self) -> None:
-        """Each impure node takes the candidate of the rank that won at the node shown in its place."""
-        columns = self._levels[-1].columns
-        shown = self._shown[self._groups[self._impure]]
-        ranks = (self._best[self._impure.searchsorted(shown)] == columns[shown, None]).argmax(axis=1)
-        winners = self._best[np.arange(len(ranks)), ranks]
-        columns[self._impure] = np.where(columns[shown] == LEAF, LEAF, winners)
+        self._reaching: list[Array] = []  # the rows of each impure node, once they are asked for
 
     def _branches(self, rows: Array, columns: Array | int, below: Array) -> Array:
         """The branch that each row takes, where its node is split on that column."""
@@ -164,45 +134,46 @@ class Growth:
             staying = np.flatnonzero(nodes[self._at])
             self._rows, self._at = self._rows[staying], (np.cumsum(nodes) - 1)[self._at[staying]]
 
-    def _steps(self, splitting: Array) -> Iterator[tuple[int, Step]]:
-        """The working, under headings that have yet to say where their nodes are."""
-        level, features = self._levels[-1], self.examples.features
-        reaching = np.split(self._rows[np.argsort(self._at)], np.cumsum(np.bincount(self._at)))
-        for at, place in zip(splitting.tolist(), self._impure[splitting].tolist(), strict=True):
-            entropy, (gains, below, above) = self._entropies[place], (each[at] for each in self._splits)
-            columns = np.flatnonzero(gains >= 0).tolist()
-            table = tuple(
-                (
-                    _title(features[n], below[n], above[n]),
-                    self._branch_entropies(n, reaching[at], below[n]),
-                    float(abs(entropy - gains[n])),
-                    float(gains[n]),
-                )
-                for n in columns
-            )
-            heading = f"{level.covered[place]} rows, entropy {entropy:.3f}"
-            titles = ("feature", "branch entropies", "remainder", "gain")
-            yield self._first + place, Step(heading, titles, table, columns.index(level.columns[place]))
+    def _tally(self, at: int, column: int) -> tuple[Array, Array]:
+        """The branches of an impure node that some row takes, and those rows as [class, branch]."""
+        if not self._reaching:
+            self._reaching = np.split(self._rows[np.argsort(self._at)], np.cumsum(np.bincount(self._at)))
+        rows, feature = self._reaching[at], self.examples.features[column]
+        branches = self._branches(rows, column, self._splits.below[at, column])
+        return self.examples.tally(branches, MISSING + 1 if feature.numeric else feature.size, rows)
 
-    def _branch_entropies(self, column: int, rows: Array, below: Array) -> str:
-        feature = self.examples.features[column]
+    def _step(self, at: int) -> Step:
+        """The working at an impure node, under a heading that has yet to say where the node is."""
+        node, gains = self._impure[at], self._splits.gains[at].tolist()
+        entropy = self._entropies.item(node - self._first)
+        columns = [column for column, gain in enumerate(gains) if gain >= 0]
+        table = tuple((*self._described(at, n), abs(entropy - gains[n]), gains[n]) for n in columns)
+        heading = f"{self._sizes[node - self._first]} rows, entropy {entropy:.3f}"
+        titles = ("feature", "branch entropies", "remainder", "gain")
+        return Step(heading, titles, table, columns.index(self._columns[node]))
+
+    def _described(self, at: int, column: int) -> tuple[str, str]:
+        """A split, and the entropy and size of each of its branches."""
+        feature, cut = self.examples.features[column], (codes.item(at, column) for codes in self._splits[1:])
+        title = str(self._test(column, UP_TO, *cut)) if feature.numeric else feature.name
         names = ["<=", ">", "?"] if feature.numeric else [*feature.values, "?"]
-        codes = self._branches(rows, column, below)
-        found, counts = self.examples.tally(codes, len(names), rows)
+        found, counts = self._tally(at, column)
         sizes = counts.sum(axis=0)
         figures = zip(found, disorder(counts) / sizes, sizes, strict=True)
-        return ", ".join(f"{names[code]} {bits:.3f} ({size})" for code, bits, size in figures)
+        return title, ", ".join(f"{names[code]} {bits:.3f} ({size})" for code, bits, size in figures)
+
+    def _located(self, nodes: list[TreeNode], order: list[int]) -> Iterator[Step]:
+        for node, rule in zip(order, paths(nodes), strict=True):
+            if step := self._working.get(node):
+                yield step._replace(heading=f"{' and '.join(map(str, rule.tests)) or 'all'}: {step.heading}")
 
 
-def _bounds(feature: Coded, branches: Array, below: Array, above: Array) -> Array:
+def _branch_test(
+    features: tuple[Coded, ...], column: int, branch: int, below: int, above: int
+) -> FeatureTest:
+    feature = features[column]
     if not feature.numeric:
-        return np.where(branches == feature.missing, UNKNOWN, branches)
-    bounds, lower = np.where(branches == ABOVE, inf, UNKNOWN), branches == UP_TO
-    bounds[lower] = feature.thresholds(below[lower], above[lower])
-    return bounds
-
-
-def _title(feature: Coded, below: int, above: int) -> str:
-    if not feature.numeric:
-        return feature.name
-    return str(branch_tests(feature.name, None, -inf, feature.threshold(below, above))[0])
+        return feature.equals(branch)
+    if branch == MISSING:
+        return feature.equals(feature.missing)
+    return FeatureTest(feature.name, "<=" if branch == UP_TO else ">", feature.threshold(below, above))

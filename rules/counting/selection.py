@@ -17,7 +17,7 @@ WORTH_KEEPING = 1000
 MOST_KEPT = 64  # times the number of rows
 FEW_ROWS = 300  # sorting their values is quicker than counting in blocks
 
-Counts = tuple[Array | None, Array, Array]  # some values, or None for all of them, and p and t of each
+Counts = tuple[Array, Array, Array]  # the values that occur, and p and t of each
 
 
 @dataclass(slots=True)
@@ -32,11 +32,11 @@ class Selection:
 class Rows:
     """Each row weighs as many as it stands for, until a rule covers it."""
 
-    def __init__(self, examples: Examples, offsets: Array, exact: bool) -> None:
+    def __init__(self, examples: Examples, offsets: Array) -> None:
         self._classes, self._codes = examples.classes, [feature.codes for feature in examples.features]
         self._copies = np.ones(len(self._classes)) if examples.copies is None else examples.copies
         self._values = np.column_stack(self._codes) + offsets[:-1]
-        self._blocks = Blocks(examples.features, offsets, self._values, exact)
+        self._blocks = Blocks(examples.features, offsets, self._values)
         self._size = 2 * len(self._blocks.firsts)
 
     def turn_to(self, code: int) -> None:
@@ -82,7 +82,10 @@ class Rows:
         selection.as_of = self._done
         p = selection.counts[1::2]
         t = selection.counts[0::2] + p
-        return (None, p, t) if by_value else self._closer(p, t, filters)
+        if not by_value:
+            return self._closer(p, t, filters)
+        values = t.nonzero()[0]
+        return values, p[values], t[values]
 
     def _forget(self) -> None:
         self._kept: dict[frozenset[Filter], Selection] = {}
@@ -93,8 +96,8 @@ class Rows:
         return rows[passes] if len(rows) < FEW_ROWS else rows.compress(passes)
 
     def _tally(self, rows: Array, weights: Array) -> Array:
-        cells = self._cells.take(rows, 0)
-        return np.bincount(cells.ravel(), weights[rows].repeat(len(self._codes)), self._size)
+        cells, each = self._cells.take(rows, 0).ravel(), weights[rows].repeat(len(self._codes))
+        return np.bincount(cells, each, self._size).astype(np.intp)
 
     def _closer(self, p: Array, t: Array, filters: Sequence[Filter]) -> Counts:
         """Counts the promising blocks by value. Each run of the others passes for its lowest value."""

@@ -1,4 +1,4 @@
-"""Cross-validation."""
+"""Cross-validation, and the percentage split."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
 
 from ..learner import Learner, Observer, Predictions
-from ..models.rule_set import RuleSet
 
 Folds = int | Literal["loo"]
 Progress = Callable[[int, int], object]  # given the steps done, and their total
@@ -33,14 +32,29 @@ def count_folds(table: Table, folds: Folds) -> int:
 
 
 def assign_folds(target: Column, count: int, seed: int) -> NDArray[np.int64]:
-    """Each row's fold. Rows are shuffled, sorted by target and dealt out, so that each is a fair sample."""
+    """Each row's fold."""
+    return _places_in_pack(target, seed) % count
+
+
+def assign_split(target: Column, percentage: float, seed: int) -> NDArray[np.bool_]:
+    """A mask of the rows to learn from."""
+    rows = len(target)
+    wanted = int(rows * percentage / 100 + 0.5)
+    if not 0 < wanted < rows:
+        purpose = "test on" if wanted else "learn from"
+        raise DefruleError(f"a {percentage:g}% split of {rows} rows leaves none to {purpose}")
+    learning: NDArray[np.bool_] = _places_in_pack(target, seed) * wanted % rows < wanted  # evenly spaced
+    return learning
+
+
+def _places_in_pack(target: Column, seed: int) -> NDArray[np.int64]:
+    """Rows are shuffled and then sorted by target, so that dealing them out gives fair samples."""
     # Python's generator gives the same bytes for a seed in every version; NumPy's makes no such promise.
     lots = np.frombuffer(Random(seed).randbytes(8 * len(target)), "<u8")
     shuffled = np.argsort(lots)
-    dealt = shuffled[np.argsort(target.data[shuffled], kind="stable")]
-    folds = np.empty(len(target), np.int64)
-    folds[dealt] = np.arange(len(target)) % count
-    return folds
+    places = np.empty(len(target), np.int64)
+    places[shuffled[np.argsort(target.data[shuffled], kind="stable")]] = np.arange(len(target))
+    return places
 
 
 def predict(model: Any, rows: Table, observe: Observer | None, neighbours: bool) -> Predictions:
@@ -93,8 +107,6 @@ class _Fold:
         held_out = self.assigned == number
         model = self.learner.fit(self.table.take(np.flatnonzero(~held_out)), self.observe)
         rows = self.table.take(np.flatnonzero(held_out))
-        if isinstance(model, RuleSet) and self.observe is None:
-            return model.predict_in_bulk(rows)
         return predict(model, rows, self.observe, self.neighbours)
 
 

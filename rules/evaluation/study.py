@@ -18,6 +18,7 @@ from .folds import (
     WARM_UP,
     Folds,
     Progress,
+    assign_split,
     count_folds,
     cross_validate,
     is_worth_sharing,
@@ -29,8 +30,8 @@ from .folds import (
 class Study:
     """Nothing is computed until it is asked for.
 
-    It predicts every labelled row if there are `folds`; else the rows `asked` for, or all of `test`; else the
-    table's unlabelled rows; else the training rows themselves.
+    It predicts every labelled row if there are `folds`; else those that a `split` leaves; else the rows
+    `asked` for, or all of `test`; else the table's unlabelled rows; else the training rows themselves.
     """
 
     learner: Learner
@@ -38,6 +39,7 @@ class Study:
     test: Table | None = None
     asked: Sequence[int | str] = ()
     folds: Folds | None = None
+    split: float | None = None  # the percentage of the labelled rows to learn from
     seed: int = 1
     jobs: int | None = None
     neighbours: bool = False
@@ -50,6 +52,15 @@ class Study:
 
     @cached_property
     def training(self) -> Table:
+        return self._labelled.take(self._learning) if self.split else self._labelled
+
+    @cached_property
+    def _learning(self) -> NDArray[np.bool_]:
+        assert self._labelled.target is not None and self.split
+        return assign_split(self._labelled.target, self.split, self.seed)
+
+    @cached_property
+    def _labelled(self) -> Table:
         held_out = self.asked if self.test is None else ()
         rows = (self.table.take(~_having(self.table, held_out)) if held_out else self.table).labelled()
         if not len(rows):
@@ -61,6 +72,8 @@ class Study:
         """The rows to predict."""
         if self.folds:
             return self.training
+        if self.split:
+            return self._labelled.take(~self._learning)
         source = self.table if self.test is None else self.test
         if self.asked:
             return source.take(_having(source, self.asked))

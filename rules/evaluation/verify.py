@@ -21,7 +21,7 @@ from defrule.model.values import String
 from defrule.values import from_python
 
 from ..builtin import KNN_TWIN
-from ..knn import knn_rules
+from ..knn import KNNRules
 from ..models.export import to_clips
 from ..models.rule_set import RuleSet
 from ..neighbours.learner import KNNModel
@@ -89,13 +89,13 @@ def _for_clipspy(value: object) -> object:
 
 
 def _check_knn(model: KNNModel, table: Table) -> Verdict:
-    """The slides' rules, with this model's K and distance, fire by fire against the twin."""
+    """The model's rules, with no index, fire by fire against the twin."""
     if model.settings.weighted or model.target.is_numeric:
         raise DefruleError("the CLIPS twin takes a plain vote: it cannot check weights or regression")
     if (pairs := len(table) * len(model.known)) > PAIR_LIMIT:
         raise DefruleError(f"comparing with CLIPS is limited to {PAIR_LIMIT:,} pairs of rows, not {pairs:,}")
     k = model.settings.k
-    engine = type("KNN", (knn_rules(k),), {"distance": staticmethod(model.metric)})
+    engine = type("KNN", (model.rules(),), {"metric": model.metric, "announce": KNNRules.announce})
     twin = [KNN_TWIN, Text(f"(defglobal ?*K* = {k})\n{_distance_in_clips(model.metric)}")]
     facts, _ = model.pairwise_facts(model.view(table))
     comparison = defrule.compare(engine, against=twin, facts=facts)

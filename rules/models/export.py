@@ -1,7 +1,7 @@
 """A learned rule set as a program of its own."""
 
 from collections.abc import Callable
-from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from defrule import printing
@@ -41,6 +41,5 @@ def _definitions(rule_set: RuleSet, spell: Callable[[Value], Any]) -> list[RuleD
     def spelt(rule: LearnedRule) -> LearnedRule:
         return rule._replace(tests=tuple(test._replace(value=spell(test.value)) for test in rule.tests))
 
-    other = copy(rule_set)
-    other.rules, other.fallbacks = tuple(map(spelt, rule_set.rules)), tuple(map(spelt, rule_set.fallbacks))
-    return other.definitions()
+    rules, fallbacks = tuple(map(spelt, rule_set.rules)), tuple(map(spelt, rule_set.fallbacks))
+    return replace(rule_set, rules=rules, fallbacks=fallbacks).definitions()

@@ -1,14 +1,14 @@
-"""Finds each query's k nearest rows.
+"""Spares `compare` the pairs that cannot matter.
 
 A search only proposes candidates, among which are all rows as near as the k-th. The metric then measures
-those, and ties go to the later row, so every kind of index gives the same answer.
+those, so every kind of index offers what the rules need to rank as they would from every pair.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,11 +25,18 @@ TREE_PAIRS = 4e7  # fewer are scanned in less time than SciPy takes to import
 PRODUCT_PAIRS = 10_000  # fewer are measured before the matrices would be ready
 PRODUCT_WIDTH = 40  # axes per feature, beyond which comparing values beats multiplying matrices
 BLOCK = 2**20  # distances at a time, which stay in the processor's cache
-TIE_BITS = 40  # distances that agree this far differ only by rounding
 
 # Parallel arrays of queries and rows. One batch holds all the candidates of the queries that it mentions.
 Candidates = Iterator[tuple[Array, Array]]
 TreeQuery = Callable[[Array, int], tuple[Array, Array]]  # distances and rows, for so many neighbours
+
+
+class Offers(NamedTuple):
+    """Parallel arrays, sorted by query and then by row."""
+
+    queries: Array
+    rows: Array
+    distances: Array
 
 
 class Index:
@@ -40,19 +47,21 @@ class Index:
         self.embedding = Embedding(metric, self.columns)
         self._is_nominal = all(scale.span is None for scale in metric.scales)
 
-    def nearest(self, queries: Sequence[Array]) -> tuple[Array, Array]:
-        """Rows and distances, each as [query, rank]."""
-        first, groups = alike(queries, len(queries[0]))
-        queries = [column[first] for column in queries]
-        rows, distances = np.empty((len(first), self.k), np.intp), np.empty((len(first), self.k))
+    def offers(self, queries: Sequence[Array]) -> Offers:
+        """The rows nearer than the k-th distance, and the first k and the last k of those at it.
+
+        Of more that are tied there, `demote` could keep none. The row after the k-th is always offered,
+        so that it is `drop` that draws the line.
+        """
+        parts = []
         for asking, found in self._candidates(queries):
             apart = self.metric.between([q[asking] for q in queries], [c[found] for c in self.columns])
-            order = np.lexsort((-found, _rounded(apart), asking))
-            starts = np.flatnonzero(np.diff(asking[order], prepend=-1))
-            best = order[starts[:, None] + np.arange(self.k)]
-            answered = asking[best[:, 0]]
-            rows[answered], distances[answered] = self.rows[found[best]], apart[best]
-        return rows[groups], distances[groups]
+            order = np.lexsort((found, apart, asking))
+            kept = order[_worth_offering(asking[order], apart[order], self.k)]
+            parts.append((asking[kept], self.rows[found[kept]], apart[kept]))
+        asking, rows, apart = map(np.concatenate, zip(*parts, strict=True))
+        order = np.lexsort((rows, asking))
+        return Offers(asking[order], rows[order], apart[order])
 
     def _candidates(self, queries: Sequence[Array]) -> Candidates:
         complete = not any(np.isnan(column).any() for column in (*self.columns, *queries))
@@ -76,12 +85,12 @@ class Index:
     def _scan(self, count: int, measure: Callable[[slice], tuple[Array, Any]]) -> Candidates:
         size = len(self.rows)
         step = max(8, BLOCK // size)
-        lanes = min(size, max(256, 4 * self.k))
+        lanes, last = min(size, max(256, 4 * self.k)), min(self.k, size - 1)
         for start in range(0, count, step):
             apart, slack = measure(slice(start, start + step))
-            # The k-th smallest of the lanes' minima bounds the k-th distance, for far less than a partition.
+            # The n-th smallest of the lanes' minima bounds the n-th distance, for far less than a partition.
             minima = apart[:, : size - size % lanes].reshape(len(apart), -1, lanes).min(axis=1)
-            bound = np.partition(minima, self.k - 1, axis=1)[:, self.k - 1]
+            bound = np.partition(minima, last, axis=1)[:, last]
             limit = (bound + slack + 1e-9 * np.abs(bound)).astype(apart.dtype)
             asking, found = np.divmod(np.flatnonzero(apart <= limit[:, None]), size)
             yield asking + start, found
@@ -166,17 +175,23 @@ def _thread_pools() -> Any:
 
 
 def _without_surplus_copies(columns: Sequence[Array], k: int) -> Array:
-    """The rows that can be neighbours: of those that are identical, the last k."""
+    """The rows that can be neighbours: of those that are identical, the first k and the last k."""
     count = len(columns[0])
     first, groups = alike(columns, count)
     if len(first) == count:
         return first
     order = np.argsort(groups, kind="stable")
-    ends = np.cumsum(np.bincount(groups))[groups[order]]
-    return np.sort(order[ends - np.arange(count) <= k])
+    sizes = np.bincount(groups)
+    to_end = np.cumsum(sizes)[groups[order]] - np.arange(count)
+    return np.sort(order[(to_end <= k) | (to_end > sizes[groups[order]] - k)])
 
 
-def _rounded(distances: Array) -> Array:
-    fraction, exponent = np.frexp(distances)
-    rounded: Array = np.ldexp(np.rint(fraction * 2.0**TIE_BITS), exponent - TIE_BITS)
-    return rounded
+def _worth_offering(asking: Array, apart: Array, k: int) -> Array:
+    """A mask of the candidates, which are sorted by query, distance and row."""
+    starts = np.flatnonzero(np.diff(asking, prepend=-1))
+    sizes = np.diff(starts, append=len(asking))
+    rank = np.arange(len(asking)) - starts.repeat(sizes)
+    kth = apart[starts + k - 1].repeat(sizes)
+    nearer, within = (np.add.reduceat(mask, starts).repeat(sizes) for mask in (apart < kth, apart <= kth))
+    worth: Array = (rank <= k) | ((rank < within) & ((rank < nearer + k) | (rank >= within - k)))
+    return worth

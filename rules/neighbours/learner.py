@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from defrule.facts.course import Collect, Item, Predict, Prediction, as_field
+from defrule.facts.course import Item, Near, Predict, Prediction, as_field
 from defrule.facts.table import Table
 from defrule.model.errors import DefruleError
 
 from ..counting.examples import Array, alike, renumber, training_target
-from ..learner import Neighbour, Observer, Predictions, engine_of, run
-from .index import INDEXES, Index
+from ..edited import Edited, engine_class
+from ..knn import KNNRules
+from ..learner import Neighbour, Observer, Predictions, engine_of, facts_of, run
+from .index import INDEXES, Index, Offers
 from .space import Projection, best_features, fit_metric, places
-from .variants import Search, kept_neighbours, knn_variant
+from .variants import knn_variant, ranks_as_the_slides
 
 METRICS = ("euclidean", "manhattan")
 
-# Distances for one engine to hold. Smaller working memories are faster, and memory stays flat.
-BATCH = 50_000
-
-# The slides' `collect` makes k² matches for an unknown. Past these limits, its list is asserted full.
-MOST_NEIGHBOURS_COLLECTED = 15
-MOST_COLLECTED = 2000  # over all the unknowns, which takes about a twentieth of a second
+FEW_PAIRS = 1000  # so few need no index
+BATCH = 4000  # pairs for one engine to compare. Smaller working memories are faster, and memory stays flat
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,10 @@ class KNN:
     scale: bool = True  # min-max, over the training rows
     weighted: bool = False  # by 1/d²
     index: str = "auto"
-    pairwise: bool = False  # the slides' `compare`, in place of an index
+    pairwise: bool = False  # no index, however large the table
     select: int | None = None  # keep this many features
     components: int | None = None  # and then reduce them to this many principal components
+    rules: Edited = None  # in place of KNNRules
 
     def fit(self, table: Table, observe: Observer | None = None) -> KNNModel:
         """No rule runs until there is something to predict."""
@@ -51,13 +51,23 @@ class KNN:
         self.check(len(table) - 1)
         refits = np.ones(len(table), dtype=bool)
         parts = []
-        if not (self.pairwise or self.select is not None or self.components is not None):
+        if self.uses_index(len(table) ** 2) and self.select is None and self.components is None:
             refits = _sets_a_scale(table)
             parts.append(self.fit(table).predict_own(np.flatnonzero(~refits), observe, neighbours))
         for row in np.flatnonzero(refits):
             others = table.take(np.arange(len(table)) != row)
             parts.append(self.fit(others).predict(table.take(slice(row, row + 1)), observe, neighbours))
         return _joined(parts, neighbours).take(np.argsort(np.argsort(refits, kind="stable")).tolist())
+
+    @property
+    def engine_class(self) -> Any:
+        return engine_class(self.rules, KNNRules)
+
+    def uses_index(self, pairs: int) -> bool:
+        """An index knows which pairs matter to the slides' ranking, and not to an edited one."""
+        if self.pairwise or not ranks_as_the_slides(self.engine_class):
+            return False
+        return self.index != "auto" or pairs > FEW_PAIRS
 
     def check(self, rows: int) -> None:
         for name, value, allowed in ("metric", self.metric, METRICS), ("index", self.index, INDEXES):
@@ -94,28 +104,41 @@ class KNNModel:
         if not len(table):
             return _joined([], neighbours)
         table = self.view(table)
-        if self.settings.pairwise:
-            parts = _batches(len(table), len(self.known) + BATCH // 200)  # unknowns meet each other too
-            batches = (self.pairwise_facts(table.take(part)) for part in parts)
-            return _joined(
-                [self._run("pairwise", *batch, observe, neighbours) for batch in batches], neighbours
-            )
-        rows, distances = self._index.nearest(places(table, self.metric))
-        return self._vote(self._unknown_ids(table), rows, distances, observe, neighbours)
+        if not self.settings.uses_index(len(table) * len(self.known)):
+            step = max(1, BATCH // len(self.known))
+            parts = (table.take(slice(start, start + step)) for start in range(0, len(table), step))
+            runs = [self._run(*self.pairwise_facts(part), False, observe, neighbours) for part in parts]
+            return _joined(runs, neighbours)
+        queries = places(table, self.metric)
+        first, groups = alike(queries, len(table))  # rows that are alike are asserted once
+        offers = self._index.offers([column[first] for column in queries])
+        unknowns = Table(self._unknown_ids(table), table.features).take(first)
+        return self._run_offers(unknowns, offers, observe, neighbours).take(groups.tolist())
 
     def predict_own(self, own: Array, observe: Observer | None, neighbours: bool) -> Predictions:
         """Predicts training rows, none of which may be its own neighbour."""
-        k = self.settings.k
-        index = Index(self.metric, self._places, k + 1, self.settings.index)
-        rows, distances = index.nearest([column[own] for column in self._places])
-        others = np.argsort(rows == own[:, None], axis=1, kind="stable")[:, :k]
-        rows, distances = (np.take_along_axis(found, others, axis=1) for found in (rows, distances))
-        return self._vote(self.known.ids[own], rows, distances, observe, neighbours)
+        if not len(own):
+            return _joined([], neighbours)
+        index = Index(self.metric, self._places, self.settings.k + 1, self.settings.index)
+        offers = index.offers([column[own] for column in self._places])
+        others = offers.rows != own[offers.queries]
+        offers = Offers(*(column[others] for column in offers))
+        return self._run_offers(self.known.take(own), offers, observe, neighbours)
 
     def distances(self, row: Table) -> list[Neighbour]:
         """From one row to every training row, the last first, which is the order that `compare` takes."""
-        apart = self.metric.between(places(self.view(row), self.metric), self._places)
-        return list(map(Neighbour, self.known.ids.tolist(), apart.tolist(), self.target.values()))[::-1]
+        view = self.view(row)
+        if ranks_as_the_slides(self.settings.engine_class):
+            apart = self.metric.between(places(view, self.metric), self._places).tolist()
+        else:
+            with engine_of(self.rules(), metric=self.metric) as engine:
+                (here,) = _items(view)
+                apart = [engine.distance(here[1], there[1]) for there in _items(self.known)]
+        return list(map(Neighbour, self.known.ids.tolist(), apart, self.target.values()))[::-1]
+
+    def rules(self, indexed: bool = False, keeping: bool = False) -> Any:
+        """The engine class that predicts."""
+        return knn_variant(self.settings.engine_class, self.settings.k, indexed, keeping)
 
     def pairwise_facts(self, view: Table) -> tuple[list[Any], list[Any]]:
         """The facts on which the slides' rules predict these rows, and the ids that the rows have there."""
@@ -137,98 +160,42 @@ class KNNModel:
             names = [f"test-{name}" for name in names]
         return np.array(names, dtype=object)
 
-    def _vote(
-        self, ids: Array, rows: Array, distances: Array, observe: Observer | None, neighbours: bool
+    def _run_offers(
+        self, unknowns: Table, offers: Offers, observe: Observer | None, neighbours: bool
     ) -> Predictions:
-        groups = None
-        if observe is None and not neighbours:
-            # Unknowns whose neighbours look the same to `collect` and `predict` are asserted once.
-            votes = self.target.data[rows]
-            evidence = [*votes.T, *distances.T] if self.settings.weighted else np.sort(votes, axis=1).T
-            first, groups = alike(evidence, len(rows))
-            ids, rows, distances = ids[first], rows[first], distances[first]
-        k, parts = self.settings.k, []
-        collects = observe is not None or (k <= MOST_NEIGHBOURS_COLLECTED and k * len(ids) <= MOST_COLLECTED)
-        for batch in _batches(len(ids), k):
-            unknowns = ids[batch].tolist()
-            facts: list[Any] = list(map(Predict, unknowns))
-            found: Iterable[Any]
-            if collects:
-                facts[:0] = _items(self.known.take(renumber(rows[batch], len(self.known))[0]))
-                found = map(list, map(zip, self.known.ids[rows[batch]].tolist(), distances[batch].tolist()))
-            else:
-                found = map(tuple, self._collected(rows[batch], distances[batch], neighbours).tolist())
-            nearest = dict(zip(unknowns, found, strict=True))
-            parts.append(
-                self._run(
-                    "indexed" if collects else "gathered", facts, unknowns, observe, neighbours, nearest
-                )
-            )
-        return _joined(parts, neighbours) if groups is None else _joined(parts, False).take(groups.tolist())
-
-    def _keeps_distances(self, neighbours: bool) -> bool:
-        return neighbours or self.settings.weighted or self.target.is_numeric
-
-    def _collected(self, rows: Array, distances: Array, neighbours: bool) -> Array:
-        """What `collect` would put in each unknown's list."""
-        labels = np.array(self.target.take(rows.ravel()).values(), object).reshape(rows.shape)
-        if not self._keeps_distances(neighbours):
-            return labels
-        return np.stack([self.known.ids[rows], distances, labels], axis=2, dtype=object).reshape(
-            len(rows), -1
-        )
+        step, parts = max(1, BATCH // (self.settings.k + 1)), []
+        for start, end in pairwise([*range(0, len(unknowns), step), len(unknowns)]):
+            batch = slice(*offers.queries.searchsorted([start, end]))
+            queries, rows, apart = (each[batch] for each in offers)
+            ids = unknowns.ids[start:end].tolist()
+            facts = [
+                *_items(self.known.take(renumber(rows, len(self.known))[0])),
+                *_items(unknowns.take(slice(start, end))),
+                *map(Predict, ids),
+                *map(Near, unknowns.ids[queries].tolist(), self.known.ids[rows].tolist(), apart.tolist()),
+            ]
+            parts.append(self._run(facts, ids, True, observe, neighbours))
+        return _joined(parts, neighbours)
 
     def _run(
-        self,
-        search: Search,
-        facts: list[Any],
-        ids: list[Any],
-        observe: Observer | None,
-        neighbours: bool,
-        nearest: Any = None,
+        self, facts: list[Any], ids: list[Any], indexed: bool, observe: Observer | None, neighbours: bool
     ) -> Predictions:
-        settings, regression = self.settings, self.target.is_numeric
-        k = 1 if search == "gathered" else settings.k  # with no distances to drop, one class serves every k
-        rules = knn_variant(k, search, self._keeps_distances(neighbours))
-        with engine_of(
-            rules,
-            observe,
-            distance=self.metric,
-            nearest=nearest,
-            weighted=settings.weighted,
-            regression=regression,
-        ) as engine:
+        weighted, regression = self.settings.weighted, self.target.is_numeric
+        rules = self.rules(indexed, keeping=neighbours or weighted)
+        with engine_of(rules, metric=self.metric, weighted=weighted, regression=regression) as engine:
             engine.declare(*facts)
             run(engine, observe)
-            predicted = _by_unknown(engine, Prediction)
-            kept = _by_unknown(engine, Collect) if neighbours else {}
-        values = [predicted[unknown] for unknown in ids]
-        if not neighbours:
-            return Predictions(values, [False] * len(ids))
-        lists = [sorted(kept_neighbours(kept[unknown]), key=self._nearness) for unknown in ids]
-        return Predictions(values, [False] * len(ids), list(map(tuple, lists)))
-
-    def _nearness(self, neighbour: Neighbour) -> tuple[float, int]:
-        return neighbour.distance, -self._row_numbers[neighbour.id]
-
-    @cached_property
-    def _row_numbers(self) -> dict[Any, int]:
-        return {known: row for row, known in enumerate(self.known.ids.tolist())}
+        predicted = {fact[0]: fact[1] for fact in facts_of(engine, Prediction)}
+        if silent := [unknown for unknown in ids if predicted.get(unknown) is None]:
+            raise DefruleError(f"the rules made no prediction for row {silent[0]}")
+        lists = list(map(engine.neighbours, ids)) if neighbours else None
+        return Predictions([predicted[unknown] for unknown in ids], [False] * len(ids), lists)
 
 
 def _items(table: Table) -> Iterable[Item]:
     features = zip(*(map(as_field, feature.values()) for feature in table.features), strict=True)
     labels = [None] * len(table) if table.target is None else table.target.values()
     return map(Item, table.ids.tolist(), features, labels)
-
-
-def _by_unknown(engine: Any, kind: type) -> dict[Any, Any]:
-    return {element.values[0]: element.values[1] for element in engine.relation(kind).elements()}
-
-
-def _batches(count: int, distances_each: int) -> Iterator[slice]:
-    step = max(1, BATCH // distances_each)
-    return (slice(start, start + step) for start in range(0, count, step))
 
 
 def _joined(parts: Sequence[Predictions], neighbours: bool) -> Predictions:

@@ -1,108 +1,88 @@
-"""KNN with one or two of the slides' rules overridden."""
+"""The slides' six rules, fitted to a table: its distance, its K, its kind of vote, and perhaps an index."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
-from math import fsum, isclose
-from typing import Any, Literal
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
-from defrule import AS, MATCH, NOT, Rule, W
-from defrule.facts.course import Collect, Distance, Item, Predict, Prediction
+from defrule import MATCH, Rule
+from defrule.facts.course import Collect, Distance, Item, Near, Predict
+from defrule.model.errors import DefruleError
+from defrule.python.stock import experta
 
-from ..knn import knn_rules
-from ..learner import Neighbour
+from ..knn import KNNRules, knn_rules, most_frequent
+from ..learner import Neighbour, facts_of
+from .metric import Metric
+from .votes import heaviest, inverse_squares, weighted_mean
 
-Search = Literal["pairwise", "indexed", "gathered"]
-
-
-@cache
-def knn_variant(k: int, search: Search, keeping: bool) -> Any:
-    class Quiet(knn_rules(k)):  # type: ignore[misc]
-        def announce(self, unknown: Any, label: Any) -> None:
-            """The driver reads the Prediction facts."""
-
-    rules = _keeping_distances(Quiet) if keeping else Quiet
-    if search == "pairwise":
-        return rules
-    return _with_index(rules) if search == "indexed" else _gathering(rules)
+VOTING_RULES = ("collect", "predict")
 
 
-def _with_index(base: Any) -> Any:
-    class IndexedKNN(base):  # type: ignore[misc]
-        """An index has found the k nearest, so `demote` and `drop` are left with nothing to do."""
+class Fitted(KNNRules):  # type: ignore[misc]
+    metric: Metric
+    k: int
+    weighted = False
+    regression = False
 
-        nearest: Mapping[Any, Sequence[tuple[Any, float]]]
+    def distance(self, here: Sequence[Any], there: Sequence[Any]) -> float:
+        return self.metric(here, there)
 
-        @Rule(Predict(MATCH.unknown))
-        def compare(self, unknown: Any) -> None:
-            for rank, (known, distance) in enumerate(self.nearest[unknown], 1):
-                self.declare(Distance(unknown, known, distance, rank))
+    def vote(self, unknown: Any, classes: Sequence[Any]) -> Any:
+        if self.weighted and classes:
+            _, distances, values = zip(*self.neighbours(unknown), strict=True)
+            return (weighted_mean if self.regression else heaviest)(values, inverse_squares(distances))
+        if self.regression and classes:
+            return weighted_mean(classes, [1.0] * len(classes))
+        return most_frequent(classes)
 
-    return IndexedKNN
-
-
-def _gathering(base: Any) -> Any:
-    class GatheringKNN(base):  # type: ignore[misc]
-        """`collect` takes k firings and k² matches for an unknown. Here the list is full from the start."""
-
-        nearest: Mapping[Any, tuple[Any, ...]]
-
-        @Rule(Predict(MATCH.unknown), salience=-10)
-        def collect0(self, unknown: Any) -> None:
-            self.declare(Collect(unknown, self.nearest[unknown]))
-
-    return GatheringKNN
+    def announce(self, unknown: Any, label: Any) -> None:
+        """The driver reads the Prediction facts."""
 
 
-def _keeping_distances(base: Any) -> Any:
-    class KeepingKNN(base):  # type: ignore[misc]
-        """Collects each neighbour's id and distance along with its class."""
-
-        weighted = False
-        regression = False
-
-        @Rule(
-            AS.votes << Collect(MATCH.unknown, MATCH.kept),
-            AS.near << Distance(MATCH.unknown, MATCH.known, MATCH.gap, W()),
-            Item(MATCH.known, W(), MATCH.label),
-        )
-        def collect(
-            self, votes: Collect, near: Distance, unknown: Any, kept: Any, known: Any, gap: float, label: Any
-        ) -> None:
-            self.retract(near)
-            self.retract(votes)
-            self.declare(Collect(unknown, (*kept, known, gap, label)))
-
-        @Rule(Collect(MATCH.unknown, MATCH.kept), NOT(Distance(MATCH.unknown, W(), W(), W())))
-        def predict(self, unknown: Any, kept: Sequence[Any]) -> None:
-            distances, values = kept[1::3], kept[2::3]
-            weights = inverse_squares(distances) if self.weighted else [1.0] * len(values)
-            decide = weighted_mean if self.regression else heaviest
-            self.declare(Prediction(unknown, decide(values, weights)))
-
-    return KeepingKNN
+class Indexed(KNNRules):  # type: ignore[misc]
+    @Rule(Near(MATCH.unknown, MATCH.known, MATCH.distance))
+    def compare(self, unknown: Any, known: Any, distance: float) -> None:
+        """Only the pairs that the index offers, in the order that the slides' rule would meet them."""
+        self.declare(Distance(unknown, known, distance, 1))
 
 
-def kept_neighbours(kept: Sequence[Any]) -> list[Neighbour]:
-    """The neighbours in the multifield of a Collect fact that keeps distances."""
-    return list(map(Neighbour, kept[0::3], kept[1::3], kept[2::3]))
+class Keeping(KNNRules):  # type: ignore[misc]
+    """Notes the finished ranking, before `collect` swaps each distance for a class."""
+
+    _ranking: dict[Any, list[Neighbour]] | None = None
+
+    @Rule(Predict(MATCH.unknown), salience=-10)
+    def collect0(self, unknown: Any) -> None:
+        if self._ranking is None:  # at this salience, every unknown has been ranked
+            self._ranking = defaultdict(list)
+            labels = {item[0]: item[2] for item in facts_of(self, Item)}
+            for near in sorted(facts_of(self, Distance), key=lambda near: near[3]):
+                self._ranking[near[0]].append(Neighbour(near[1], near[2], labels[near[1]]))
+        self.declare(Collect(unknown, ()))
+
+    def neighbours(self, unknown: Any) -> tuple[Neighbour, ...]:
+        if self._ranking is None:
+            raise DefruleError("to weigh or list neighbours, an edited collect0 must call super().collect0")
+        return tuple(self._ranking[unknown])
 
 
-def inverse_squares(distances: Sequence[float]) -> list[float]:
-    """Weights in proportion to 1/d². Exact matches, if there are any, share all the weight."""
-    least = min(distances)
-    return [1.0 if distance == least else (least / distance) ** 2 for distance in distances]
+@lru_cache(maxsize=64)
+def knn_variant(rules: Any, k: int, indexed: bool, keeping: bool) -> Any:
+    """`rules` is KNNRules or a user's subclass, whose edits come before anything here."""
+    sized = type("Sized", (KNNRules,), {"k": k, "drop": knn_rules(k).drop})
+    wanted = {rules: rules is not KNNRules, Indexed: indexed, Keeping: keeping, sized: True, Fitted: True}
+    return type(rules.__name__, tuple(filter(wanted.get, wanted)), {})
 
 
-def weighted_mean(values: Sequence[float], weights: Sequence[float]) -> float:
-    total = fsum(weights)
-    return fsum(value * (weight / total) for value, weight in zip(values, weights, strict=True))
+def ranks_as_the_slides(rules: Any) -> bool:
+    """Whether a subclass leaves the distance alone, and edits or adds no rule but those that vote."""
+    return not any(
+        name == "distance" or (name not in VOTING_RULES and _is_rule(member, getattr(KNNRules, name, None)))
+        for owner in rules.__mro__
+        if owner not in KNNRules.__mro__
+        for name, member in vars(owner).items()
+    )
 
 
-def heaviest(classes: Sequence[str], weights: Sequence[float]) -> str:
-    """A tied vote goes to the class that sorts first. Rounding breaks no tie: 1/(√2)² is not quite a half."""
-    votes: dict[str, list[float]] = {label: [] for label in sorted(classes)}
-    for label, weight in zip(classes, weights, strict=True):
-        votes[label].append(weight)
-    totals = {label: fsum(cast) for label, cast in votes.items()}
-    most = max(totals.values())
-    return next(label for label, total in totals.items() if isclose(total, most, rel_tol=1e-12))
+def _is_rule(*members: object) -> bool:
+    return any(isinstance(member, experta.Rule | experta.DefFacts) for member in members)

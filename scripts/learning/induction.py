@@ -1,13 +1,14 @@
 """The course of the id3, prism and 1r commands."""
 
 import sys
+from dataclasses import replace
+from typing import Any
 
 import click
 
 from defrule.facts.table import Table
 from defrule.model.errors import DefruleError
 from defrule.rules.evaluation.study import Study
-from defrule.rules.learner import Learner
 from defrule.rules.models.rule_set import RuleSet
 
 from ..text import counted
@@ -16,25 +17,22 @@ from .options import Request
 from .session import Session
 
 
-def run(learner: Learner, request: Request, explaining: Learner | None = None) -> None:
-    """`explaining` is the same learner, set to keep its working. The folds have no use for that."""
+def run(learner: Any, request: Request, explain: bool) -> None:
     session = Session(request)
     require_classes(session.data.table)
     study = session.study(learner)
     with session.progress_bar("learning"):
-        study.learn(explaining or learner)
+        study.learn(replace(learner, explain=explain))  # the folds have no use for the working
         model: RuleSet = study.model
         accuracy = model.training_accuracy(study.training)
-    for step in model.working:
-        session.say(report.working(step))
+    if explain:
+        session.show_working(model.working)
     if request.as_json:
         session.record |= {
             "rules": records.rules(model.rules),
             "fallbacks": records.rules(model.fallbacks),
             "training_accuracy": accuracy,
         }
-        if explaining:
-            session.record["working"] = [step._asdict() for step in model.working]
     if request.emit:
         _emit(session, study)
     elif model.tree:

@@ -1,6 +1,7 @@
 """The options that the learners' commands have in common. Nothing heavy is imported here."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from os.path import realpath
 from typing import Any, Literal, TypeVar
@@ -24,8 +25,11 @@ class Request:
     folds: int | Literal["loo"] | None
     seed: int
     test: str | None
+    split: float | None
     jobs: int | None
     as_json: bool
+    examples: tuple[str, ...] = ()
+    rules: str | None = None
     output: str | None = None
     plot: str | None = None
     axes: tuple[str, str] | None = None
@@ -43,12 +47,18 @@ class Request:
         return cls(reading=reading, **{name: value for name, value in options.items() if name not in names})
 
     def __post_init__(self) -> None:
-        if self.folds and self.test:
-            raise click.UsageError("give either --cv or --test")
+        if len(self.ways_to_test) > 1:
+            raise click.UsageError("give either {} or {}".format(*self.ways_to_test))
         if self.axes and not self.plot:
             raise click.UsageError("--axes needs --plot FILE")
         if len(set(map(realpath, self.outputs))) < len(self.outputs):
             raise click.UsageError("--output, --plot and --trace need different files")
+
+    @property
+    def ways_to_test(self) -> list[str]:
+        """The options given that say which rows to predict."""
+        given = {"--cv": self.folds, "--split": self.split, "--test": self.test, "--example": self.examples}
+        return [option for option, value in given.items() if value]
 
     @property
     def outputs(self) -> list[str]:
@@ -56,7 +66,7 @@ class Request:
 
     @property
     def inputs(self) -> list[str]:
-        return [self.data, self.test] if self.test else [self.data]
+        return [path for path in (self.data, self.test, self.rules) if path]
 
 
 def _folds(_context: click.Context, _option: click.Parameter, text: str | None) -> int | str | None:
@@ -65,6 +75,15 @@ def _folds(_context: click.Context, _option: click.Parameter, text: str | None) 
     if not (text.isdecimal() and len(text) < 10 and int(text) > 1):
         raise click.BadParameter(f"{text!r} is neither loo nor a number of folds from 2 up")
     return int(text)
+
+
+def _percentage(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if 1 <= (percentage := float(text.removesuffix("%"))) < 100:
+            return percentage
+    raise click.BadParameter("give the percentage of rows to learn from, at least 1 and under 100, as in 66")
 
 
 def _jobs(_context: click.Context, _option: click.Parameter, jobs: int | None) -> int | None:
@@ -121,7 +140,13 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Functio
 evaluating = _together(
     click.argument("data", type=FILE),
     click.option("--cv", "folds", metavar="N|loo", callback=_folds, help="Cross-validate, or leave one out."),
-    click.option("--seed", default=1, show_default=True, help="Decides which rows fall in which fold."),
+    click.option(
+        "--split",
+        metavar="PERCENT",
+        callback=_percentage,
+        help="Learn from this share of the rows, and test on the rest.",
+    ),
+    click.option("--seed", default=1, show_default=True, help="Shuffles the rows for --cv and --split."),
     click.option("--test", type=FILE, metavar="FILE", help="Predict these rows. Labels are optional."),
     click.option(
         "--jobs",
@@ -134,6 +159,19 @@ evaluating = _together(
 )
 
 inspecting = _together(
+    click.option(
+        "--example",
+        "examples",
+        metavar="VALUE,...",
+        multiple=True,
+        help="Predict this row: its values in order, or NAME=VALUE for each.",
+    ),
+    click.option(
+        "--rules",
+        type=FILE,
+        metavar="FILE",
+        help="Use the subclass of this learner's rules in a Python file.",
+    ),
     click.option("-o", "--output", type=FILE, metavar="FILE", help="Write the predictions as CSV."),
     click.option("--plot", type=FILE, metavar="FILE", help="Draw a picture: .png, .svg or .pdf."),
     click.option(

@@ -81,7 +81,7 @@ def _deepest_that_fits(nodes: Sequence[TreeNode]) -> int:
 
 
 def _branch(node: TreeNode) -> str:
-    return str(node.test).removeprefix(node.test.feature + " ").removeprefix("= ") if node.test else ""
+    return ", ".join(str(test).removeprefix(test.feature + " ").removeprefix("= ") for test in node.tests)
 
 
 def _label(axes: Axes, x: float, y: float, text: str, **box: object) -> None:

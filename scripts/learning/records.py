@@ -40,10 +40,12 @@ def measures(scores: Scores | None) -> Record:
         return {"accuracy": None, "mae": scores.mae, "rmse": scores.rmse}
     return {
         "accuracy": scores.accuracy,
+        "kappa": scores.kappa,
         "classes": scores.classes,
         "confusion": scores.confusion,
         "precision": {label: scores.precision(label) for label in scores.classes},
         "recall": {label: scores.recall(label) for label in scores.classes},
+        "f_measure": {label: scores.f_measure(label) for label in scores.classes},
     }
 
 

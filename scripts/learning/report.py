@@ -33,13 +33,15 @@ def _naming(name: str, reason: str) -> str:
     return f"id, left out: {reason}" if reason and name.lower() != "id" else "id"
 
 
+def listed(levels: Sequence[str], separator: str = ", ") -> str:
+    more = f" and {len(levels) - MOST_LEVELS_LISTED:,} more" if len(levels) > MOST_LEVELS_LISTED else ""
+    return separator.join(level[:30] for level in levels[:MOST_LEVELS_LISTED]) + more
+
+
 def _described(column: Column) -> str:
     text: str = column.kind
     if column.levels:
-        listed = [level[:30] for level in column.levels[:MOST_LEVELS_LISTED]]
-        text += ": " + (" < " if column.kind == "ordinal" else ", ").join(listed)
-        if len(column.levels) > len(listed):
-            text += f" and {len(column.levels) - len(listed):,} more"
+        text += ": " + listed(column.levels, " < " if column.kind == "ordinal" else ", ")
     if missing := int(column.missing.sum()):
         text += f"; {missing:,} missing"
     spellings = Counter(level.casefold() for level in column.levels)
@@ -75,6 +77,8 @@ def method(study: Study) -> str:
         return "Leave-one-out"
     if study.folds:
         return f"{study.folds}-fold cross-validation, seed {study.seed}"
+    if study.split:
+        return f"{study.split:g}% split, seed {study.seed}"
     return "Test" if study.predicts_unseen_rows else "Training"
 
 
@@ -116,15 +120,17 @@ def summary(study: Study, scores: Scores) -> Iterator[str]:
     fell_back = sum(study.predictions.fell_back)
     note = f", {counted(fell_back, 'prediction')} by fall-back" if fell_back else ""
     yield f"{method(study)}: {scores.correct} of {scores.total} right ({scores.accuracy:.1%}){note}"
+    yield f"Kappa: {shown(scores.kappa)}"
     yield ""
-    quality = [(scores.precision(label), scores.recall(label)) for label in scores.classes]
+    measures = {"precision": scores.precision, "recall": scores.recall, "F": scores.f_measure}
+    quality = [[measure(label) for measure in measures.values()] for label in scores.classes]
     if len(scores.classes) > MOST_CLASSES_IN_MATRIX:
-        rows = [(label, *pair) for label, pair in zip(scores.classes, quality, strict=True)]
-        yield from table(("class", "precision", "recall"), rows)
+        rows = [(label, *figures) for label, figures in zip(scores.classes, quality, strict=True)]
+        yield from table(("class", *measures), rows)
         return
     matrix = zip(scores.classes, scores.confusion, quality, strict=True)
-    header = ("actual \\ predicted", *scores.classes, "precision", "recall")
-    yield from table(header, [(label, *counts, *pair) for label, counts, pair in matrix])
+    header = ("actual \\ predicted", *scores.classes, *measures)
+    yield from table(header, [(label, *counts, *figures) for label, counts, figures in matrix])
 
 
 def side_by_side(heading: str, studies: Sequence[tuple[Cell, Study]], best: Study) -> Iterator[str]:
@@ -132,9 +138,13 @@ def side_by_side(heading: str, studies: Sequence[tuple[Cell, Study]], best: Stud
     for name, study in studies:
         scores, mark = study.scores, "best" if study is best else ""
         if isinstance(scores, ClassScores):
-            rows.append((name, scores.correct, scores.total - scores.correct, scores.accuracy, mark))
+            rows.append(
+                (name, scores.correct, scores.total - scores.correct, scores.accuracy, scores.kappa, mark)
+            )
         elif scores:
             rows.append((name, scores.mae, scores.rmse, mark))
-    measures = ("right", "wrong", "accuracy") if isinstance(best.scores, ClassScores) else ("MAE", "RMSE")
+    measures = (
+        ("right", "wrong", "accuracy", "kappa") if isinstance(best.scores, ClassScores) else ("MAE", "RMSE")
+    )
     yield method(best)
     yield from table((heading, *measures, ""), rows)

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -14,9 +14,10 @@ from defrule.facts.table import Table
 from defrule.files import check_output, replacing
 from defrule.rules.evaluation.folds import Progress
 from defrule.rules.evaluation.study import Study
-from defrule.rules.learner import Learner
+from defrule.rules.learner import Learner, Step
 
 from . import records, report
+from .examples import typed_rows
 from .observing import observer
 from .options import Request
 
@@ -35,6 +36,9 @@ class Session:
         self.observe = observer(request)
         self.data = self._read(request.data)
         self.test = self._read(request.test, self.data.table) if request.test else None
+        self.examples = (
+            typed_rows(request.examples, self.data.table, request.reading) if request.examples else None
+        )
 
     def _read(self, name: str, like: Table | None = None) -> Reading:
         options = self.request.reading
@@ -46,12 +50,13 @@ class Session:
 
     def study(self, learner: Learner) -> Study:
         request = self.request
-        test = self.test.table if self.test else None
+        test = self.test.table if self.test else self.examples
         return Study(
             learner,
             self.data.table,
             test,
             folds=request.folds,
+            split=request.split,
             seed=request.seed,
             jobs=request.jobs,
             observe=self.observe,
@@ -78,6 +83,12 @@ class Session:
     def predict(self, study: Study, title: str = "predicting") -> None:
         with self.progress_bar(title) as study.progress:
             _ = study.predictions
+
+    def show_working(self, steps: Sequence[Step]) -> None:
+        if self.request.as_json:
+            self.record["working"] = [step._asdict() for step in steps]
+        for step in steps:
+            self.say(report.working(step))
 
     def show_predictions(self, study: Study) -> None:
         self.predict(study)

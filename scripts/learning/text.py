@@ -21,4 +21,4 @@ def tree(nodes: Sequence[TreeNode], encoding: str) -> Iterator[str]:
         margin = margins[node.depth - 1]
         margins[node.depth :] = [margin + ("   " if is_last else through)]
         ending = f": {leaf(node)}" if node.feature is None else ""
-        yield margin + (last if is_last else middle) + inert(str(node.test)) + ending
+        yield margin + (last if is_last else middle) + inert(" and ".join(map(str, node.tests))) + ending

@@ -12,7 +12,7 @@ from sklearn.preprocessing import MinMaxScaler
 from defrule.facts.datasets import load_dataset
 from defrule.facts.table import Column, Table
 from defrule.rules.evaluation.boundary import find_boundary
-from defrule.rules.evaluation.folds import assign_folds, cross_validate
+from defrule.rules.evaluation.folds import assign_folds, assign_split, cross_validate
 from defrule.rules.id3 import ID3
 from defrule.rules.neighbours.learner import KNN
 from defrule.rules.scores import score
@@ -38,6 +38,15 @@ def test_folds_are_stratified_and_follow_the_seed(seed):
     assert (folds != assign_folds(target, 10, seed + 1)).any()
 
 
+@pytest.mark.parametrize(("percentage", "wanted"), [(66, 68), (50, 52), (10, 10), (99, 102)])
+def test_a_split_is_stratified_and_follows_the_seed(percentage, wanted):
+    target = Column.nominal("c", np.random.default_rng(0).choice(list("aaabbc"), 103).tolist())
+    learning = assign_split(target, percentage, 1)
+    assert learning.sum() == wanted
+    assert np.abs(np.bincount(target.data, learning) - np.bincount(target.data) * wanted / 103).max() < 1
+    assert (learning != assign_split(target, percentage, 2)).any()
+
+
 def test_cross_validation_agrees_with_scikit_learn_on_the_same_folds():
     x, y, table = points(90, 0)
     peer = make_pipeline(MinMaxScaler(), KNeighborsClassifier(3))
@@ -59,8 +68,10 @@ def test_scores_agree_with_scikit_learn():
     scores = score(Column.nominal("c", [*actual, None], "abc"), [*predicted, "a"])
     assert scores.accuracy == metrics.accuracy_score(actual, predicted)
     assert scores.confusion == metrics.confusion_matrix(actual, predicted).tolist()
-    precision, recall, _, _ = metrics.precision_recall_fscore_support(actual, predicted)
+    precision, recall, f_measure, _ = metrics.precision_recall_fscore_support(actual, predicted)
     assert [*map(scores.precision, "abc"), *map(scores.recall, "abc")] == [*precision, *recall]
+    assert list(map(scores.f_measure, "abc")) == pytest.approx(f_measure)
+    assert scores.kappa == pytest.approx(metrics.cohen_kappa_score(actual, predicted))
 
 
 def test_a_class_never_predicted_has_no_precision():

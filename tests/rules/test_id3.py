@@ -47,7 +47,16 @@ def test_the_rules_make_the_decisions():
     assert (fired["choose"], fired["emit"], fired["eliminate"]) == (2, 5, 2)
 
 
-def test_a_forced_root_need_not_be_on_the_shortlist():
+@pytest.mark.parametrize("seed", range(3))
+def test_every_candidate_is_asserted_and_choose_makes_every_split(seed):
+    table = untidy_table(seed, rows=300)
+    fired = Counter(firings(lambda observe: ID3().fit(table, observe)))
+    model = ID3(explain=True).fit(table)
+    assert fired["choose"] == sum(node.feature is not None for node in model.tree) > 50
+    assert fired["eliminate"] == sum(len(step.rows) - 1 for step in model.working)
+
+
+def test_a_forced_root_may_be_the_worst_feature():
     features = {f"good{n}": list("aabb") for n in range(9)}
     assert (
         ID3(root="poor").fit(table_of(list("xxyy"), **features, poor=list("abab"))).tree[0].feature == "poor"
@@ -116,12 +125,12 @@ def test_every_split_has_the_highest_gain_by_the_definition(seed):
         above = (
             zip(rows_of(table), table.target.values(), strict=True) if place == 0 else reaching[node.parent]
         )
-        reaching.append([pair for pair in above if place == 0 or holds(node.test, pair[0])])
+        reaching.append([pair for pair in above if place == 0 or holds(*node.tests, pair[0])])
         rows, labels = zip(*reaching[place], strict=True)
         assert (node.covered, node.correct) == (len(rows), max(Counter(labels).values()))
         if node.feature is None:
             assert entropy(labels) == 0 or best_gain(rows, labels) is None
         else:
-            tests = [child.test for child in tree if child.parent == place]
+            tests = [child.tests[0] for child in tree if child.parent == place]
             keys = [tuple(holds(test, row) for test in tests) for row in rows]
             assert gain(labels, keys) == pytest.approx(best_gain(rows, labels), abs=1e-9)

@@ -1,7 +1,6 @@
 """The six rules fire as real CLIPS fires their twin, and mean the same on Experta's own matcher."""
 
 import random
-from pathlib import Path
 
 import clips
 import pytest
@@ -17,8 +16,6 @@ from defrule.rules.knn import knn_rules, most_frequent
 from defrule.rules.neighbours.metric import Metric, Scale
 
 SLIDES_KNN = BUILTINS["slides-knn"]
-COURSE = Path(__file__).parents[3] / "shared" / "slides"
-needs_course = pytest.mark.skipif(not COURSE.exists(), reason="the course's own files are not here")
 
 
 def slides_facts():
@@ -52,7 +49,7 @@ def our_trace(facts, capsys, items=("rules", "facts")):
     return capsys.readouterr().out.splitlines()
 
 
-def clips_trace(facts, paths, items=("rules", "facts")):
+def clips_trace(facts, items=("rules", "facts")):
     written = []
 
     class Recorder(clips.Router):
@@ -64,8 +61,7 @@ def clips_trace(facts, paths, items=("rules", "facts")):
 
     environment = clips.Environment()
     environment.add_router(Recorder("recorder", 40))
-    for path in paths:
-        environment.load(str(path))
+    environment.load(str(SLIDES_KNN.twin_path))
     environment.reset()
     for fact in facts:
         fields = (fact[0], *fact[1], fact[2]) if isinstance(fact, Item) else (fact[0],)
@@ -81,7 +77,7 @@ def clips_trace(facts, paths, items=("rules", "facts")):
 
 def test_predicting_item_six_takes_26_firings(capsys):
     trace = our_trace(slides_facts(), capsys)
-    assert trace == clips_trace(slides_facts(), [SLIDES_KNN.twin_path])
+    assert trace == clips_trace(slides_facts())
     assert trace[-3:] == [
         "FIRE   26 predict: f-30,*",
         "==> f-31    (prediction 6 no)",
@@ -89,34 +85,13 @@ def test_predicting_item_six_takes_26_firings(capsys):
     ]
 
 
-@needs_course
-def test_the_trace_is_that_of_the_slides_own_rules(capsys):
-    trace = [line for line in our_trace(slides_facts(), capsys) if "(prediction" not in line]
-    assert trace == (COURSE / "predict-6.trace").read_text().splitlines()
-
-
 @pytest.mark.parametrize("seed", range(25))
 def test_ties_fall_as_in_clips(seed, capsys):
     facts = random_facts(seed)
-    expected = clips_trace(facts, [SLIDES_KNN.twin_path])
+    expected = clips_trace(facts)
     assert our_trace(facts, capsys) == expected
-    started(SLIDES_KNN.engine, facts).run()  # unwatched, the engine takes its short cuts
+    started(SLIDES_KNN.engine, facts).run()
     assert capsys.readouterr().out.splitlines() == [line for line in expected if "is predicted" in line]
-
-
-@needs_course
-@pytest.mark.parametrize("seed", range(25))
-def test_the_twin_ranks_and_collects_as_the_slides_own_rules(seed):
-    facts = random_facts(seed)
-    original = clips_trace(facts, [COURSE / "functions.clp", COURSE / "original-knn.clp"], ["facts"])
-    twin = clips_trace(facts, [SLIDES_KNN.twin_path], ["facts"])
-
-    def changes(lines):  # without fact numbers, which the prediction facts shift
-        return [
-            (line[-1], line[line.index("(") :]) for line in lines if "(distance" in line or "(collect" in line
-        ]
-
-    assert changes(twin) == changes(original)
 
 
 def on_expertas_matcher(engine_class):

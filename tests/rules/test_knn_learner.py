@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -31,19 +32,29 @@ def test_the_slides_distances_from_item_six():
     assert [round(n.distance, 3) for n in found] == [1.0, 0.667, 2.0, 2.0, 1.667, 2.333]
 
 
-def test_the_index_replaces_only_compare():
-    model = KNN(metric="manhattan").fit(SLIDES.take(SLIDES.ids != 6))
-    fired = firings(lambda observe: model.predict(SLIDES.take(SLIDES.ids == 6), observe))
-    assert fired == ["compare", "collect0", "collect", "collect", "collect", "predict"]
+def fired_for_item_six(**settings):
+    model = KNN(metric="manhattan", **settings).fit(SLIDES.take(SLIDES.ids != 6))
+    return firings(lambda observe: model.predict(SLIDES.take(SLIDES.ids == 6), observe))
 
 
-@pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("neighbours", [False, True])
-def test_asserting_the_list_full_is_the_same_as_collecting(weighted, neighbours):
-    training, test = split(untidy_table(3), 45)
-    model = KNN(20, weighted=weighted).fit(training)
-    collected = model.predict(test, lambda engine: None, neighbours)
-    assert model.predict(test, None, neighbours) == collected
+def test_a_small_table_has_no_index():
+    assert fired_for_item_six() == fired_for_item_six(pairwise=True)
+    assert len(fired_for_item_six()) == 26
+
+
+@pytest.mark.parametrize("k", [1, 3, 20])
+def test_with_an_index_all_six_rules_still_make_every_prediction(k):
+    training, test = split(numbers(regression=False)[2], 360)
+    fired = Counter(firings(lambda observe: KNN(k).fit(training).predict(test, observe)))
+    each = {
+        "compare": k + 1,
+        "demote": k * (k + 1) // 2,
+        "drop": 1,
+        "collect0": 1,
+        "collect": k,
+        "predict": 1,
+    }
+    assert fired == {name: 40 * count for name, count in each.items()}
 
 
 def numbers(regression, width=4):
@@ -91,38 +102,34 @@ def test_selection_keeps_the_feature_that_matters(regression):
     assert KNN(select=1).fit(numbers(regression)[2]).features == ("x0",)
 
 
-@pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("seed", range(4))
-def test_pairwise_rules_agree_with_the_index_but_for_ties(metric, seed):
-    training, test = split(untidy_table(seed), 40)
-    indexed = KNN(3, metric).fit(training).predict(test, neighbours=True)
-    model = KNN(3, metric, pairwise=True).fit(training)
-    pairwise, plain = model.predict(test, neighbours=True), model.predict(test)
-    for row, (ours, theirs) in enumerate(zip(indexed.neighbours, pairwise.neighbours, strict=True)):
-        assert [n.distance for n in ours] == pytest.approx([n.distance for n in theirs])
-        apart = sorted(n.distance for n in model.distances(test.take([row])))
-        if apart[3] - apart[2] > 1e-9:
-            assert indexed.values[row] == pairwise.values[row] == plain.values[row]
+def table_full_of_ties(random, rows):
+    kinds = [
+        lambda: random.choice(["p", "q", "r"], rows).tolist(),
+        lambda: random.integers(5, size=rows) / 10,
+        lambda: 1e6 + random.integers(3, size=rows),
+    ]
+    features = {f"f{n}": kinds[random.integers(3)]() for n in range(random.integers(1, 4))}
+    return table_of(random.choice(list("abc"), rows).tolist(), **features)
 
 
-@pytest.mark.parametrize("index", INDEXES)
-@pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("names", [("color", "flag"), ("color", "grid", "far"), ("grid",)])
-def test_ties_go_to_the_later_row(index, metric, names, monkeypatch):
-    monkeypatch.setattr("defrule.rules.neighbours.index.PRODUCT_PAIRS", 0)  # as on large tables
+@pytest.mark.parametrize("seed", range(24))
+def test_every_index_ranks_as_every_pair_does_ties_included(seed, monkeypatch):
+    monkeypatch.setattr("defrule.rules.neighbours.index.PRODUCT_PAIRS", 10**9 * (seed % 2))
     monkeypatch.setattr("defrule.rules.neighbours.index.BLOCK", 512)
-    monkeypatch.setattr("defrule.rules.neighbours.learner.BATCH", 400)
-    random = np.random.default_rng(3)
-    table = untidy_table(2, rows=700)
-    extra = (
-        Column.numeric("grid", random.integers(9, size=700) / 10),
-        Column.numeric("far", 1e6 + table.ids % 7),
-    )
-    training, test = split(replace(table, features=(*table.features, *extra)).select(names), 680)
-    model = KNN(30, metric, index=index).fit(training)
-    for row, found in enumerate(model.predict(test, neighbours=True).neighbours):
-        everything = sorted(model.distances(test.take([row])), key=lambda n: (round(n.distance, 10), -n.id))
-        assert {n.id for n in found} == {n.id for n in everything[:30]}
+    monkeypatch.setattr("defrule.rules.neighbours.learner.BATCH", 40)
+    random = np.random.default_rng(seed)
+    training, test = split(table_full_of_ties(random, 70), 62)
+    settings = KNN(int(random.integers(1, 7)), METRICS[seed // 2 % 2], weighted=seed % 3 == 0)
+    expected = replace(settings, pairwise=True).fit(training).predict(test, neighbours=True)
+    for index in INDEXES[1:]:
+        assert replace(settings, index=index).fit(training).predict(test, neighbours=True) == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_leaving_one_out_with_an_index_ranks_as_every_pair_does(seed):
+    for table in table_full_of_ties(np.random.default_rng(seed), 25), untidy_table(seed, rows=20):
+        expected = KNN(seed + 1, pairwise=True).leave_one_out(table, None, True)
+        assert KNN(seed + 1, index="scan").leave_one_out(table, None, True) == expected
 
 
 def test_a_missing_value_is_a_whole_range_from_any_other():
@@ -132,7 +139,9 @@ def test_a_missing_value_is_a_whole_range_from_any_other():
         assert [n.distance for n in model.distances(table.take([2]))] == expected
 
 
-@pytest.mark.parametrize("settings", [KNN(), KNN(weighted=True), KNN(1), KNN(select=2)])
+@pytest.mark.parametrize(
+    "settings", [KNN(index="scan"), KNN(weighted=True, index="scan"), KNN(1), KNN(select=2)]
+)
 def test_leave_one_out_is_the_same_as_refitting(settings):
     table = untidy_table(4, rows=25)
     each = [

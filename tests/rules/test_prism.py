@@ -5,11 +5,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from defrule import AS, MATCH, TEST, Rule, W
 from defrule.facts.datasets import load_dataset
+from defrule.model.errors import DefruleError
 from defrule.rules.counting.examples import Examples
 from defrule.rules.learner import FeatureTest
-from defrule.rules.prism import Candidate, Prism, PrismRules
+from defrule.rules.prism import Prism
 from tests.rules.tables import firings, holds, rows_of, table_of, texts, untidy_table
 
 LENSES = load_dataset("contact-lenses")
@@ -37,6 +37,25 @@ def test_contact_lenses_take_nine_rules():
 def test_the_rules_make_the_decisions():
     fired = Counter(firings(lambda observe: Prism().fit(LENSES, observe)))
     assert (fired["emit"], fired["refine"], fired["next_class"]) == (9, 26, 3)
+
+
+def test_every_candidate_is_asserted_and_refine_adds_every_test():
+    table = untidy_table(0, rows=150).select(["color", "flag"])
+    fired = Counter(firings(lambda observe: Prism().fit(table, observe)))
+    model = Prism(explain=True).fit(table)
+    assert fired["refine"] == sum(len(rule.tests) for rule in model.rules)
+    assert len(model.working[0].rows) == 6 + 2
+    candidates = sum(len(step.rows) for step in model.working)
+    assert fired["discard"] + fired["eliminate"] + fired["promote"] == candidates
+
+
+def test_one_class_gets_the_rules_that_it_has_among_all():
+    model = Prism(only="hard").fit(LENSES)
+    assert model.rules == tuple(rule for rule in Prism().fit(LENSES).rules if rule.label == "hard")
+    assert Counter(model.predict(LENSES).values) == {"hard": 4, "none": 20}
+    assert Prism(only="none").fit(LENSES).fallbacks[0].label == "soft"
+    with pytest.raises(DefruleError, match="firm is not one of the classes: soft, hard, none"):
+        Prism(only="firm").fit(LENSES)
 
 
 def test_numeric_tests():
@@ -90,6 +109,20 @@ def test_every_rule_is_grown_greedily_by_the_definition(seed):
     assert len(done) == len(table)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_number_offers_its_best_threshold_in_each_direction(seed):
+    table = untidy_table(seed, rows=80)
+    pairs = list(zip(rows_of(table), table.target.values(), strict=True))
+    first, label = Prism(explain=True).fit(table).working[0], table.target.levels[0]
+    offered = {tuple(test.split()[:2]): counts for test, counts, _ in first.rows if " = " not in test}
+    assert len(offered) == 4
+    for (feature, op), counts in offered.items():
+        known = sorted({row[feature] for row, _ in pairs} - {None})
+        cuts = (FeatureTest(feature, op, value) for value in known)
+        ratio, t = max(merit(cut, pairs, label) for cut in cuts)
+        assert counts == f"{ratio * t}/{t}"
+
+
 def test_counts_that_are_kept_between_rules_stay_right(monkeypatch):
     table = untidy_table(1, rows=300).select(["color", "flag"])
     more = [untidy_table(seed, rows=300).feature("color") for seed in (2, 3)]
@@ -100,21 +133,21 @@ def test_counts_that_are_kept_between_rules_stay_right(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_counting_numbers_in_blocks_changes_no_rule(seed, monkeypatch):
+def test_counting_numbers_in_blocks_changes_no_candidate(seed, monkeypatch):
     random = np.random.default_rng(seed)
     numbers = random.normal(size=(2, 150)).round(1 + seed % 2)
     classes = np.where(numbers[0] + random.normal(size=150) * seed / 4 > 0, "a", "b").tolist()
     numbers[random.random(numbers.shape) < 0.1] = np.nan
     table = table_of(classes, x=numbers[0], color=list("rgb" * 50), y=numbers[1])
-    by_value = Prism(explain=True).fit(table).rules
+    by_value = Prism(explain=True).fit(table).working
     for name in "blocks.FEWEST_NUMBERS", "selection.FEW_ROWS", "selection.WORTH_KEEPING":
         monkeypatch.setattr(f"defrule.rules.counting.{name}", 4)
     monkeypatch.setattr("defrule.rules.counting.selection.MOST_KEPT", 8)
-    assert Prism().fit(table).rules == by_value
+    assert Prism(explain=True).fit(table).working == by_value
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_repeated_rows_and_precedents_change_no_rule(seed, monkeypatch):
+def test_repeated_rows_change_no_rule(seed, monkeypatch):
     random = np.random.default_rng(seed)
     classes, *columns = np.array(["p", "q", "r", None])[random.integers(4, size=(3 + seed % 3, 300))].tolist()
     table = table_of([label or "p" for label in classes], **{f"f{n}": each for n, each in enumerate(columns)})
@@ -124,23 +157,7 @@ def test_repeated_rows_and_precedents_change_no_rule(seed, monkeypatch):
     assert quickly == Prism(explain=True).fit(table).rules
 
 
-def test_unwatched_the_rules_still_settle_every_kind_of_contest(monkeypatch):
-    class Timid(PrismRules):
-        @Rule(
-            AS.wider << Candidate(MATCH.n, W(), W(), W(), W(), MATCH.t),
-            Candidate(~MATCH.n, W(), W(), W(), W(), MATCH.rival_t),
-            TEST(lambda t, rival_t: t >= rival_t),
-            salience=40,
-        )
-        def eliminate(self, wider):
-            self.retract(wider)
-
-    table = table_of(list("aaab" * 2), wide=list("pppq" * 2), narrow=list("rrst" * 2))
-    assert texts(Prism().fit(table).rules)[0] == "wide = p -> a"
-    monkeypatch.setattr("defrule.rules.prism.PrismRules", Timid)
-    assert texts(Prism().fit(table).rules)[0] == "narrow = r -> a"
-
-
 def test_a_rule_may_test_more_features_than_the_engine_allows_conditions():
     table = table_of(list("xyy"), **{f"f{n}": list("aaa") for n in range(220)})
-    assert Prism().fit(table).predict(table).values == list("yyy")
+    predictions = Prism().fit(table).predict(table)
+    assert (predictions.values, predictions.fell_back) == (list("yyy"), [False] * 3)

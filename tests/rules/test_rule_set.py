@@ -7,10 +7,11 @@ import pytest
 
 from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
+from defrule.rules.evaluation import cross_validate
 from defrule.rules.id3 import ID3
 from defrule.rules.one_r import OneR
 from defrule.rules.prism import Prism
-from tests.rules.tables import holds, rows_of, split, table_of, untidy_table
+from tests.rules.tables import firings, holds, rows_of, split, table_of, untidy_table
 
 pytestmark = pytest.mark.parametrize("learner", [ID3(), Prism(), OneR(bucket=2)], ids=["id3", "prism", "1r"])
 
@@ -25,9 +26,7 @@ def by_reading_the_rules(model, row):
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("most_work", [0, 1e9], ids=["in bulk", "row by row"])
-def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed, most_work, monkeypatch):
-    monkeypatch.setattr("defrule.rules.models.rule_set.MOST_WORK", most_work)
+def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed):
     table = untidy_table(seed, rows=120)
     model = learner.fit(split(table, 50)[0])
     expected = [by_reading_the_rules(model, row) for row in rows_of(table)]
@@ -35,13 +34,10 @@ def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed, most_wor
     assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
 
 
-def test_in_bulk_the_rules_may_take_several_batches(learner, monkeypatch):
-    monkeypatch.setattr("defrule.rules.bulk.BATCH", 64)
-    training, test = split(untidy_table(7, rows=500), 400)
-    model = learner.fit(training)
-    predictions = model.predict_in_bulk(test)
-    expected = [by_reading_the_rules(model, row) for row in rows_of(test)]
-    assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
+def test_in_folds_too_the_learned_rules_predict(learner):
+    table = Table.of([Column.nominal("x", "ppppqqqq")], Column.nominal("class", "aaaabbbb"))
+    fired = firings(lambda observe: cross_validate(learner, table, 2, observe=observe))
+    assert sorted(name for name in fired if name.startswith("rule-")) == ["rule-1"] * 2 + ["rule-2"] * 2
 
 
 def test_a_repeated_row_counts_each_time(learner):
@@ -59,8 +55,7 @@ def test_watching_changes_no_rule(learner, seed):
     assert (watched.rules, watched.fallbacks) == (unwatched.rules, unwatched.fallbacks)
 
 
-def test_in_bulk_a_value_is_known_by_its_name(learner, monkeypatch):
-    monkeypatch.setattr("defrule.rules.models.rule_set.MOST_WORK", 0)
+def test_a_value_is_known_by_its_name(learner):
     predictions = learner.fit(table_of(list("aab"), x=list("ppq"))).predict(
         table_of(list("aaa"), x=list("qrp"))
     )

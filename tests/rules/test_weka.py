@@ -1,8 +1,7 @@
 # ruff: noqa: E501
-"""Weka as an oracle: its answers on the bundled data are pinned, and it is run where it is installed."""
+"""Weka as an oracle: its answers on the bundled data are pinned, and it is run too."""
 
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,16 +9,16 @@ import pytest
 
 from defrule.facts.datasets import load_dataset
 from defrule.facts.reading import read_table
+from defrule.rules.evaluation import cross_validate
+from defrule.rules.evaluation.baseline import Baseline
 from defrule.rules.id3 import ID3
 from defrule.rules.one_r import OneR
 from defrule.rules.prism import Prism
+from defrule.rules.scores import score
 from tests.rules.tables import texts
 
 JAR = Path("/usr/share/java/weka.jar")
 EXAMPLES = Path("/usr/share/doc/weka/examples")
-needs_weka = pytest.mark.skipif(
-    not (JAR.exists() and EXAMPLES.exists() and shutil.which("java")), reason="Weka is not installed"
-)
 
 LEARNERS = {"trees.Id3": ID3(), "rules.Prism": Prism(), "rules.OneR": OneR()}
 FILES = {
@@ -116,15 +115,22 @@ def test_the_same_rules_as_weka(classifier, name):
     assert texts(LEARNERS[classifier].fit(load_dataset(name)).rules) == PINNED[classifier, name]
 
 
-@needs_weka
 @pytest.mark.parametrize(("classifier", "name"), PINNED)
 def test_the_pinned_rules_are_wekas(classifier, name):
     assert wekas_rules(classifier, FILES[name]) == PINNED[classifier, name]
 
 
-@needs_weka
 @pytest.mark.parametrize("file", ["glass", "credit-g", "segment-challenge", "diabetes", "ionosphere"])
 def test_one_r_is_right_on_as_many_rows_as_wekas(file):
     table = read_table(EXAMPLES / f"{file}.arff")
     right = int(re.search(r"\((\d+)/\d+ instances correct", weka("rules.OneR", file))[1])
     assert sum(map(str.__eq__, OneR().fit(table).predict(table).values, table.target.values())) == right
+
+
+def test_the_baseline_and_kappa_are_wekas():
+    table = read_table(EXAMPLES / "breast-cancer.arff")
+    right = int(re.search(r"Correctly Classified Instances +(\d+)", weka("rules.ZeroR", "breast-cancer"))[1])
+    assert score(table.target, cross_validate(Baseline(), table).values).correct == right
+    table = load_dataset("weather")
+    kappa = float(re.search(r"Kappa statistic +(\S+)", weka("rules.OneR", FILES["weather"]))[1])
+    assert round(score(table.target, OneR().fit(table).predict(table).values).kappa, 4) == kappa

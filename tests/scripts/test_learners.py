@@ -54,8 +54,8 @@ def test_predicting_one_row_shows_the_slides_distances():
     assert lines[-1] == "6 is predicted as in no"
 
 
-def test_watching_the_pairwise_rules_shows_the_slides_26_firings():
-    lines = defrule("knn slides --predict 6 --pairwise --watch rules").stdout.splitlines()
+def test_watching_shows_the_slides_26_firings():
+    lines = defrule("knn slides --predict 6 --watch rules").stdout.splitlines()
     assert sum(line.startswith("FIRE") for line in lines) == 26
 
 
@@ -89,6 +89,113 @@ def test_rows_without_a_label_are_predicted_from_the_others(name):
     result = as_json(f"{name} a.csv")
     assert result["predictions"] == [{"id": "q", "predicted": "y", "actual": None}]
     assert result["accuracy"] is None
+
+
+@pytest.mark.parametrize("name", FOUR)
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "rainy,66,?,TRUE",
+        " Rainy, 66.0 , ,true",
+        "rainy 66 ? TRUE",
+        "windy=TRUE, Outlook = rainy,humidity=?,temperature=66",
+    ],
+)
+def test_a_typed_example_is_predicted_as_in_a_file(name, typed):
+    Path("new.csv").write_text("outlook,temperature,humidity,windy\nrainy,66,?,TRUE\n")
+    extra = " --neighbours" * (name == "knn")
+    (expected,) = as_json(f"{name} weather-numeric --test new.csv{extra}")["predictions"]
+    result = json.loads(defrule(f"{name} weather-numeric --json --example", typed).stdout)
+    assert result["predictions"] == [expected | {"id": "example"}]
+
+
+def test_knn_explains_its_weights_and_totals():
+    """Item 6's neighbours are at 2/3, 1 and 5/3."""
+    near, vote = as_json("knn slides --predict 6 --weighted --explain")["working"]
+    assert [(row[0], row[-1]) for row in near["rows"]] == [
+        (5, pytest.approx(9 / 4)),
+        (7, 1),
+        (2, pytest.approx(9 / 25)),
+    ]
+    assert (dict(vote["rows"]), vote["chosen"]) == (pytest.approx({"no": 3.25, "yes": 0.36}), 0)
+    assert "*  no     2.0000\n   yes    1.0000" in defrule("knn slides --predict 6 --explain").stdout
+
+
+def test_prism_covers_one_class():
+    assert [rule["then"] for rule in as_json("prism contact-lenses --class hard")["rules"]] == ["hard"] * 2
+
+
+def test_no_learner_is_best_unless_it_beats_the_baseline():
+    Path("a.csv").write_text("x,class\n" + "p,a\np,a\np,b\n" * 10)
+    marked = [line.split()[:4] for line in defrule("learners a.csv").stdout.splitlines() if "best" in line]
+    assert marked == [["baseline", "20", "10", "0.667"]]
+
+
+@pytest.mark.parametrize("name", [*FOUR, "learners"])
+def test_a_percentage_split_tests_on_the_rest(name):
+    result = as_json(f"{name} iris --split 66%")
+    assert list(map(sum, result.get("learners", {"knn": result})["knn"]["confusion"])) == [17] * 3
+
+
+ALWAYS_NO = """
+from defrule.rules.knn import KNNRules
+
+class Contrary(KNNRules):
+    def vote(self, unknown, classes):
+        return "no" if super().vote(unknown, classes) else None
+
+if __name__ == "__main__":
+    raise SystemExit("only imported")
+"""
+NO_SHAPE = """
+from experta import AS, Rule, W
+from defrule.rules.{module} import {base}, Candidate
+
+class Shapeless({base}):
+    @Rule(AS.shape << Candidate({fields}), salience=100)
+    def forbid(self, shape):
+        self.retract(shape)
+"""
+EDITS = {
+    "id3": NO_SHAPE.format(module="id3", base="ID3Rules", fields="W(), 'shape'"),
+    "prism": NO_SHAPE.format(module="prism", base="PrismRules", fields="W(), 'shape'"),
+    "1r": NO_SHAPE.format(module="one_r", base="OneRRules", fields="'shape'").replace("shape'", "color'"),
+}
+
+
+@pytest.mark.parametrize(
+    "options", ["", "-k 1 --weighted --explain", "--sweep 2", "--index scan", "--cv 2 --jobs 2", "--profile"]
+)
+def test_edited_knn_rules_serve_every_option(options):
+    Path("mine.py").write_text(ALWAYS_NO)
+    assert {row["predicted"] for row in as_json(f"knn slides --rules mine.py {options}")["predictions"]} == {
+        "no"
+    }
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_edited_rules_give_the_same_model_plain_and_watched(name):
+    Path("mine.py").write_text(EDITS[name])
+    plain = as_json(f"{name} slides --rules mine.py --cv loo --explain --compare")
+    assert plain == as_json(f"{name} slides --rules mine.py --cv loo --explain --compare --watch all")
+    assert plain["rules"] != as_json(f"{name} slides")["rules"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("x = (", "", "mine.py:1.*SyntaxError"),
+        ("\nimport nothing_of_the_kind", "", "mine.py:2: ModuleNotFoundError"),
+        (ALWAYS_NO, "", "mine.py has no subclass of ID3Rules"),
+        (EDITS["id3"] + "class Other(ID3Rules): ...", "", r"several .* \(Other, Shapeless\)"),
+        (EDITS["id3"] + "        1 / 0", "", "mine.py:9: rule forbid failed: ZeroDivisionError"),
+        (EDITS["id3"], "-o mine.py", "is an input"),
+    ],
+)
+def test_a_fault_in_edited_rules_names_its_place(text, options, message):
+    Path("mine.py").write_text(text)
+    with pytest.raises(DefruleError, match=message):
+        defrule(f"id3 slides --rules mine.py {options}")
 
 
 def test_a_fall_back_says_that_it_was_one():
@@ -158,6 +265,15 @@ def test_an_emitted_program_is_all_of_standard_output():
         ("knn a.csv -o a.csv", "is an input"),
         ("knn slides --predict 8", "no row has the id 8"),
         ("knn slides --cv 8", "cannot make 8 folds of 7 rows"),
+        ("knn slides --split 5", "5% split of 7 rows leaves none to learn from"),
+        ("knn slides --split 99", "leaves none to test on"),
+        ("id3 weather --example sunny,hot", "needs 4 values, not 2: outlook, temperature"),
+        ("id3 weather --example sunny,cold,high,TRUE", "temperature is never 'cold'; it is hot, mild, cool"),
+        ("id3 weather --example outlook=sunny", "gives no temperature, humidity, windy"),
+        ("id3 weather --example outlook=sunny,wind=TRUE", "'wind=TRUE' should be NAME=VALUE"),
+        ("id3 weather --example outlook=sunny,outlook=rainy", "gives outlook twice"),
+        ("1r iris --example 1,2,3,wide", "petalwidth is numeric"),
+        ("1r iris --example 1,2,3,1e999", "petalwidth is numeric"),
         ("knn irs", "neither a file nor a bundled data set"),
         ("id3 iris --target petalwidth", "only knn predicts numbers"),
         ("id3 iris --plot a.png --axes petalwidth nothing", "needs two different features"),
@@ -171,7 +287,18 @@ def test_a_bad_request_names_its_cause(line, message):
 
 
 @pytest.mark.parametrize(
-    "options", ["--cv 1", "--cv 2 --test slides", "--sweep 0-3", "--ordinal size", "--plot a.doc"]
+    "options",
+    [
+        "--cv 1",
+        "--cv 2 --test slides",
+        "--split 0.66",
+        "--split nan",
+        "--split 50 --predict 1",
+        "--example a,b,c --cv 2",
+        "--sweep 0-3",
+        "--ordinal size",
+        "--plot a.doc",
+    ],
 )
 def test_a_bad_option_is_a_usage_error(options):
     assert options.split()[0] in defrule(f"knn slides {options}", status=2).stderr
