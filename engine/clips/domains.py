@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from math import inf
 from typing import Any
 
 from ..model.values import written
 from .constraints import PYTHON_TYPES, TYPE_NAMES, Constraints
-from .kinds import CONSTANT_TYPES
+from .kinds import CONSTANT_TYPES, Types
 
 _NUMBERS = ("INTEGER", "FLOAT")
 
@@ -38,7 +38,8 @@ class Domain:
         )
 
     @classmethod
-    def of_types(cls, types: Iterable[type]) -> Domain:
+    @cache
+    def of_types(cls, types: Types) -> Domain:
         return cls(frozenset(TYPE_NAMES[each] for each in types if each in TYPE_NAMES))
 
     @classmethod

@@ -51,6 +51,7 @@ class Namespace:
         self.modules: dict[str, Module] = {}
         self.history: list[Construct] = []  # all that has been added, in order
         self.warn: Callable[[LoadError], object] = lambda warning: None  # of code that can run all the same
+        self.explains = True  # unknown names, at the cost of a search through the whole program for each
         self.sequence_operators = False  # `$?x` in a call stands for its fields
         self.called: set[str] = set()  # every built-in function that the program names
         self.unsteady: set[Key] = set()  # globals that it binds, and constructs that it defines again
@@ -117,6 +118,8 @@ class Namespace:
 
     def hint(self, kind: type[Construct], name: str, others: Iterable[str] = (), pattern: str = "{}") -> str:
         """The end of a message about a name that the current module cannot see."""
+        if not self.explains:
+            return ""
         for each in self.all(kind):
             if each.name == name:
                 return f"; module {each.module} defines it, but {self.current_module} does not import it"
@@ -125,6 +128,8 @@ class Namespace:
 
     def defined_later(self, kind: type[Construct], name: str) -> str:
         """The end of a message about a name that is used too early, or else nothing."""
+        if not self.explains:
+            return ""
         taken = [each.position for each in self.history if each.name == name]
         for form in (form for document in self.documents for form in document if type(form) is Form):
             if form.head == kind.kind and name in names_defined(form) and form.position not in taken:

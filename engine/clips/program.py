@@ -195,6 +195,7 @@ class Rehearsal:
             if item[0] not in ("defrule", "deffacts"):
                 self._omitted.update(dict.fromkeys(names, item[0]))
         self.omissions.append(Omission(what, error, bool(needed)))
+        self.namespace.explains = len(self.omissions) < MOST_SHOWN
 
     def take(self, form: Form) -> None:
         try:

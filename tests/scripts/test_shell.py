@@ -217,3 +217,12 @@ def test_a_python_program_takes_the_debuggers_commands_and_no_clips(shell):
     answers = CliRunner().invoke(commands, ["shell", "slides-knn"], "(+ 1 2)\n(agenda)\n").output
     assert "cannot evaluate CLIPS" in answers
     assert answers.endswith("For a total of 0 activations.\n")
+
+
+def test_why_not_looks_into_an_or_of_logicals(shell):
+    typed = [
+        "(defrule wet (or (logical (rain)) (logical (hose) (tap))) =>)",
+        "(assert (hose))",
+        "why-not wet",
+    ]
+    assert "(tap)" in shell(typed)[2]

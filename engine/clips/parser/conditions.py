@@ -200,7 +200,9 @@ class _FieldParser:
         elif name.text:
             variables[name.text] = _FIELD_BINDINGS[name.multi]
         term = _variable_term(name.text, name.multi)
-        domain = self._narrow_variable(name, self.domain, term.constraints, start)
+        domain = variables[name.text].domain if name.text else EVERYTHING
+        if self.domain is not EVERYTHING:
+            domain = self._narrow_variable(name, self.domain, term.constraints, start)
         self.index += 1
         if self.items[self.index] is not AND:
             return term

@@ -11,7 +11,7 @@ from ...model.values import FALSE
 from ..constructs import Deffunction, Defglobal, Template
 from ..domains import EVERYTHING, Domain
 from ..functions import Builtin
-from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER, MULTIFIELD
+from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER, MULTIFIELD, Types
 from ..reader import Form, Name
 from .facts import FactParser, slot_named
 from .scope import ANYTHING, Binding, Scope
@@ -93,16 +93,7 @@ class ExpressionParser(FactParser):
 
     def _check_variable(self, form: Form, place: int, function: Builtin) -> None:
         binding, wanted = self.scope.binding(form[place]), function.kind_of(place - 1)
-        if not wanted.types or binding is ANYTHING:
-            return
-        if binding.types == MULTIFIELD:
-            fault = tuple not in wanted.types and "is a multifield"
-        elif binding.types <= FIELD and wanted.types == MULTIFIELD:
-            fault = "is a single field"
-        else:
-            fits = binding.domain is EVERYTHING or binding.domain & Domain.of_types(wanted.types)
-            fault = not fits and f"holds {binding.domain}"
-        if fault:
+        if wanted.types and binding is not ANYTHING and (fault := _misfit(binding, wanted.types)):
             message = (
                 f"{function.name} expects {wanted.description} as argument {place}, but {form[place]} {fault}"
             )
@@ -256,6 +247,17 @@ class ExpressionParser(FactParser):
             self.scope.namespace.warn(fault)
             template = None
         return SlotOf(Variable(name), slot, template, position=form.position_of(index))
+
+
+def _misfit(binding: Binding, wanted: Types) -> str | None:
+    """Why a variable can never have one of the types."""
+    if binding.types == MULTIFIELD:
+        return None if tuple in wanted else "is a multifield"
+    if wanted == MULTIFIELD and binding.types <= FIELD:
+        return "is a single field"
+    if binding.domain is EVERYTHING or binding.domain & Domain.of_types(wanted):
+        return None
+    return f"holds {binding.domain}"
 
 
 def _variable_name(form: Form, index: int, allow_global: bool = False) -> Name:

@@ -160,6 +160,8 @@ class Scope:
         return ResolutionError(message + self.template_hint(form[0]), form.position_of(index), form[0])
 
     def template_hint(self, name: str) -> str:
+        if not self.namespace.explains:
+            return ""
         templates = [each for each in self.namespace.all(Template) if each.slots is not None]
         current = self.namespace.current_module
         for each in templates:

@@ -18,6 +18,7 @@ from ...model.rules import (
     Logical,
     Negated,
     Not,
+    Or,
     Pattern,
     Predicate,
     Satisfies,
@@ -39,8 +40,18 @@ def in_sequence(conditions: Iterable[Condition]) -> list[Condition]:
     """The same conditions, with each `and` and `logical` opened."""
     opened: list[Condition] = []
     for each in conditions:
-        opened += in_sequence(each.conditions) if isinstance(each, And | Logical) else [each]
+        opened += (
+            in_sequence(each.conditions) if isinstance(each, And | Logical) else [_without_logical(each)]
+        )
     return opened
+
+
+def _without_logical(condition: Condition) -> Condition:
+    """Within an `or` it becomes `and`, which matches the same and may follow other conditions."""
+    if not isinstance(condition, Or | And | Logical):
+        return condition
+    inner = tuple(map(_without_logical, condition.conditions))
+    return Or(inner) if isinstance(condition, Or) else And(inner)
 
 
 def is_simple(condition: Condition) -> bool:
