@@ -3,7 +3,7 @@
 import codecs
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -15,6 +15,7 @@ ENCODINGS = ("utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "cp1254", "cp866",
 
 _SEPARATORS = bytes.maketrans(b',;"', b"   ")
 _assumed_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
+_reader: ContextVar[Callable[[str | Path], bytes] | None] = ContextVar("reader", default=None)
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -33,7 +34,7 @@ def read_bytes(path: str | Path) -> bytes:
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
     """A file's text, with every line ending as `\\n`. Standard error names any encoding but UTF-8."""
-    data = read_bytes(path)
+    data = (_reader.get() or read_bytes)(path)
     if encoding is None:
         with suppress(UnicodeDecodeError):  # the usual case, which need not wait for chardet's models to load
             return _decoded(data, "utf-8")
@@ -59,6 +60,16 @@ def assuming_encoding(name: str | None) -> Iterator[None]:
         yield
     finally:
         _assumed_encoding.reset(token)
+
+
+@contextmanager
+def reading_with(reader: Callable[[str | Path], bytes]) -> Iterator[None]:
+    """`read_text` takes its bytes from `reader`, so that a replay can see files as they were."""
+    token = _reader.set(reader)
+    try:
+        yield
+    finally:
+        _reader.reset(token)
 
 
 def _decoded(data: bytes, encoding: str) -> str:

@@ -14,6 +14,7 @@ from prompt_toolkit.output import DummyOutput
 
 import defrule.rules
 from defrule.clips.reader import read
+from defrule.inspection.debugging.debugger import Debugger
 from defrule.scripts.main import commands
 from defrule.scripts.stepper.editor import Editor
 from tests.engine.clips.both import real
@@ -103,13 +104,13 @@ def test_questions_are_answered_by_the_next_line_and_exit_gives_its_status(shell
 def test_back_undoes_and_the_session_goes_on_as_clips_would_from_there(shell):
     chance = random.Random(1)
     for _ in range(15):
-        kept, typed = ["(watch rules)", "(reset)"], []
-        typed += kept
+        kept = ["(watch rules)", "(reset)"]
+        typed = [*kept]
         for number in range(8):
             command = chance.choice(["(run 1)", f"(progn (assert (count -{number + 1})) (void))"])
             typed += [command, *chance.choice([[], ["(run 1)", "back"], ["(reset)", "(run 2)", "back 3"]])]
             kept.append(command)
-            if "(run 1)" in kept[-1] and kept.count("(run 1)") == 3:
+            if kept.count("(run 1)") == 3:  # so that there is always a rule left to fire
                 break
         looks = ["(facts)", "(agenda)", "(println ?*total*)"]
         before = real(COUNT + "\n".join(kept)).output
@@ -226,3 +227,15 @@ def test_why_not_looks_into_an_or_of_logicals(shell):
         "why-not wet",
     ]
     assert "(tap)" in shell(typed)[2]
+
+
+def test_back_works_after_a_file_is_edited_and_loaded_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Debugger(defrule.loads("")) as debugger:
+        for last in (None, 5, 2):
+            if last:
+                write(tmp_path, count_clp=COUNT.replace("5", str(last)))
+            for command in ("(clear)", "(load count.clp)", "(reset)", "(run)"):
+                debugger.evaluate(command)
+        debugger.back()
+        assert debugger.evaluate("(fact-slot-value (nth$ 1 (get-fact-list)) implied)").value == (1,)

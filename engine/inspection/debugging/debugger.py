@@ -307,9 +307,8 @@ class Debugger:
         is_python = isinstance(subject, Program) and not subject.is_clips
         reason = why_unrepeatable(None if is_python else namespace_of(self.engine))
         if reason and not self._repeatable:
-            again = f"; `reset`, then `goto {self.position}`, runs it all again" * isinstance(
-                subject, Program
-            )
+            afresh = f"; `reset`, then `goto {self.position}`, runs it all again"
+            again = afresh if isinstance(subject, Program) else ""
             raise DefruleError(
                 f"cannot change the past: {reason}. `goto {last}` returns to the present{again}"
             )

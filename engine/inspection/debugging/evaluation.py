@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ...clips.functions.state import warn
@@ -14,6 +16,7 @@ from ...clips.parser.constructs import is_construct
 from ...clips.parser.expressions import ExpressionParser
 from ...clips.parser.scope import Scope, bind_targets
 from ...clips.reader import Form, read
+from ...files import read_bytes, reading_with
 from ...model.errors import DefruleError, LoadError
 from ...python.engine import runtime_of
 from ..explaining.effects import effect_of_expression
@@ -36,6 +39,7 @@ class Evaluation:
         self.stop = Stop(Reason.ARRIVED)
         self.status = 0  # what it gave to `exit`
         self._code, self._write = code, write
+        self._files: list[bytes | LoadError] = []  # what it read, in order, which may since have been edited
 
     def carry_out(self, execution: Execution) -> None:
         if threading.current_thread() is threading.main_thread():
@@ -47,16 +51,28 @@ class Evaluation:
         if self.only_looks:  # it leaves no trace, in the history or among the calls that bar a replay
             runtime.output, namespace.called = self._write, set(called)
         try:
-            if isinstance(self._code, str):
-                namespace.warn = lambda warning: warn(str(warning))
-                self.value = engine.evaluate(self._code, TYPED)
-            else:
-                self.value = engine.execute(self._code)
+            with reading_with(partial(self._read, iter(self._files[:]))):
+                if isinstance(self._code, str):
+                    namespace.warn = lambda warning: warn(str(warning))
+                    self.value = engine.evaluate(self._code, TYPED)
+                else:
+                    self.value = engine.execute(self._code)
         except SystemExit as leaving:
             self.status = leaving.code if isinstance(leaving.code, int) else 0
             raise
         finally:
             runtime.output, namespace.called, namespace.warn = output, called, on_warning
+
+    def _read(self, earlier: Iterator[bytes | LoadError], path: str | Path) -> bytes:
+        if (content := next(earlier, None)) is None:
+            try:
+                content = read_bytes(path)
+            except LoadError as error:
+                content = error
+            self._files.append(content)
+        if isinstance(content, LoadError):
+            raise content
+        return content
 
 
 def _only_looks(document: Form, namespace: Namespace) -> bool:
