@@ -15,7 +15,7 @@ from . import options
 def command(program: Program) -> None:
     """Find faults in a program without firing its rules.
 
-    It reports rules that can never fire, mistyped fields and unbound variables, and then exits with status 1.
+    It reports rules that can never fire, mistyped names and beginners' slips, and then exits with status 1.
     Give it all of the program's files and --facts: it takes those to be everything that the rules will get.
 
     \b

@@ -57,7 +57,7 @@ def lost_constructs(forms: Iterable[Form], kind: str) -> Iterator[tuple[Form, Fo
             module = str(form[1:2] and form[1]).rpartition("::")[0] or module
             if form.head == "deffunction":
                 running.add(own_name(form))  # a command that calls it may well run
-            elif form.head == kind:
+            if form.head == kind:
                 lost = waiting.get(key := (module, own_name(form)))
                 if lost and lost.position != form.position:
                     yield lost, form

@@ -43,6 +43,10 @@ def formatted(control: str, values: Sequence[object]) -> str:
     return text
 
 
+def values_needed(control: str) -> int:
+    return len(_parse(control)[1])
+
+
 @lru_cache(maxsize=1024)
 def _parse(control: str) -> tuple[str, tuple[_Directive, ...]]:
     """The text before the first directive that takes a value, and those directives."""

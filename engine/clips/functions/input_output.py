@@ -30,7 +30,7 @@ from .strings import concatenate
 _OUTPUT = {"t", "T", "stdout", "wdisplay", "wdialog", "wclips", "wprompt", "wtrace"}
 _ERRORS = {"stderr", "stdwrn", "werror", "wwarning"}
 _INPUT = {"t", "T", "stdin"}
-_STANDARD = _OUTPUT | _ERRORS | _INPUT
+STANDARD_NAMES = _OUTPUT | _ERRORS | _INPUT
 
 _CONTROLS = {"crlf": "\n", "tab": "\t", "vtab": "\v", "ff": "\f", "cr": "\r", "lf": "\n"}
 _MODES = {mode for letter in "rwa" for mode in (letter + rest for rest in ("", "+", "b", "+b", "b+"))}
@@ -157,7 +157,7 @@ def unget_char(engine: Any, first: object, second: int | None = None) -> int:
 @builtin("open", LEXEME, PRIMITIVE, STRING, result=BOOLEAN)
 def open_file(engine: Any, path: str, channel: object, mode: str = "r") -> bool:
     name, mode, files = _name(channel), str(mode), engine.function_state.files
-    if name in files or name in _STANDARD:
+    if name in files or name in STANDARD_NAMES:
         raise EvaluationError(f"open cannot use the logical name {name}, which is in use")
     if mode not in _MODES:
         reject("open", 3, 'a mode such as "r", "w", "a" or "r+"', String(mode))

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...clips.code import Actions
 from ...clips.constructs import Deffacts, Deffunction, Defglobal, Template
 from ...clips.functions import BUILTINS
 from ...clips.kinds import ANY, NOT_FIELD, Types
+from ...clips.namespace import Namespace
 from ...clips.parser.constructs import is_construct
 from ...clips.parser.expressions import ExpressionParser
 from ...clips.parser.scope import Scope
 from ...clips.program import OPEN_ENDED
 from ...clips.reader import Form
 from ...model.errors import LoadError
-from ...model.expressions import Assert, Call, Change, Constant, Fields, Node, Variable, walk
+from ...model.expressions import Assert, Call, Change, Constant, Fields, If, Node, Variable, walk
 from ...model.rules import RuleDef
 from ...network.runtime import Runtime
-from .supply import ANYTHING, Sketch, Supply, Unknown, Values
+from .supply import ANYTHING, OneOf, Sketch, Supply, Unknown, Values
 
 _MAKE_UNSEEN_FACTS = OPEN_ENDED | {"funcall", "assert-string", "load-facts"}
+_DEEPEST = 6  # calls and branches that are followed to find a value
 
 
 def add_clips(supply: Supply, runtime: Runtime) -> None:
@@ -65,27 +67,46 @@ def _add(
                 defaults: dict[str | None, Values] = {
                     slot.name: slot.constant_default or ANYTHING for slot in template.slots or ()
                 }
-                slots = defaults | _slots(node.fields, types)
+                slots = defaults | _slots(node.fields, types, runtime.engine.namespace)
                 supply.sketches[runtime.relation(template)].append(Sketch(slots, True, rule, node.position))
             case Change():
                 relation = runtime.relation(node.relation) if node.relation else None
-                supply.changes[relation].append(Sketch(_slots(node.fields, types)))
+                supply.changes[relation].append(Sketch(_slots(node.fields, types, runtime.engine.namespace)))
             case Call(name="focus") if supply.focused is not None:
                 names = [str(each.value) for each in node.arguments if isinstance(each, Constant)]
                 supply.focused = {*supply.focused, *names} if len(names) == len(node.arguments) else None
 
 
-def _slots(fields: tuple[Fields, ...], types: Mapping[str, Types]) -> dict[str | None, Values]:
-    return {each.slot: tuple(_value(node, types) for node in each.values) for each in fields}
+def _slots(
+    fields: tuple[Fields, ...], types: Mapping[str, Types], namespace: Namespace
+) -> dict[str | None, Values]:
+    return {each.slot: tuple(_value(node, types, namespace) for node in each.values) for each in fields}
 
 
-def _value(node: Node, types: Mapping[str, Types]) -> object:
+def _value(node: Node, types: Mapping[str, Types], namespace: Namespace) -> object:
+    if choices := _constants(node, namespace):
+        return OneOf(choices) if len(choices) > 1 else choices[0]
     possible = ANY
     match node:
-        case Constant(value) if not isinstance(value, tuple):
-            return value
         case Variable(name):
             possible = types.get(name, ANY)
         case Call(name, module=None) if name in BUILTINS:
             possible = BUILTINS[name].result.types or ANY
     return Unknown.RUN if possible & NOT_FIELD else Unknown.FIELD
+
+
+def _constants(node: Node, namespace: Namespace, depth: int = 0) -> list[object]:
+    """All that it can give, if those are constants; otherwise none."""
+    ends: Sequence[Node] = ()
+    match node:
+        case Constant(value) if not isinstance(value, tuple):
+            return [value]
+        case If(_, then, otherwise):
+            ends = then, otherwise
+        case Call("progn" | "return", arguments, None):
+            ends = arguments[-1:]
+        case Call(name, _, str(module)) if function := namespace.find(Deffunction, name, module):
+            returns = (each for each in walk(function.body) if type(each) is Call and each.name == "return")
+            ends = () if function.key in namespace.unsteady else (function.body, *returns)
+    parts = [_constants(end, namespace, depth + 1) for end in ends] if depth < _DEEPEST else []
+    return [value for part in parts for value in part] if all(parts) else []

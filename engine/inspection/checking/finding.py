@@ -1,11 +1,25 @@
 """What a check reports, and the helpers that every check needs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from ...model.errors import Position
-from ...model.rules import AllOf, AnyOf, Condition, Constraint, Group, Literal, Pattern
+from ...model.rules import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Constraint,
+    Group,
+    Literal,
+    Negated,
+    Pattern,
+    RuleDef,
+    Satisfies,
+    Test,
+    Variable,
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +35,36 @@ def patterns_in(conditions: Iterable[Condition]) -> Iterator[Pattern]:
             yield condition
         elif isinstance(condition, Group):
             yield from patterns_in(condition.conditions)
+
+
+def parts_of(parts: Iterable[Condition | Constraint]) -> Iterator[Condition | Constraint]:
+    """Conditions or constraints, and all within them."""
+    for part in parts:
+        yield part
+        if isinstance(part, Group):
+            yield from parts_of(part.conditions)
+        elif isinstance(part, Pattern):
+            yield from parts_of(
+                each for slot in part.slots for term in slot.terms for each in term.constraints
+            )
+        elif isinstance(part, AllOf | AnyOf):
+            yield from parts_of(part.constraints)
+        elif isinstance(part, Negated):
+            yield from parts_of([part.constraint])
+
+
+def mentions(rule: RuleDef) -> Counter[str]:
+    """How often its conditions name each field's variable."""
+    counts: Counter[str] = Counter()
+    for part in parts_of(rule.conditions):
+        counts.update(part.predicate.variables if isinstance(part, Test | Satisfies) else ())
+        counts.update([part.name] if isinstance(part, Variable) else ())
+    return counts
+
+
+def bound_by(pattern: Pattern) -> set[str]:
+    constraints = (each for slot in pattern.slots for term in slot.terms for each in term.constraints)
+    return {each.name for each in constraints if isinstance(each, Variable)} | {pattern.address or ""}
 
 
 def literals(constraints: Iterable[Constraint]) -> Iterator[object]:
@@ -40,7 +84,10 @@ def resembling(name: str, known: Iterable[str]) -> str | None:
         for other in known
         if other.rstrip("0123456789") != stem and abs(len(other) - len(name)) < 2
     }
-    return next((others[close] for close in get_close_matches(name.lower(), others, 1, 0.74)), None)
+    word = name.lower()
+    swaps = [word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1) if len(word) > 2]
+    close = [*get_close_matches(word, others, 1, 0.74), *swaps]
+    return next((others[each] for each in close if each in others), None)
 
 
 def hint(nearest: str | None) -> str:

@@ -1,36 +1,17 @@
-"""Faults with names in Python rules: unbound variables, mistyped fields, and two methods of one name."""
+"""Faults with names in Python rules: unbound variables and mistyped fields."""
 
 from __future__ import annotations
 
-import ast
-import linecache
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from ...model.errors import Position
-from ...model.rules import Code, Pattern, RuleDef, Test, Variable
+from ...model.rules import Code, Pattern, RuleDef, Test
 from ...network.expansion import Row, alternatives
 from ...network.runtime import Runtime
-from ...python.code import PythonCode, rule_decorator
+from ...python.code import PythonCode
 from ...python.relations import ClassRelation
-from .finding import Finding, hint, literals, patterns_in, resembling
-from .supply import Supply, Unknown, field_name
-
-
-def replaced_rules(rules: Iterable[RuleDef]) -> Iterator[Finding]:
-    """Python keeps only the last of a class's methods of one name, and says nothing."""
-    places = (rule.action.position for rule in rules if isinstance(rule.action, PythonCode))
-    for file in {place.file for place in places if place}:
-        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
-            body = node.body if isinstance(node, ast.ClassDef) else []
-            methods = [each for each in body if isinstance(each, ast.FunctionDef)]
-            last = {method.name: method for method in methods}
-            for method in methods:
-                if (later := last[method.name]) is not method and (call := rule_decorator(method)):
-                    yield Finding(
-                        f"rule {method.name} can never fire: line {later.lineno} defines {method.name} again",
-                        Position(file, call.lineno, 0, linecache.getline(file, call.lineno)),
-                    )
+from .finding import Finding, bound_by, hint, literals, patterns_in, resembling
+from .supply import Sketch, Supply, Unknown, field_name
 
 
 def unbound_variables(rule: RuleDef) -> Iterator[Finding]:
@@ -43,23 +24,18 @@ def unbound_variables(rule: RuleDef) -> Iterator[Finding]:
 def _in_row(rule: RuleDef, row: Row, bound: set[str]) -> Iterator[Finding]:
     for item in row:
         if isinstance(item, Pattern):
-            bound |= _bound_by(item)
+            bound |= bound_by(item)
         elif isinstance(item, Test):
             yield from _in_code(rule, item.predicate, "TEST", bound)
         else:
             yield from _in_row(rule, item.row, set(bound))
 
 
-def _bound_by(pattern: Pattern) -> set[str]:
-    constraints = (each for slot in pattern.slots for term in slot.terms for each in term.constraints)
-    return {each.name for each in constraints if isinstance(each, Variable)} | {pattern.address or ""}
-
-
 def _in_code(rule: RuleDef, code: Code, part: str, bound: set[str]) -> Iterator[Finding]:
     for parameter in code.parameters if isinstance(code, PythonCode) else ():
         name = parameter.name
         if name in code.variables and name not in bound and parameter.default is parameter.empty:
-            if any(name in _bound_by(pattern) for pattern in patterns_in(rule.conditions)):
+            if any(name in bound_by(pattern) for pattern in patterns_in(rule.conditions)):
                 reason = (
                     "is bound only inside a NOT, EXISTS or FORALL, in some branches of an OR, or too late"
                 )
@@ -78,17 +54,29 @@ def mistyped_fields(runtime: Runtime, supply: Supply, takes_input: bool) -> Iter
                 read.update((relation, field_name(relation, slot)) for slot in pattern.slots)
                 for fault in _pattern_faults(pattern, relation, supply, takes_input):
                     yield Finding(f"in rule {rule.name}, {fault}", pattern.position)
-    for relation, sketches in list(supply.sketches.items()):
-        if isinstance(relation, ClassRelation):
-            for sketch in (each for each in sketches if each.position):
-                for name, values in sketch.slots.items():
-                    fault = _value_fault(relation, name, values[0]) if name else ""
-                    if name and (relation, name) not in read:
-                        fault = fault or _name_fault(
-                            relation, name, set(relation.declared) - set(sketch.slots)
-                        )
-                    if fault:
-                        yield Finding(fault, sketch.position)
+    for made in (supply.sketches, supply.changes):
+        for kind, sketches in list(made.items()):
+            if isinstance(kind, ClassRelation):
+                matched = {name for known, name in read if known is kind}
+                for sketch in (each for each in sketches if each.position):
+                    faults = _sketch_faults(sketch, kind, supply, matched)
+                    yield from (Finding(fault, sketch.position) for fault in faults if fault)
+
+
+def _sketch_faults(
+    sketch: Sketch, relation: ClassRelation, supply: Supply, matched: set[str | None]
+) -> Iterator[str]:
+    """A field that only `modify` gives may also be a slip for one that the rules match."""
+    for name, values in sketch.slots.items():
+        if name and (fault := _value_fault(relation, name, values[0])):
+            yield fault
+        elif name and name not in matched:
+            meant = {*relation.declared, *(() if _is_given(supply, relation, name) else matched)}
+            yield _name_fault(relation, name, meant - sketch.slots.keys())
+
+
+def _is_given(supply: Supply, relation: ClassRelation, name: str) -> bool:
+    return any(sketch.is_open or name in sketch.slots for sketch in supply.sketches.get(relation, ()))
 
 
 def _pattern_faults(

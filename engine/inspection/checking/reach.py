@@ -2,43 +2,77 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from ...kernel.elements import Relation
-from ...model.rules import AllOf, Literal, Pattern, RuleDef, Slot
+from ...model.rules import AllOf, AnyOf, Constraint, Literal, Pattern, RuleDef, Slot
 from ...model.values import written
 from ...network.expansion import Quantified, Row, alternatives
 from ...network.runtime import Runtime
 from ...printing import condition_text
 from ...values import from_python
 from .finding import Finding, hint, literals, patterns_in, resembling
-from .supply import Supply, Unknown, field_name, meets
+from .supply import OneOf, Supply, Unknown, field_name, meets
+
+_MOST_ALIKE = 3  # findings of one cause that are given in full
 
 
 class Reach:
     """Starts from the given facts, and lets in each rule that they, or the rules let in, could satisfy."""
 
-    def __init__(self, runtime: Runtime, supply: Supply, takes_input: bool) -> None:
+    def __init__(self, runtime: Runtime, supply: Supply) -> None:
         self.runtime = runtime
         self.supply = supply
-        self.is_open = supply.is_open or takes_input
         self.rows = {rule: [row for row, _ in alternatives(rule)] for rule in runtime.rules.values()}
         self.read = {
             runtime.relation(each.relation) for rule in self.rows for each in patterns_in(rule.conditions)
         }
+        self.takes_input = self._takes_input()
+        self.is_open = supply.is_open or self.takes_input
         self._makers: dict[int, set[RuleDef | None]] = {}
         self.firing = self._reachable(lambda _: self.is_open)
         self._firing_with_other_data = self._reachable(lambda each: self.is_open or self._is_data(each))
 
+    def _takes_input(self) -> bool:
+        """It starts with no facts, and either nothing can fire or a rule needs what nothing asserts."""
+        if any(each.relation.name != "initial-fact" for each in self.runtime.memory.elements.values()):
+            return False
+        patterns = (pattern for rows in self.rows.values() for row in rows for pattern in _needed(row))
+        relations = {self.runtime.relation(pattern.relation) for pattern in patterns}
+        return not self.runtime.agenda.listing() or any(
+            not self.supply.sketches[each] and not self._slip(each) for each in relations
+        )
+
     def findings(self) -> Iterator[Finding]:
+        by_cause: dict[str, list[Finding]] = defaultdict(list)
         for rule, rows in self.rows.items():
             if rule not in self.firing:
-                yield self._never(rule, rows)
-                continue
+                finding, cause = self._never(rule, rows)
+                by_cause[cause].append(finding)
+        for cause, findings in by_cause.items():
+            yield from findings[:_MOST_ALIKE]
+            if rest := findings[_MOST_ALIKE:]:  # they would bury the other causes
+                is_fault = any(each.is_fault for each in rest)
+                message = f"this rule and {len(rest) - 1:,} more cannot fire either: {cause}"
+                yield (
+                    Finding("note: " * (not is_fault) + message, rest[0].position, is_fault)
+                    if rest[1:]
+                    else rest[0]
+                )
+        for rule in filter(self.firing.__contains__, self.rows):
             for pattern in patterns_in(rule.conditions):
-                if slip := self._slip(self.runtime.relation(pattern.relation)):
+                relation = self.runtime.relation(pattern.relation)
+                if slip := self._slip(relation) or self._misspelt_value(relation, pattern):
                     note = "note: " if self.is_open else ""  # such facts may come from outside
                     yield Finding(f"{note}in rule {rule.name}, {slip}", pattern.position, not note)
+
+    def _misspelt_value(self, relation: Relation, pattern: Pattern) -> str:
+        """In a pattern that its rule can do without, as under a `not`."""
+        if self.supply.is_open or self.makers(pattern):
+            return ""
+        misfits = (self._misfit(relation, slot) for slot in pattern.slots)
+        return next((f"no fact matches {_text(pattern)}{each}" for each in misfits if each.endswith("?")), "")
 
     def _reachable(self, is_granted: Callable[[Pattern], bool]) -> set[RuleDef | None]:
         firing: set[RuleDef | None] = {None}
@@ -75,14 +109,15 @@ class Reach:
                     break
         return self._makers[id(pattern)]
 
-    def _never(self, rule: RuleDef, rows: list[Row]) -> Finding:
-        """It explains the first alternative."""
+    def _never(self, rule: RuleDef, rows: list[Row]) -> tuple[Finding, str]:
+        """It explains the first alternative. Other rules may share the cause, which comes second."""
         start = f"rule {rule.name} can never fire{', in any alternative' if len(rows) > 1 else ''}: "
         if contradiction := _contradiction(rows[0]):
-            return Finding(start + contradiction.message, contradiction.position)
+            return Finding(start + contradiction.message, contradiction.position), contradiction.message
         unmatched = [pattern for pattern in _needed(rows[0]) if not self._may_match(pattern)]
         if not unmatched:
-            return Finding(f"{start}nothing gives the focus to module {rule.module}", rule.position)
+            reason = f"nothing gives the focus to module {rule.module}"
+            return Finding(start + reason, rule.position), reason
         pattern = min(unmatched, key=lambda pattern: bool(self.makers(pattern)))
         relation, text = self.runtime.relation(pattern.relation), _text(pattern)
         sketches = self.supply.sketches[relation]
@@ -98,7 +133,8 @@ class Reach:
             is_fault = bool(misfit) or not self._is_data(pattern)
         if not is_fault:
             start = f"note: rule {rule.name} cannot fire with these facts: "
-        return Finding(start + reason, pattern.position, is_fault)
+        cause = "they wait for rules that cannot fire first" if makers else reason
+        return Finding(start + reason, pattern.position, is_fault), cause
 
     def _is_data(self, pattern: Pattern) -> bool:
         """No rule makes its facts, so other data may well match it. The rule may guard against bad data."""
@@ -121,8 +157,9 @@ class Reach:
         offers = [sketch.slots[name] for sketch in self.supply.contents(relation) if name in sketch.slots]
         if not offers and name:
             return f"; none has the field {name}"
+        fields = (each if type(each) is OneOf else [each] for offer in offers for each in offer)
         values = {
-            written(from_python(each)) for offer in offers for each in offer if type(each) is not Unknown
+            written(from_python(each)) for field in fields for each in field if type(each) is not Unknown
         }
         for wanted in (each for term in slot.terms for each in literals(term.constraints)):
             text = written(from_python(wanted))
@@ -157,10 +194,10 @@ def _contradiction(row: Row) -> Finding | None:
             earlier.append(item)
             for term in (term for slot in item.slots for term in slot.terms):
                 whole = AllOf(term.constraints)
-                if any(
-                    meets(each.value, whole) is False
-                    for each in term.constraints
-                    if isinstance(each, Literal)
+                if (
+                    (wanted := [*literals(term.constraints)])
+                    and _is_closed(whole)
+                    and all(meets(each, whole) is False for each in wanted)
                 ):
                     return Finding(f"no value meets all that {_text(item)} asks of one field", item.position)
         elif isinstance(item, Quantified) and not item.exists and len(item.row) == 1:
@@ -170,6 +207,13 @@ def _contradiction(row: Row) -> Finding | None:
                     f"it needs a fact that matches {_text(banned)}, and also none", banned.position
                 )
     return None
+
+
+def _is_closed(constraint: Constraint) -> bool:
+    """Whether only the constants that it names could meet it."""
+    if isinstance(constraint, AllOf | AnyOf):
+        return (any if isinstance(constraint, AllOf) else all)(map(_is_closed, constraint.constraints))
+    return isinstance(constraint, Literal)
 
 
 def _implies(pattern: Pattern, other: Pattern) -> bool:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import takewhile
 from typing import Any
 
-from ...kernel.elements import Relation
+from ...kernel.elements import Element, Relation
 from ...model.errors import Position
 from ...model.rules import MAIN, AllOf, AnyOf, Constraint, Literal, Negated, RuleDef, Slot, Term
 from ...python.relations import ClassRelation
+from ...python.stock import experta
+
+NO_DEFAULT = experta.Field.NODEFAULT
 
 
 class Unknown(Enum):
@@ -21,6 +24,12 @@ class Unknown(Enum):
 
 
 Values = tuple[Any, ...]
+
+
+class OneOf(tuple[Any, ...]):
+    """A field that holds one of these constants."""
+
+
 ANYTHING: Values = (Unknown.RUN,)
 
 
@@ -42,13 +51,19 @@ class Supply:
     focused: set[str] | None = field(default_factory=lambda: {MAIN})  # None if any module may be
     is_open: bool = False  # the program makes facts that its text does not show
 
-    def add_values(self, relation: Relation, values: Any) -> None:
-        """A fact that is given, by its element's values."""
+    def add_element(self, element: Element) -> None:
+        if not element.relation.keyed:
+            self.add_values(element.relation, element.values)
+            return
+        fact = element.fact
+        slots: dict[str | None, Values] = {key: (fact[key],) for key in fact if isinstance(key, str)}
+        slots[None] = tuple(fact[key] for key in sorted(key for key in fact if isinstance(key, int)))
+        self.sketches[element.relation].append(Sketch(slots))
+
+    def add_values(self, relation: Relation, values: Values) -> None:
+        """A CLIPS fact that is given."""
         slots: dict[str | None, Values]
-        if relation.keyed:
-            slots = {key: (value,) for key, value in values.items() if isinstance(key, str)}
-            slots[None] = tuple(values[key] for key in sorted(key for key in values if isinstance(key, int)))
-        elif relation.slots is None:
+        if relation.slots is None:
             slots = {None: values}
         else:
             pairs = zip(relation.slots, values, strict=True)
@@ -64,7 +79,11 @@ class Supply:
                 yield sketch
 
     def contents(self, relation: Relation) -> list[Sketch]:
-        return [*self.sketches[relation], *self._changes(relation)]
+        return [*self.sketches[relation], *self._changes(relation), defaults(relation)]
+
+    def holds_any(self, symbols: Collection[str]) -> bool:
+        slots = (values for made in self.sketches.values() for each in made for values in each.slots.values())
+        return any(isinstance(value, str) and value in symbols for values in slots for value in values)
 
     def _changes(self, relation: Relation) -> list[Sketch]:
         return [*self.changes[relation], *self.changes[None]]
@@ -79,8 +98,21 @@ def _has_default(relation: Relation, sketch: Sketch, slot: Slot) -> bool:
     if not isinstance(relation, ClassRelation):
         return False
     if slot.name is None:
-        return any(isinstance(key, int) for key in relation.defaulted)
-    return (name := field_name(relation, slot)) in relation.defaulted and name not in sketch.slots
+        return any(isinstance(key, int) for key in defaults(relation).slots)
+    return field_name(relation, slot) not in sketch.slots and _offers(relation, defaults(relation), slot)
+
+
+def defaults(relation: Relation) -> Sketch:
+    """What a Fact class gives the fields that a fact leaves out."""
+    fields = relation.declared if isinstance(relation, ClassRelation) else {}
+    values = {key: getattr(field, "default", NO_DEFAULT) for key, field in fields.items()}
+    return Sketch(
+        {
+            key: (each if isinstance(each, str | int | float | None) else Unknown.FIELD,)
+            for key, each in values.items()
+            if each is not NO_DEFAULT
+        }
+    )
 
 
 def _offers(relation: Relation, sketch: Sketch, slot: Slot) -> bool:
@@ -102,7 +134,8 @@ def _fits(terms: Sequence[Term], values: Values) -> bool:
     for way in (1, -1):
         pairs = zip(terms[::way], values[::way], strict=False)
         for term, value in takewhile(lambda pair: not pair[0].multi and pair[1] is not Unknown.RUN, pairs):
-            if value is not Unknown.FIELD and meets(value, AllOf(term.constraints)) is False:
+            whole, choices = AllOf(term.constraints), value if type(value) is OneOf else [value]
+            if value is not Unknown.FIELD and all(meets(each, whole) is False for each in choices):
                 return False
     return True
 
