@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .kernel.agenda import Agenda as _Agenda
 from .kernel.events import Listener
 from .model.errors import DefruleError, LoadError, RuleError
+from .network.agenda import Agenda as _Agenda
 from .python.classic import ReteMatcher as _ReteMatcher
 from .python.engine import KnowledgeEngine
 from .python.factlist import FactList as _FactList

@@ -14,8 +14,10 @@ from typing import Any, NoReturn
 import click
 
 from defrule import __version__
+from defrule.kernel import COMPILED
 from defrule.model.errors import DefruleError
 
+KERNEL = "compiled" if COMPILED else "uncompiled and much slower: install it again with a C compiler at hand"
 MODULES = {
     **{
         name: name
@@ -79,7 +81,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(__version__, "--version", message="defrule %(version)s")
+@click.version_option(__version__, "--version", message=f"defrule %(version)s, {KERNEL}")
 def commands() -> None:
     """Run, debug and compare rule programs written for Experta or CLIPS, and learn rules from data.
 

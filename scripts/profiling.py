@@ -56,7 +56,8 @@ def cycle_report(engine: KnowledgeEngine) -> str:
         lines = [f"these rules kept firing, among the last {cycle.firings}"]
     for rule in sorted(cycle.counts, key=lambda rule: -cycle.counts[rule])[:MOST_RULES]:
         place = f" ({rule.position})" if rule.position else ""
-        facts = ", ".join(repr(element) for element in cycle.latest[rule].elements if element)
+        elements = cycle.waiting[rule].elements if rule in cycle.waiting else ()
+        facts = ", ".join(repr(element) for element in elements if element)
         facts = facts if len(facts) <= MOST_CHARACTERS else facts[:MOST_CHARACTERS] + "..."
-        lines.append(f"  {rule.name}{place}: {cycle.counts[rule]} times" + (facts and f", last on {facts}"))
+        lines.append(f"  {rule.name}{place}: {cycle.counts[rule]} times" + (facts and f", next on {facts}"))
     return "\n".join(map(inert, lines))

@@ -133,7 +133,7 @@ class TracePage:
         self._active = recording
 
     def _printed(self, text: str) -> None:
-        running = [each for each in self._recordings if each.runtime.running]
+        running = [each for each in self._recordings if each.runtime.cycle.running]
         if recording := running[-1] if running else self._active:
             recording.history.note_output(text)
         elif not self._recordings:

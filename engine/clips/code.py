@@ -4,42 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from ..kernel.elements import FactAddress
-from ..model.errors import DefruleError, Position
-from ..model.expressions import Call, If, Node, Variable, bound_variables, free_variables, progn, walk
+from ..kernel import control
+from ..kernel.trees import Tree
+from ..model.errors import Position
+from ..model.expressions import Call, If, Node, Variable, bound_variables, free_variables, progn
 from ..model.rules import MAIN
-from ..model.values import FALSE
-from ..source import Source
-from .compiler.functions import compile_expression
-from .compiler.statements import Statements
-from .compiler.writer import Value
-from .kinds import ADDRESS, FIELD, Types
-from .namespace import namespace_of
+from ..network.runtime import Runtime
+from .kinds import Types
 from .notation import as_text
-from .purity import is_pure
-
-__all__ = ["Actions", "Check", "as_text"]
+from .trees import Builder
 
 
-def _rule_variables(node: Node, types: Mapping[str, Types] | None) -> dict[str, Types]:
-    """The rule's variables that a node needs. Without `types`, each that it does not bind is one field."""
-    names = free_variables(node)
-    if types is None:
-        own = bound_variables(node)
-        return {name: FIELD for name in names if name not in own}
-    return {name: types[name] for name in names if name in types}
-
-
-def _values(source: Source, types: Mapping[str, Types], arguments: Sequence[str]) -> dict[str, Value]:
-    values = {}
-    for (name, kind), text in zip(types.items(), arguments, strict=True):
-        # Retracting or modifying a matched fact needs only its element, so the address is often never made.
-        made_here = kind == ADDRESS and text.startswith(opening := f"{source.ref(FactAddress)}(")
-        values[name] = Value(text, kind, element=text[len(opening) : -1] if made_here else None)
-    return values
+def _rule_variables(node: Node, types: Mapping[str, Types] | None) -> tuple[str, ...]:
+    """The rule's variables that a node needs. Without `types`, they are all that it does not bind."""
+    names = dict.fromkeys(free_variables(node))
+    wanted = types if types is not None else names.keys() - bound_variables(node)
+    return tuple([name for name in names if name in wanted])
 
 
 @dataclass(frozen=True)
@@ -53,12 +36,8 @@ class Check:
         return as_text(self.expression)
 
     @cached_property
-    def _parameters(self) -> dict[str, Types]:
-        return _rule_variables(self.expression, self.types)
-
-    @property
     def variables(self) -> tuple[str, ...]:
-        return tuple(self._parameters)
+        return _rule_variables(self.expression, self.types)
 
     @property
     def position(self) -> Position | None:
@@ -66,31 +45,34 @@ class Check:
 
     @cached_property
     def shape(self) -> Hashable:
-        return _shape(self.expression, self.variables)
+        """Its nodes in written order, with each variable's number for its name."""
+        parts: list[Hashable] = []
+        pending = [self.expression]
+        while pending:
+            node = pending.pop()
+            if type(node) is Call or type(node) is If:
+                parts.append((node.name, node.module, len(node.children)) if type(node) is Call else If)
+                pending += node.children[::-1]
+            elif type(node) is Variable and node.name in self.variables:
+                parts.append(self.variables.index(node.name))
+            else:
+                parts.append((as_text(node), *self.variables) if node.children else node)
+        return tuple(parts)
 
     @property
     def specificity(self) -> int:
-        return _specificity(self.expression)
+        total, pending = 0, [self.expression]
+        while pending:
+            node = pending.pop()
+            if type(node) is Call and node.name in ("and", "or", "not"):
+                pending += node.arguments
+            else:
+                total += type(node) is Call or bool(node.children)
+        return total
 
-    def is_pure(self, engine: Any) -> bool:
-        return is_pure(self.expression, namespace_of(engine))
-
-    def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> str:
-        compiler = Statements(source, engine)
-        if compiler.is_simple(self.expression) and self.is_pure(engine):
-            compiler.variables = _values(source, self._parameters, arguments)
-            return compiler.unmarked(compiler.truth(self.expression))
-        function = compile_expression(engine, self.expression, self._parameters)
-        return f"({source.ref(function)}({', '.join(arguments)}) != {FALSE!r})"
-
-    def explain(self, engine: Any, error: Exception, values: Sequence[object] | None = None) -> Exception:
-        """Inlined code cannot say which call failed, so run the test again as a function, which can."""
-        if values is not None and getattr(error, "position", None) is None and self.is_pure(engine):
-            try:
-                compile_expression(engine, self.expression, self._parameters)(*values)
-            except DefruleError as located:
-                return located
-        return error
+    def test_tree(self, runtime: Runtime, readers: Mapping[str, Tree]) -> Tree:
+        builder = Builder(runtime, self.position)
+        return builder.scoped(builder.body(self.expression, (), readers))
 
 
 @dataclass(frozen=True)
@@ -103,39 +85,15 @@ class Actions:
     position: Position | None = field(default=None, compare=False)
 
     @cached_property
-    def _parameters(self) -> dict[str, Types]:
+    def variables(self) -> tuple[str, ...]:
         return _rule_variables(progn(*self.statements), self.types)
 
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return tuple(self._parameters)
-
-    @cached_property
-    def returns(self) -> bool:
-        return any(type(node) is Call and node.name == "return" for node in walk(progn(*self.statements)))
-
-    def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> None:
-        compiler = Statements(source, engine, self.position)
-
-        def write_return(value: str) -> None:
-            compiler.line(f"{value}; {source.ref(engine)}.leave_module({source.ref(self.module)}); return")
-
-        compiler.write_return = write_return
-        compiler.declare(_values(source, self._parameters, arguments), self.statements)
-        with compiler.locating_errors():
-            for statement in self.statements:
-                compiler.into(statement, None)
+    def action_tree(self, runtime: Runtime, names: Sequence[str]) -> tuple[Tree, int]:
+        builder = Builder(runtime, self.position)
+        body = builder.body(progn(*self.statements), names)
+        return control.Actions(body, partial(_leave, self.module)), builder.size
 
 
-def _shape(node: Node, variables: tuple[str, ...]) -> Hashable:
-    if type(node) is Variable and node.name in variables:
-        return variables.index(node.name)
-    if type(node) is Call:
-        return (node.name, node.module, *(_shape(child, variables) for child in node.children))
-    return tuple(_shape(child, variables) for child in node.children) if type(node) is If else node
-
-
-def _specificity(node: Node) -> int:
-    if type(node) is Call and node.name in ("and", "or", "not"):
-        return sum(map(_specificity, node.arguments))
-    return int(type(node) is Call or bool(node.children))
+def _leave(module: str, engine: Any) -> None:
+    """What `return` does among a rule's actions."""
+    engine.agenda.pop_focus(module)

@@ -8,7 +8,6 @@ from typing import Any
 from ..model.errors import EvaluationError, LoadError
 from ..model.values import FALSE, String
 from . import fact_files, fact_operations
-from .compiler.support import call_function
 from .constructs import Deffunction
 from .functions import BUILTINS
 from .functions.multifields import create
@@ -62,7 +61,7 @@ def _callable(engine: Any, name: str) -> Callable[[Sequence[object]], object]:
         )
         raise EvaluationError(f"there is no function named {name}{hint}")
     if isinstance(function, Deffunction):
-        return lambda arguments: call_function(engine, function.module, function.name, arguments)
+        return lambda arguments: engine.call(function.module, function.name, arguments)
     return lambda arguments: function.call(engine, arguments)
 
 
@@ -174,7 +173,6 @@ def _take_file(engine: Any, path: str, commands: bool, progress: bool = False) -
         return False
     if len(forms) < len(document):
         warn(f"load passes over the commands in {path}; batch would run them")
-    engine.namespace.unsteady |= rehearsal.namespace.unsteady
     engine.function_state.note_symbols(document.text)
     for form in forms:
         engine.execute(form)

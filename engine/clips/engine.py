@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+from ..kernel import changes
+from ..kernel.trees import Constant
 from ..model.expressions import Assert, Node
-from ..model.rules import MAIN
+from ..model.rules import MAIN, UNBOUND
 from . import fact_operations
-from .cells import Cell
-from .compiler.functions import compile_command, compile_expression
 from .constructs import ConstantFact, Deffacts, Defglobal, Defrule
 from .environment import Environment
-from .functions.miscellany import follow_activations
-from .kinds import Unbound
 from .namespace import INITIAL_FACT
 from .parser.constructs import is_construct, parse_construct
 from .parser.expressions import ExpressionParser
 from .parser.scope import Scope
 from .program import parse_command
 from .reader import Form, read
+from .trees import COMMAND_VARIABLE, evaluate, expression_tree
 
 
 class ClipsEngine(Environment):
@@ -33,28 +31,24 @@ class ClipsEngine(Environment):
 
     def __init__(self) -> None:
         self.reset_globals = True
-        self.top_level: dict[str, Cell] = defaultdict(Cell)
         self._next_step = 0
         self._in_batch = False
+        self._has_executed = False
         super().__init__()
 
-    def _define_rules(self) -> None:
+    def _define_rules(self) -> bool:
         program = self.program
-        self._runtime.keeps_links = program.watches_activations
-        self._runtime.reconsider()
-        if program.called & {"random", "seed"}:
-            follow_activations(self)
+        self._runtime.rematches_on_reset = True
         for document in program.documents:
             self.function_state.note_symbols(document.text)
         self.agenda.focus(MAIN)
-        self._runtime.network.start()
+        self._runtime.start()
         for construct in program.constructs:
             self.define(construct)
         self.namespace.current_module = program.module
-        self._runtime.runs_python = bool(program.python_functions)
         if self.get_rules():
             self._prepare()  # so that Python rules find the templates that follow a command
-        super()._define_rules()
+        return super()._define_rules() and not self._has_executed
 
     def clear(self) -> None:
         """Remove every CLIPS construct and every fact."""
@@ -83,7 +77,7 @@ class ClipsEngine(Environment):
 
     def _reset_variables(self) -> None:
         for definition in self.namespace.all(Defglobal) if self.reset_globals else ():
-            self.variable(definition).reset()
+            self.variable(definition).bind(self.first_value(definition))
 
     def run(self, steps: float = float("inf")) -> int:
         self._prepare()
@@ -95,22 +89,21 @@ class ClipsEngine(Environment):
         self._run_steps(len(program.batch) if program.first_drive is None else program.first_drive)
 
     def _forget_values(self) -> None:
-        for cell in self.top_level.values():
-            cell.value = Unbound
-        for procedure in self._procedures.values():
-            if procedure.forget_results:
-                procedure.forget_results()
+        runtime = self._runtime
+        for key, number in runtime.numbers.items():
+            if type(key) is tuple and key[0] == COMMAND_VARIABLE:
+                runtime.context.cells[number] = UNBOUND
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
-        runtime, template = self._runtime, None
+        runtime, add, template = self._runtime, self._runtime.memory.add, None
         for fact in facts:
             if not isinstance(fact, ConstantFact):
-                compile_expression(self, fact)()
+                evaluate(runtime, expression_tree(runtime, fact))
                 continue
             if fact.template is not template:
                 template = fact.template
-                asserter = runtime.memory.asserter(runtime.relation(template))
-            asserter.call(fact.values)
+                relation = runtime.relation(template)
+            add(relation, fact.values)
 
     def run_batch(self) -> None:
         """Carry out the program's top-level commands, and define the constructs that follow the first."""
@@ -129,6 +122,7 @@ class ClipsEngine(Environment):
 
     def execute(self, form: Form) -> object:
         """Define a construct, or carry out a command and return its CLIPS value."""
+        self._has_executed = True
         if is_construct(form):
             for construct in parse_construct(form, self.namespace):
                 self.define(construct)
@@ -136,10 +130,12 @@ class ClipsEngine(Environment):
         command = parse_command(form, self.namespace)
         if isinstance(command, Node):
             return self._carry_out(command)
-        addresses = [
-            fact_operations.assert_fact(self, self.relation(each.template), each.values) for each in command
-        ]
-        return addresses[-1]
+        for fact in command:
+            relation = self._runtime.relation(fact.template)
+            address = evaluate(
+                self._runtime, changes.Assert(relation, Constant(fact.values), fact_operations, None)
+            )
+        return address
 
     def evaluate(self, text: str, file: str = "<string>") -> object:
         """Run CLIPS text, as if typed at the prompt. Returns the CLIPS value of its last command."""
@@ -156,9 +152,4 @@ class ClipsEngine(Environment):
         return self._carry_out(node)
 
     def _carry_out(self, command: Node) -> object:
-        self._allow_for_changes()
-        return compile_command(self, command)()
-
-    def leave_module(self, module: str) -> None:
-        """What `return` does among a rule's actions."""
-        self._runtime.agenda.pop_focus(module)
+        return evaluate(self._runtime, expression_tree(self._runtime, command, is_command=True))

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
+from ..kernel.calls import Salience
+from ..kernel.control import SetCell
 from ..kernel.elements import Relation
+from ..kernel.trees import Constant, Tree
 from ..model.errors import EvaluationError
 from ..model.expressions import Global, Node
 from ..model.rules import MAIN, RuleDef
+from ..network.runtime import Runtime
 from ..python.engine import KnowledgeEngine
 from . import fact_operations
-from .cells import GlobalCell, Procedure
-from .compiler.functions import compile_expression
 from .constructs import (
     Construct,
     Deffunction,
@@ -24,10 +26,11 @@ from .constructs import (
     Template,
 )
 from .fact_operations import TemplateRelation
-from .functions.state import FunctionState
+from .functions.state import FunctionState, warn
 from .namespace import Namespace
-from .parser.constructs import salience_fault
-from .program import OPEN_ENDED, Program
+from .parser.constructs import MAX_SALIENCE, salience_fault
+from .program import Program
+from .trees import evaluate, expression_tree, function_tree
 
 
 class _LiveNamespace(Namespace):
@@ -36,8 +39,7 @@ class _LiveNamespace(Namespace):
     def __init__(self, program: Program, agenda: Any) -> None:
         self._agenda = agenda
         super().__init__(program.python_functions)
-        self.called, self.unsteady = set(program.called), set(program.unsteady)
-        self.open_ended = bool(program.called & OPEN_ENDED)
+        self.called, self.redefined = set(program.called), set(program.redefined)
 
     @property
     def current_module(self) -> str:
@@ -52,18 +54,29 @@ class _LiveNamespace(Namespace):
         self.history.clear()  # nothing replays it
 
 
+@dataclass(frozen=True)
+class Variable:
+    """A global, in one engine."""
+
+    runtime: Runtime
+    name: str
+    number: int
+
+    @property
+    def value(self) -> object:
+        return self.runtime.context.cells[self.number]
+
+    def bind(self, value: object) -> None:
+        evaluate(self.runtime, SetCell(self.number, Constant(value), self.name))
+
+
 class Environment(KnowledgeEngine):
     program: ClassVar[Program] = Program()
 
     def __init__(self) -> None:
         self.function_state = FunctionState()
-        self.dynamic_checking = False
         self.watched: set[str] = set()
-        self.call_depth = 0
-        self._variables: dict[tuple[str, str], GlobalCell] = {}
-        self._procedures: dict[tuple[str, str], Procedure] = {}
         self._defaults: dict[SlotDef, Callable[[], object]] = {}
-        self._unsteady_count = len(self.program.unsteady)
         super().__init__()
 
     @cached_property
@@ -71,7 +84,7 @@ class Environment(KnowledgeEngine):
         return _LiveNamespace(self.program, self.agenda)
 
     def _new_relation(self, key: Hashable) -> Relation:
-        return TemplateRelation(key, self) if isinstance(key, Template) else super()._new_relation(key)
+        return TemplateRelation(key) if isinstance(key, Template) else super()._new_relation(key)
 
     def _clips_relation(self, name: str) -> Relation | None:
         templates = (each for each in self.namespace.all(Template) if each.name == name)
@@ -86,11 +99,35 @@ class Environment(KnowledgeEngine):
     def sequence_operators(self, recognised: bool) -> None:
         self.namespace.sequence_operators = recognised
 
-    def variable(self, named: Defglobal | Global) -> GlobalCell:
-        return self._variables[named.module, named.name]
+    @property
+    def dynamic_checking(self) -> bool:
+        return self._runtime.context.checks_constraints
 
-    def procedure(self, module: str, name: str) -> Procedure:
-        return self._procedures[module, name]
+    @dynamic_checking.setter
+    def dynamic_checking(self, checking: bool) -> None:
+        self._runtime.context.checks_constraints = checking
+
+    def variable(self, named: Defglobal | Global) -> Variable:
+        return Variable(
+            self._runtime, named.name, self._runtime.number((Defglobal.kind, named.module, named.name))
+        )
+
+    def first_value(self, definition: Defglobal) -> object:
+        return self.value_in(definition, definition.value)
+
+    def value_in(self, owner: object, node: Node) -> Any:
+        """The value of an expression that a construct holds. Its tree is kept for the next time."""
+        runtime, key = self._runtime, (owner, id(node))
+        if key not in runtime.trees:
+            runtime.trees[key] = expression_tree(runtime, node)
+        return evaluate(runtime, runtime.trees[key])
+
+    def call(self, module: str, name: str, arguments: Sequence[object]) -> object:
+        """Call a deffunction."""
+        context = self._runtime.context
+        return context.cells[self._runtime.number((Deffunction.kind, module, name))].call(
+            context, tuple(arguments)
+        )
 
     def rule_of(self, construct: Defrule) -> RuleDef:
         return self._runtime.rules[construct.module, construct.name]
@@ -106,72 +143,71 @@ class Environment(KnowledgeEngine):
 
     def define(self, construct: Construct) -> None:
         """Add a construct, in place of any of its name."""
+        runtime = self._runtime
+        if old := self.namespace.constructs.get(construct.key):
+            runtime.trees = {key: tree for key, tree in runtime.trees.items() if key[0] is not old}
         match construct:
             case Defrule():
-                self._runtime.add_rule(self.with_salience(construct))
+                runtime.add_rule(self.with_salience(construct))
             case Template():
                 self._define_template(construct)
             case Defglobal():
-                self._define_global(construct)
-            case Deffunction() if construct.key[1:] in self._procedures:
-                self.procedure(construct.module, construct.name).definition = construct
-                self.recompile()
+                runtime.context.cells[runtime.number(construct.key)] = self.first_value(construct)
             case Deffunction():
-                self._procedures[construct.module, construct.name] = Procedure(self, construct)
+                if (construct, 0) not in runtime.trees:
+                    runtime.trees[construct, 0] = function_tree(runtime, construct)
+                runtime.context.cells[runtime.number(construct.key)] = runtime.trees[construct, 0]
         self.namespace.add(construct)
-        self._allow_for_changes()
-
-    def _allow_for_changes(self) -> None:
-        """Text that came after the program may bind a global, or replace a function, that it never did."""
-        if len(self.namespace.unsteady) > self._unsteady_count:
-            self._unsteady_count = len(self.namespace.unsteady)
-            self._runtime.network.regenerate()
-            self.recompile()
 
     def with_salience(self, construct: Defrule) -> RuleDef:
         if construct.salience is None:
             return construct.rule
-        salience = compile_expression(self, construct.salience)()
+        salience = self.value_in(construct, construct.salience)
         if fault := salience_fault(salience):
             raise EvaluationError(fault, construct.salience.position or construct.position)
-        return replace(construct.rule, salience=salience)
-
-    def _define_global(self, definition: Defglobal) -> None:
-        value = compile_expression(self, definition.value)()
-        cell = self._variables.setdefault(definition.key[1:], GlobalCell(self, definition))
-        cell.watch(False)
-        cell.definition, cell.value = definition, value
-        cell.watch("globals" in self.watched)
+        return replace(construct.rule, salience=salience, salience_tree=partial(_salience_tree, construct))
 
     def _define_template(self, template: Template) -> None:
         old = self.namespace.constructs.get(template.key)
-        if old and self._runtime.relation(old).table:
+        if old and self._has_facts(old):
             message = f"cannot define the deftemplate {template.name} while there are {template.name} facts"
             raise EvaluationError(message, template.position)
         for slot in template.slots or ():
             if slot.default is not None and slot.constant_default is None:
-                self._defaults[slot] = self._default_maker(slot, slot.default)
+                self._defaults[slot] = self._default_maker(template, slot)
 
-    def _default_maker(self, slot: SlotDef, nodes: Iterable[Node]) -> Callable[[], object]:
-        parts = [compile_expression(self, node) for node in nodes]
+    def _has_facts(self, template: Construct) -> bool:
+        return bool(self._runtime.memory.elements_of(self._runtime.relation(template), 1))
 
+    def _default_maker(self, template: Template, slot: SlotDef) -> Callable[[], object]:
         def make() -> object:
-            return fact_operations.slot_value(slot, [part() for part in parts])
+            return fact_operations.slot_value(
+                slot, [self.value_in(template, node) for node in slot.default or ()]
+            )
 
         value = None if slot.dynamic else make()
         return make if slot.dynamic else lambda: value
 
     def undefine(self, construct: Construct) -> None:
-        has_facts = isinstance(construct, Template) and self._runtime.relation(construct).table
+        has_facts = isinstance(construct, Template) and self._has_facts(construct)
         if has_facts or self.namespace.users(construct):
             raise EvaluationError(f"cannot remove the {construct.kind} {construct.name}, which is in use")
         if isinstance(construct, Defrule) and (rule := self._runtime.rules.get(construct.key[1:])):
             self._runtime.remove_rule(rule)
         del self.namespace.constructs[construct.key]
 
-    def recompile(self) -> None:
-        """Bring deffunctions and globals into line with their definitions, and with what is watched."""
-        for procedure in self._procedures.values():
-            procedure.recompile()
-        for cell in self._variables.values():
-            cell.watch("globals" in self.watched)
+
+def _salience_tree(construct: Defrule, runtime: Runtime) -> Tree:
+    assert construct.salience
+    position = construct.salience.position or construct.position
+
+    def complain(value: object) -> None:
+        warn(
+            str(
+                value
+                if isinstance(value, Exception)
+                else EvaluationError(salience_fault(value) or "", position)
+            )
+        )
+
+    return Salience(expression_tree(runtime, construct.salience), MAX_SALIENCE, complain)

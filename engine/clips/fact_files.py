@@ -15,7 +15,7 @@ from ..python.declaring import sure_types
 from ..python.engine import KnowledgeEngine, runtime_of
 from ..python.language import Fact
 from ..python.relations import multifield
-from ..python.views import new_fact, slot_keys, slot_reader
+from ..python.views import keywords_of, new_fact, slot_keys, slot_reader
 from ..values import to_python
 from .bulk import Block, BulkReader, converted, fact_items
 from .kinds import CONSTANT_TYPES
@@ -111,7 +111,7 @@ def _python_fact(engine: KnowledgeEngine, form: Form) -> Any:
 
 def _more_python_facts(engine: KnowledgeEngine, example: Any, block: Block) -> Iterator[Any]:
     runtime, fact_class = runtime_of(engine), example.__class__
-    keys = slot_keys(block.slots, getattr(runtime.relation(fact_class), "keywords", ()))
+    keys = slot_keys(block.slots, keywords_of(runtime, fact_class))
     ordered = [_python_column(to_python, column) for column in block.ordered]
     slots = [
         _python_column(slot_reader(fact_class, key), fields[0] if len(fields) == 1 else [*block.rows(fields)])

@@ -54,8 +54,7 @@ class Namespace:
         self.explains = True  # unknown names, at the cost of a search through the whole program for each
         self.sequence_operators = False  # `$?x` in a call stands for its fields
         self.called: set[str] = set()  # every built-in function that the program names
-        self.unsteady: set[Key] = set()  # globals that it binds, and constructs that it defines again
-        self.open_ended = False  # it can bind or define what its text does not show
+        self.redefined: set[Key] = set()
         self.clear()
 
     def clear(self) -> None:
@@ -73,7 +72,7 @@ class Namespace:
     def add(self, construct: Construct) -> None:
         key = construct.key
         if self.constructs.pop(key, None):  # a new version goes to the end
-            self.unsteady.add(key)
+            self.redefined.add(key)
         self.constructs[key] = construct
         self.history.append(construct)
         if isinstance(construct, Module):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
+from ..kernel.host import nested
 from ..model.expressions import (
     Assert,
     Bind,
@@ -56,6 +57,7 @@ def _list(*words: str) -> str:
 class _Notation:
     relation_name: Callable[[Hashable], str]
 
+    @nested
     def text(self, node: Node) -> str:
         match node:
             case Constant(Template() as template):

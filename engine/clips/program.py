@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +24,6 @@ from .reader import Flaw, Form, Name
 
 _LOADS, _BATCHES = ("load", "load*"), ("batch", "batch*")
 OPEN_ENDED = frozenset({"eval", "build", *_LOADS, *_BATCHES})  # they take code that the program does not show
-_WATCHES_ACTIVATIONS = r"\(\s*watch\s+(all|activations)\b"
 MOST_SHOWN = 100  # errors
 
 
@@ -51,16 +49,10 @@ class Program:
     documents: list[Form] = field(default_factory=list)
     steps: list[Form] = field(default_factory=list)  # every construct and command that is sound
     called: set[str] = field(default_factory=set)
-    unsteady: set[Key] = field(default_factory=set)
+    redefined: set[Key] = field(default_factory=set)
     needs_initial_fact: bool = False
     warnings: list[LoadError] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
-
-    @property
-    def watches_activations(self) -> bool:
-        return "watch" in self.called and any(
-            re.search(_WATCHES_ACTIVATIONS, each.text) for each in self.documents
-        )
 
 
 class LoadErrors(LoadError):
@@ -110,7 +102,7 @@ def _stray(document: Form, index: int) -> str:
 
 
 def parse_command(form: Form, namespace: Namespace) -> Node | list[ConstantFact]:
-    """An `assert` of constants needs no compiling, and a batch may hold thousands."""
+    """An `assert` of constants needs no parsing as a call, and a batch may hold thousands."""
     parser = ExpressionParser(Scope(namespace, top_level=True))
     parser.scope.statement = form
     if form.head == "assert" and len(form) > 1 and all(type(item) is Form for item in form[1:]):
@@ -136,7 +128,7 @@ def check(documents: Sequence[Form], python_functions: Mapping[str, Builtin]) ->
         else:
             program.constructs += rehearsal.namespace.history[len(program.constructs) + 1 :]
             program.module = rehearsal.namespace.current_module
-    program.called, program.unsteady = rehearsal.namespace.called, rehearsal.namespace.unsteady
+    program.called, program.redefined = rehearsal.namespace.called, rehearsal.namespace.redefined
     program.warnings, program.omissions = rehearsal.warnings, rehearsal.omissions
     using = {each.kind for each in rehearsal.namespace.history if INITIAL_FACT.key in each.uses}
     program.needs_initial_fact = "defrule" in using and "deffacts" not in using

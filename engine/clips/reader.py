@@ -10,7 +10,6 @@ from typing import Any
 
 from ..model.errors import LoadError, Position
 from ..model.values import from_token, written
-from .depth import USUAL_NESTING, keep_room
 
 MAX_NESTING = 1000
 WORTH_SKIMMING = 2000  # characters; it takes a regular expression that is slow to compile
@@ -238,8 +237,8 @@ def read_part(document: Document, start: int, end: int, skim: bool = False, of_f
                 form.append(inner)
                 outer.append(form)
                 form = inner
-                if len(outer) > USUAL_NESTING:
-                    _allow_nesting(form, len(outer))
+                if len(outer) > MAX_NESTING:
+                    raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
             elif bracket == ")" and outer:
                 form.end = start
                 form = outer.pop()
@@ -266,12 +265,6 @@ def _broken_off(open_forms: list[Form], flaw: Flaw) -> Form:
     whole.append(flaw)
     whole.document.flaws.append(flaw)
     return whole
-
-
-def _allow_nesting(form: Form, depth: int) -> None:
-    if depth > MAX_NESTING:
-        raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
-    keep_room()
 
 
 def _runaway_string(document: Document, start: int, last_quote: int) -> Position:

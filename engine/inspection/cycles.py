@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..kernel.activation import Activation
+from ..kernel.journal import Activation
 from ..model.rules import RuleDef
 from ..python.engine import KnowledgeEngine, runtime_of
 
@@ -14,21 +14,20 @@ class Cycle:
     firings: int  # how many of the latest it accounts for
     order: tuple[RuleDef, ...]  # one turn; empty if the rules keep to no order
     counts: dict[RuleDef, int]
-    latest: dict[RuleDef, Activation]
+    waiting: dict[RuleDef, Activation]  # each rule's next
 
 
 def find_cycle(engine: KnowledgeEngine) -> Cycle | None:
     """None if no rule has fired twice of late."""
     runtime = runtime_of(engine)
-    activations = [Activation(terminal.latest, runtime.agenda) for terminal in runtime.recent]
-    rules = [activation.rule for activation in activations]
+    rules = runtime.cycle.recent()
     period, length = _repetition(rules)
     counts = Counter(rules[-length:])
     repeated = {rule: count for rule, count in counts.items() if count > 1}
     if not repeated:
         return None
-    latest = {activation.rule: activation for activation in activations if activation.rule in repeated}
-    return Cycle(length, tuple(rules[-length:][:period]), repeated, latest)
+    waiting = {activation.rule: activation for activation in runtime.agenda.activations}
+    return Cycle(length, tuple(rules[-length:][:period]), repeated, waiting)
 
 
 def _repetition(rules: Sequence[RuleDef]) -> tuple[int, int]:

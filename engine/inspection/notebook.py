@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import islice
 
-from ..kernel.agenda import Agenda
+from ..network.agenda import Agenda
 from ..printing import condition_text
 from ..python.engine import KnowledgeEngine, runtime_of
 from ..python.factlist import FactList

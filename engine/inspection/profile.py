@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from time import perf_counter
 from weakref import WeakSet
 
-from ..kernel.activation import Activation
 from ..kernel.events import Listener
+from ..kernel.journal import Activation
 from ..model.rules import RuleDef
 from ..network.runtime import Runtime
 from ..python.engine import KnowledgeEngine, runtime_of

@@ -3,8 +3,8 @@
 import inspect
 from textwrap import dedent
 
-from ..kernel.activation import Activation
 from ..kernel.elements import FactAddress
+from ..kernel.journal import Activation
 from ..model.rules import MAIN, RuleDef
 from ..python.code import PythonCode
 from ..python.relations import field_text

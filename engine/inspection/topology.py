@@ -9,10 +9,9 @@ from enum import Enum
 
 from ..model.errors import DefruleError
 from ..model.rules import Condition, Exists, Not, Pattern, RuleDef, Test
-from ..network import priming
 from ..network.expansion import Item, Quantified, Row, alternatives, is_test
-from ..network.network import Network
-from ..network.nodes import GroupInput, Join, Node, Terminal, element_in
+from ..network.nodes import BetaNode, GroupInput, Join, Terminal
+from ..network.runtime import Runtime
 from ..printing import condition_text
 from ..python.code import PythonCode
 from ..python.engine import KnowledgeEngine, runtime_of
@@ -42,22 +41,22 @@ def topology(engine: KnowledgeEngine, names: Collection[str] = ()) -> list[Box]:
     rules = [rule for rule in runtime.rules.values() if not names or rule.name in names]
     for name in set(names) - {rule.name for rule in rules}:
         raise DefruleError(f"there is no rule {name}")
-    labels: dict[Node, str] = {}
+    labels: dict[BetaNode, str] = {}
     for rule in rules:
         for terminal, (row, _) in zip(runtime.network.terminals[rule], alternatives(rule), strict=True):
             _label(rule, terminal.chain, row, labels)
             labels[terminal] = full_name(rule)
-    children: dict[Node | None, list[Node]] = {}
+    children: dict[BetaNode | None, list[BetaNode]] = {}
     for node in labels:
         children.setdefault(node.parent, []).append(node)
     boxes: list[Box] = []
-    pending: list[tuple[Node, int | None]] = [(node, None) for node in reversed(children.get(None, []))]
+    pending: list[tuple[BetaNode, int | None]] = [(node, None) for node in reversed(children.get(None, []))]
     while pending:
         node, parent = pending.pop()
         pending += [(child, len(boxes)) for child in reversed(children.get(node, []))]
         if isinstance(node, Join):
-            matches = len(priming.outputs(runtime.network, node))
-            boxes.append(Box(parent, Role.JOIN, labels[node], _facts(runtime.network, node), matches))
+            matches = runtime.upkeep.count(node.successors[0].number)
+            boxes.append(Box(parent, Role.JOIN, labels[node], _facts(runtime, node), matches))
         elif isinstance(node, Terminal):
             boxes.append(Box(parent, Role.RULE, labels[node], None, waiting[node]))
         else:
@@ -66,13 +65,11 @@ def topology(engine: KnowledgeEngine, names: Collection[str] = ()) -> list[Box]:
     return boxes
 
 
-def _facts(network: Network, join: Join) -> int | None:
-    if join.end is None:
-        return None
-    return len({element_in(entry) for (entry,) in priming.entries(network, join)})
+def _facts(runtime: Runtime, join: Join) -> int | None:
+    return len(set(runtime.upkeep.facts(join.alpha))) if join.alpha else None
 
 
-def _label(rule: RuleDef, joins: tuple[Join, ...], row: Row, labels: dict[Node, str]) -> None:
+def _label(rule: RuleDef, joins: tuple[Join, ...], row: Row, labels: dict[BetaNode, str]) -> None:
     """A test belongs to the join before it. A shared join keeps the words of the first rule that has it."""
     shares: list[list[Item]] = [] if row and not is_test(row[0]) else [[]]
     for item in row:

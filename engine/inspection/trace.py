@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from ..kernel.activation import Activation
 from ..kernel.elements import Element
 from ..kernel.events import Listener
+from ..kernel.journal import Activation
 from ..model.rules import RuleDef
 from ..python.engine import KnowledgeEngine, runtime_of
 from .recording.history import History
@@ -22,7 +21,6 @@ MOST_ACTIVATIONS = 30  # of each step's agenda
 MOST_CHARACTERS = 5_000  # of one fact, value or rule
 MOST_OUTPUT = 200_000  # characters of one step's
 ENTRY_COST = 25  # what a list of numbers adds to an entry's text
-_FIRE_LINE = re.compile(r"FIRE +\d+ .*\n")
 
 
 class Recording(Listener):
@@ -107,7 +105,7 @@ class Trace:
             self._add_frame(position, firings).position += 1
         while position > start and len(self.frames) < MOST_FRAMES and self.left > 0:
             step = history.step(position)
-            output = self._without_next_line(step.output)
+            output = step.output
             if step.activation or step.changes or step.activated or step.deactivated or output:
                 if step.activation or not self.frames or self.frames[-1].fired is not None:
                     self._add_frame(position, firings)
@@ -115,21 +113,10 @@ class Trace:
             firings -= step.activation is not None
             position -= 1
         output = "[any earlier output is left out]\n" if history.first else earlier_output
-        output += self._without_next_line(history.output(position))
+        output += history.output(position)
         self._add_frame(position, firings).output = output
         for frame in self.frames:
             frame.output = shortened(frame.output, MOST_OUTPUT)
-
-    def _without_next_line(self, output: str) -> str:
-        """A watch's FIRE line is printed just before the step that it announces. Move it there."""
-        start = output.rfind("FIRE ")
-        if start < 0 or not self.frames or (following := self.frames[-1]).fired is None:
-            return output
-        matched = self.activations[following.fired][2]
-        if not (_FIRE_LINE.fullmatch(output, start) and output.endswith(f": {matched}\n")):
-            return output
-        following.output = output[start:] + following.output
-        return output[:start]
 
     def _mark(self, errors: list[tuple[int, str]]) -> None:
         positions = [frame.position for frame in self.frames]

@@ -1,27 +1,36 @@
 """CLIPS's random numbers, for its `random` function and for the random strategy."""
 
-from collections import deque
+from __future__ import annotations
+
+import cython
+
+if not cython.compiled:
+    from .records import *
 
 
 class Random:
     """The additive feedback generator behind `rand` in the GNU C library, which CLIPS uses on Linux."""
 
     def __init__(self) -> None:
-        self._state: deque[int] = deque(maxlen=31)
+        self.words = new_codes(31)
+        self.seed(1)
 
-    def seed(self, seed: int) -> None:
-        word = (seed + 2**31) % 2**32 - 2**31 or 1
-        self._state.append(word)
-        for _ in range(30):
-            word = word * 16807 % (2**31 - 1)
-            self._state.append(word)
-        self._state.rotate(-3)
+    def __dealloc__(self) -> None:
+        release(self.words)
+
+    def seed(self, seed: object) -> None:
+        word: Code = (int(seed) + 2**31) % 2**32 - 2**31 or 1  # type: ignore[call-overload]
+        modulus: Code = 2**31 - 1
+        for position in range(31):
+            self.words[position] = word
+            word = (word * 16807 % modulus + modulus) % modulus
+        self.front = 3
         for _ in range(310):
             self.draw()
 
     def draw(self) -> int:
-        state = self._state
-        if not state:
-            self.seed(1)
-        state.append(word := (state[0] + state[-3]) & 0xFFFFFFFF)
+        front = self.front
+        word: Code = (self.words[front] + self.words[front - 3 if front >= 3 else front + 28]) & 0xFFFFFFFF
+        self.words[front] = word
+        self.front = front + 1 if front < 30 else 0
         return word >> 1

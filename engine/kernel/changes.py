@@ -1,158 +1,199 @@
-"""Generates what asserts and retracts a fact: as working memory's own functions, and inside hot rules."""
+"""The trees that make, change, read and search for CLIPS facts."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import Any
 
-from ..network import alpha
-from ..network.links import withdraw
-from ..network.routines import Function
-from ..source import Source
-from .elements import Element, Relation
+import cython
 
-if TYPE_CHECKING:
-    from ..network.network import Network
-    from .memory import WorkingMemory
+from ..model.errors import DefruleError, Position
+from .control import Loop
+from .elements import Element, FactAddress, Relation
+from .failures import located
+from .memory import WorkingMemory
+from .trees import Frame, Tree
 
-SHORT_BUCKET = 16  # finding a fact in there costs less than stepping over it later
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
 
-
-def adder(memory: WorkingMemory) -> Function:
-    source = Source("relation", "values", "key=None", "fact=None", "old=None")
-    write = ChangeWriter(source, memory)
-    source.line("if key is None: key = values")
-    source.line(f"if {write.memory}.careful and not {write.memory}.admits(relation, key): return None")
-    with source.unbroken(), write.insertion("element", "relation", "values", "key", "fact"):
-        with source.block("if old is None"):
-            write.numbering("element", None)
-        with source.block("else"):
-            write.numbering("element", "old")
-        with source.block(f"if {write.memory}.direct"):
-            source.line("enter = relation.enter.call; enter(element)")
-            write.look()
-        source.line(f"else: {write.memory}.queue_arrival(element, old)")
-        source.line("return element")
-    return source.function()
+    from .calls import values_of
+    from .control import spliced
+    from .elements import address_of, new_element
+    from .records import *
+    from .trees import FALSE_SYMBOL
 
 
-def asserter(network: Network, relation: Relation, memory: WorkingMemory) -> Function:
-    """An `adder` for one relation, which can therefore take in its walk."""
-    source = Source("values")
-    network.routines.count_calls(source)
-    ChangeWriter(source, memory).add(relation, "values", {})
-    return source.function()
+class FactTree(Tree):
+    """What is unusual or wrong is left to `operations`, which is the module `clips.fact_operations`."""
+
+    operations: Any
+    position: Position | None
+
+    def value(self, frame: Frame) -> Any:
+        try:
+            return self.attempt(frame)
+        except DefruleError as error:
+            raise located(error, self.position)  # noqa: B904
+
+    def attempt(self, frame: Frame) -> Any:
+        raise NotImplementedError
+
+    def find(self, frame: Frame, fact: Any, function: str, argument: Index) -> Element | None:
+        """The fact at an address or an index, as it is now."""
+        if type(fact) is FactAddress:
+            return cast(WorkingMemory, frame.context.memory).current(cast(FactAddress, fact).element)
+        return self.operations.find(frame.context.engine, function, argument, fact)  # type: ignore[no-any-return]
+
+    def address(self, element: Element | None) -> Any:
+        """There is no fact if its logical support had gone already."""
+        return FALSE_SYMBOL if element is None else address_of(element)
 
 
-def remover(memory: WorkingMemory) -> Function:
-    source = Source("element", "new_values=None")
-    write = ChangeWriter(source, memory)
-    with source.block(f"if {write.memory}.careful or element.relation.lasting"):
-        source.line(f"{write.memory}.prepare_removal(element, new_values)")
-    with source.unbroken():
-        with source.block("if new_values is None"):
-            write.unnumbering("element")
-        with source.block(f"if {write.memory}.direct"):
-            write.deletion("element", direct=True)
-            write.look()
-        with source.block("else"):
-            write.deletion("element", direct=False)
-            source.line(f"{write.memory}.queue_change(element)")
-    return source.function()
+class Assert(FactTree):
+    def __init__(self, relation: Relation, values: Tree, operations: Any, position: Position | None) -> None:
+        self.relation, self.values, self.operations, self.position = relation, values, operations, position
+
+    def attempt(self, frame: Frame) -> Any:
+        values: tuple[Any, ...] = self.values.value(frame)
+        if frame.context.checks_constraints:
+            self.operations.check(self.relation, values)
+        return self.address(
+            cast(WorkingMemory, frame.context.memory).insert(new_element(self.relation, values))
+        )
 
 
-def departure(memory: WorkingMemory) -> Function:
-    source = Source("element")
-    ChangeWriter(source, memory).departure("element")
-    return source.function()
+class Retract(FactTree):
+    def __init__(self, facts: Iterable[Tree], operations: Any, position: Position | None) -> None:
+        self.facts, self.operations, self.position = tuple(facts), operations, position
+
+    def attempt(self, frame: Frame) -> Any:
+        memory = cast(WorkingMemory, frame.context.memory)
+        for position in range(len(self.facts)):
+            fact = cast(Tree, self.facts[position]).value(frame)
+            if type(fact) is FactAddress:
+                memory.remove(memory.current(cast(FactAddress, fact).element))  # type: ignore[arg-type]
+            else:
+                self.operations.retract(frame.context.engine, fact, position + 1)
 
 
-class ChangeWriter:
-    """Its `str` arguments are Python. `add`, `remove` and `replace` write out only the direct case."""
+class Change(FactTree):
+    """`modify` or `duplicate`. Each source gives a slot's value."""
 
-    def __init__(self, source: Source, memory: WorkingMemory) -> None:
-        self.source = source
-        self.memory = source.ref(memory)
-        self._network = memory.network
+    def __init__(
+        self, name: str, fact: Tree, sources: dict[Any, Tree], operations: Any, position: Position | None
+    ) -> None:
+        self.name, self.keeps_original, self.fact = name, name == "duplicate", fact
+        self.slots, self.sources = tuple(sources), tuple(sources.values())
+        self.operations, self.position = operations, position
 
-    def add(
-        self,
-        relation: Relation,
-        values: str,
-        fields: Mapping[str, str],
-        key: str | None = None,
-        fact: str = "None",
-        old: str | None = None,
-    ) -> str:
-        """`fields` names the locals that hold parts of `values`. Returns the one for the element, or None."""
-        source, element, name = self.source, self.source.local(), self.source.ref(relation)
-        known = {f"{element}.values": values, **fields}
-        with source.block(f"if {self.memory}.direct"), source.unbroken():
-            with self.insertion(element, name, values, key or values, fact):
-                self.numbering(element, old)
-                alpha.offer(self._network, source, relation, element, known)
-                self.look()
-            source.line(f"else: {element} = None")
-        source.line(f"else: {element} = {self.memory}.add({name}, {values}, {key}, {fact}, {old})")
-        return element
+    def attempt(self, frame: Frame) -> Any:
+        fact = self.fact.value(frame)
+        given = values_of(self.sources, frame)
+        old = self.find(frame, fact, self.name, 1)
+        if old is None or old.relation.slots is None:
+            return self.operations.refuse_change(self.name, fact, old)
+        relation, changed = old.relation, list(old.values)
+        for number in range(len(given)):
+            slot, value = self.slots[number], given[number]
+            position = relation.positions.get(slot)
+            if position is None:
+                self.operations.position_of(relation, slot)
+            elif type(changed[position]) is tuple:
+                changed[position] = value if type(value) is tuple else spliced((value,))
+            elif value is None or type(value) is tuple:
+                changed[position] = self.operations.only_value(slot, value)
+            else:
+                changed[position] = value
+        values, memory = tuple(changed), cast(WorkingMemory, frame.context.memory)
+        if frame.context.checks_constraints:
+            self.operations.check(relation, values)
+        if self.keeps_original:
+            return self.address(memory.insert(new_element(relation, values)))
+        return self.address(memory.replace(old, values))
 
-    def remove(self, element: str, new_values: str | None = None) -> None:
-        """The fact is live, and a rule holds its address, so its relation is not a lasting one."""
-        with self.source.block(f"if {self.memory}.direct"), self.source.unbroken():
-            if new_values is None:
-                self.unnumbering(element)
-            self.deletion(element, direct=True)
-        self.source.line(f"else: {self.memory}.remove({element}, {new_values})")
 
-    def replace(self, relation: Relation, old: str, values: str, fields: Mapping[str, str]) -> None:
-        with self.source.block(f"if {values} != {old}.values"):
-            self.remove(old, values)
-            with self.source.block(f"if {self.add(relation, values, fields, old=old)} is None"):
-                self.unnumbering(old)
+class SlotOf(FactTree):
+    """`?fact:slot`"""
 
-    @contextmanager
-    def insertion(self, element: str, relation: str, values: str, key: str, fact: str) -> Iterator[None]:
-        """The block for a fact that is no duplicate."""
-        source = self.source
-        source.line(f"{element} = {source.ref(Element)}()")
-        with source.block(f"if {relation}.table.setdefault({key}, {element}) is {element}"):
-            source.line(f"{element}.relation = {relation}; {element}.values = {values}")
-            source.line(f"{element}.key = {key}; {element}.fact = {fact}; {element}.alive = True")
-            source.line(f"{element}.dependents = {element}.bucket = None; {element}.present = False")
-            source.line(f"{element}.tag = {self.memory}.clock = {self.memory}.clock + 1")
-            yield
+    def __init__(self, fact: Tree, slot: str, operations: Any, position: Position | None) -> None:
+        self.fact, self.slot, self.operations, self.position = fact, slot, operations, position
 
-    def deletion(self, element: str, direct: bool) -> None:
-        self.source.line(f"{element}.alive = False")
-        if direct:  # while it is in the table, from which a memory may yet be filled
-            self.departure(element)
-        self.source.line(f"del {element}.relation.table[{element}.key]")
+    def value(self, frame: Frame) -> Any:
+        address: FactAddress = self.fact.value(frame)
+        if address.element.home:
+            if address.element.relation.slots is None and self.slot == "implied":
+                return address.element.values
+            position = address.element.relation.positions.get(self.slot)
+            if position is not None:
+                return address.element.values[small_value(position)]
+        return FactTree.value(self, frame)
 
-    def numbering(self, element: str, old: str | None) -> None:
-        source, memory = self.source, self.memory
-        if old:
-            source.line(f"{element}.index = index = {old}.index")
-        else:
-            source.line(f"{element}.index = index = {memory}.next_index; {memory}.next_index = index + 1")
-        source.line(f"if {memory}.indexed: {memory}.by_index[index] = {element}")
+    def attempt(self, frame: Frame) -> Any:
+        return self.operations.slot_of(frame.context.engine, self.fact.value(frame), self.slot)
 
-    def unnumbering(self, element: str) -> None:
-        self.source.line(f"if {self.memory}.indexed: {self.memory}.by_index.pop({element}.index, None)")
 
-    def departure(self, element: str) -> None:
-        """The network sees a fact go."""
-        source, searches = self.source, f"{element}.relation.blocked_searches"
-        network = source.ref(self._network)
-        source.line(f"if {searches}: {network}.resolve({searches})")
-        source.line(f"if {network}.journal: {network}.journal.changes.append({element})")
-        source.line(f"{element}.present = False; bucket = {element}.bucket")
-        with source.block("if bucket"):
-            source.line(f"{element}.bucket = None")
-            source.line(f"if bucket[-1] is {element}: bucket.pop()")
-            source.line(f"elif len(bucket) < {SHORT_BUCKET}: bucket.remove({element})")
-        source.line(f"if {element}.dependents: {source.ref(withdraw)}({element})")
+class Query(Loop):
+    """A fact-set query. Each member gives its variable's relations. After the variables comes its result."""
 
-    def look(self) -> None:
-        network = self.source.ref(self._network)
-        self.source.line(f"if {self.memory}.clock > {network}.look_at: {self.memory}.look_around()")
+    def __init__(self, name: str, slot: Index, members: Iterable[Tree], condition: Tree, body: Tree) -> None:
+        self.slot, self.members, self.condition, self.body = slot, tuple(members), condition, body
+        self.stops_at_first = name.endswith(("-fact", "-factp"))
+        self.gathers, self.finds = name.startswith(("find", "delayed")), name.startswith("find")
+
+    def value(self, frame: Frame) -> Any:
+        members = values_of(self.members, frame)
+        start, count = frame.base + self.slot, len(members)
+        frame.stack[start + count] = FALSE_SYMBOL
+        found: list[Any] | None = [] if self.gathers else None
+        self._search(frame, members, 0, found)
+        if self.finds:
+            return tuple(found)  # type: ignore[arg-type]
+        if found is not None:
+            for first in range(len(found) // count):
+                frame.stack[start : start + count] = found[first * count : (first + 1) * count]
+                if self._all_there(frame, count) and self._visit(frame):
+                    break
+        return frame.stack[start + count]
+
+    def _search(self, frame: Frame, members: tuple[Any, ...], member: Index, found: list[Any] | None) -> bool:
+        """Go through one member's facts, and for each through those of the rest. Returns whether to stop."""
+        memory = cast(WorkingMemory, frame.context.memory)
+        start = frame.base + self.slot
+        for relation in cast(tuple, members[member]):  # type: ignore[type-arg]
+            cursor = memory.open(relation)
+            try:
+                while True:
+                    element = cursor.advance()
+                    if element is None or (member and not self._all_there(frame, member)):
+                        break
+                    frame.stack[start + member] = address_of(element)
+                    frame.context.tick()
+                    if member + 1 < len(members):
+                        if self._search(frame, members, member + 1, found):
+                            return True
+                    elif self.condition.holds(frame):
+                        if found is not None:
+                            found.extend(frame.stack[start : start + member + 1])
+                        elif self._visit(frame):
+                            return True
+                        if self.stops_at_first:
+                            return True
+            finally:
+                memory.close(cursor)
+        return False
+
+    def _visit(self, frame: Frame) -> bool:
+        result = self.body.value(frame)
+        frame.stack[frame.base + self.slot + len(self.members)] = result
+        return self.stops(frame)
+
+    def _all_there(self, frame: Frame, count: Index) -> bool:
+        """Whether the facts of the first `count` variables have not been retracted."""
+        for member in range(count):
+            element = cast(FactAddress, frame.stack[frame.base + self.slot + member]).element
+            if not element.home and cast(WorkingMemory, frame.context.memory).current(element) is None:
+                return False
+        return True

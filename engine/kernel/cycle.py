@@ -1,67 +1,133 @@
-"""Generates the loop that fires rules in the usual case: within one module, with nobody listening."""
+"""The recognise-act cycle."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from heapq import heappop
-from typing import TYPE_CHECKING
+from typing import Any
 
-from ..network import firing
-from ..network.frame import Frame
-from ..network.nodes import Terminal
-from ..network.routines import Function
-from ..source import Source
+import cython
 
-if TYPE_CHECKING:
-    from ..network.network import Network
-    from ..network.runtime import Runtime
+from ..model.errors import DefruleError
+from .elements import Element
+from .failures import blamed
+from .host import breathe
+from .journal import Activation
+from .matcher import Matcher
+from .nodes import Terminal
+from .strategies import Level
+from .support import Support
+from .trees import Context, Field, Frame
 
-MOST_LINES = 400
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
 
+    from .records import *
 
-def quick_loop(network: Network, runtime: Runtime, direct: bool, hot: Sequence[Terminal]) -> Function:
-    """It takes a module's heap and the count of firings so far, and returns the new count."""
-    source = Source("heap", "fired")
-    with source.block("while True"):
-        _write_choice(source, runtime)
-        source.line("terminal = match[0]")
-        with source.block("try"):
-            _write_firing(Frame(network, source), runtime, direct, hot)
-        with source.block("except Exception as failure"):
-            source.line(f"raise {source.ref(runtime.blamed)}(failure, match)")
-        source.line(f"{source.ref(runtime.recent.append)}(terminal); terminal.latest = match; fired += 1")
-        source.line(f"if fired >= {source.ref(runtime)}.stop_at: return fired")
-    return source.function()
+REMEMBERED = 200  # firings, to name the rules that keep a run from ending
 
 
-def _write_choice(source: Source, runtime: Runtime) -> None:
-    if runtime.agenda.strategy == "depth":
-        source.line("if matches := heap[0][1]: match = matches.pop()")
-    else:
-        source.line(f"if match := {source.ref(runtime.agenda.pop_ranked)}(heap[0][2]): pass")
-    with source.block("else"):
-        source.line(f"{source.ref(heappop)}(heap)[2].asleep = True")
-        source.line("if heap: continue")
-        source.line("return fired")
+class Cycle:
+    def __init__(self, context: Context, matcher: Matcher) -> None:
+        self.context = context
+        self.agenda, self.guard, self.ledger = matcher.agenda, matcher.guard, matcher.ledger
+        self.fired, self.finished = self.agenda.events.fired, self.agenda.events.finished
+        self.running = False
+        self.halted = False  # since the latest run began
+        self.depth = 0  # an action may start another run
+        self.forget_recent()
 
+    def forget_recent(self) -> None:
+        self.latest: list[Any] = [None] * REMEMBERED
+        self.total = 0
 
-def _write_firing(frame: Frame, runtime: Runtime, direct: bool, hot: Sequence[Terminal]) -> None:
-    """Hot rules are written out. Any other is called, and its changes may wait for its end."""
-    source, keyword = frame.source, "if"
-    source.is_hot = True
-    for terminal in hot:
-        if source.line_number < MOST_LINES:
-            with frame.within(f"{keyword} terminal is {source.ref(terminal)}") as inner:
-                firing.write(inner, terminal, if_stale="continue")
-            keyword = "elif"
-    with frame.within("if True" if keyword == "if" else "else"):
-        memory, queue = source.ref(runtime.memory), source.ref(runtime.memory.queue)
-        source.line(f"if terminal.waits: {memory}.direct = False")
-        source.line("fire = terminal.fire.call")
-        with source.block("if fire(match)"):
-            source.line(f"if not {source.ref(runtime)}.stop_at: return fired")
-            source.line(f"{memory}.direct = {direct}; continue")
-        with source.block(f"if {queue}"):
-            source.line(f"if terminal.trials: terminal.judge({queue})")
-            source.line(f"{memory}.settle()")
-        source.line(f"{memory}.direct = {direct}")
+    def recent(self) -> list[Any]:
+        """The rules that fired last, in that order."""
+        start = self.total % REMEMBERED
+        return [rule for rule in self.latest[start:] + self.latest[:start] if rule is not None]
+
+    def run(self, limit: float) -> int:
+        """Fire until the agenda is empty, the engine is halted or `limit` rules have fired."""
+        self.guard.check()
+        agenda, frame = self.agenda, Frame(self.context)
+        fired: Code = 0
+        try:
+            self.running, self.halted = True, False
+            self.depth += 1
+            while True:
+                if agenda.journal is not None and agenda.journal.size > agenda.journal.page_size:
+                    agenda.journal.turn_page()
+                if self.guard.busy or self.guard.spoiled:
+                    self.guard.check()
+                token = agenda.next_token()
+                if not token or not self.running or fired >= limit:
+                    return fired
+                fired += 1
+                self._fire(token, frame, fired)
+                if not fired & 63:
+                    breathe()
+        finally:
+            self.running = False
+            self.depth -= 1
+            if agenda.journal is not None and not self.depth:
+                agenda.journal.turn_page()
+
+    def fire(self, activation: Activation) -> None:
+        """Fire an activation out of turn."""
+        self.guard.check()
+        frame = Frame(self.context)
+        token = self.agenda.token_of(activation)
+        if not token:
+            raise DefruleError(f"{activation} is not on the agenda")
+        self._fire(token, frame, 1)
+
+    def _fire(self, token: Record, frame: Frame, count: Code) -> None:
+        """An action may take its own token away, so all that it needs is copied to the frame first."""
+        agenda, changes = self.agenda, self.guard.changes
+        terminal = cast(Terminal, agenda.nodes[token.node])
+        activation = agenda.activation(token) if self.fired or self.finished else None
+        level = cast(Level, agenda.levels[token.level])
+        supporter = self._hold(token, terminal, frame)
+        is_supported: bool = terminal.logical > 0 or len(self.ledger.firing) > 0
+        support: Support | None = self.ledger.begin(supporter) if is_supported else None
+        frame.begun = frame.returning = False
+        try:
+            agenda.take(token)
+            self.latest[self.total % REMEMBERED] = terminal.rule
+            self.total += 1
+            if activation is not None:
+                self.guard.tell(self.fired, (activation, count))
+            terminal.action.value(frame)
+        except BaseException as error:
+            if not frame.begun and self.guard.changes == changes and not isinstance(error, DefruleError):
+                if self.guard.spoiled:
+                    token.level = UNLISTED
+                elif token.level == SPENT:
+                    agenda.put_back(token, level)
+            if not frame.begun or not isinstance(error, Exception) or isinstance(error, BrokenPipeError):
+                raise
+            rule = terminal.rule
+            raise blamed(error, rule, rule.action.position, frame.stack[: terminal.size])  # noqa: B904
+        finally:
+            frame.release(0)
+            if is_supported:
+                self.ledger.end(support)
+            if agenda.salience_every_cycle and not self.guard.busy:
+                agenda.refresh_saliences(agenda.modules)
+            if activation is not None:
+                self.guard.tell(self.finished, (activation,))
+
+    def _hold(self, token: Record, terminal: Terminal, frame: Frame) -> Record:
+        """Put the match's facts on the stack, then the action's variables. Returns its logical part."""
+        size = terminal.size
+        frame.reserve(size + terminal.room)
+        frame.base, frame.left = size, token
+        for position in range(len(terminal.bindings)):
+            frame.stack[size + position] = cast(Field, terminal.bindings[position]).value(frame)
+        supporter: Record = NO_RECORD
+        for position in range(size, 0, -1):
+            frame.stack[position - 1] = cast(Element, token.fact) if token.fact else None
+            if position == terminal.logical:
+                supporter = token
+            token = token.parent
+        return supporter

@@ -1,104 +1,108 @@
-"""Facts as the engine holds them, and the relations that they belong to."""
+"""Facts as the kernel holds them, the relations that they belong to, and when two values are the same."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from ..model.values import NIL, written
-from ..source import Source
+import cython
+
+from ..model.values import String, WholeFloat, written
+
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
+
+    from .records import *
+
+STRING_TYPE, WHOLE_FLOAT_TYPE = String, WholeFloat
+MISSING = object()  # stands for a field that a Python Fact lacks
 
 
-class Element:
-    """One version of one fact. It never changes: `modify` makes another.
-
-    Made without `__init__`, which would double the cost; `WorkingMemory` fills it in.
-    """
-
-    __slots__ = (
-        "alive",
-        "bucket",
-        "dependents",
-        "fact",
-        "index",
-        "key",
-        "present",
-        "relation",
-        "tag",
-        "values",
-    )
-
-    relation: Relation
-    values: Any  # a tuple of fields or slots; for a Python Fact, a dict
-    fact: Any  # the Python Fact, where there is one: see `Runtime.fact`
-    key: Hashable  # equal for duplicates
-    index: int  # the N of f-N
-    tag: int  # rises with every assert and modify
-    alive: bool  # not yet retracted
-    present: bool  # the network has seen it come, and has not yet seen it go
-    bucket: list[Element] | None  # one of the lists that the network keeps it in
-    dependents: list[Any] | None  # what the network must revisit when it goes
-
-    def __str__(self) -> str:
-        return self.relation.show(self)
-
-    def __repr__(self) -> str:
-        return f"f-{self.index} {self}"
+def code_of(value: Any) -> Code:
+    """Twice its hash, plus one for an integer that is its own hash: equal odd codes prove equal values."""
+    if is_small(value) and small_value(value) != -1:
+        return small_value(value) * 2 + 1
+    return times(hash(value), 2)
 
 
-class FactAddress:
-    """A fact as a CLIPS value. It outlasts `modify`: `WorkingMemory.current` finds the latest version."""
+def same(a: Any, b: Any) -> bool:
+    """Python's `==` as a container applies it, so NaN is itself. CLIPS's types are spared their methods."""
+    if a is b:
+        return True
+    if type(a) is not type(b):
+        return not (_is_clips_only(a) or _is_clips_only(b)) and bool(a == b)
+    if type(a) is str:
+        return cast(str, a) == cast(str, b)
+    if is_small(a):
+        return is_small(b) and small_value(a) == small_value(b)
+    if type(a) is STRING_TYPE:
+        return same_text(a, b)
+    if type(a) is WHOLE_FLOAT_TYPE:
+        x, y = float_value(a), float_value(b)
+        return x == y and copysign(1, x) == copysign(1, y)
+    return bool(a == b)
 
-    __slots__ = ("element",)
 
-    def __init__(self, element: Element) -> None:
-        self.element = element
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is FactAddress and other.element.index == self.element.index
-
-    def __hash__(self) -> int:
-        return self.element.index
-
-    def __str__(self) -> str:
-        return f"<Fact-{self.element.index}>"
+def _is_clips_only(value: object) -> bool:
+    return type(value) is STRING_TYPE or type(value) is WHOLE_FLOAT_TYPE
 
 
 class Relation:
-    """A kind of fact in one engine: ordered if `slots` is None, else a template.
+    """A kind of fact: ordered if `slots` is None, else a template. Any number of engines can share it.
 
     An ordered fact's values are its fields. A template fact has one value per slot, a tuple in a multislot.
+    A Python Fact's relation is `keyed`: its values are those of the fields that the network asks for.
     """
 
-    keyed = False  # values are a dict, with ordered fields under their positions
     is_untyped = False  # its facts have nothing in common, like those of the bare `Fact` class
 
     def __init__(
-        self, name: str, slots: Sequence[str] | None = None, multislots: Collection[str] = ()
+        self,
+        name: str,
+        slots: Sequence[str] | None = None,
+        multislots: Collection[str] = (),
+        keyed: bool = False,
     ) -> None:
         self.name = name
         self.slots = slots
         self.multislots = multislots
-        self.table: dict[Hashable, Element] = {}  # the live facts by key, oldest version first
-        self.sure_types: dict[Any, frozenset[type]] = {}  # by key: a Fact's values that need no checking
-        self.lasting = True  # no rule holds its facts' addresses, and none has gone: code need not check
-        self.enter: Any = None  # set by the network: matches a new element
-        self.searches: dict[Any, None] = {}  # suspended ones that a new fact may change
-        self.blocked_searches: dict[Any, None] = {}  # and those that a retraction may
+        self.positions = {slot: position for position, slot in enumerate(slots or ())}
+        self.keyed = keyed
+        self.number: Index = -1  # set once an engine knows it
 
-    def elements(self) -> list[Element]:
-        """The live facts, in index order."""
-        return sorted(self.table.values(), key=lambda element: element.index)
+    def same(self, a: Element, b: Element) -> bool:
+        """Whether two of its facts are duplicates."""
+        if len(a.values) != len(b.values):
+            return False
+        for i in range(len(a.values)):
+            if a.codes[i] != b.codes[i] or not (a.codes[i] & 1 or same(a.values[i], b.values[i])):
+                return False
+        return True
+
+    def numbered(self, element: Element) -> None:
+        """The fact has its index, and is about to be matched."""
+
+    def element(self, values: tuple[Any, ...]) -> Element:
+        """A CLIPS fact, not yet in working memory."""
+        if self.keyed or self.number < 0 or (self.slots is not None and len(values) != len(self.positions)):
+            raise ValueError(f"{values!r} are not the values of a {self.name} fact")
+        return new_element(self, values)
+
+    def copy(self, element: Element, columns: list[Any]) -> Element:
+        """For another working memory, or for a network that reads other `columns` of a Python Fact."""
+        return self.element(element.values)
+
+    def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
+        """Those of `slots` that a fact may lack."""
+        return frozenset()
 
     def fields(self, element: Element) -> list[tuple[str | None, Any]]:
         """A fact's CLIPS values by slot name. Ordered fields are one tuple, under None."""
         if self.slots is None:
             return [(None, element.values)]
         return list(zip(self.slots, element.values, strict=True))
-
-    def fill(self, given: dict[str, Any]) -> tuple[Any, ...]:
-        """A template fact's values, with defaults for the slots that are not `given`."""
-        return tuple(given.get(slot, () if slot in self.multislots else NIL) for slot in self.slots or ())
 
     def show(self, element: Element, only: Collection[int] | None = None) -> str:
         """A fact in CLIPS notation. With `only`, each run of other slots shrinks to `...`."""
@@ -109,27 +113,104 @@ class Relation:
                 words += texts
             elif only is None or position in only:
                 words.append(f"({' '.join([slot, *texts])})")
-            elif words[-1] != "...":
+            elif words[len(words) - 1] != "...":
                 words.append("...")
         return f"({' '.join(words)})"
 
     def write(self, field: object) -> str:
         return written(field)
 
-    def emit_slot(self, source: Source, values: str, slot: str | None) -> str:
-        """Python that reads a slot from an element's values."""
-        return values if slot is None or self.slots is None else f"{values}[{self.slots.index(slot)}]"
 
-    def emit_length(self, slot: str, least: int, exact: bool) -> str:
-        return f"len({slot}) {'==' if exact else '>='} {least}"
+class Element:
+    """One version of one fact. Its contents never change: `modify` makes another."""
 
-    def optional(self, slots: Iterable[str | None]) -> frozenset[str]:
-        """Those of `slots` that a fact may lack."""
-        return frozenset()
+    relation: Relation
+    values: tuple[Any, ...]
+    codes: Codes  # one for each value
+    index: Code  # the N of f-N
+    tag: Code  # rises with every assert and modify
+    hash: Hash  # equal for duplicates
+    place: int  # in the list by which working memory owns it
 
-    def emit_has(self, source: Source, values: str, slot: str) -> str:
-        return "True"
+    if not cython.compiled:  # what C's zeroes stand for
+        fact: Any = None  # the Python Fact, where there is one: see `Runtime.fact`
+        fits: list[list[int]] | None = None  # owns its entries' cuts
+        tag = 0
+        home = 0  # the serial number of the working memory that holds it; 0 once it is retracted
+        entries: Record = NO_RECORD  # its newest entry in an alpha memory
+        supports: Record = NO_RECORD  # its newest link to a token that supports it; none if it needs none
+        before = after = NOTHING  # among its relation's facts, in index order
+        twin_before = twin_after = NOTHING  # in the table of duplicates
+        codes = NOTHING
 
-    def emit_address(self, source: Source, element: str) -> str:
-        """Python for the value of a variable that is bound to the fact itself."""
-        return f"{source.ref(FactAddress)}({element})"
+    def __init__(self, relation: Relation, fact: Any, index: Code) -> None:
+        """One that only shows a Python Fact. Those of working memory are made by `new_element`."""
+        if self.home:
+            raise TypeError("a fact in working memory cannot change")
+        self.relation, self.values, self.fact, self.index = relation, (), fact, index
+
+    def __dealloc__(self) -> None:
+        release(self.codes)
+
+    def set_values(self, values: tuple[Any, ...]) -> None:
+        self.values, self.codes = values, new_codes(len(values))
+        for i in range(len(values)):
+            try:
+                self.codes[i] = code_of(values[i])
+            except TypeError:
+                if not self.relation.keyed:
+                    raise
+                self.codes[i] = 0  # a part of a Python field need not be hashable
+
+    @property
+    def alive(self) -> bool:
+        return self.home != 0
+
+    def keep_view(self, fact: Any) -> None:
+        self.fact = fact
+        set_collected(self, True)
+
+    def __str__(self) -> str:
+        return self.relation.show(self)
+
+    def __repr__(self) -> str:
+        return f"f-{self.index} {self}"
+
+
+def new_element(relation: Relation, values: tuple[Any, ...]) -> Element:
+    """A CLIPS fact, not yet in working memory."""
+    element: Element = Element.__new__(Element)
+    element.relation = relation
+    element.set_values(values)
+    mixed: Hash = relation.number
+    may_be_in_cycle: bool = False
+    for i in range(len(values)):
+        mixed = mix(mixed, element.codes[i])
+        may_be_in_cycle = may_be_in_cycle or is_collected(values[i])
+    element.hash = mixed
+    if not may_be_in_cycle:  # or the collector would walk all of working memory again and again
+        set_collected(element, False)
+        set_collected(values, False)
+    return element
+
+
+class FactAddress:
+    """A fact as a CLIPS value. It outlasts `modify`: `WorkingMemory.current` finds the latest version."""
+
+    def __init__(self, element: Element) -> None:
+        self.element = element
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is FactAddress and cast(FactAddress, other).element.index == self.element.index
+
+    def __hash__(self) -> int:
+        return self.element.index
+
+    def __str__(self) -> str:
+        return f"<Fact-{self.element.index}>"
+
+
+def address_of(element: Element) -> FactAddress:
+    address: FactAddress = FactAddress.__new__(FactAddress)
+    address.element = element
+    return address

@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .activation import Activation
     from .elements import Element
+    from .journal import Activation
 
 
 class Listener:
     """Override the events that you want, and pass an instance to `engine.listen`.
 
-    Hearing `activated` or `deactivated` makes the engine match eagerly, which can be much slower.
+    A listener only listens: while a change is being matched, the engine refuses any other.
     """
 
     def asserted(self, element: Element, changed: Collection[int] | None = None) -> None:
@@ -43,7 +43,7 @@ class Listener:
 
 
 class Events:
-    """For each event, the methods that hear it. Generated code holds these very lists."""
+    """For each event, the methods that hear it. The kernel holds these very lists."""
 
     def __init__(self) -> None:
         self.asserted: list[Callable[..., None]] = []

@@ -8,6 +8,18 @@ from ..model.errors import DefruleError, Position, RuleError
 from ..model.rules import RuleDef
 from .elements import Element
 
+MAX_CALL_DEPTH = 10_000
+TOO_DEEP = f"functions call each other more than {MAX_CALL_DEPTH:,} deep"
+
+
+def located(error: DefruleError, position: Position | None) -> DefruleError:
+    """Give an error a position if it has none. That says where; thousands of frames would say no more."""
+    if position is None:
+        return error
+    if error.position is None:
+        error.position, error.args = position, (error.message, position)
+    return error.with_traceback(None)
+
 
 def blamed(
     error: Exception, rule: RuleDef, position: Position | None, facts: Iterable[Element | None]

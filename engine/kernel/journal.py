@@ -1,56 +1,167 @@
-"""The raw record of a run. Generated code appends to it directly, so recording needs no listener.
-
-It notes when each match is made, and when each fact or passage ends. When a match died follows from those,
-and is worked out only if someone looks: see `inspection.recording.stretch`.
-"""
+"""What outlasts a token: an activation as users see it, and the raw record of a run."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from copy import copy
-from typing import TYPE_CHECKING, Any, NamedTuple
+from enum import IntEnum
+from typing import Any
 
-from ..source import Source
+import cython
 
-if TYPE_CHECKING:
-    from .activation import Activation
-    from .agenda import Match
+from .elements import Element
+from .nodes import Terminal
+from .trees import Field
 
-PAGE_SIZE = 6000  # entries: few enough to be read within one step's time
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
+
+    from .records import *
+
+Event = IntEnum("Event", ["CAME", "WENT", "FIRED", "ASSERTED", "RETRACTED", "NOTED"])
+CAME, WENT, FIRED, ASSERTED, RETRACTED, NOTED = Event
 
 
-class Order(NamedTuple):
-    """What decides, from here on, which activation is next."""
+class Activation:
+    """A copy of a match, which can still be read after its facts have gone. Copies of one match are equal."""
 
-    strategy: str
-    focus: tuple[str, ...]  # the top is last
+    terminal: Terminal
+    cells: list[Any]  # see `copy_cells`
+    salience: Any
+    age: Code
+    lot: int
+    agenda: Any
+
+    def __init__(self) -> None:
+        raise TypeError("only an agenda makes activations")
+
+    @property
+    def rule(self) -> Any:
+        return self.terminal.rule
+
+    @property
+    def elements(self) -> list[Any]:
+        """One per position, in pattern order: None for a `not`, an `exists` or a leading test."""
+        return self.cells[:: 2 if self.terminal.has_cuts else 1][::-1]
+
+    @property
+    def facts(self) -> list[Any]:
+        return [self.agenda.fact(element) for element in self.elements if element]
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """The value of each variable."""
+        values, terminal = {}, self.terminal
+        field: Field
+        for name, field in terminal.variables.items():
+            position = field.up * (2 if terminal.has_cuts else 1)
+            cuts = self.cells[position + 1] if terminal.has_cuts else None
+            values[name] = field.read(self.cells[position], cast(Borrowed, cuts))
+        return values
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not Activation:
+            return False
+        return cast(Activation, other).age == self.age and cast(Activation, other).agenda is self.agenda
+
+    def __hash__(self) -> int:
+        return self.age
+
+    def __str__(self) -> str:
+        return f"{self.rule.name}: " + ",".join(
+            [f"f-{each.index}" if each else "*" for each in self.elements]
+        )
+
+    def __repr__(self) -> str:
+        return f"<Activation {self}>"
 
 
-class Removed(NamedTuple):
-    """Matches that were taken off the agenda, though they may still hold."""
+def copy_cells(token: Record, terminal: Terminal, cells: list[Any]) -> None:
+    """Append a match's facts, last first. Each is followed by its cuts, if any of them has some."""
+    for _ in range(terminal.size):
+        cells.append(cast(Element, token.fact) if token.fact else None)
+        if terminal.has_cuts:
+            cells.append(cast(object, token.cuts) if token.cuts else None)
+        token = token.parent
 
-    matches: list[Match]
+
+def activation_of(token: Record, terminal: Terminal, salience: Any, agenda: Any) -> Activation:
+    activation = _activation(terminal, [], salience, token.age, token.lot, agenda)
+    copy_cells(token, terminal, activation.cells)
+    return activation
+
+
+def _activation(
+    terminal: Terminal, cells: list[Any], salience: Any, age: Code, lot: Code, agenda: Any
+) -> Activation:
+    activation: Activation = Activation.__new__(Activation)
+    activation.terminal, activation.cells, activation.salience = terminal, cells, salience
+    activation.age, activation.lot, activation.agenda = age, lot, agenda
+    return activation
 
 
 class Journal:
-    def __init__(self, turn_page: Callable[[], None], renew: Callable[[dict[int, Match]], None]) -> None:
-        self.turn_page = turn_page  # empties the three lists; called only between firings
-        self.renew = renew  # pending matches, given by id, have been replaced with copies
-        # A plain tuple is a match that starts to fire. An Element's first entry asserts it and its second
-        # retracts it. A list is a passage that closed, and a string is output.
-        self.changes: list[Any] = []
-        self.matches: list[Match] = []  # as they are made
-        self.marks: list[int] = []  # how many matches there were at the start of each firing
-        self.activations: dict[int, Activation] = {}  # by id of match, where a lot or salience may differ
+    """One page of events. It makes no object for any until it is read, so that recording costs little."""
 
-    def requeue(self, activation: Activation) -> None:
-        """An activation that was removed is going back. The past keeps its old match and salience."""
-        self.activations[id(activation.match)] = copy(activation)
-        activation.match = (*activation.match,)
-        self.activations[id(activation.match)] = activation
-        self.matches.append(activation.match)
+    def __init__(self, turn_page: Callable[[], None], page_size: Index) -> None:
+        self.turn_page = turn_page  # called between firings once the page is full, and at the end of a run
+        self.page_size = page_size
+        self.size = self.firings = 0
+        self.leads = False  # something changed before its first firing
+        self.objects: list[Any] = []
+        self.used, self.room = 0, 16
+        self.numbers = new_codes(self.room)  # each event's kind; after an activation's, its age and its lot
 
-    def emit_firing(self, source: Source, match: str) -> None:
-        changes, matches = source.ref(self.changes), source.ref(self.matches)
-        source.line(f"if len({changes}) + len({matches}) > {PAGE_SIZE}: {source.ref(self.turn_page)}()")
-        source.line(f"{changes}.append({match}); {source.ref(self.marks)}.append(len({matches}))")
+    def __dealloc__(self) -> None:
+        release(self.numbers)
+
+    def _write(self, number: Code) -> None:
+        if self.used == self.room:
+            self.numbers = more_codes(self.numbers, 2 * self.room)
+            self.room *= 2
+        self.numbers[self.used] = number
+        self.used += 1
+
+    def note(self, thing: object, is_change: bool) -> None:
+        self._write(NOTED)
+        self.objects.append(thing)
+        self.size += 1
+        self.leads = self.leads or (is_change and not self.firings)
+
+    def note_fact(self, element: Element, asserted: bool) -> None:
+        self._write(ASSERTED if asserted else RETRACTED)
+        self.objects.append(element)
+        self.size += 1
+        self.leads = self.leads or not self.firings
+
+    def note_token(self, event: Index, token: Record, terminal: Terminal, salience: Any) -> None:
+        self._write(event)
+        self._write(token.age)
+        self._write(token.lot)
+        self.objects.append(terminal)
+        self.objects.append(salience)
+        copy_cells(token, terminal, self.objects)
+        self.size += 1
+        self.firings += event == FIRED
+        self.leads = self.leads or not self.firings
+
+    def events(self, agenda: Any, with_waiting: bool) -> list[tuple[int, Any]]:
+        """Each `Event` with its activation, element or note. Activations that come and go may be left out."""
+        events = []
+        number: Index = 0
+        position: Index = 0
+        for _ in range(self.size):
+            event = self.numbers[number]
+            if event > FIRED:
+                events.append((event, self.objects[position]))
+                number, position = number + 1, position + 1
+                continue
+            terminal: Terminal = self.objects[position]
+            end = position + 2 + terminal.size * (2 if terminal.has_cuts else 1)
+            if with_waiting or event == FIRED:
+                cells, salience = self.objects[position + 2 : end], self.objects[position + 1]
+                age, lot = self.numbers[number + 1], self.numbers[number + 2]
+                events.append((event, _activation(terminal, cells, salience, age, lot, agenda)))
+            number, position = number + 3, end
+        return events

@@ -158,15 +158,19 @@ def walk(node: Node) -> Iterator[Node]:
 
 def free_variables(node: Node) -> list[str]:
     """The variables that it reads, with repeats, apart from its loops' own."""
-    if type(node) is Variable:
-        return [node.name]
-    if isinstance(node, Loop):
-        inner = [name for child in node.children[len(node.sources) :] for name in free_variables(child)]
-        outer = [name for child in node.sources for name in free_variables(child)]
-        return outer + [name for name in inner if name not in node.variables]
     names = []
-    for child in node.children:
-        names += free_variables(child)
+    pending: list[tuple[Node, tuple[str, ...]]] = [(node, ())]
+    while pending:
+        node, hidden = pending.pop()
+        if type(node) is Variable:
+            names += [] if node.name in hidden else [node.name]
+        elif isinstance(node, Loop):
+            pending += [
+                (child, hidden + node.variables) for child in node.children[len(node.sources) :][::-1]
+            ]
+            pending += [(child, hidden) for child in node.sources[::-1]]
+        else:
+            pending += [(child, hidden) for child in node.children[::-1]]
     return names
 
 

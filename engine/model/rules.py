@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from .errors import Position
 
-if TYPE_CHECKING:
-    from ..source import Source
-
 MAIN = "MAIN"
-UNBOUND = object()  # stands for a variable that this alternative of the rule does not bind
+UNBOUND = object()  # stands in a variable that has no value
 
 
 class Code(Protocol):
-    """A piece of a rule that its front end compiles. `engine` is the one that it will run in."""
+    """A piece of a rule, which its front end turns into a tree for the kernel.
+
+    `runtime` gives it numbers for what it names. The tree keeps nothing else of it, so engines can share it.
+    """
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -36,25 +36,15 @@ class Predicate(Code, Protocol):
     @property
     def specificity(self) -> int: ...
 
-    def is_pure(self, engine: Any) -> bool:
-        """True if it has no effects and depends on its variables alone, so it may be run late, or never."""
-
-    def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> str:
-        """A Python expression that is truthy when the test holds. `arguments` name `variables`' values."""
-
-    def explain(self, engine: Any, error: Exception, values: Sequence[Any]) -> Exception:
-        """A better account of `error`, if this is the test that raised it on these values; else `error`."""
+    def test_tree(self, runtime: Any, readers: Mapping[str, Any]) -> Any:
+        """`readers` has a tree for each of its variables that is bound here."""
 
 
 class Action(Code, Protocol):
     """A rule's right-hand side."""
 
-    @property
-    def returns(self) -> bool:
-        """Whether what it writes may `return`, which it does without a value."""
-
-    def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> None:
-        """Write it as statements."""
+    def action_tree(self, runtime: Any, names: Sequence[str]) -> tuple[Any, int]:
+        """With how many variables it needs room for. The first of them hold the values of `names`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,6 +164,9 @@ class RuleDef:
     auto_focus: bool = False
     position: Position | None = None
     text: str = ""  # the whole rule as written, where the front end has it
+    salience_tree: Callable[[Any], Any] | None = (
+        None  # where it is no constant: makes its tree, given a runtime
+    )
 
     @property
     def __name__(self) -> str:

@@ -1,216 +1,254 @@
-"""One engine's network: its rules' nodes, their generated code, and the upkeep of their memories."""
+"""Lays out the network, sharing and ordering nodes exactly as CLIPS does: firing order follows from that."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any
 
-from ..kernel.elements import Element, Relation
-from ..kernel.failures import blamed
-from ..model.rules import Predicate, RuleDef
-from . import alpha, beta, firing, links, priming, suspension
-from .checks import Holds, predicates
-from .layout import Layout
-from .nodes import End, GroupInput, Join, Node, Owner, Step, Terminal, element_in
-from .routines import Routines
-from .screens import Screens
-from .suspension import Postponer
-from .thrift import Thrift
+from ..kernel.elements import Relation
+from ..model.rules import RuleDef
+from .checks import OWN
+from .expansion import alternatives
+from .joins import JoinPlan, plan_joins
+from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Kind, Needs, Step, Terminal
+from .patterns import PatternPlan, Scope, StepPlan
+from .wiring import Wiring
 
-if TYPE_CHECKING:
-    from ..kernel.agenda import Agenda
-    from ..kernel.journal import Journal
+
+@dataclass
+class Addition:
+    """What a rule added to the network: the nodes from `start` up to `end`."""
+
+    rule: RuleDef
+    start: int
+    end: int = 0
+    terminals: list[Terminal] = field(default_factory=list)
+    memories: list[AlphaMemory] = field(default_factory=list)
+    # The topmost new nodes. Each has the frontmost old successor of its parent, unless it is a first node.
+    topmost: list[tuple[BetaNode, BetaNode | None]] = field(default_factory=list)
+    unshared: set[int] = field(default_factory=set)  # joins that it did not share, since they had tokens
 
 
 class Network:
+    """It holds no matches, and nothing of any engine."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []  # by number; None for one that has been removed
+        self.roots: list[Step | None] = []  # by relation number
+        self.first_joins: list[Any] = []
+        self.terminals: dict[RuleDef, list[Terminal]] = {}
+        self.joins: dict[tuple[Join | None, Hashable], Join] = {}
+
+    def root(self, relation: Relation) -> Step:
+        self.roots += [None] * (relation.number + 1 - len(self.roots))
+        root = self.roots[relation.number] = self.roots[relation.number] or Step(StepPlan(), None, None)
+        return root
+
+    def columns(self, relation: Relation) -> list[Any]:
+        root = self.roots[relation.number] if relation.number < len(self.roots) else None
+        return root.columns if root else []
+
+    def add(self, rule: RuleDef, runtime: Any, late: bool, has_tokens: Callable[[int], bool]) -> Addition:
+        """A rule is `late` if there are facts already."""
+        planned = []
+        for row, logical in alternatives(rule):  # all planned first, so that a bad rule adds nothing
+            supporting = len(plan_joins(row[:logical], 0, {}, runtime.relation)) if logical else 0
+            scope: Scope = {}
+            planned.append((plan_joins(row, 0, scope, runtime.relation), scope, supporting))
+        builder = _Builder(
+            self, Wiring(runtime, self.root), Addition(rule, len(self.nodes)), late, has_tokens
+        )
+        try:
+            for plans, scope, supporting in planned:
+                builder.add_terminal(plans, scope, supporting)
+        except BaseException:
+            for terminal in builder.added.terminals:
+                self.remove(terminal)
+            raise
+        self.terminals[rule], builder.added.end = builder.added.terminals, len(self.nodes)
+        return builder.added
+
+    def remove(self, node: BetaNode) -> list[BetaNode | AlphaMemory]:
+        """Take a node out, and with it whatever served only that node. Returns them, downstream first."""
+        removed: list[BetaNode | AlphaMemory] = [node]
+        (node.parent.successors if node.parent else self.first_joins).remove(node)
+        if isinstance(node, Join):
+            del self.joins[node.parent, node.identity]
+            if node.group:
+                removed += self.remove(node.group)
+            if node.alpha:
+                node.alpha.successors.remove(node)
+                if not node.alpha.successors:
+                    _remove_memory(node.alpha)
+                    removed.append(node.alpha)
+        parent = node.parent
+        if parent and not parent.successors and (parent.parent, parent.identity) in self.joins:
+            removed += self.remove(parent)
+        return removed
+
+
+class _Builder:
+    """Adds one rule. Each node is wired before it is attached, so the matcher never meets half of one."""
+
     def __init__(
         self,
-        engine: Any,
-        agenda: Agenda,
-        relation: Callable[[Hashable], Relation],
-        disturb: Callable[[], None],
+        network: Network,
+        wiring: Wiring,
+        added: Addition,
+        late: bool,
+        has_tokens: Callable[[int], bool],
     ) -> None:
-        self.engine = engine
-        self.agenda = agenda
-        self.disturb = disturb  # for when the run must look around before it goes on
-        self.layout = Layout(relation)
-        self.terminals: dict[RuleDef, list[Terminal]] = {}
-        self.hot_terminals: dict[Terminal, None] = {}  # for the firing loop to take in
-        self.routines = Routines(self)
-        self.thrift = Thrift(self)
-        self.screens = Screens(self)
-        self.queue: list[Element] = []  # unseen changes: an element's first asserts it, its second retracts
-        self.started = False  # the first joins that need no fact have been entered
-        self.watched = False  # someone hears every activation come and go
-        self.journal: Journal | None = None  # while a history is being recorded
-        self.eager_rules: set[RuleDef] = set()  # these could tell if matching waited for a firing's end
-        self.logical_rules: set[RuleDef] = set()
-        self.look_at = 0  # the time tag after which to sweep, or to report a failure
-        self.late_nodes: list[Node] = []  # added since the last reset, while there were facts
-        self.resolving = False  # a search is being run in full, or a late rule fed: nothing may be suspended
-        self.failure: Exception | None = None
-        self._postponers: dict[Node, Postponer | None] = {}
+        self.network, self.wiring, self.added, self.late, self.has_tokens = (
+            network,
+            wiring,
+            added,
+            late,
+            has_tokens,
+        )
 
-    def add_relation(self, relation: Relation) -> None:
-        relation.enter = self.routines.get(alpha.enter, relation)
+    def add_terminal(self, plans: list[JoinPlan], scope: Scope, logical: int) -> None:
+        last, needs = self._build(plans, None, frozenset(), logical)
+        specificity = sum(plan.specificity for plan in plans)
+        terminal = self._numbered(Terminal, last, needs, self.added.rule, scope, specificity, logical)
+        self.wiring.terminal(terminal)
+        self._attach(terminal)
+        self.added.terminals.append(terminal)
 
-    def add_rule(self, rule: RuleDef, late: bool) -> None:
-        """A rule is `late` if there are facts already."""
-        self.regenerate([])  # the layout must see every memory as it really is
-        added = self.layout.add(rule, late)
-        self.terminals[rule] = added.terminals
-        joins = [join for terminal in added.terminals for join in terminal.above()]
-        self.regenerate(joins if late else None)
-        self.expect_removals(relation for terminal in added.terminals for relation in terminal.handled)
-        links.equip(join for join in joins if join.linked)
-        self.thrift.note(added, late)
-        for node in added.nodes:
-            if late:
-                node.arrivals = []
-                self.late_nodes.append(node)
-            if isinstance(node, Join) and node.is_gated:
-                node.release = self.routines.get(beta.release, node)
-                node.rank = links.rank(node.end, links.release) if node.end else ()
-        for terminal in added.terminals:
-            terminal.level = self.agenda.level(rule.module, rule.salience)
-            terminal.fire = self.routines.get(firing.fire, terminal)
-            terminal.is_live = self.routines.get(firing.is_live, terminal)
-            terminal.bindings = self.routines.get(firing.bindings, terminal)
-            terminal.key = self.routines.get(firing.current_key, terminal)
-            if rule.auto_focus or terminal.logical or not all(map(self.is_pure, _tests(terminal))):
-                self.eager_rules.add(rule)
-            if terminal.logical:
-                self.logical_rules.add(rule)
-        if late or self.started:
-            self.resolving = True
-            priming.prime(self, added)
-            self.resolving = False
+    def _numbered(self, kind: Any, *details: Any) -> Any:
+        node = kind(len(self.network.nodes), *details)
+        self.network.nodes.append(node)
+        return node
 
-    def remove_rule(self, rule: RuleDef) -> None:
-        self.regenerate()
-        self.eager_rules.discard(rule)
-        self.logical_rules.discard(rule)
-        for terminal in self.terminals.pop(rule):
-            self.hot_terminals.pop(terminal, None)
-            removed = self.layout.remove(terminal)
-            self.routines.discard(removed)
-            self.thrift.discard(removed)
-        self.late_nodes = [node for node in self.late_nodes if not node.removed]
+    def _build(
+        self, plans: list[JoinPlan], parent: Join | None, needs: Needs, logical: int = 0
+    ) -> tuple[Join, Needs]:
+        joins = self.network.joins
+        for plan in plans:
+            level = parent.level + 1 if parent else 0
+            alpha, last_inner, right_needs = None, None, needs
+            if plan.pattern:
+                alpha = self._alpha_memory(plan.pattern)
+                right_needs |= _needs(plan.pattern, level)
+            elif plan.inner:
+                last_inner, right_needs = self._build(plan.inner, parent, needs)
+            # The optional fields that a rule asks for do not split a join that CLIPS would share, unless they
+            # decide what blocks.
+            blocking = None if plan.kind is Kind.JOIN else right_needs - needs
+            checks = (tuple(plan.checks), tuple(plan.gate_checks))
+            identity: Hashable = (plan.kind, alpha, last_inner, plan.key, checks, blocking)
+            own_needs = right_needs if alpha else needs
+            join = joins.get((parent, identity))
+            if self._is_too_narrow(join, own_needs):
+                identity = (identity, own_needs)
+                join = joins.get((parent, identity))
+            if join and 0 < logical == level and not join.holds_support and self._has_matches(join):
+                join.identity = object()  # CLIPS shares it no further
+                joins[parent, join.identity], join = join, None
+            if join is None:
+                join = self._numbered(Join, parent, own_needs, plan.kind, identity)
+                self._equip(join, plan, alpha, last_inner, right_needs - needs)
+                joins[parent, identity] = join
+            elif own_needs not in join.needs:
+                join.needs[own_needs] = None
+                self._rewire([join, *join.successors])
+            join.holds_support |= 0 < logical == level
+            parent, needs = join, right_needs if plan.kind is Kind.JOIN else needs
+        assert parent
+        return parent, needs
 
-    def expect_removals(self, relations: Iterable[Relation]) -> None:
-        """Their facts can no longer be taken to last."""
-        if lasting := [relation for relation in relations if relation.lasting]:
-            self.regenerate()
-            for relation in lasting:
-                relation.lasting = False
+    def _rewire(self, nodes: list[BetaNode]) -> None:
+        for node in nodes:
+            self.wiring.node(node)
 
-    def watch(self) -> None:
-        """From now on every match has a link, and every activation is announced."""
-        self.regenerate()
-        self.agenda.watch_pending()
-        self.watched = True
-        self.routines.forget_all()  # again, since reading the agenda ran some
-        links.equip(self.layout.joins())
+    def _is_too_narrow(self, node: Join | AlphaMemory | None, needs: Needs) -> bool:
+        """A node that has been at work already may have turned away facts that a late rule would take."""
+        return self.late and node is not None and not any(known <= needs for known in node.needs)
 
-    def regenerate(self, changed: list[Join] | None = None) -> None:
-        """Have the code written again: all of it, or what depends on some `changed` joins."""
-        self.resolve_all()
-        self.screens.give_back()
-        borrowers = self.thrift.give_back()
-        if changed is None:
-            self._postponers.clear()
-            self.screens.decided.clear()
-            self.routines.forget_all()
-            return
-        for join in (*changed, *borrowers):
-            self._postponers.pop(join, None)
-            self.forget(join)
+    def _has_matches(self, join: Join) -> bool:
+        """In CLIPS, the joins that need no fact pass their match on as soon as they are defined."""
+        if self.has_tokens(join.number):
+            self.added.unshared.add(join.number)
+            return True
+        return all(upper.kind in (Kind.NOT, Kind.TEST) and not upper.group for upper in join.chain)
 
-    def forget(self, join: Join) -> None:
-        self.routines.forget(join)
-        self.routines.forget(join.group)
-        if join.end:
-            self.forget_way_to(join.end)
+    def _equip(
+        self,
+        join: Join,
+        plan: JoinPlan,
+        alpha: AlphaMemory | None,
+        last_inner: Join | None,
+        inner_needs: Needs,
+    ) -> None:
+        join.checks, join.gate_checks, join.places = tuple(plan.checks), tuple(plan.gate_checks), plan.key
+        if alpha and plan.pattern:
+            join.alpha, join.right = alpha, alpha.number
+            join.places = tuple([place for place, _ in plan.pattern.key])
+        if last_inner:
+            join.group = group = self._numbered(GroupInput, last_inner, inner_needs, join)
+            join.right, join.is_group = group.number, True
+        self.wiring.node(join.group or join)
+        self._attach(join, second=last_inner is not None)
+        if alpha:
+            alpha.successors.append(join)
+        if join.group:
+            self._attach(join.group)
 
-    def forget_way_to(self, end: End) -> None:
-        for subject in (end.relation, *end.step.path()):
-            self.routines.forget(subject)
+    def _attach(self, node: BetaNode, second: bool = False) -> None:
+        parent, start = node.parent, self.added.start
+        siblings = parent.successors if parent else self.network.first_joins
+        if parent is None or parent.number < start:
+            old = (each for each in reversed(siblings) if each.number < start)
+            self.added.topmost.append((node, next(old, None) if parent else None))
+        siblings.insert(len(siblings) - (second and parent is not None), node)
 
-    def is_linked(self, node: Node) -> bool:
-        return self.watched or node.linked
+    def _alpha_memory(self, plan: PatternPlan) -> AlphaMemory:
+        relation, needs = plan.relation, _needs(plan, OWN)
+        step = self.network.root(relation)
+        for step_plan, literal in plan.steps(needs if relation.is_untyped else None):
+            step = step.by_value.get(step_plan) or self._step(step, step_plan, step_plan, relation)
+            if step_plan.split:
+                step.takes_the_rest &= step_plan.split in plan.last_splits
+            if step_plan.lookup:
+                step = step.by_value.get(literal) or self._step(step, StepPlan(), literal, relation)
+        last_splits = tuple(plan.last_splits)
+        known = {memory.identity: memory for memory in step.memories}
+        identity: Hashable = last_splits
+        if self._is_too_narrow(known.get(identity), needs):
+            identity = (identity, needs)
+        memory: AlphaMemory | None = known.get(identity)
+        if memory is None:
+            fields = tuple([field for _, field in plan.key])
+            memory = self._numbered(AlphaMemory, step, identity, relation, fields, last_splits)
+        if needs not in memory.needs:
+            memory.needs[needs] = None
+            self.wiring.alpha_memory(memory)
+            self._rewire(memory.successors)
+        if identity not in known:
+            step.memories.append(memory)
+            self.added.memories.append(memory)
+            for upper in step.path():
+                upper.newest = memory.number
+        return memory
 
-    def announces(self, terminal: Terminal) -> bool:
-        """Whether the agenda has more to do with a new activation than to stack it."""
-        return self.watched or terminal.rule.auto_focus
-
-    def is_pure(self, predicate: Predicate) -> bool:
-        return predicate.is_pure(self.engine)
-
-    def postponer(self, node: Node) -> Postponer | None:
-        if node not in self._postponers:
-            possible = self.agenda.strategy == "depth" and not self.journal
-            self._postponers[node] = suspension.postponer(self, node) if possible else None
-        return self._postponers[node]
-
-    def resolve(self, postponers: dict[Postponer, None]) -> None:
-        while postponers and not self.resolving:
-            (postponer := next(iter(postponers))).resolve()
-            postponers.pop(postponer, None)
-
-    def resolve_all(self) -> None:
-        for postponer in list(self._postponers.values()):
-            if postponer:
-                postponer.resolve()
-
-    def test_failed(self, node: Node | Step, tests: list[Holds], cells: list[Any], *values: Any) -> bool:
-        """Note the first test to raise. Matching goes on without it, so that the memories stay whole."""
-        error = sys.exception()
-        if self.failure is None and isinstance(error, Exception):
-            for test in tests:
-                error = test.predicate.explain(self.engine, error, values[: len(test.places)])
-                values = values[len(test.places) :]
-            self.look_at = -1
-            self.disturb()
-            facts = list(filter(None, map(element_in, cells)))
-            self.failure = blamed(error, _rule_below(node), tests[0].predicate.position, facts)
-        return False
-
-    def memories(self) -> list[Owner]:
-        joins = self.layout.joins()
-        return [*self.layout.ends(), *joins, *(join.group for join in joins if join.group)]
-
-    def empty(self) -> None:
-        for postponer in filter(None, self._postponers.values()):
-            postponer.waiting = None
-        if self.late_nodes:
-            self.regenerate()
-        while self.late_nodes:
-            self.late_nodes.pop().arrivals = None
-        self.started = False
-        for owner in self.memories():
-            owner.memory.clear()
-        for log in self.screens.logs.values():
-            log.clear()
-
-    def start(self) -> None:
-        self.started = True
-        priming.start(self, self.layout.first_joins)
+    def _step(self, parent: Step, plan: StepPlan, key: Hashable, relation: Relation) -> Step:
+        step = Step(plan, parent, key)
+        if not parent.lookup:
+            self.wiring.step(step, relation)
+            parent.children.append(step)
+        parent.by_value[key] = step
+        return step
 
 
-def _rule_below(node: Node | Step) -> RuleDef:
-    if isinstance(node, Step):
-        node = next(node.all_ends()).joins[0]
-    while isinstance(node, Join | GroupInput):
-        node = node.join if isinstance(node, GroupInput) else node.successors[0]
-    assert isinstance(node, Terminal)
-    return node.rule
+def _needs(plan: PatternPlan, level: int) -> Needs:
+    return frozenset([(level, plan.relation, slot) for slot in plan.needs])
 
 
-def _tests(terminal: Terminal) -> list[Predicate]:
-    """Every predicate on the way to it."""
-    tests = []
-    for join in terminal.above():
-        tests += predicates([*join.checks, *join.gate_checks])
-        tests += join.end.step.tests if join.end else []
-    return tests
+def _remove_memory(memory: AlphaMemory) -> None:
+    step = memory.step
+    step.memories.remove(memory)
+    while step.parent and not step.memories and not step.by_value:
+        del step.parent.by_value[step.key]
+        if not step.parent.lookup:
+            step.parent.children.remove(step)
+        step = step.parent

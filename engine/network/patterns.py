@@ -39,6 +39,8 @@ from .checks import (
     Some,
 )
 
+MAX_SPLITS = 100
+
 Scope = dict[str, Place]  # each variable's most recent occurrence
 
 
@@ -108,6 +110,9 @@ class PatternPlan:
                 field = Field(slot.name, at, at := Edge(END, -singles))
             else:
                 self._splits += 1
+                if self._splits > MAX_SPLITS:
+                    message = f"a pattern can have at most {MAX_SPLITS} `$?` that share their slots"
+                    raise LoadError(message, self.pattern.position)
                 field = Field(slot.name, at, at := Edge(self._splits, 0))
                 split = Split(field, singles)
                 if not any(later.multi for later in slot.terms[position + 1 :]):

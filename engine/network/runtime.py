@@ -1,4 +1,4 @@
-"""The recognise-act cycle, and the parts of one engine.
+"""The parts of one engine, and its rules.
 
 These are kept off the KnowledgeEngine itself, whose attribute names belong to users' subclasses.
 """
@@ -6,215 +6,243 @@ These are kept off the KnowledgeEngine itself, whose attribute names belong to u
 from __future__ import annotations
 
 import sys
-from collections import deque
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from ..interrupts import RunGuard
-from ..kernel import failures
-from ..kernel.activation import Activation
-from ..kernel.agenda import Agenda, Match
-from ..kernel.cycle import quick_loop
+from ..kernel.cycle import Cycle
 from ..kernel.elements import Element, Relation
-from ..kernel.events import Events, Listener
+from ..kernel.events import Listener
+from ..kernel.failures import blamed
+from ..kernel.journal import Activation
 from ..kernel.memory import WorkingMemory
-from ..model.errors import DefruleError
-from ..model.rules import MAIN, RuleDef
+from ..kernel.trees import Context
+from ..kernel.upkeep import Upkeep
+from ..model.rules import MAIN, UNBOUND, RuleDef
 from . import priming
-from .network import Network
-from .nodes import Terminal
+from .agenda import Agenda
+from .checks import predicates
+from .network import Addition, Network
+from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Kind, Step
 
-RECENT_FIRINGS = 200
-MOST_AT_ONCE = 1000  # firings, after which the quick loop may be exchanged for a better
+
+@dataclass(frozen=True)
+class Blueprint:
+    """What the first engine of a class built, for the others to share. Nothing changes it."""
+
+    network: Network
+    additions: list[Addition]
+    relations: dict[Hashable, Relation]
+    numbers: dict[Hashable, int]
+    trees: dict[Hashable, Any]
 
 
 class Runtime:
-    def __init__(self, engine: Any, new_relation: Callable[[Hashable], Relation]) -> None:
-        self.engine = engine
-        self.events = Events()
-        self.agenda = Agenda(self)
-        self.network = Network(engine, self.agenda, self.relation, self.disturb)
-        self.memory = WorkingMemory(self)
-        self.relations: dict[Hashable, Relation] = {}
+    def __init__(
+        self,
+        context: Context,
+        new_relation: Callable[[Hashable], Relation],
+        view: Callable[[Runtime, Element], Any],
+        blueprint: Blueprint | None = None,
+    ) -> None:
+        self.context, self.engine = context, context.engine
+        self.agenda = Agenda(context)
+        self.events, self.guard = self.agenda.events, self.agenda.guard
+        self.memory = WorkingMemory(context, self.agenda)
+        self.matcher = self.memory.matcher
+        self.cycle = Cycle(context, self.matcher)
+        self.upkeep = Upkeep(self.memory)
+        self.agenda.fact, self.agenda.memory = self.fact, self.memory
+        self.matcher.blame, self.guard.mend = _blamed, self._mend
+        self.network = blueprint.network if blueprint else Network()
+        self.relations: dict[Hashable, Relation] = dict(blueprint.relations) if blueprint else {}
+        self.numbers: dict[Hashable, int] = dict(blueprint.numbers) if blueprint else {}
+        self.trees: dict[Any, Any] = dict(blueprint.trees) if blueprint else {}  # the front end's
         self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
-        self.recent: deque[Terminal] = deque(maxlen=RECENT_FIRINGS)  # to name the rules in a cycle
-        self.runs_python = True  # in its rules, which may then make cyclic garbage
-        self.running = False
-        self.halted = False  # since the latest run began
-        self.stop_at = 0  # the firing after which the quick loop must look around
-        self.keeps_links = False  # set before facts arrive, it makes a later watch see deactivations in order
+        self.started = False  # the first nodes that need no fact have had their tokens
+        self.rematches_on_reset = False  # as in CLIPS, tests run and rules are activated as each fact goes
         self.output: Callable[[str], object] | None = None  # stands in for standard output
         self.input: Callable[[], str | None] | None = None
-        self._new_relation = new_relation
-        self._firing_depth = 0
-        self._may_go_direct = False
+        self._new_relation, self._view = new_relation, view
+        self._shared = blueprint  # while the network is not its own
+        self._additions: list[Addition] | None = []  # so far, for as long as they would make a blueprint
+        context.cells.extend([UNBOUND] * len(self.numbers))
+        self.matcher.attach(self.network.nodes, 0, self.network.roots)
+
+    def number(self, key: Hashable) -> int:
+        """Trees and nodes know a relation, a global or a function by its number, and so suit any engine."""
+        if key not in self.numbers:
+            self.numbers[key] = len(self.numbers)
+            self.context.cells.append(UNBOUND)
+        return self.numbers[key]
 
     def relation(self, key: Hashable) -> Relation:
         if key not in self.relations:
-            self.relations[key] = relation = self._new_relation(key)
-            if relation.enter is None:
-                self.network.add_relation(relation)
-                self.memory.tables.append(relation.table)
+            relation = self._new_relation(key)
+            if relation.number < 0:
+                relation.number = self.number(key)
+            self.relations[key] = relation
         return self.relations[key]
 
     def fact(self, element: Element) -> Any:
         """An element as a Python Fact."""
         if element.fact is None:
-            from ..python.views import fact_view
-
-            element.fact = fact_view(self, element)
+            element.keep_view(self._view(self, element))
         return element.fact
+
+    def next_shared_rule(self) -> RuleDef | None:
+        """If this is the next rule to be added, the network can still be shared."""
+        waiting = self._shared.additions[len(self.rules) : len(self.rules) + 1] if self._shared else []
+        return waiting[0].rule if waiting else None
+
+    def blueprint(self) -> Blueprint | None:
+        """Call it once the class's rules are all added. From then on the network is shared, if it can be."""
+        if self.next_shared_rule():
+            self._own_network()
+        if not self._shared and self._additions:
+            catalogues = dict(self.relations), dict(self.numbers), dict(self.trees)
+            self._shared = Blueprint(self.network, self._additions[:], *catalogues)
+        return self._shared
+
+    def _own_network(self) -> None:
+        """Lay out the rules so far again. The nodes get the same numbers, so their memories stay good."""
+        if self._shared:
+            network, additions = Network(), []
+            for added in self._shared.additions[: len(self.rules)]:
+                additions.append(network.add(added.rule, self, False, added.unshared.__contains__))
+            self.matcher.attach(network.nodes, 0, network.roots)
+            self.network, self._additions, self._shared = network, additions, None
 
     def add_rule(self, rule: RuleDef) -> None:
         """Add a rule, in place of any of that name. It matches the facts that are already there."""
-        self.memory.settle()
         if replaced := self.rules.get((rule.module, rule.name)):
             self.remove_rule(replaced)
-        self.network.add_rule(rule, late=any(self.memory.tables))
-        self.rules[rule.module, rule.name] = rule
-        self.reconsider()
-        self.memory.settle()
+        self.guard.check()
+        shared = self.next_shared_rule()
+        if self._shared and shared and _is_same(shared, rule) and not self.memory.clock:
+            added = self._shared.additions[len(self.rules)]
+        else:
+            added = self._lay_out(rule)
+        for terminal in added.terminals:
+            self.agenda.define(terminal, rule.salience)
+        self.rules[rule.module, rule.name], self.matcher.limit = added.rule, added.end
+        if self.started or len(self.memory):
+            self.guard.change(partial(priming.prime, self.upkeep, self.memory, added, self.started))
+
+    def _lay_out(self, rule: RuleDef) -> Addition:
+        late = len(self.memory) > 0
+        try:
+            self.guard.busy = True  # no other thread may match meanwhile
+            self._own_network()
+            start = len(self.network.nodes)
+            try:
+                added = self.network.add(
+                    rule, self, late, lambda number: number < start and self.upkeep.count(number) > 0
+                )
+            finally:
+                self.matcher.attach(self.network.nodes, start, self.network.roots)
+                self._widen_facts()
+        finally:
+            self.guard.busy = False
+        if late or self._additions is None:
+            self._additions = None
+        else:
+            self._additions.append(added)
+        return added
+
+    def _widen_facts(self) -> None:
+        """A Python Fact's element holds only the fields that rules read, and a new rule may read more."""
+        for relation in {each for each in self.relations.values() if each.keyed} if len(self.memory) else ():
+            columns, elements = self.network.columns(relation), self.memory.elements_of(relation, 1)
+            if elements and len(elements[0].values) != len(columns):
+                for element in self.memory.elements_of(relation)[::-1]:
+                    self.upkeep.widen(element, relation.copy(element, columns))
 
     def remove_rule(self, rule: RuleDef) -> None:
-        self.memory.settle()
-        if self.network.watched or self.network.journal:  # else they are dropped as stale, when they come up
-            for activation in self.agenda.remove(lambda activation: activation.rule is rule):
-                activation.died()
-        self.network.remove_rule(rule)
-        self.agenda.sweep_if_grown()
+        self.guard.change(partial(self._remove_rule, rule))
+
+    def _remove_rule(self, rule: RuleDef) -> None:
+        self._own_network()
+        self._additions = None
+        if any(self.upkeep.count(terminal.number) for terminal in self.network.terminals[rule]):
+            self.agenda.withdraw(rule)
         del self.rules[rule.module, rule.name]
-        self.reconsider()
+        for terminal in self.network.terminals.pop(rule):
+            for node in self.network.remove(terminal):
+                if isinstance(node, AlphaMemory):
+                    self.upkeep.drop_entries(node)
+                else:
+                    self.upkeep.drain(node, False)
+                self.network.nodes[node.number] = None
+                self.matcher.detach(node)
 
     def listen(self, listener: Listener) -> None:
-        self.memory.settle()
         self.events.add(listener)
-        self.reconsider()
 
     def unlisten(self, listener: Listener) -> None:
         self.events.remove(listener)
-        self.reconsider()
 
-    def reconsider(self) -> None:
-        """Work out again which short cuts nobody could notice."""
-        events, network, memory = self.events, self.network, self.memory
-        watched = bool(events.activated or events.deactivated or self.agenda.draw or self.keeps_links)
-        if watched and not network.watched:  # for good: a link that missed a death could not be trusted
-            network.watch()
-        memory.prompt = watched or not self._firing_depth or bool(network.eager_rules)
-        memory.careful = (
-            bool(events.asserted or events.retracted or network.logical_rules) or memory.has_copies
-        )
-        self._may_go_direct = not (watched or network.eager_rules or memory.careful)
-        memory.direct = self._may_go_direct and not self._firing_depth and not memory.queue
-        self.disturb()
-        if memory.queue and memory.prompt:
-            memory.settle()
-
-    def disturb(self) -> None:
-        """Stop the quick loop after this firing, whose remaining changes wait for its end."""
-        self.stop_at = 0
-        if self._firing_depth:
-            self.memory.direct = False
+    def start(self) -> None:
+        self.started = True
+        self.guard.change(partial(priming.start, self.upkeep, self.network.first_joins))
 
     def reset(self, first_index: int) -> None:
         """Remove every fact, and start the rules that need none."""
-        memory, events = self.memory, self.events
-        memory.settle()
+        if self.guard.spoiled and not self.guard.busy:
+            self.upkeep.abandon()
+        self.guard.check()
         while self.agenda.pop_focus():
             pass
         self.agenda.focus(MAIN)
-        if events.retracted or events.deactivated:
-            priming.stop(self.network)
-            for element in list(memory.elements.values()):
-                if element.alive:
-                    memory.remove(element)
-        self.agenda.clear()
-        self.recent.clear()
-        self.network.empty()
-        memory.clear(first_index)
-        for hear in events.emptied:
-            hear()
-        self.network.start()
-        memory.settle()
+        try:
+            self.guard.change(partial(self._empty, first_index))
+        finally:
+            self.cycle.forget_recent()
+            for hear in self.events.emptied:
+                hear()
+            self.start()
+
+    def _empty(self, first_index: int) -> None:
+        first_joins, limit = self.network.first_joins, self.matcher.limit
+        self.started = False
+        try:
+            self.matcher.limit = limit if self.rematches_on_reset else 0
+            priming.stop(self.upkeep, first_joins, Kind.TEST, Kind.NOT)
+            self.memory.clear(first_index)
+            priming.stop(self.upkeep, first_joins, Kind.EXISTS)
+        finally:
+            self.matcher.limit = limit
+        self.upkeep.shrink()
+
+    def _mend(self) -> None:
+        self.guard.spoiled = False
+        first_joins = self.network.first_joins if self.started else []
+        try:
+            self.guard.change(partial(self.upkeep.mend, partial(priming.start, self.upkeep, first_joins)))
+        finally:
+            self.guard.spoiled |= self.upkeep.is_mending
+
+    @property
+    def halted(self) -> bool:
+        """Since the latest run began."""
+        return self.cycle.halted
 
     def halt(self) -> None:
-        self.halted = True
-        self.pause()
+        self.cycle.halted, self.cycle.running = True, False
 
     def pause(self) -> None:
         """End the run after this firing."""
-        self.running = False
-        self.disturb()
+        self.cycle.running = False
 
     def run(self, limit: float = float("inf")) -> int:
         """Fire until the agenda is empty, the engine is halted or `limit` rules have fired."""
-        fired, agenda, events = 0, self.agenda, self.events
-        self.running, self.halted = True, False
-        self._firing_depth += 1
-        try:
-            with RunGuard(self) as guard:
-                self.reconsider()
-                self.memory.settle()
-                while (level := agenda.advance()) and self.running and fired < limit:
-                    self.memory.settle()  # a suspended search may have met a test that raised
-                    heard = events.fired or events.finished or self.network.watched
-                    if heard or self.network.logical_rules:
-                        fired += 1
-                        self._fire(agenda.take(level), fired)
-                    else:
-                        fired = self._fire_quickly(fired, limit)
-                    guard.check()
-                self.memory.settle()
-        finally:
-            self.running = False
-            self._firing_depth -= 1
-            self.reconsider()
-            if self.network.journal and not self._firing_depth:
-                self.network.journal.turn_page()
-        return fired
+        return self.cycle.run(limit)
 
     def fire(self, activation: Activation) -> None:
         """Fire an activation out of turn."""
-        if not self.agenda.remove(activation.__eq__):
-            raise DefruleError(f"{activation} is not on the agenda")
-        activation.pending = False
-        self._fire(activation, 1)
-
-    def _fire(self, activation: Activation, count: int) -> None:
-        match, ledger = activation.match, self.memory.ledger
-        for hear in self.events.fired:
-            hear(activation, count)
-        self.recent.append(match[0])
-        match[0].latest = match
-        outer_support = ledger.current
-        support = ledger.current = ledger.support_of(match) if match[0].logical else None
-        try:
-            match[0].fire.call(match)
-        except Exception as error:
-            raise self.blamed(error, match)  # noqa: B904
-        finally:
-            ledger.current = outer_support
-            if support and not support.holds:
-                support.withdraw(retracting=False)
-            self.memory.settle()
-            for hear in self.events.finished:
-                hear(activation)
-
-    def _fire_quickly(self, fired: int, limit: float) -> int:
-        network, memory, direct = self.network, self.memory, self._may_go_direct
-        loop = network.routines.get(quick_loop, self, direct, tuple(network.hot_terminals) if direct else ())
-        self.stop_at = int(min(limit, fired + MOST_AT_ONCE) + 0.5)
-        memory.direct = direct
-        count: int = loop.call(self.agenda.heaps[self.agenda.focus_stack[-1]], fired)
-        memory.direct = False
-        memory.settle()
-        return count
-
-    def blamed(self, error: Exception, match: Match) -> Exception:
-        if isinstance(error, BrokenPipeError):  # not the rule's doing
-            return error
-        activation = Activation(match, self.agenda)
-        return failures.blamed(error, activation.rule, activation.rule.action.position, activation.elements)
+        self.cycle.halted = False
+        self.cycle.fire(activation)
 
     def write(self, text: str) -> None:
         (self.output or sys.stdout.write)(text)
@@ -229,3 +257,22 @@ class Runtime:
             return input().rstrip("\r")  # a notebook stands in for `input`, but not for standard input
         except EOFError:
             return None
+
+
+def _is_same(a: RuleDef, b: RuleDef) -> bool:
+    """A rule whose salience is no constant is made afresh for each engine."""
+    return a is b or (a.action is b.action and a.conditions is b.conditions and a.salience == b.salience)
+
+
+def _blamed(error: Exception, node: Step | AlphaMemory | BetaNode, facts: list[Element | None]) -> Exception:
+    """What to raise for a test that failed at `node`: it names a rule that the node serves."""
+    checks = node.plan.checks if isinstance(node, Step) else ()
+    if isinstance(node, Join):
+        checks = (*node.checks, *node.gate_checks)
+    position = next((predicate.position for predicate in predicates(checks)), None)
+    below: Any = node
+    while isinstance(below, Step):
+        below = below.memories[0] if below.memories else next(iter(below.by_value.values()))
+    while not below.is_terminal:
+        below = below.join if isinstance(below, GroupInput) else below.successors[0]
+    return blamed(error, below.rule, position, facts)

@@ -24,12 +24,6 @@ class Runner(Host):
         self.has_run = False
         self.unfinished: KnowledgeEngine | None = None  # the engine whose run was cut short
 
-    def created(self, engine: KnowledgeEngine) -> None:
-        if "activations" in self.watch:
-            runtime = runtime_of(engine)
-            runtime.keeps_links = True
-            runtime.reconsider()
-
     def begin(self, engine: KnowledgeEngine) -> None:
         for observe in self.observers:
             observe(engine)

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from ..kernel.activation import Activation
 from ..kernel.elements import Element
 from ..kernel.events import Listener
+from ..kernel.journal import Activation
 from ..python.engine import KnowledgeEngine, runtime_of
 from .host import Host
 

@@ -83,9 +83,7 @@ def _blamed(error: Exception) -> Exception:
 
 
 def _element(fact: Any) -> Element:
-    element = Element()
-    element.fact, element.index, element.relation = fact, fact.__factid__, ClassRelation(type(fact))
-    return element
+    return Element(ClassRelation(type(fact)), fact, fact.__factid__)
 
 
 def _rebuilt(engine_class: type, base: type) -> type:

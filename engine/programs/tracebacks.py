@@ -71,7 +71,7 @@ def _users_lines(error: Exception) -> list[Position]:
 
 
 def _is_library(file: str) -> bool:
-    return file.startswith(("<", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))))
+    return file.startswith(("<", sysconfig.get_path("stdlib"))) or f"-packages{os.sep}" in file
 
 
 def _short(file: str) -> str:

@@ -3,29 +3,21 @@
 from __future__ import annotations
 
 import ast
-import builtins
-import dis
 import inspect
 import linecache
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from types import BuiltinFunctionType, CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
+from ..kernel import calls
+from ..kernel.control import Local
+from ..kernel.trees import Constant, Tree
 from ..model.errors import Position
-from ..model.rules import THIS, UNBOUND
-from ..source import Source
+from ..model.rules import THIS
 from .views import python_value
 
 _Parameter = inspect.Parameter
-_IMMUTABLE = (int, float, str, bytes, bool, type(None), range)
-_PURE_BUILTINS = {abs, all, any, bool, divmod, float, int, isinstance, len, max, min, round, str, sum, tuple}
-_HARMLESS_OPERATIONS = (
-    *("BINARY_", "BUILD_", "CALL", "COMPARE_OP", "CONTAINS_OP", "COPY", "IS_OP", "JUMP", "KW_NAMES", "NOP"),
-    *("LOAD_CONST", "LOAD_FAST", "LOAD_SMALL_INT", "NOT_TAKEN", "POP_", "PRECALL", "PUSH_NULL", "RESUME"),
-    *("RETURN_", "SWAP", "TO_BOOL", "UNARY_"),
-)
 
 
 def position_of(function: Any) -> Position | None:
@@ -57,46 +49,46 @@ class PythonCode:
 
     @property
     def shape(self) -> Any:
-        """Two lambdas that compute the same from their arguments alone are one test, as in CLIPS."""
+        """Two functions are one test if they have the same code and constants, and the very same state."""
         function = self.function
-        if isinstance(function, FunctionType) and _is_pure(function) and not _defaults(function):
-            code = function.__code__
-            constants = tuple((type(value), value) for value in (*code.co_consts, *_outer_values(function)))
-            return (code.co_code, constants)
-        return id(function)
+        if not isinstance(function, FunctionType) or hasattr(function, "__wrapped__"):
+            return id(function), self.variables
+        code, kinds = function.__code__, [parameter.kind for parameter in self.parameters]
+        defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+        state = tuple(map(id, (function.__globals__, *(function.__closure__ or ()), *defaults)))
+        names = self.variables if _Parameter.VAR_KEYWORD in kinds else ()
+        return (
+            code.co_code,
+            code.co_names,
+            repr(code.co_consts),
+            code.co_exceptiontable,
+            state,
+            *kinds,
+            *names,
+        )
 
-    def is_pure(self, engine: Any) -> bool:
-        return _is_pure(self.function)
-
-    def explain(self, engine: Any, error: Exception, values: Sequence[Any]) -> Exception:
-        return error
-
-    def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> Any:
-        return f"{source.ref(self.function)}({', '.join(self._arguments(source, engine, arguments, True))})"
-
-    def _arguments(self, source: Source, engine: Any, names: Sequence[str], is_test: bool) -> list[str]:
-        values = {}
-        for variable, name in zip(self.variables, names, strict=True):
-            if name != source.ref(UNBOUND):
-                convert = f"{source.ref(python_value)}({source.ref(engine._runtime)}, {name})"
-                values[variable] = convert if variable in self.from_clips else name
+    def test_tree(self, runtime: Any, readers: Mapping[str, Tree]) -> Tree:
+        values = self._converted(readers)
         if THIS in values:
-            return [values[THIS]]
+            return calls.Predicate(self.function, [values[THIS]])
         for parameter in self.parameters:
-            if (
-                is_test
-                and parameter.default is parameter.empty
-                and parameter.kind is parameter.POSITIONAL_OR_KEYWORD
-            ):
-                values.setdefault(parameter.name, "None")  # as Experta does
-        by_position = []
+            if parameter.default is parameter.empty and parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+                values.setdefault(parameter.name, Constant(None))  # as Experta does
+        return self._call(calls.Predicate, [], values)
+
+    def _converted(self, values: Mapping[str, Tree]) -> dict[str, Tree]:
+        return {
+            name: calls.Call(_from_clips, [calls.TheEngine(), tree]) if name in self.from_clips else tree
+            for name, tree in values.items()
+        }
+
+    def _call(self, kind: type[calls.Call], by_position: list[Tree], values: dict[str, Tree]) -> Tree:
         plain = isinstance(self.function, FunctionType) and not hasattr(self.function, "__wrapped__")
         for parameter in self.parameters if plain else ():
             if parameter.name not in values or parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
                 break
             by_position.append(values.pop(parameter.name))
-        by_name = ", ".join(f"{source.ref(variable)}: {value}" for variable, value in values.items())
-        return [*by_position, f"**{{{by_name}}}"] if by_name else by_position
+        return kind(self.function, [*by_position, *values.values()], None, values)
 
     def __str__(self) -> str:
         name = getattr(self.function, "__name__", type(self.function).__name__)
@@ -105,52 +97,11 @@ class PythonCode:
 
 class PythonAction(PythonCode):
     __slots__ = ()
-    returns = False
 
-    def emit(self, source: Source, engine: Any, arguments: Sequence[str]) -> None:
-        values = [source.ref(engine), *self._arguments(source, engine, arguments, False)]
-        source.line(f"{source.ref(self.function)}({', '.join(values)})")
-
-
-def _is_pure(function: Any, depth: int = 0) -> bool:
-    """Whether it certainly just computes on its arguments and on constants. If in doubt, it does not."""
-    if not isinstance(function, FunctionType):
-        return _is_constant(function)
-    outer = _outer_values(function)
-    return depth < 4 and _reads(function.__code__) is not None and all(_is_pure(v, depth + 1) for v in outer)
+    def action_tree(self, runtime: Any, names: Sequence[str]) -> tuple[Tree, int]:
+        values = self._converted({name: Local(slot, object) for slot, name in enumerate(names)})
+        return self._call(calls.Method, [calls.TheEngine()], values), len(names)
 
 
-def _is_constant(value: Any) -> bool:
-    if type(value) in (tuple, frozenset):
-        return all(map(_is_constant, value))
-    if isinstance(value, BuiltinFunctionType | type):
-        return value in _PURE_BUILTINS or value.__module__ in ("_operator", "math")
-    return type(value) in _IMMUTABLE
-
-
-def _outer_values(function: FunctionType) -> list[Any]:
-    """What it reads beyond its arguments. A global, which anyone can rebind, counts as a mutable value."""
-    names = _reads(function.__code__) or ()
-    known = vars(builtins)
-    named: list[Any] = [[] if name in function.__globals__ else known.get(name, []) for name in names]
-    try:
-        cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    except ValueError:  # not yet bound
-        cells = [[]]
-    return [*named, *cells, *_defaults(function)]
-
-
-def _defaults(function: FunctionType) -> list[Any]:
-    return [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-
-
-@cache
-def _reads(code: CodeType) -> tuple[str, ...] | None:
-    """The global names that `code` loads, or None if it does anything but compute."""
-    names = []
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == "LOAD_GLOBAL":
-            names.append(instruction.argval)
-        elif not instruction.opname.startswith((*_HARMLESS_OPERATIONS, "LOAD_DEREF")):
-            return None
-    return tuple(names)
+def _from_clips(engine: Any, value: object) -> Any:
+    return python_value(engine._runtime, value)

@@ -1,27 +1,59 @@
-"""Generates the function that declares Facts of one class with one set of keys.
-
-Whatever depends only on those is settled here, once. Validation is slow, so it is skipped for values whose
-type alone shows that they would pass.
-"""
+# cython: binding=True
+"""The way of a Python Fact into working memory and out again. It is compiled, since every firing takes it."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
-from ..kernel.changes import ChangeWriter
-from ..kernel.elements import Relation
-from ..network.routines import Function
-from ..source import Source
-from .relations import ClassRelation
+import cython
+
+from ..kernel.elements import MISSING, Element, Relation
+from ..kernel.memory import WorkingMemory
+from ..kernel.nodes import Step
 from .stock import experta
-from .views import clips_values
 
-if TYPE_CHECKING:
-    from ..network.network import Network
-    from ..network.runtime import Runtime
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
 
-ID = "__factid__"
-_PLAIN = frozenset([int, float, str, bool, tuple, type(None)])
+    from ..kernel.elements import code_of, same
+    from ..kernel.records import *
+
+ID = FACT_ID = "__factid__"
+ABSENT = MISSING
+PLAIN = frozenset([int, float, str, bool, tuple, type(None)])
+NO_COLUMNS: list[Any] = []
+
+
+def contents(fact: Any) -> dict[Any, Any]:
+    """A Fact as the dict that it is. Compiled code reads that directly, past any method of its class."""
+    return cast(dict, fact)  # type: ignore[type-arg]
+
+
+def is_plain(value: object) -> bool:
+    return type(value) is int or type(value) is str or type(value) is float
+
+
+def fill_fact(self: Any, /, *fields: Any, **slots: Any) -> None:
+    """`Fact.__init__`. Experta freezes lists, dicts and sets, which is slow, so only those go its way."""
+    if not isinstance(self, dict):
+        raise TypeError(f"{self!r} is not a Fact")
+    try:
+        for value in fields:
+            if not is_plain(value):
+                hash(value)
+        for value in slots.values():
+            if not is_plain(value):
+                hash(value)
+    except TypeError:
+        experta.Fact.update(self, dict(enumerate(fields)) | slots)
+        return
+    for position in range(len(fields)):
+        set_item(self, position, fields[position])
+    if slots:
+        set_items(self, slots)
 
 
 def validate(fact: Any) -> None:
@@ -36,56 +68,233 @@ def sure_types(fact_class: Any, key: Any) -> frozenset[type]:
         return frozenset()
     field = fact_class.__fields__.get(key)
     if field is None:
-        return _PLAIN
+        return PLAIN
     schema = field.validator._schema if type(field) is experta.Field else None
-    return _PLAIN if schema is object else _PLAIN & {schema} if type(schema) is type else frozenset()
+    return PLAIN if schema is object else PLAIN & {schema} if type(schema) is type else frozenset()
 
 
-def declarer(
-    network: Network, relation: Relation, layout: tuple[Any, ...], runtime: Runtime, otherwise: Function
-) -> Function:
-    """It returns its fact, or None for a duplicate. A fact with other keys goes to `otherwise`."""
-    fact_class, *keys = layout
-    if not isinstance(relation, ClassRelation):
+class KeyedRelation(Relation):
+    """The relation of a Fact class."""
 
-        def declare_in_clips(fact: Any) -> Any:
+    def __init__(self, name: str, fact_class: Any) -> None:
+        Relation.__init__(self, name, keyed=True)
+        self.fact_class = fact_class
+        self.sure_types: dict[Any, Any] = {
+            ID: None
+        }  # for each key that has been seen; None for a special one
+        fields, nothing = fact_class.__fields__, experta.Field.NODEFAULT
+        self.mandatory = [key for key in fields if getattr(fields[key], "mandatory", False)]
+        self.defaulted = frozenset(
+            [key for key in fields if getattr(fields[key], "default", nothing) is not nothing]
+        )
+        self.paths: dict[Any, tuple[Any, ...]] = {}
+
+    def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
+        return frozenset(slots).difference(self.defaulted, self.mandatory, [None])
+
+    def examine(self, fact: Any) -> Hash:
+        """Raise if it cannot be declared. Validation is slow, so it is skipped where types vouch for it."""
+        hashed: Hash = self.number
+        positions: Index = 0
+        end: Index = 0
+        is_sure: bool = len(contents(fact)) > 0
+        for key, value in contents(fact).items():
+            types = self.sure_types.get(key, ABSENT)
+            if types is ABSENT:
+                types = self._types_for(key)
+            if types is None:
+                continue
+            if is_small(key):
+                positions += 1
+                end = max(end, small_value(key) + 1 if small_value(key) >= 0 else len(contents(fact)) + 1)
+            is_sure = is_sure and type(value) in cast(frozenset, types)  # type: ignore[type-arg]
+            hashed ^= scramble(mix(mix(0, code_of(key)), code_of(value)))  # in any order of keys
+        if positions != end:
+            given = sorted([key for key in fact if isinstance(key, int)])
+            raise IndexError(f"a fact's positional fields cannot have gaps, as {given} do")
+        for key in self.mandatory:
+            is_sure = is_sure and key in contents(fact)
+        if not is_sure:
             validate(fact)
-            element = runtime.memory.add(relation, clips_values(relation, fact))
-            if element:
-                fact.__factid__ = element.index
-            return element and runtime.fact(element)
+        return hashed
 
-        return declare_in_clips
-    source = Source("fact")
-    ref = source.ref
-    names = {key: source.local() for key in keys if key != ID}
-    label, ordered = relation.key_layout(names)
-    is_hot = network.routines.count_calls(source)
-    source.line(f"values = {ref(dict.copy)}(fact)")
-    with source.block("try"):
-        for key, name in names.items():
-            source.line(f"{name} = values[{ref(key)}]")
-        if ID in keys:
-            source.line(f"former = values[{ID!r}]")
-        source.line(f"if len(values) != {len(keys)}: raise KeyError")
-    source.line(f"except KeyError: return {ref(otherwise)}(fact)")
-    types = {key: sure_types(fact_class, key) for key in names}
-    relation.sure_types |= {key: kinds - {tuple} for key, kinds in types.items()}  # a tuple may not hash
-    sure = [f"type({name}) in {ref(types[key])}" for key, name in names.items()]
-    complete = all(key in keys for key, field in relation.declared.items() if field.mandatory)
-    source.line(f"if not ({' and '.join(sure) if sure and complete else False}): {ref(validate)}(fact)")
-    for key in (key for key in relation.defaulted if key not in keys):
-        source.line(f"values[{ref(key)}] = {ref(experta.utils.freeze)}(fact[{ref(key)}])")
-    # The id goes in first, since tests and listeners may read it.
-    source.line(f"values[{ID!r}] = index = {ref(runtime.memory)}.next_index")
-    source.line("fact.__factid__ = index" if ID in keys else f"fact.setdefault({ID!r}, index)")
-    key = "".join(f"{part}, " for part in [*map(ref, label), *map(names.get, ordered)])
-    source.line(f"key = ({key})")
-    if is_hot:
-        read = {f"values[{key if type(key) is int else ref(key)}]": name for key, name in names.items()}
-        added = ChangeWriter(source, runtime.memory).add(relation, "values", read, "key", "fact")
+    def _types_for(self, key: Any) -> frozenset[type] | None:
+        is_special = self.fact_class.is_special(key)
+        if not is_special and "__" in str(key).strip("_"):
+            raise KeyError("a declared fact cannot have a double underscore in a key")
+        types = None if is_special else sure_types(self.fact_class, key)
+        if len(self.sure_types) < 1000:  # keys can be data
+            self.sure_types[key] = types
+        return types
+
+    def copy(self, element: Element, columns: list[Any]) -> Element:
+        return self._element(element.fact, columns, element.hash)
+
+    def _element(self, fact: Any, columns: list[Any], hashed: Hash) -> Element:
+        size = len(columns)
+        values = new_tuple(size)
+        for position in range(size):
+            value = contents(fact).get(columns[position], ABSENT)
+            put(values, position, self._absent(fact, columns[position]) if value is ABSENT else value)
+        element: Element = Element.__new__(Element)
+        element.relation, element.fact, element.hash = self, fact, hashed
+        element.set_values(finished(values))
+        return element
+
+    def _absent(self, fact: Any, key: Any) -> Any:
+        """A key that it does not hold may have a default, or be a path: `a__0` is `fact["a"][0]`."""
+        if key in self.defaulted:
+            return experta.utils.freeze(fact[key])
+        if key not in self.paths:
+            parts = key.split("__") if isinstance(key, str) and "__" in key.strip("_") else ()
+            self.paths[key] = tuple([int(part) if part.isdecimal() else part for part in parts])
+        value: Any = fact if self.paths[key] else ABSENT
+        try:
+            for part in self.paths[key]:
+                value = value[part]
+        except (IndexError, KeyError, TypeError):
+            return ABSENT
+        return value
+
+    def same(self, a: Element, b: Element) -> bool:
+        ours, theirs = contents(a.fact), contents(b.fact)
+        matched: Index = 0
+        for key, value in ours.items():
+            if self.sure_types.get(key, ABSENT) is not None:
+                if not same(value, theirs.get(key, ABSENT)):
+                    return False
+                matched += 1
+        for key in theirs:
+            matched -= self.sure_types.get(key, ABSENT) is not None
+        return matched == 0
+
+    def numbered(self, element: Element) -> None:
+        set_item(element.fact, FACT_ID, element.index)
+
+
+class Declarer:
+    """One engine's. What it does not meet in every firing, it leaves to the engine's `FactList`."""
+
+    def __init__(self, runtime: Any) -> None:
+        self.runtime, self.relations = runtime, runtime.relations
+        self.memory: WorkingMemory = runtime.memory
+
+    def _relation(self, fact: Any) -> Relation:
+        relation = self.relations.get(type(fact))
+        if relation is not None:
+            return cast(Relation, relation)
+        if not isinstance(fact, experta.Fact) or not issubclass(type(fact), dict):
+            raise ValueError(f"only a Fact can be declared, not {fact!r}")
+        return self.runtime.relation(fact.__class__)  # type: ignore[no-any-return]
+
+    def declare(self, fact: Any) -> Any:
+        """Returns the fact, or None if it is a duplicate."""
+        relation = self._relation(fact)
+        if not relation.keyed:
+            return self.runtime.engine._facts.declare_in_clips(relation, fact)
+        hashed = cast(KeyedRelation, relation).examine(fact)
+        roots = self.memory.matcher.roots
+        root: Step | None = cast(Step, roots[relation.number]) if relation.number < len(roots) else None
+        element = cast(KeyedRelation, relation)._element(
+            fact, NO_COLUMNS if root is None else root.columns, hashed
+        )
+        return fact if self.memory.insert(element) is element else None
+
+    def check(self, fact: Any) -> None:
+        """Raise whatever declaring the fact would."""
+        relation = self._relation(fact)
+        if relation.keyed:
+            cast(KeyedRelation, relation).examine(fact)
+        else:
+            validate(fact)
+            hash(tuple(fact.values()))
+
+    def element(self, fact: Any) -> Element:
+        """The element for a declared Fact or its index."""
+        if isinstance(fact, dict):
+            element = self.memory.at(contents(fact).get(FACT_ID))
+            if element is not None and element.fact is fact:
+                return element
+        return self.runtime.engine._facts.element(fact)  # type: ignore[no-any-return]
+
+    def twin(self, fact: Any) -> Element | None:
+        relation: KeyedRelation = self._relation(fact)  # type: ignore[assignment]
+        return self.memory.twin_of(relation._element(fact, NO_COLUMNS, relation.examine(fact)))
+
+    def changed(self, element: Element, modifiers: dict[str, Any]) -> Any:
+        fact = self.runtime.fact(element) if element.fact is None else element.fact
+        return changed_copy(fact, modifiers)
+
+
+def copy_fact(self: Any) -> Any:
+    """`Fact.copy`"""
+    if type(self).__init__ is not fill_fact or "__bind__" in self:
+        return experta.Fact.copy(self)
+    copy = dict.__new__(type(self))
+    set_items(copy, self)
+    contents(copy).pop(FACT_ID, None)
+    return copy
+
+
+def update_fact(self: Any, mapping: Any) -> None:
+    """`Fact.update`"""
+    if mapping and FACT_ID in self:
+        raise RuntimeError("a declared fact cannot change; use the engine's modify")
+    try:
+        for value in mapping.values():
+            if not is_plain(value):
+                hash(value)
+    except TypeError:
+        experta.Fact.update(self, mapping)
     else:
-        added = f"{ref(runtime.memory.add)}({ref(relation)}, values, key, fact)"
-    source.line(f"if {added}: return fact")
-    source.line("fact.__factid__ = former" if ID in keys else f"fact.pop({ID!r})")
-    return source.function()
+        dict.update(self, mapping)
+
+
+def changed_copy(fact: Any, modifiers: dict[str, Any]) -> Any:
+    """`_0` names the first positional field."""
+    copy = fact.copy()
+    for key in modifiers:
+        if key.startswith("_"):
+            copy.update(
+                {int(k[1:]) if k[:1] == "_" and k[1:].isdecimal() else k: v for k, v in modifiers.items()}
+            )
+            return copy
+    copy.update(modifiers)
+    return copy
+
+
+class Changing:
+    """The methods of a KnowledgeEngine that change its facts."""
+
+    _declarer: Any
+
+    def declare(self, *facts: Any) -> Any:
+        """Returns the last fact, or None if that one was a duplicate."""
+        declarer: Declarer = self._declarer
+        last = None
+        for fact in facts:
+            last = declarer.declare(fact)
+        return last
+
+    def retract(self, idx_or_declared_fact: Any) -> None:
+        declarer: Declarer = self._declarer
+        declarer.memory.remove(declarer.element(idx_or_declared_fact))
+
+    def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
+        """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""
+        declarer: Declarer = self._declarer
+        element = declarer.element(declared_fact)
+        changed = declarer.changed(element, modifiers)
+        declarer.check(changed)  # first, so that a bad change loses nothing
+        if element.relation.slots is not None:
+            return declarer.runtime.engine._facts.replace_in_clips(element, changed)
+        try:
+            self.retract(declared_fact)
+        except BaseException:
+            if not element.home:  # a test raised, which must not cost the fact
+                self.declare(changed)
+            raise
+        return self.declare(changed)
+
+    def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
+        return self.declare(changed_copy(template_fact, modifiers))

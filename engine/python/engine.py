@@ -11,26 +11,26 @@ from typing import Any, NoReturn
 from ..kernel.elements import Relation
 from ..kernel.events import Listener
 from ..kernel.memory import WorkingMemory
+from ..kernel.trees import Context
 from ..model.errors import DefruleError, LoadError, RuleError
 from ..model.rules import RuleDef
 from ..network.runtime import Runtime
 from . import watchers
 from .code import position_of
-from .declaring import ID
+from .declaring import Changing
 from .factlist import FactList
 from .language import DefFacts, Fact, InitialFact
 from .members import fact_class_named, members, named_rules
 from .relations import ClassRelation, relation_name
 from .stock import experta
-from .translate import translate
-from .views import Fields, clips_values, fact_from_fields
+from .translate import PythonRule, translate
+from .views import Fields, fact_from_fields, fact_view, keywords_of
 
-_NOTHING = object()
 _STAND_INS = {experta.Fact: Fact, experta.InitialFact: InitialFact}
 _greeters: list[Callable[[KnowledgeEngine], object]] = []
 
 
-class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
+class KnowledgeEngine(Changing, experta.KnowledgeEngine):  # type: ignore[misc]
     """Subclass it, and mark methods with `@Rule` and `@DefFacts`.
 
     Nothing in here calls the methods that Experta lacks, so a subclass is free to reuse their names.
@@ -40,21 +40,31 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
     _first_index = 0  # InitialFact's
 
     def __init__(self) -> None:
-        self._runtime = runtime = Runtime(self, self._new_relation)
+        blueprint = vars(type(self)).get("_blueprint")
+        self._runtime = runtime = Runtime(Context(self), self._new_relation, fact_view, blueprint)
         self.facts = self._facts = FactList(runtime)
         self.agenda = runtime.agenda
-        self._declarers = self._facts.declarers
-        self._memory, self._elements = runtime.memory, runtime.memory.by_index
+        self._declarer = self._facts.declarer
         runtime.memory.next_index = self._first_index
         runtime.agenda.strategy = _strategy_name(self)
         if _greeters:
             _greeters[-1](self)
-        self._define_rules()
+        is_shareable = self._define_rules()
+        if (is_shareable or blueprint) and (shared := runtime.blueprint()) and not blueprint:
+            type(self)._blueprint = shared
         watchers.follow(runtime)
 
-    def _define_rules(self) -> None:
-        for name, rule in named_rules(self).items():
-            _add_python_rule(self._runtime, name, rule)
+    def _define_rules(self) -> bool:
+        """Returns whether they are all the class's own, so that its other engines can share their network."""
+        rules, runtime = named_rules(self), self._runtime
+        for name, rule in rules.items():
+            shared = runtime.next_shared_rule()
+            if isinstance(shared, PythonRule) and shared.stands_for(name, rule):
+                runtime.add_rule(shared)
+            else:
+                _add_python_rule(runtime, name, rule)
+        in_class = {id(member) for owner in type(self).__mro__ for member in vars(owner).values()}
+        return in_class.issuperset(map(id, rules.values()))
 
     def _new_relation(self, key: Hashable) -> Relation:
         """A Fact class shares the CLIPS relation of its name, if there is one."""
@@ -103,62 +113,15 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
 
     @property
     def running(self) -> bool:
-        return self._runtime.running
+        return self._runtime.cycle.running
 
     @running.setter
     def running(self, value: bool) -> None:
         if hasattr(self, "_runtime"):
             self._runtime.halt()
-            self._runtime.running = value  # true in a run loop of the program's own
-
-    def declare(self, fact: Any = _NOTHING, /, *others: Any) -> Any:
-        """Returns the last fact, or None if that one was a duplicate."""
-        if others:
-            return [KnowledgeEngine.declare(self, each) for each in (fact, *others)][-1]
-        declarer = self._declarers.get(type(fact))
-        if declarer is None:
-            return None if fact is _NOTHING else self._facts.declare(fact)
-        declare = declarer.call
-        return declare(fact)
-
-    def retract(self, idx_or_declared_fact: Any) -> None:
-        try:
-            element = self._elements[idx_or_declared_fact.get(ID)]
-        except (AttributeError, KeyError):
-            element = None
-        if element is None or element.fact is not idx_or_declared_fact:
-            element = self._facts.element(idx_or_declared_fact)
-        remove = self._memory.remove
-        remove(element)
-
-    def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
-        """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""
-        element = self._facts.element(declared_fact)
-        fact, sure_types = element.fact or self._runtime.fact(element), element.relation.sure_types
-        for key, value in modifiers.items():
-            if type(value) not in sure_types.get(key, ()) or key not in fact:
-                changed = _changed(fact, modifiers)
-                self._facts.check(changed)  # first, so that a bad change loses nothing
-                break
-        else:
-            changed = fact.copy()
-            changed |= modifiers
-        if not element.relation.keyed and element.relation.slots is not None:
-            new = self._runtime.memory.replace(element, clips_values(element.relation, changed))
-            return new and self._runtime.fact(new)
-        try:
-            self.retract(declared_fact)
-        except Exception:
-            if not element.alive:  # a test raised, which must not cost the fact
-                self.declare(changed)
-            raise
-        return self.declare(changed)
-
-    def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
-        return self.declare(_changed(template_fact, modifiers))
+            self._runtime.cycle.running = value  # true in a run loop of the program's own
 
     def __getstate__(self) -> NoReturn:
-        """A copy would share the generated code, and with it the original's working memory."""
         raise TypeError(
             "an engine cannot be copied or pickled; make another, and declare copies of the facts"
         )
@@ -216,8 +179,7 @@ class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
     def fact_from_clips(self, name: str, fields: Fields) -> Any:
         """The Fact that CLIPS notation stands for, checked but not yet declared."""
         fact_class = _fact_class(self._runtime, name)
-        keywords = getattr(self._runtime.relation(fact_class), "keywords", ())
-        fact = fact_from_fields(fact_class, fields, keywords)
+        fact = fact_from_fields(fact_class, fields, keywords_of(self._runtime, fact_class))
         try:
             self._facts.check(fact)
         except (ValueError, KeyError, IndexError) as error:
@@ -248,7 +210,6 @@ def _fact_class(runtime: Runtime, name: str) -> Any:
 
 
 def _add_python_rule(runtime: Runtime, name: str, rule: Any) -> None:
-    runtime.runs_python = True
     try:
         runtime.add_rule(translate(name, rule, runtime.relation))
     except RuleError:  # a test failed on a fact that was already there
@@ -270,11 +231,3 @@ def _strategy_name(engine: KnowledgeEngine) -> str:
             "which only Experta's engine can use: run it with `defrule run --stock`"
         )
     return strategy
-
-
-def _changed(fact: Any, modifiers: dict[Any, Any]) -> Any:
-    copy = fact.copy()
-    if any(key[:1] == "_" for key in modifiers):
-        modifiers = {int(k[1:]) if k[:1] == "_" and k[1:].isdecimal() else k: v for k, v in modifiers.items()}
-    copy.update(modifiers)
-    return copy

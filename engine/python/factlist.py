@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..kernel.elements import Element
-from ..network.routines import Routine
-from .declaring import ID, declarer, validate
+from ..kernel.elements import Element, Relation
+from .declaring import ID, Declarer, validate
 from .relations import ClassRelation
-from .stock import experta
+from .views import clips_values
 
 if TYPE_CHECKING:
     from ..network.runtime import Runtime
@@ -20,12 +18,12 @@ class FactList(Mapping[int, Any]):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._memory = runtime.memory
-        self.declarers: dict[type, Routine] = {}  # each class's first, which passes on misfits
-        self._by_layout: dict[tuple[Any, ...], Routine] = {}  # by class and keys
+        self.declarer = Declarer(runtime)
+        self._frozen: dict[int, Element] | None = None
 
-    @cached_property
-    def _elements(self) -> dict[int, Element]:
-        return self._memory.elements
+    @property
+    def _elements(self) -> Mapping[int, Element]:
+        return self._memory.elements if self._frozen is None else self._frozen
 
     def __getitem__(self, index: int) -> Any:
         return self._runtime.fact(self._elements[index])
@@ -34,17 +32,15 @@ class FactList(Mapping[int, Any]):
         return iter(self._elements)
 
     def __reversed__(self) -> Iterator[int]:
-        return reversed(self._elements)
+        return self._elements.__reversed__()  # type: ignore[attr-defined,no-any-return]
 
     def __len__(self) -> int:
         return len(self._elements)
 
     def successor(self) -> FactList:
         """A list that goes on following working memory, while this one stays as it is now."""
-        following = FactList(self._runtime)
-        following.declarers, following._by_layout = self.declarers, self._by_layout
-        self._elements = self._elements.copy()
-        return following
+        self._frozen = dict(self._elements)
+        return FactList(self._runtime)
 
     def clear(self) -> None:
         """Retract every fact."""
@@ -80,30 +76,26 @@ class FactList(Mapping[int, Any]):
     @duplication.setter
     def duplication(self, allowed: bool) -> None:
         self._memory.duplication = allowed
-        self._runtime.reconsider()
 
     def declare(self, fact: Any) -> Any:
         """Returns the fact, or None if it is a duplicate."""
-        if not isinstance(fact, experta.Fact):
-            raise ValueError(f"only a Fact can be declared, not {fact!r}")
-        return self._declarer_for(fact).call(fact)
+        return self.declarer.declare(fact)
 
     def check(self, fact: Any) -> None:
         """Raise whatever declaring the fact would."""
-        self._declarer_for(fact)
-        validate(fact)
-        hash((*fact.values(),))
+        self.declarer.check(fact)
 
-    def _declarer_for(self, fact: Any) -> Routine:
-        layout: tuple[Any, ...] = (type(fact), *fact)
-        if layout not in self._by_layout:
-            relation = self._runtime.relation(fact.__class__)
-            if isinstance(relation, ClassRelation):
-                relation.key_layout(fact)  # bad keys are refused here, and not remembered
-            routines = self._runtime.network.routines
-            self._by_layout[layout] = routines.get(declarer, relation, layout, self._runtime, self.declare)
-            self.declarers.setdefault(type(fact), self._by_layout[layout])
-        return self._by_layout[layout]
+    def declare_in_clips(self, relation: Relation, fact: Any) -> Any:
+        """For a Fact whose class shares a CLIPS relation."""
+        validate(fact)
+        element = self._memory.add(relation, clips_values(self._runtime.engine, relation, fact))
+        if element:
+            fact.__factid__ = element.index
+        return element and self._runtime.fact(element)
+
+    def replace_in_clips(self, old: Element, changed: Any) -> Any:
+        new = self._memory.replace(old, clips_values(self._runtime.engine, old.relation, changed))
+        return self._runtime.fact(new) if new and new.index == old.index else None
 
     def element(self, fact: Any) -> Element:
         """The element for a declared Fact or its index."""
@@ -121,9 +113,7 @@ class FactList(Mapping[int, Any]):
                 if element and element.relation is relation:
                     return element
             # The same object may since have been declared in another engine, under another index.
-            elif (equal := relation.table.get(relation.key(fact))) and (
-                equal.fact is fact or equal is element
-            ):
+            elif (equal := self.declarer.twin(fact)) and (equal.fact is fact or equal is element):
                 return equal
         raise IndexError(f"{f'f-{fact}' if isinstance(fact, int) else repr(fact)} is not in working memory")
 

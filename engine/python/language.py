@@ -5,9 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
+from .declaring import copy_fact, fill_fact, update_fact
 from .stock import experta
-
-_update = dict.update
 
 
 class Fact(experta.Fact):  # type: ignore[misc]
@@ -17,34 +16,7 @@ class Fact(experta.Fact):  # type: ignore[misc]
     `Collect(6, ("no", "yes"))` is `(collect 6 no yes)`.
     """
 
-    def __init__(self, /, *fields: Any, **slots: Any) -> None:
-        try:
-            if fields:
-                hash(fields)
-                self |= enumerate(fields)  # quicker than `update`, which first looks for `keys`
-            if slots:
-                hash((*slots.values(),))
-                _update(self, slots)
-        except TypeError:  # a list, dict or set, which Experta freezes
-            super().update(dict(enumerate(fields)) | slots)
-
-    def update(self, mapping: Any) -> None:
-        if mapping and "__factid__" in self:
-            raise RuntimeError("a declared fact cannot change; use the engine's modify")
-        try:
-            hash((*mapping.values(),))
-        except TypeError:
-            super().update(mapping)
-        else:
-            _update(self, mapping)
-
-    def copy(self) -> Any:
-        if type(self).__init__ is not Fact.__init__ or "__bind__" in self:
-            return super().copy()
-        copy = dict.__new__(type(self))
-        _update(copy, self)
-        copy.pop("__factid__", None)
-        return copy
+    __init__, update, copy = fill_fact, update_fact, copy_fact
 
     @cached_property
     def __defaults(self) -> dict[Any, Any]:

@@ -4,6 +4,11 @@ import collections
 import collections.abc
 import itertools
 import logging
+import sys
+
+if "experta" not in sys.modules:  # a bare import that failed, as in a notebook, leaves parts behind
+    for _part in [name for name in sys.modules if name.startswith("experta.")]:
+        del sys.modules[_part]
 
 _handlers = logging.root.handlers[:]
 _lent = not hasattr(collections, "Mapping")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, cast
 
@@ -14,7 +15,7 @@ from ..model.rules import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Sati
 from ..values import from_python
 from .code import PythonAction, PythonCode, position_of
 from .language import LOGICAL
-from .relations import ClassRelation, multifield
+from .relations import multifield
 from .stock import experta
 from .views import slot_named
 
@@ -29,8 +30,17 @@ _GROUPS = {
 }
 
 
+@dataclass(frozen=True, slots=True, eq=False)
 class PythonRule(model.RuleDef):
-    __slots__ = ()
+    source: Any = None  # the Rule that it was made from
+
+    def stands_for(self, name: str, rule: Any) -> bool:
+        assert isinstance(self.action, PythonAction)
+        return self.source is rule and (self.name, self.salience, self.action.function) == (
+            name,
+            rule.salience,
+            rule._wrapped,
+        )
 
     def __call__(self, engine: Any, /, **context: Any) -> Any:
         """Experta's programs fire an activation by calling its rule."""
@@ -49,7 +59,7 @@ def translate(name: str, rule: Any, relation: Callable[[Hashable], Relation]) ->
     translator = _Translator(relation, position_of(function))
     conditions = tuple(map(translator.condition, rule))
     action = translator.code(PythonAction, function, skipped=1)
-    return PythonRule(name, conditions, action, salience, position=translator.position)
+    return PythonRule(name, conditions, action, salience, position=translator.position, source=rule)
 
 
 class _Translator:
@@ -98,8 +108,6 @@ class _Translator:
         already = set(self.visible)
         terms = {key: self._term(value, relation, key) for key, value in fact.items() if key != "__bind__"}
         _postpone_comparisons(terms, already)
-        if isinstance(relation, ClassRelation):
-            relation.keywords.update(terms)
         slots = []
         ordered = [
             Term(terms.pop(key).constraints, key == multifield(type(fact)))

@@ -32,6 +32,12 @@ def fact_from_fields(fact_class: Any, fields: Fields, keywords: Collection[Any] 
     return new_fact(fact_class, ordered, slots)
 
 
+def keywords_of(runtime: Runtime, fact_class: Any) -> set[Any]:
+    """The keys that a class declares, and those that the engine's rules mention."""
+    relation = runtime.relation(fact_class)
+    return {*fact_class.__fields__, *runtime.network.columns(relation)} if relation.keyed else set()
+
+
 def slot_keys(slots: Collection[str], keywords: Collection[Any]) -> list[str]:
     unclaimed = [*filter(_is_text, {*keywords}.difference(slots))]
     return [slot if slot in keywords or not unclaimed else counterpart(slot, unclaimed) for slot in slots]
@@ -79,7 +85,7 @@ def fact_view(runtime: Runtime, element: Element) -> Any:
 
 @cache
 def _class_named(name: str) -> type:
-    return type(Fact)("".join(map(str.capitalize, name.split("-"))), (Fact,), {"relation_name": name})  # type: ignore[no-any-return,misc]
+    return type(Fact)("".join(map(str.capitalize, name.split("-"))), (Fact,), {"relation_name": name})  # type: ignore[no-any-return]
 
 
 def python_value(runtime: Runtime, value: Any) -> Any:
@@ -94,7 +100,7 @@ def slot_named(relation: Relation, keyword: str) -> str:
     raise DefruleError(f"{relation.name} has no slot {keyword}")
 
 
-def clips_values(relation: Relation, fact: Any) -> tuple[Any, ...]:
+def clips_values(engine: Any, relation: Relation, fact: Any) -> tuple[Any, ...]:
     """A Python Fact's values for the CLIPS relation that its class shares."""
     fields = dict(clips_fields(fact))
     ordered: tuple[Any, ...] = fields.pop(None, ())
@@ -103,4 +109,4 @@ def clips_values(relation: Relation, fact: Any) -> tuple[Any, ...]:
         return ordered
     if ordered:
         raise DefruleError(f"{relation.name} is a template: give its slots by name")
-    return relation.fill(given)
+    return relation.fill(engine, given)  # type: ignore[attr-defined,no-any-return]

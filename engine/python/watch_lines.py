@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from ..kernel.activation import Activation
 from ..kernel.elements import Element
 from ..kernel.events import Listener
+from ..kernel.journal import Activation
 from ..model.errors import DefruleError
 from .engine import KnowledgeEngine, runtime_of
 

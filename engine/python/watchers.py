@@ -8,9 +8,9 @@ from threading import get_ident
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from ..kernel.activation import Activation
 from ..kernel.elements import Element
 from ..kernel.events import Listener
+from ..kernel.journal import Activation
 from .stock import experta
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer, Input, Static
 
-from defrule.kernel.activation import Activation
+from defrule.kernel.journal import Activation
 
 from ..stepper import render
 from ..stepper.session import Session

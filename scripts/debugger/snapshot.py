@@ -12,8 +12,8 @@ from defrule.inspection.debugging.breakpoints import RuleBreak
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.recording.steps import Reason, Step
 from defrule.inspection.sources import full_name, rule_source
-from defrule.kernel.activation import Activation
 from defrule.kernel.elements import Element
+from defrule.kernel.journal import Activation
 from defrule.model.rules import RuleDef
 from defrule.python.code import PythonCode
 

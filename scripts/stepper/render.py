@@ -11,8 +11,8 @@ from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.recording.moment import Moment
 from defrule.inspection.recording.steps import Reason, Step, Stop
 from defrule.inspection.sources import value_text
-from defrule.kernel.activation import Activation
 from defrule.kernel.elements import Element
+from defrule.kernel.journal import Activation
 from defrule.model.rules import MAIN
 from defrule.python.code import PythonCode
 

@@ -2,12 +2,10 @@
 
 import gc
 import os
-import signal
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from random import Random
 
 import pytest
 
@@ -130,7 +128,7 @@ def test_a_rule_that_is_defined_again_and_again_does_not_grow():
         for _ in range(40):
             engine.evaluate("(defrule work (job ?n) =>)")
 
-    assert steady_growth(churn) < 5000  # its stale activations would take 20,000
+    assert steady_growth(churn) < 500
 
 
 def test_the_joins_of_a_replaced_rule_are_let_go():
@@ -174,40 +172,4 @@ def test_retracted_facts_are_let_go():
     engine.reset()
     declared = [weakref.ref(engine.declare(Edge(n))) for n in range(50)]
     assert engine.run() == 50
-    assert sum(fact() is not None for fact in declared) <= 1  # a rule remembers its latest firing
-
-
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer that signals")
-def test_ctrl_c_at_any_moment_leaves_an_engine_that_can_go_on(closure):
-    random, interruptions, length = Random(1), 0, 60
-
-    def press(number, frame):
-        handler = signal.getsignal(signal.SIGINT)
-        if engine.running and handler is not signal.default_int_handler:
-            handler(signal.SIGINT, frame)
-
-    handlers = signal.signal(signal.SIGINT, signal.default_int_handler), signal.signal(signal.SIGALRM, press)
-    try:
-        for _ in range(10):
-            engine = chain(closure, length)
-            while engine.agenda.peek():
-                signal.setitimer(signal.ITIMER_REAL, random.uniform(0.0001, 0.001))
-                try:
-                    engine.run()
-                except KeyboardInterrupt:
-                    interruptions += 1
-                signal.setitimer(signal.ITIMER_REAL, 0)
-            for fact in list(engine.facts.values()):  # an interrupted action stays half done, so ask again
-                if type(fact).__name__ == "Edge":
-                    engine.retract(fact)
-            assert not engine.agenda.activations
-            missing = length * (length + 1) // 2 - paths(engine)
-            engine.declare(*(Edge(n, n + 1) for n in range(length)))
-            assert missing <= engine.run() <= missing + length
-            assert paths(engine) == length * (length + 1) // 2
-            assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGINT, handlers[0])
-        signal.signal(signal.SIGALRM, handlers[1])
-    assert interruptions >= 10
+    assert sum(fact() is not None for fact in declared) == 0

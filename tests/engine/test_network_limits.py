@@ -7,7 +7,6 @@ import pytest
 
 import defrule
 from defrule import AS, MATCH, NOT, OR, Fact, KnowledgeEngine, LoadError, Rule
-from defrule.network import routines, runtime, sweep
 
 
 class Link(Fact):
@@ -24,19 +23,13 @@ def engine_with(*conditions):
     return engine
 
 
-@pytest.fixture(params=[False, True], ids=["cold", "fused"])
-def heat(request, monkeypatch):
-    if request.param:
-        monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 0)
-
-
-def test_a_chain_of_200_patterns(heat):
+def test_a_chain_of_200_patterns():
     engine = engine_with(*(Link(n, getattr(MATCH, f"v{n}"), getattr(MATCH, f"v{n + 1}")) for n in range(200)))
     engine.declare(*(Link(n, n, n + 1) for n in reversed(range(200))))
     assert engine.run() == 1
 
 
-def test_199_negations_are_withdrawn_together(heat):
+def test_199_negations_are_withdrawn_together():
     engine = engine_with(Tick(), *(NOT(Link(n)) for n in range(199)))
     gone = []
     engine.listen(type("Ear", (defrule.Listener,), {"deactivated": lambda self, each: gone.append(each)})())
@@ -44,16 +37,14 @@ def test_199_negations_are_withdrawn_together(heat):
     assert len(gone) == 1 and engine.run() == 0
 
 
-def test_a_pattern_that_tests_500_fields(heat):
+def test_a_pattern_that_tests_500_fields():
     fields = " ".join(f"~{n}" for n in range(500))
     engine = defrule.loads(f"(deffacts f (row {'x ' * 500})) (defrule r (row {fields}) =>)")()
     engine.reset()
     assert engine.run() == 1
 
 
-def test_a_hot_rule_nests_loops_around_a_deep_match(monkeypatch):
-    monkeypatch.setattr(routines, "CALLS_TO_GET_HOT", 1)
-    monkeypatch.setattr(runtime, "MOST_AT_ONCE", 1)
+def test_a_rule_nests_loops_around_a_deep_match():
     fields = " ".join(f"$? {n}" for n in range(8))
     chain = " ".join(f"(link {n} ?v{n}&:(> ?v{n} 0))" for n in range(12))
     row = "(assert (row (- -1 ?n) 0 1 2 3 4 5 6 7))"
@@ -66,7 +57,7 @@ def test_a_hot_rule_nests_loops_around_a_deep_match(monkeypatch):
     assert engine.run() == 12 + 12
 
 
-def test_a_pattern_with_30_multifields(heat):
+def test_a_pattern_with_30_multifields():
     fields = " ".join(f"$? {n}" for n in range(30))
     engine = defrule.loads(
         f"(deffacts f (row {' '.join(map(str, range(30)))})) (defrule r (row {fields}) =>)"
@@ -83,7 +74,7 @@ def nested(depth):
 
 
 @pytest.mark.parametrize(("depth", "firings"), [(49, 0), (50, 1)])
-def test_groups_50_deep(depth, firings, heat):
+def test_groups_50_deep(depth, firings):
     engine = engine_with(nested(depth))
     engine.declare(Tick(), Link())
     assert engine.run() == firings
@@ -103,9 +94,7 @@ def test_past_a_limit_the_rule_is_named(conditions, message):
         engine_with(*conditions)
 
 
-def test_dead_matches_are_swept(monkeypatch):
-    monkeypatch.setattr(sweep, "MIN_GROWTH", 5000)
-
+def test_dead_matches_do_not_pile_up():
     class Engine(KnowledgeEngine):
         @Rule(AS.tick << Tick(MATCH.n), salience=1)
         def count(self, tick, n):
@@ -128,4 +117,4 @@ def test_dead_matches_are_swept(monkeypatch):
     engine.reset()
     engine.declare(*map(Link, range(10)), Tick(0))
     settled = blocks_after(1000)
-    assert blocks_after(5000) - settled < 50_000  # unswept, they would take over a million
+    assert blocks_after(5000) - settled < 500

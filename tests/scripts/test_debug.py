@@ -6,6 +6,7 @@ import random
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -255,7 +256,13 @@ def test_exit_in_a_rule_ends_the_program_but_not_the_session(debug):
 
 def test_another_thread_can_interrupt_and_the_history_stays_bounded(debug):
     say = debug(FOREVER, limit=10_000)
-    say.debugger.write = lambda text: threading.Timer(0.3, say.debugger.interrupt).start()
+
+    def interrupt_once_steps_are_forgotten():
+        while not say.debugger.history.first:
+            time.sleep(0.01)
+        say.debugger.interrupt()
+
+    threading.Thread(target=interrupt_once_steps_are_forgotten, daemon=True).start()
     assert "were all of up" in say("continue")
     last = say.debugger.position
     assert say.debugger.history.size <= 10_000

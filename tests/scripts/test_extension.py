@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "example.ipynb"
 MARKUP = "<img src=x onerror=alert(1)>"
+BARE_IMPORT = "try: import experta\nexcept AttributeError: pass"  # it fails, and is the first thing tried
 FURTHER = {
     "value": '%%clips other\n(defrule r (n ?n) => (printout t (div 1 ?n)))\n(create$ a "b")\n',
     "failure": "%%clips other --trace\n(assert (n 0))\n(run)",
@@ -41,6 +42,7 @@ def outputs(tmp_path_factory):
     for name, source in FURTHER.items():
         tags = ["raises-exception"] * (name in ("failure", "taken"))
         notebook.cells.append(nbformat.v4.new_code_cell(source, id=name, metadata={"tags": tags}))
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(BARE_IMPORT))
     folder = tmp_path_factory.mktemp("notebook")
     NotebookClient(notebook, timeout=120, resources={"metadata": {"path": folder}}).execute()
     return {cell.id: cell.get("outputs") for cell in notebook.cells}

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import defrule
+from defrule.kernel import COMPILED
 from defrule.scripts.main import MODULES, commands
 from tests.scripts.shell import finish, start, write
 
@@ -32,7 +33,9 @@ each_language = pytest.mark.parametrize("program", ["endless.clp", "endless.py"]
 
 
 def test_version(tmp_path):
-    assert finish(start(tmp_path, "--version")) == (0, f"defrule {defrule.__version__}\n", "")
+    status, output, errors = finish(start(tmp_path, "--version"))
+    assert (status, errors) == (0, "")
+    assert output.startswith(f"defrule {defrule.__version__}, {'compiled' if COMPILED else 'uncompiled'}")
 
 
 @pytest.mark.parametrize("name", ["", *MODULES])

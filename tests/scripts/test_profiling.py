@@ -84,7 +84,7 @@ def test_a_cycle_is_named_in_order_without_what_led_to_it(limit):
     engine.run(limit)
     report = cycle_report(engine)
     assert "went round ping -> pong -> ping" in report and "start" not in report
-    assert f"(pong {limit // 2 - 1})" in report
+    assert f"next on f-{limit} (ping {limit // 2})" in report
 
 
 def test_rules_that_keep_to_no_order_are_counted():

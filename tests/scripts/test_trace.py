@@ -292,7 +292,7 @@ def test_a_long_agenda_costs_no_steps(run):
 
 def test_the_program_keeps_its_streams(run):
     uses = "from sys import *; stdout.reconfigure(); print(stdin.read(2), next(stdin), stdin.buffer.closed)"
-    assert run(f"{uses}\n{SCRIPT}", name="p.py", typed="abc").output == "ab c False\n"
+    assert run(f"{uses}\n{SCRIPT}", name="p.py", typed="abc").stdout == "ab c False\n"
 
 
 @pytest.mark.parametrize("arguments", [["t.html", "--trace", "t.html"], ["--trace", "rules.clp", "t.html"]])

@@ -1,77 +1,35 @@
 """Arithmetic and comparison, on C's 64-bit integers and doubles."""
 
 import math
-import operator
-from collections.abc import Callable
 
-from ...model.errors import EvaluationError
-from ...model.values import INTEGER_LIMIT, number
-from .registry import BOOLEAN, FLOAT, INTEGER, NUMBER, builtin
-
-
-@builtin("+", NUMBER, result=NUMBER, least=2)
-def add(*terms: float) -> float:
-    total: float = 0
-    for term in terms:
-        total = number(total + term)
-    return total
+from ...kernel.arithmetic import numeric
+from ...kernel.trees import Constant, Context, Frame
+from ...model.values import INTEGER_LIMIT, TRUE, number
+from .registry import BOOLEAN, BUILTINS, FLOAT, INTEGER, NUMBER, Kind, builtin
 
 
-@builtin("-", NUMBER, result=NUMBER, least=2)
-def subtract(total: float, *terms: float) -> float:
-    for term in terms:
-        total = number(total - term)
-    return total
+def _register(names: str, result: Kind, least: int, most: int | None = None) -> None:
+    """The kernel does these. A call of one is its own tree, and this is for calls by name."""
+    name = names.split()[0]
+
+    def calculate(*operands: float) -> object:
+        tree = numeric(name, map(Constant, operands), BUILTINS[name].check, None)
+        value = Frame(Context(None)).evaluate(tree)
+        return value == TRUE if result is BOOLEAN else value
+
+    builtin(names, NUMBER, result=result, least=least, most=most)(calculate)
 
 
-@builtin("*", NUMBER, result=NUMBER, least=2)
-def multiply(product: float, *factors: float) -> float:
-    for factor in factors:
-        product = number(product * factor)
-    return product
-
-
-@builtin("/", NUMBER, result=FLOAT, least=2)
-def divide(dividend: float, *divisors: float) -> float:
-    quotient = float(dividend)
-    for divisor in divisors:
-        if not divisor:
-            raise EvaluationError("/ cannot divide by zero")
-        quotient /= divisor
-    return number(quotient)
-
-
-@builtin("div", NUMBER, result=INTEGER, least=2)
-def divide_integers(dividend: float, *divisors: float) -> int:
-    quotient = dividend if type(dividend) is int else integer(dividend)
-    for divisor in divisors:
-        if type(divisor) is int and quotient >= 0 and divisor > 0:
-            quotient //= divisor
-        else:
-            quotient = _quotient("div", quotient, integer(divisor))
-    return quotient
-
-
-@builtin("mod", NUMBER, result=NUMBER)
-def remainder(dividend: float, divisor: float) -> float:
-    if type(dividend) is int and type(divisor) is int:
-        if dividend >= 0 and divisor > 0:
-            return dividend % divisor
-        return dividend - _quotient("mod", dividend, divisor) * divisor
-    if not divisor:
-        raise EvaluationError("mod cannot divide by zero")
-    # Not math.fmod: that is exact, where CLIPS rounds the quotient first.
-    return number(dividend - math.modf(dividend / divisor)[1] * divisor)
-
-
-def _quotient(name: str, dividend: int, divisor: int) -> int:
-    """Rounded towards zero."""
-    if not divisor:
-        raise EvaluationError(f"{name} cannot divide by zero")
-    quotient = abs(dividend) // abs(divisor) * (1 if (dividend < 0) == (divisor < 0) else -1)
-    if quotient == INTEGER_LIMIT:
-        raise EvaluationError(f"{name} of {dividend} by {divisor} overflows a 64-bit integer")
-    return quotient
+for _name in "+-*":
+    _register(_name, NUMBER, 2)
+for _name in ("=", "<> !=", "<", "<=", ">", ">="):
+    _register(_name, BOOLEAN, 2)
+_register("/", FLOAT, 2)
+_register("div", INTEGER, 2)
+_register("mod", NUMBER, 2, 2)
+_register("abs", NUMBER, 1, 1)
+_register("max", NUMBER, 1)
+_register("min", NUMBER, 1)
 
 
 @builtin("integer", NUMBER, result=INTEGER)
@@ -91,48 +49,3 @@ def rounded(value: float) -> int:
         return value
     fraction, whole = math.modf(value)
     return integer(whole + math.copysign(abs(fraction) >= 0.5, value))
-
-
-@builtin("abs", NUMBER, result=NUMBER)
-def absolute(value: float) -> float:
-    return number(-value) if value < 0 else value
-
-
-# Python compares an integer with a float exactly, where C makes both floats.
-
-
-@builtin("max", NUMBER, result=NUMBER)
-def maximum(best: float, *others: float) -> float:
-    for other in others:
-        if best < other and (type(best) is type(other) or float(best) < float(other)):
-            best = other
-    return best
-
-
-@builtin("min", NUMBER, result=NUMBER)
-def minimum(best: float, *others: float) -> float:
-    for other in others:
-        if best > other and (type(best) is type(other) or float(best) > float(other)):
-            best = other
-    return best
-
-
-def _comparison(names: str, fails: Callable[[float, float], bool], *, chained: bool) -> None:
-    """It is true unless a pair `fails`: each argument with the next if `chained`, else with the first."""
-
-    @builtin(names, NUMBER, result=BOOLEAN, least=2)
-    def compare(left: float, *others: float) -> bool:
-        for right in others:
-            if fails(left, right) if type(left) is type(right) is int else fails(float(left), float(right)):
-                return False
-            if chained:
-                left = right
-        return True
-
-
-_comparison("=", operator.ne, chained=False)
-_comparison("<> !=", operator.eq, chained=False)
-_comparison("<", operator.ge, chained=True)
-_comparison("<=", operator.gt, chained=True)
-_comparison(">", operator.le, chained=True)
-_comparison(">=", operator.lt, chained=True)

@@ -3,14 +3,13 @@
 import time
 from typing import Any
 
-from ...kernel.activation import Activation
 from ...kernel.events import Listener
+from ...kernel.journal import Activation
 from ...kernel.strategies import STRATEGIES
 from ...model.values import FALSE, number, written
 from ...python.engine import runtime_of
 from ..constructs import Defrule, Module
 from .listing import find, print_by_module, print_lines
-from .miscellany import follow_activations
 from .registry import BOOLEAN, INTEGER, MULTIFIELD, SYMBOL, VOID, builtin
 from .state import warn
 
@@ -18,7 +17,7 @@ from .state import warn
 @builtin("reset", result=VOID)
 def reset(engine: Any) -> None:
     """Called from a rule, it lets the run go on."""
-    cycle = runtime_of(engine)
+    cycle = runtime_of(engine).cycle
     running = cycle.running
     engine.reset()
     cycle.running = running
@@ -42,7 +41,7 @@ class _Breakpoints(Listener):
 @builtin("run", INTEGER, result=VOID)
 def run(engine: Any, limit: int = -1) -> None:
     """Called from a rule, it does nothing."""
-    if runtime_of(engine).running:
+    if engine.running:
         return
     steps = float("inf") if limit < 0 else limit
     breakpoints = _Breakpoints(engine) if engine.function_state.breakpoints else None
@@ -112,8 +111,6 @@ def set_strategy(engine: Any, name: str) -> object:
     if name not in STRATEGIES:
         warn(f"set-strategy knows no strategy {name}; choose from {', '.join(STRATEGIES)}")
         return previous
-    if name == "random":
-        follow_activations(engine)
     engine.agenda.strategy = name
     return previous
 

@@ -1,26 +1,26 @@
 """Looking inside the network: a rule's matches, and the support that facts rest on."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from ...kernel.elements import FactAddress
+from ...kernel.elements import Element, FactAddress
 from ...model.values import FALSE
-from ...network import priming
-from ...network.nodes import Join, Node, element_in
+from ...network.nodes import BetaNode, Join
 from ...python.engine import runtime_of
 from ..constructs import Defrule
 from .facts import existing
 from .listing import find, print_lines
 from .registry import FACT, SYMBOL, VOID, builtin, reject
 
-Cells = Sequence[Any]
+Cells = Sequence[Element | None]
 
 
 def _text(cells: Cells) -> str:
-    return ",".join(f"f-{element.index}" if element else "*" for element in map(element_in, cells))
+    return ",".join(f"f-{element.index}" if element else "*" for element in cells)
 
 
-def _joins(node: Node, start: int = 0) -> Iterator[Join]:
+def _joins(node: BetaNode, start: int = 0) -> Iterator[Join]:
     """The joins that lead to `node`, with each group's own before the group."""
     for join in node.chain[start:]:
         if join.group:
@@ -30,15 +30,16 @@ def _joins(node: Node, start: int = 0) -> Iterator[Join]:
 
 def _sections(engine: Any, rule: Defrule) -> Iterator[tuple[int, str, Sequence[Cells]]]:
     """Which of the three totals each list of matches counts towards, its title, and the list."""
-    network, definition = runtime_of(engine).network, engine.rule_of(rule)
-    activations = [each.match[1:-1] for each in engine.agenda.listing(rule.module) if each.rule is definition]
-    for terminal in network.terminals[definition]:
+    runtime, definition = runtime_of(engine), engine.rule_of(rule)
+    activations = [each.elements for each in engine.agenda.listing(rule.module) if each.rule is definition]
+    for terminal in runtime.network.terminals[definition]:
         joins = list(_joins(terminal))
         for place, join in enumerate((join for join in joins if not join.group), 1):
-            yield 0, f"Pattern {place}", priming.entries(network, join) if join.end else [(None,)]
+            facts = runtime.upkeep.facts(join.alpha) if join.alpha else [None]
+            yield 0, f"Pattern {place}", [[fact] for fact in facts]
         for join in joins:
             if join.level:
-                yield 1, f"CEs 1 - {join.level + 1}", priming.outputs(network, join)[::-1]
+                yield 1, f"CEs 1 - {join.level + 1}", runtime.upkeep.matches(join.successors[0])[::-1]
     yield 2, "Activations", activations
 
 
@@ -66,17 +67,9 @@ def refresh(engine: Any, name: str) -> None:
     rule = find(engine, "refresh", Defrule, name)
     if rule is None:
         return
-    network = runtime_of(engine).network
-    waiting = {_identity(each.match[:-1]) for each in engine.agenda.listing(rule.module)}
-    for terminal in network.terminals[engine.rule_of(rule)]:
-        assert terminal.parent
-        for cells in reversed(priming.outputs(network, terminal.parent)):
-            if _identity((terminal, *cells)) not in waiting:
-                priming.feed(network, terminal, cells)
-
-
-def _identity(cells: Cells) -> tuple[int, ...]:
-    return tuple(map(id, cells))
+    runtime = runtime_of(engine)
+    for terminal in runtime.network.terminals[engine.rule_of(rule)]:
+        runtime.guard.change(partial(runtime.upkeep.reactivate, terminal))
 
 
 def _print_or_none(engine: Any, lines: Iterable[str]) -> None:
@@ -86,16 +79,13 @@ def _print_or_none(engine: Any, lines: Iterable[str]) -> None:
 @builtin("dependencies", FACT, result=VOID)
 def dependencies(engine: Any, fact: FactAddress | int) -> None:
     if element := existing(engine, "dependencies", fact):
-        supports = engine.memory.ledger.supports.get(element, {})
-        _print_or_none(engine, (_text(support.cells) for support in reversed(supports)))
+        _print_or_none(engine, map(_text, runtime_of(engine).upkeep.supports(element)))
 
 
 @builtin("dependents", FACT, result=VOID)
 def dependents(engine: Any, fact: FactAddress | int) -> None:
     if element := existing(engine, "dependents", fact):
-        indices = sorted(
-            dependent.index
-            for dependent, supports in engine.memory.ledger.supports.items()
-            if any(element in map(element_in, support.cells) for support in supports)
-        )
+        supports = runtime_of(engine).upkeep.supports
+        facts = engine.memory.elements.values()
+        indices = [fact.index for fact in facts if any(element in cells for cells in supports(fact))]
         _print_or_none(engine, [",".join(f"f-{index}" for index in indices)] if indices else [])

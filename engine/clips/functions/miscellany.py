@@ -40,20 +40,14 @@ def setgen(engine: Any, start: int) -> int:
     return start
 
 
-def follow_activations(engine: Any) -> None:
-    """In CLIPS each activation takes a random number, which moves the sequence that `random` continues."""
-    engine.agenda.draw_lots(engine.function_state.random.draw)
-
-
 @builtin("seed", INTEGER, result=VOID)
 def seed(engine: Any, value: int) -> None:
-    follow_activations(engine)
-    engine.function_state.random.seed(value)
+    engine.agenda.random.seed(value)
 
 
 @builtin("random", INTEGER, result=INTEGER)
 def random(engine: Any, low: int | None = None, high: int | None = None) -> int:
-    drawn: int = engine.function_state.random.draw()
+    drawn: int = engine.agenda.random.draw()
     if low is None:
         return drawn
     if high is None or high < low:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from ...kernel.control import spliced
 from ...model.errors import EvaluationError
 from ...model.values import FALSE, NIL, String, quoted, written
 from . import tokens
@@ -25,13 +26,7 @@ _SIZED = kind("a multifield, a symbol or a string", tuple, *LEXEME.types)
 
 @builtin("create$ mv-append", result=MULTIFIELD)
 def create(*parts: object) -> Fields:
-    fields: list[object] = []
-    for part in parts:
-        if type(part) is tuple:
-            fields += part
-        elif part is not None:
-            fields.append(part)
-    return tuple(fields)
+    return spliced(parts)
 
 
 @builtin("length$ length", _SIZED, result=INTEGER)

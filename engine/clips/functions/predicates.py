@@ -14,10 +14,12 @@ from .registry import (
     reject,
 )
 
+TYPE_TESTS: dict[str, frozenset[type]] = {}
 _NOT_EXTERNAL = {*TYPE_NAMES, tuple, type(None)}
 
 
 def _type_predicate(names: str, *types: type) -> None:
+    TYPE_TESTS[names.split()[0]] = frozenset(types)
     builtin(names, result=BOOLEAN)(lambda value: type(value) in types)
 
 

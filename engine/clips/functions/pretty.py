@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from ...kernel.host import nested
 from ...model.values import String, quoted, written
 from ..constructs import Construct, Deffunction, Defglobal, Defrule, Module
 from ..notation import literal
@@ -52,6 +53,7 @@ def _expressions(items: Sequence[Any], indent: int) -> list[str]:
     return [_expression(item, indent) for item in items]
 
 
+@nested
 def _expression(item: Any, indent: int, *, data: bool = False) -> str:
     """With `data`, a bracket starts a fact or a slot, whatever its name."""
     if type(item) is not Form:
@@ -90,6 +92,7 @@ def _conditions(items: Sequence[Any], indent: int) -> Iterator[str]:
             address += f"{item} "
 
 
+@nested
 def _condition(form: Form, indent: int) -> str:
     inner = indent + 5
     if form.head in ("test", "declare"):

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from inspect import CO_VARARGS
 from typing import Any, NoReturn, TypeVar
 
 from ...kernel.elements import FactAddress
 from ...model.errors import EvaluationError
 from ...model.values import FALSE, TRUE, InstanceName, String, WholeFloat, written
-from ...source import Source
-from ..depth import apply
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -83,34 +80,13 @@ class Builtin:
         if not self.kind_of(index).admits(value):
             reject(self.name, index + 1, self.kind_of(index).description, value)
 
-    def checked(self, count: int) -> Callable[..., Any]:
-        """`function` for calls with `count` arguments, guarded by a check of their kinds."""
-        return _checked(self, count)
-
     def call(self, engine: Any, arguments: Sequence[object]) -> Any:
         """Call it with every check, for a CLIPS value."""
         self.check_count(len(arguments))
         for index, value in enumerate(arguments):
             self.check(index, value)
-        result = (
-            apply(self.function, (engine, *arguments)) if self.takes_engine else self.function(*arguments)
-        )
+        result = self.function(engine, *arguments) if self.takes_engine else self.function(*arguments)
         return (TRUE if result else FALSE) if self.is_predicate else result
-
-
-@cache
-def _checked(builtin: Builtin, count: int) -> Callable[..., Any]:
-    builtin.check_count(count)
-    if not any(builtin.kind_of(index).types for index in range(count)):
-        return builtin.function
-    parameters = ["engine"] * builtin.takes_engine + [f"a{index}" for index in range(count)]
-    source = Source(*parameters)
-    for index in range(count):
-        if types := builtin.kind_of(index).types:
-            with source.block(f"if type(a{index}) not in {source.ref(types)}"):
-                source.line(f"{source.ref(builtin)}.check({index}, a{index})")
-    source.line(f"return {source.ref(builtin.function)}({', '.join(parameters)})")
-    return source.function()
 
 
 def reject(name: str, argument: int, expected: str, value: object) -> NoReturn:
@@ -128,6 +104,7 @@ def builtin(
     *kinds: Kind,
     result: Kind = ANY,
     least: int | None = None,
+    most: int | None = None,
     pure: bool = True,
 ) -> Callable[[Function], Function]:
     """Register a function under `names`: its own, then any old ones.
@@ -146,7 +123,7 @@ def builtin(
             aliases=tuple(aliases),
             function=function,
             least=named - len(function.__defaults__ or ()) if least is None else least,
-            most=None if code.co_flags & CO_VARARGS else named,
+            most=most if code.co_flags & CO_VARARGS else named,
             kinds=kinds,
             result=result,
             pure=pure and not takes_engine,

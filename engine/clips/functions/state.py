@@ -6,7 +6,6 @@ import weakref
 from contextlib import suppress
 from typing import Any
 
-from ...kernel.chance import Random
 from ...model.values import FALSE
 from .channels import File, Keyboard, byte_decoder
 
@@ -16,7 +15,6 @@ class FunctionState:
         self.files: dict[str, File] = {}
         self.keyboard = Keyboard()
         self.decode_output = byte_decoder()
-        self.random = Random()
         self.next_symbol = 1
         self.taken_symbols: set[str] = set()  # names like gen7 that `gensym*` must pass over
         self.error: object = FALSE
@@ -24,7 +22,6 @@ class FunctionState:
         self.watcher: Any = None
         self.watch_muted = False
         self.dribble: Any = None
-        self.saliences: Any = None
         weakref.finalize(self, close_all, self.files)
 
     def note_symbols(self, text: str) -> None:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from ...kernel.events import Listener
+from ...model.values import written
+from ...python.engine import runtime_of
 from ...python.watch_lines import ITEMS, Watcher
 from ..constructs import Construct, Deffunction, Defglobal, Defrule, Template
 from .channels import File
@@ -72,8 +75,17 @@ def _switch(engine: Any, function: str, item: str, names: Sequence[str]) -> None
             if subjects:
                 continue
         (engine.watched.add if function == "watch" else engine.watched.discard)(each)
-    if item in ("all", "globals", "deffunctions"):
-        engine.recompile()
+    context = runtime_of(engine).context
+    context.on_bind = partial(_show_bind, engine) if "globals" in engine.watched else None
+    context.on_call = partial(_show_call, engine) if "deffunctions" in engine.watched else None
+
+
+def _show_bind(engine: Any, name: str, old: object, new: object) -> None:
+    engine.write(f":== ?*{name}* ==> {written(new)} <== {written(old)}\n")
+
+
+def _show_call(engine: Any, arrow: str, function: Deffunction, depth: int, arguments: object) -> None:
+    engine.write(f"DFN {arrow} {function.name} ED:{depth} {written(arguments)}\n")
 
 
 @builtin("watch", SYMBOL, result=VOID)

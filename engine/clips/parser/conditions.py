@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from ...kernel.host import nested
 from ...model import rules as model
 from ...model.errors import LoadError
 from ...model.expressions import Call, Node, Variable
@@ -60,6 +61,7 @@ class ConditionParser:
             yield self._pattern(pattern, name.text)
             index += 3
 
+    @nested
     def _condition(self, form: Form) -> Condition:
         keyword = form.head
         if keyword == "test":

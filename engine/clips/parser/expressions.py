@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
+from ...kernel.host import nested
 from ...model.errors import EvaluationError, LoadError
 from ...model.expressions import Bind, Call, Constant, If, Loop, Node, Query, SlotOf, Switch, Variable, progn
 from ...model.values import FALSE
-from ..constructs import Deffunction, Defglobal, Template
+from ..constructs import Deffunction, Template
 from ..domains import EVERYTHING, Domain
 from ..functions import Builtin
 from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER, MULTIFIELD, Types
@@ -16,6 +17,7 @@ from ..reader import Form, Name
 from .facts import FactParser, slot_named
 from .scope import ANYTHING, Binding, Scope
 
+MAX_QUERY_VARIABLES = 100
 QUERY_TESTS = ("any-factp", "find-fact", "find-all-facts")
 QUERY_LOOPS = ("do-for-fact", "do-for-all-facts", "delayed-do-for-all-facts")
 CONSTRUCTS = ("defrule", "deftemplate", "deffacts", "defglobal", "deffunction", "defmodule")
@@ -47,6 +49,7 @@ class ExpressionParser(FactParser):
             nodes.append(self.expression(form, index))
         return tuple(nodes)
 
+    @nested
     def call(self, form: Form) -> Node:
         head = form.head or ""
         if head in SYNTAX:
@@ -131,7 +134,6 @@ class ExpressionParser(FactParser):
         name = _variable_name(form, 1, allow_global=True)
         if name.is_global:
             target = self.scope.global_variable(form, 1)
-            self.scope.namespace.unsteady.add((Defglobal.kind, target.module, target.name))
             return Bind(target, self.expressions(form, 2), position=form.position)
         if loop := self.scope.variables.get(name.text, ANYTHING).loop:
             raise form.error(f"{name} belongs to {loop}, and cannot be bound", 1)
@@ -206,6 +208,10 @@ class ExpressionParser(FactParser):
 
     def _query(self, form: Form) -> Node:
         members = form.form(1, "a list of fact variables, as in ((?f name))")
+        if len(members) > MAX_QUERY_VARIABLES:
+            raise members.error(
+                f"a query can have at most {MAX_QUERY_VARIABLES} variables", MAX_QUERY_VARIABLES
+            )
         own: dict[str, Binding] = {}
         sources: list[Node] = []
         for index in range(max(1, len(members))):

@@ -34,11 +34,12 @@ def function_named(namespace: Namespace, name: str) -> Builtin | Deffunction | N
 
 
 def bind_targets(items: Iterable[object]) -> Iterable[str]:
-    for item in items:
-        if type(item) is Form and "bind" in item.text:
+    pending = [*items][::-1]
+    while pending:
+        if type(item := pending.pop()) is Form and "bind" in item.text:
             if len(item) > 1 and item.head == "bind" and type(item[1]) is Name and not item[1].is_global:
                 yield item[1].text
-            yield from bind_targets(item)
+            pending += item[::-1]
 
 
 def _assert_hint(form: Form) -> str:

@@ -107,6 +107,6 @@ def _constants(node: Node, namespace: Namespace, depth: int = 0) -> list[object]
             ends = arguments[-1:]
         case Call(name, _, str(module)) if function := namespace.find(Deffunction, name, module):
             returns = (each for each in walk(function.body) if type(each) is Call and each.name == "return")
-            ends = () if function.key in namespace.unsteady else (function.body, *returns)
+            ends = () if function.key in namespace.redefined else (function.body, *returns)
     parts = [_constants(end, namespace, depth + 1) for end in ends] if depth < _DEEPEST else []
     return [value for part in parts for value in part] if all(parts) else []

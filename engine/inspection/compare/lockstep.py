@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from ...clips.engine import ClipsEngine
 from ...clips.functions.watching import mute
-from ...kernel.activation import Activation
 from ...kernel.elements import Element
 from ...kernel.events import Listener
+from ...kernel.journal import Activation
 from ...kernel.memory import WorkingMemory
 from ...programs import Host, Stop
 from ...python.engine import KnowledgeEngine, runtime_of
@@ -197,7 +197,7 @@ class Lockstep(Equaliser):
         )
 
     def _ours(self, activation: Activation) -> tuple[str, list[Record]]:
-        self._memory = activation.agenda._runtime.memory
+        self._memory = activation.agenda.memory
         records = []
         for element in filter(None, activation.elements):
             record = self._our_record(element)

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ...kernel.activation import Activation
 from ...kernel.elements import Element
 from ...kernel.events import Listener
+from ...kernel.journal import Activation
 from ...model.rules import RuleDef
 from ...network.runtime import Runtime
 from ..recording.history import History
@@ -64,14 +64,14 @@ class Tripwire(Listener):
                 continue
             for number, fired, changes in stretch.outline():
                 if start < number <= end:
-                    if fired and (stop := self.before(fired[0].rule)):
+                    if fired and (stop := self.before(fired.rule)):
                         yield number - 1, stop
                     if stop := next(filter(None, (self.after(*change) for change in changes)), None):
                         yield number, stop
 
     @contextmanager
     def laid(self, runtime: Runtime) -> Iterator[None]:
-        """Meanwhile, a run pauses at any breakpoint. With none, it keeps its full speed."""
+        """Meanwhile, a run pauses at any breakpoint."""
         self._runtime = runtime
         if self._rules or self._facts:
             runtime.listen(self)

@@ -14,7 +14,7 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TextIO, TypeVar
 
-from ...kernel.activation import Activation
+from ...kernel.journal import Activation
 from ...model.errors import DefruleError
 from ...model.rules import RuleDef
 from ...programs import Program
@@ -107,8 +107,7 @@ class Debugger:
     def upcoming(self) -> Activation | None:
         """What fires in the next step, if anything does."""
         if self.position < self.history.last:
-            fired = self.history.delta(self.position + 1).fired
-            return self.history.activation(fired) if fired else None
+            return self.history.delta(self.position + 1).fired
         run = self._execution.run
         return None if run and run.is_over else self.history.runtime.agenda.peek()
 
@@ -186,7 +185,6 @@ class Debugger:
 
         def fire(execution: Execution) -> None:
             runtime = execution.history.runtime
-            runtime.halted = False
             runtime.fire(runtime.agenda.listing()[place - 1])
             if execution.run:
                 execution.run.halted |= runtime.halted

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import signal
 import sys
 import threading
@@ -21,7 +20,6 @@ from .breakpoints import Tripwire
 from .driver import Driver, Run
 
 _FIRINGS_AT_A_TIME = 100_000
-_LARGE_HISTORY = 50_000
 _CUT_SHORT = "The step was cut short, and what it had done by then stands."
 
 
@@ -44,7 +42,7 @@ class Execution:
         self._subject = subject
         self._limit = limit
         self._driver: Driver | None = None
-        self._interrupted = self._reading = self._has_frozen = False
+        self._interrupted = self._reading = False
         with console(self._print, self._read):
             self._streams = sys.stdout, sys.stdin
 
@@ -78,8 +76,6 @@ class Execution:
         self.end_program()
         if self.started:
             self.history.close()
-        if self._has_frozen:
-            gc.unfreeze()
 
     def interrupt(self) -> None:
         self._interrupted = True
@@ -213,9 +209,6 @@ class Execution:
                 signal.signal(signal.SIGINT, handler)
             self._streams = sys.stdout, sys.stdin
             sys.stdout, sys.stdin = ours
-            if self.started and self.history.size > _LARGE_HISTORY:
-                gc.freeze()  # or the collector's walk through the history would stall some later step
-                self._has_frozen = True
 
     def _on_ctrl_c(self, *_: object) -> None:
         """The first lets the firing end, unless that is waiting for an answer."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from types import FunctionType
 
 from ...clips.code import Check
 from ...clips.constructs import Deffunction
 from ...clips.functions import BUILTINS
 from ...clips.namespace import Namespace
-from ...model.expressions import Assert, Bind, Call, Change, Global, Node, walk
+from ...model.expressions import Assert, Bind, Call, Change, Global, Node, Query, walk
 from ...model.rules import Predicate
 
 # What a loaded file calls is known once it has been loaded, so `load` and `batch` are not among these.
@@ -37,20 +39,43 @@ def effect_of(predicate: Predicate, namespace: Namespace | None) -> str | None:
 
 
 def effect_of_expression(expression: Node, namespace: Namespace) -> str | None:
-    pending = [expression]
-    seen = set()
+    for node in _reached(expression, namespace):
+        if isinstance(node, Assert | Change):
+            return "changes facts"
+        if type(node) is Bind and type(node.target) is Global:
+            return "binds a global"
+        if (name := _impure_builtin(node)) and not _ONLY_LOOK.match(name):
+            return f"calls {name}"
+    return None
+
+
+def reads_state(predicate: Predicate, namespace: Namespace | None) -> bool:
+    """Whether a test names anything beyond its variables, which may have changed since it ran."""
+    if isinstance(predicate, Check):
+        nodes = _reached(predicate.expression, namespace)
+        return any(type(node) in (Global, Query) or _impure_builtin(node) for node in nodes)
+    function = getattr(predicate, "function", None)
+    if not isinstance(function, FunctionType) or str(function.__module__).startswith("experta."):
+        return False
+    return bool(function.__closure__) or not function.__globals__.keys().isdisjoint(
+        function.__code__.co_names
+    )
+
+
+def _reached(expression: Node, namespace: Namespace | None) -> Iterator[Node]:
+    """Its nodes, and those of the deffunctions that it calls."""
+    pending, seen = [expression], set()
     while pending:
         for node in walk(pending.pop()):
-            if isinstance(node, Assert | Change):
-                return "changes facts"
-            if type(node) is Bind and type(node.target) is Global:
-                return "binds a global"
-            if type(node) is not Call:
-                continue
-            function = namespace.constructs.get((Deffunction.kind, node.module or "", node.name))
-            if isinstance(function, Deffunction):
-                pending += [] if function.key in seen else [function.body]
-                seen.add(function.key)
-            elif node.name in BUILTINS and not (BUILTINS[node.name].pure or _ONLY_LOOK.match(node.name)):
-                return f"calls {node.name}"
-    return None
+            yield node
+            if type(node) is Call and node.module and namespace:
+                function = namespace.constructs.get((Deffunction.kind, node.module, node.name))
+                pending += (
+                    [function.body] if isinstance(function, Deffunction) and function not in seen else []
+                )
+                seen.add(function)
+
+
+def _impure_builtin(node: Node) -> str | None:
+    is_builtin = type(node) is Call and not node.module and node.name in BUILTINS
+    return node.name if is_builtin and not BUILTINS[node.name].pure else None  # type: ignore[attr-defined]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...kernel.activation import Activation
 from ...kernel.elements import Element
+from ...kernel.journal import Activation
 from ...model.rules import Condition, Exists, Not, Pattern, RuleDef, Term
 from ..recording.moment import Moment
 from .conditions import binders, in_sequence, terms_of, variables_in, with_terms

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from ...kernel.activation import Activation
+from ...clips.code import Actions
 from ...kernel.elements import Element, Relation
 from ...kernel.events import Listener
+from ...kernel.journal import Activation
 from ...model.errors import DefruleError
 from ...model.rules import MAIN, Condition, Pattern, RuleDef, Slot, Term, Variable
 from ...network.runtime import Runtime
@@ -32,12 +32,22 @@ class _Seed(Relation):
     """Its one fact holds a partial match's bindings. Coming last, it starts a plain depth-first search."""
 
 
-class _Enough(BaseException):
-    pass
+class _Failed(Exception):
+    """Here a test meets facts that the rest of its pattern would keep from it. If it raises, it is false."""
 
 
 class _Question(BaseException):
     pass
+
+
+class _Scratch(Runtime):
+    """It has a network and memories of its own, and the real engine's relations, globals and functions."""
+
+    def __init__(self, real: Runtime) -> None:
+        super().__init__(real.context, real.relation, lambda _, element: real.fact(element))
+        self.number = real.number  # type: ignore[method-assign]
+        self.memory.duplication = True
+        self.matcher.blame = lambda *_: _Failed()
 
 
 class Probe(Listener):
@@ -49,15 +59,12 @@ class Probe(Listener):
         self._waiting: dict[Relation, list[Element]] = {}  # facts are copied once a pattern asks for them
         for element in facts:
             self._waiting.setdefault(element.relation, []).append(element)
-        self._copies: dict[Relation, Relation] = {}
         self._originals: dict[Element, Element] = {}
         self._serials = count(1)
-        self._found: list[Activation] = []
+        self._found: dict[Activation, None] = {}
         self._room = 0
         self._may_stop = True
-        self._scratch = Runtime(runtime.engine, self._relation)
-        # Here a test meets facts that the rest of its pattern would keep from it. If it raises, it is false.
-        self._scratch.network.test_failed = lambda *_: False  # type: ignore[method-assign]
+        self._scratch = _Scratch(runtime)
         self._scratch.listen(self)
 
     def matches(self, conditions: Sequence[Condition], given: Sequence[Partial], limit: int) -> list[Partial]:
@@ -72,14 +79,16 @@ class Probe(Listener):
             raise DefruleError("one of the rule's tests asks a question, so it cannot be run again") from None
 
     def activated(self, activation: Activation) -> None:
-        self._found.append(activation)
+        self._found[activation] = None
         if self._may_stop and len(self._found) >= self._room:
-            raise _Enough
+            self._scratch.matcher.limit = 0
+
+    def deactivated(self, activation: Activation) -> None:
+        self._found.pop(activation, None)
 
     def _extended(
         self, conditions: Sequence[Condition], given: Sequence[Partial], limit: int
     ) -> Iterator[Partial]:
-        memory = self._scratch.memory
         seeds: dict[tuple[str, ...], Relation] = {}  # the alternatives of an `or` bind different names
         # Below a group of several patterns, a match can be made and withdrawn again within one search.
         self._room, self._may_stop = limit, all(map(is_simple, conditions))
@@ -87,11 +96,9 @@ class Probe(Listener):
             names = tuple(partial.context)
             if names not in seeds:
                 seeds[names] = self._add_rule(names, conditions)
-            self._found = []
-            memory.next_index = -next(self._serials)
-            with suppress(_Enough):
-                memory.add(seeds[names], tuple(partial.context.values()), object())
-            found = [activation for activation in self._found if activation.pending][: self._room]
+            self._found = {}
+            self._add(seeds[names].element(tuple(partial.context.values())), -next(self._serials))
+            found = list(self._found)[: self._room]
             for activation in found:
                 elements = (self._originals[element] for element in activation.elements[1:] if element)
                 yield Partial((*partial.elements, *elements), activation.context)
@@ -100,30 +107,27 @@ class Probe(Listener):
                 return
 
     def _add_rule(self, names: tuple[str, ...], conditions: Sequence[Condition]) -> Relation:
-        seed = _Seed(f"seed-{next(self._serials)}")
-        start = Pattern(seed, (Slot(None, tuple(Term((Variable(name),)) for name in names)),))
-        self._scratch.add_rule(
-            replace(
-                self._rule, name=seed.name, conditions=(start, *conditions), module=MAIN, auto_focus=False
-            )
+        serial, scratch = next(self._serials), self._scratch
+        seed = scratch.relations[serial] = _Seed(f"seed-{serial}")
+        seed.number = self._real.number((_Seed, len(scratch.rules)))
+        start = Pattern(serial, (Slot(None, tuple(Term((Variable(name),)) for name in names)),))
+        rule = replace(
+            self._rule, name=seed.name, conditions=(start, *conditions), module=MAIN, auto_focus=False
         )
-        memory = self._scratch.memory
-        for real, relation in list(self._copies.items()):
-            for element in self._waiting.pop(real, ()):
-                memory.next_index = element.index
-                twin = memory.add(relation, element.values, element)
-                assert twin
-                twin.fact, self._originals[twin] = element.fact, element
+        with suppress(_Failed):
+            scratch.add_rule(replace(rule, action=Actions(()), salience_tree=None))
+        for relation in list(scratch.relations.values()):
+            columns = scratch.network.columns(relation)
+            for element in self._waiting.pop(relation, ()):
+                self._originals[self._add(relation.copy(element, columns), element.index)] = element
         return seed
 
-    def _relation(self, key: Hashable) -> Relation:
-        if isinstance(key, _Seed):
-            return key
-        real = self._real.relation(key)
-        if real not in self._copies:
-            relation = self._copies[real] = copy(real)
-            relation.table, relation.enter, relation.searches, relation.blocked_searches = {}, None, {}, {}
-        return self._copies[real]
+    def _add(self, twin: Element, index: int) -> Element:
+        scratch = self._scratch
+        scratch.memory.next_index, scratch.matcher.limit = index, len(scratch.network.nodes)
+        with suppress(_Failed):
+            scratch.memory.insert(twin)
+        return twin
 
 
 def _refuse_question() -> str:

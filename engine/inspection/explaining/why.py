@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from operator import attrgetter
 
-from ...kernel.activation import Activation
-from ...kernel.agenda import Match
 from ...kernel.elements import Element
+from ...kernel.journal import Activation
 from ...model.errors import DefruleError
 from ..recording.moment import Moment
 from ..recording.stretch import Stretch
 
-_Event = tuple[int, Match | None]  # a step's number, and its firing
+_Event = tuple[int, Activation | None]  # a step's number, and its firing
 
 
 @dataclass(frozen=True)
@@ -75,8 +74,7 @@ class _Tracer:
         if self._moment.fact(element.index) is not element and element not in self._deaths:
             self._read_end(element)
         (step, fired), replaces = self._births.get(element, ((None, None), None))
-        activation = self._history.activation(fired) if fired else None
-        return Origin(element, step, activation, replaces, self._deaths.get(element))
+        return Origin(element, step, fired, replaces, self._deaths.get(element))
 
     def _read_end(self, element: Element) -> None:
         while element not in self._ended_in and (stretch := next(self._unsearched, None)):

@@ -9,15 +9,16 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any
 
-from ...kernel.activation import Activation
+from ...clips.namespace import namespace_of
 from ...kernel.elements import Element, Relation
+from ...kernel.journal import Activation
 from ...model.errors import DefruleError
 from ...model.rules import Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
-from ...network.nodes import element_in
 from ...python.relations import ClassRelation
 from ...values import to_python
 from ..recording.moment import Moment
 from .conditions import in_sequence, predicates_in
+from .effects import reads_state
 from .misses import MissFinder, NearMiss
 from .probe import Partial, Probe
 
@@ -115,8 +116,8 @@ def why_not(moment: Moment, rule: RuleDef, values: Mapping[str, Any] | None = No
         if activation.rule is rule and given.context.items() <= activation.context.items():
             waiting = Waiting(activation, ahead, agenda[0], moment.is_in_focus(activation))
             return WhyNot(rule, waiting, last_fired, False)
-    engine = moment.history.runtime.engine
-    unsteady = not all(predicate.is_pure(engine) for predicate in predicates_in(rule.conditions))
+    namespace = namespace_of(moment.history.runtime.engine)
+    unsteady = any(reads_state(predicate, namespace) for predicate in predicates_in(rule.conditions))
     return WhyNot(rule, inquiry.answer(given), last_fired, unsteady)
 
 
@@ -153,9 +154,9 @@ class _Inquiry:
     def firings(self) -> Iterator[tuple[int, tuple[Element, ...]]]:
         """The rule's firings so far, latest first."""
         for stretch in self._moment.history.backwards(self._moment.position):
-            for step, match in reversed(stretch.firings()):
-                if match[0].rule is self._rule and step <= self._moment.position:
-                    yield step, tuple(filter(None, map(element_in, match[1:-1])))
+            for step, fired in reversed(stretch.firings()):
+                if fired.rule is self._rule and step <= self._moment.position:
+                    yield step, tuple(filter(None, fired.elements))
 
     def _first_failure(self, conditions: Sequence[Condition], given: list[Partial]) -> Fails:
         """The conditions are known to fail together."""
@@ -199,7 +200,7 @@ class _Inquiry:
         if not facts:
             lookalike = _closest(relation.name, {element.relation.name for element in self._moment.facts()})
         elif isinstance(relation, ClassRelation):
-            fields = {key for fact in facts for key in fact.values if isinstance(key, str)}
+            fields = {key for fact in facts for key in fact.fact if isinstance(key, str)}
             named = (slot.name.split("__")[0] for slot in pattern.slots if slot.name)
             if unknown := next((name for name in named if name not in fields), None):
                 lookalike = _closest(unknown, fields)
@@ -228,7 +229,7 @@ class _Inquiry:
                 for step, fired, changes in reversed(list(stretch.outline())):
                     for added, element in changes if step <= self._moment.position else ():
                         if not added and element.relation is relation:
-                            yield Gone(element, step, fired[0].rule if fired else None)
+                            yield Gone(element, step, fired.rule if fired else None)
 
 
 def _closest(name: str, known: set[str]) -> str | None:

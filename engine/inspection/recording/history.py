@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from operator import attrgetter
 
-from ...kernel.activation import Activation
-from ...kernel.agenda import Match
+from ...kernel.agenda import Order
 from ...kernel.elements import Element
-from ...kernel.journal import Journal, Order, Removed
+from ...kernel.journal import Activation, Journal
 from ...model.errors import DefruleError
 from ...python.engine import KnowledgeEngine, runtime_of
-from .pending import Pending
 from .steps import Step
 from .stretch import Delta, Stretch
 
+PAGE_SIZE = 6000  # events: few enough to be read within one step's time
 LIMIT = 2_000_000  # events: firings, asserts, retracts and activations
 _STRETCHES_KEPT_READ = 4
 
@@ -29,51 +28,45 @@ class History:
 
     def __init__(self, engine: KnowledgeEngine, limit: int = LIMIT) -> None:
         self.runtime = runtime = runtime_of(engine)
-        if runtime.network.journal:
+        if runtime.agenda.journal:
             raise DefruleError("this engine's history is already being recorded")
-        runtime.memory.settle()
-        runtime.network.regenerate()
         self.limit = limit
         self.first = self.last = 0
         self.size = 0
         self.stretches: list[Stretch] = []
-        self.pending = Pending()  # at the last position
-        self.order = self._present_order()
-        self._journal = runtime.network.journal = Journal(self._turn_page, self._renew)
-        runtime.reconsider()
+        self.order = runtime.agenda.order  # at the last position
+        self._page = runtime.agenda.journal = Journal(self._turn_page, PAGE_SIZE)
         self._clock = runtime.memory.clock
         self._printed: list[str] = []
-        self._final_facts: dict[int, Element] | None = None
+        self._final: tuple[dict[int, Element], list[Activation]] | None = None
         self._read: dict[int, list[Delta]] = {}  # by first position
-        self._originals: list[Match] = []  # of renewed matches, held so that nothing else gets their ids
-        matches = runtime.agenda.oldest_first()
-        self._age = len(matches)
-        self.pending.add(dict(enumerate(matches)))
-        self._note_activations(matches if runtime.network.watched else ())
 
     def close(self) -> None:
         """Stop recording. What has been recorded can still be read."""
-        if self._final_facts is None:
-            self._final_facts = dict(self.facts())
-            self.runtime.network.journal = None
-            self.runtime.network.regenerate()
-            self.runtime.reconsider()
+        if self._final is None:
+            self._final = dict(self.facts()), self.waiting()
+            self.runtime.agenda.journal = None
 
     def update(self) -> None:
         """Make a step of whatever has changed since the last run. The end of a run does this by itself."""
-        if self._final_facts is None:
-            self.runtime.memory.settle()
+        if self._final is None:
+            self.runtime.agenda.peek()  # which mends any spoiled matches first
             self._turn_page()
-            self.order = self._present_order()  # a change of order alone is no step
+            self.order = self.runtime.agenda.order  # a change of order alone is no step
 
     def facts(self) -> Mapping[int, Element]:
         """At the last position, by index."""
         self.update()
-        return self.runtime.memory.elements if self._final_facts is None else self._final_facts
+        return self._final[0] if self._final else self.runtime.memory.elements
+
+    def waiting(self) -> list[Activation]:
+        """The activations at the last position."""
+        self.update()
+        return self._final[1] if self._final else self.runtime.agenda.listing()
 
     def note_output(self, text: str) -> None:
-        if self._final_facts is None:
-            self._journal.changes.append(str(text))
+        if self._final is None:
+            self._page.note(str(text), True)
             self._printed.append(text)
 
     def output(self, position: int) -> str:
@@ -89,20 +82,9 @@ class History:
 
     def step(self, number: int) -> Step:
         delta = self.delta(number)
-        came = [self.activation(match) for match in delta.came.values()]
-        went = [self.activation(match) for _, match in sorted(delta.went.items()) if match is not delta.fired]
-        requeued = set(map(_identity, came)) & set(map(_identity, went)) if came and went else set()
-        return Step(
-            number,
-            self.activation(delta.fired) if delta.fired else None,
-            tuple(delta.changes),
-            tuple(each for each in came if _identity(each) not in requeued),
-            tuple(each for each in went if _identity(each) not in requeued),
-            "".join(delta.output),
-        )
-
-    def activation(self, match: Match) -> Activation:
-        return self._journal.activations.get(id(match)) or Activation(match, self.runtime.agenda)
+        went = [activation for _, activation in sorted(delta.went.items()) if activation != delta.fired]
+        came = tuple(delta.came.values())
+        return Step(number, delta.fired, tuple(delta.changes), came, tuple(went), "".join(delta.output))
 
     def stretch(self, number: int) -> Stretch:
         """The stretch that holds a step."""
@@ -131,55 +113,22 @@ class History:
         stretch = self.stretch(position + 1)
         return stretch.order if position == stretch.first else self.delta(position).order
 
-    def _present_order(self) -> Order:
-        return Order(self.runtime.agenda.strategy, tuple(self.runtime.agenda.focus_stack))
-
     def _turn_page(self) -> None:
-        """This runs for every few thousand events, so it touches each as lightly as it can."""
-        journal = self._journal
-        changes, matches, marks = journal.changes[:], journal.matches[:], journal.marks[:]
-        slight = (Order, Removed) if marks else (Order,)  # these go with the firing that follows
-        lead = takewhile(lambda entry: type(entry) is not tuple, changes)
-        leads = bool(marks[0] if marks else matches) or any(type(entry) not in slight for entry in lead)
-        if not leads and not marks:
+        page, agenda = self._page, self.runtime.agenda
+        if not page.leads and not page.firings:
             return
-        for entries in (journal.changes, journal.matches, journal.marks):
-            entries.clear()
-        output, self._printed = "".join(self._printed), []
-        stretch = Stretch(
-            self.last, changes, matches, marks, leads, self._age, self._clock, self.order, output
+        self._page = agenda.journal = Journal(self._turn_page, PAGE_SIZE)
+        stretch = Stretch(self.last, page, agenda, self._clock, self.order, "".join(self._printed))
+        self.last, self.order, self._clock, self._printed = (
+            stretch.last,
+            agenda.order,
+            self.runtime.memory.clock,
+            [],
         )
-        self.pending.follow(stretch)
-        self.order = self._present_order()
-        self.last, self._age, self._clock = stretch.last, self._age + len(matches), self.runtime.memory.clock
         self.stretches.append(stretch)
         self.size += stretch.size
         while self.size > self.limit and len(self.stretches) > 1:
-            self._forget(self.stretches.pop(0))
-
-    def _renew(self, copies: dict[int, Match]) -> None:
-        matches = self._journal.matches
-        matches[:] = [copies.get(id(match), match) for match in matches]
-        self._originals = [match for match in self.pending.values() if id(match) in copies]
-        self._journal.activations.update((id(m), copies[id(m)][-1][-1]) for m in self._originals)
-        self.pending.add({age: copies[id(m)] for age, m in self.pending.items() if id(m) in copies})
-        self._note_activations(copies.values())
-
-    def _note_activations(self, watched: Iterable[Match]) -> None:
-        self._journal.activations.update((id(match), match[-1][-1]) for match in watched)
-
-    def _forget(self, stretch: Stretch) -> None:
-        self.first = stretch.last
-        self.size -= stretch.size
-        self._read.pop(stretch.first, None)
-        if activations := self._journal.activations:
-            passing = (
-                match for age, match in enumerate(stretch.matches, stretch.age) if age not in stretch.left
-            )
-            for match in (*passing, *stretch.ended.values()):
-                activations.pop(id(match), None)
-
-
-def _identity(activation: Activation) -> tuple[int, ...]:
-    """The same for a match and for the copy that is queued when saliences are evaluated again."""
-    return activation.salience, *map(id, activation.match)
+            forgotten = self.stretches.pop(0)
+            self.first = forgotten.last
+            self.size -= forgotten.size
+            self._read.pop(forgotten.first, None)

@@ -8,26 +8,23 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any
 
-from ...kernel.activation import Activation
-from ...kernel.agenda import Match
 from ...kernel.elements import Element
+from ...kernel.journal import Activation
+from ...kernel.strategies import Strategy
 from ...model.errors import DefruleError
 from ...model.rules import MAIN
 from .history import History
-from .stretch import Matches
+from .stretch import Delta
 
 _SHORT_MOVE = 1000  # steps
 
 
 class Moment:
-    """A cursor, which starts at the last position. Moving it never touches the engine.
-
-    A step puts in what is out and takes out what is in, so it is undone just as it is done.
-    """
+    """A cursor, which starts at the last position. Moving it never touches the engine."""
 
     position: int
     _facts: dict[int, Element]  # by index
-    _pending: Matches
+    _pending: dict[int, Activation]  # by age
     _sorted_facts: list[Element] | None  # these two are made only when asked for
     _ranking: _Ranking | None
 
@@ -57,11 +54,10 @@ class Moment:
             way, stretch = 1 if forwards else -1, history.stretch(self.position + forwards)
             near, far = (stretch.first, stretch.last)[::way]
             if self.position == near and abs(far - near) <= abs(position - near):
-                self._toggle(stretch.elements()[::way], stretch.left, stretch.ended)
+                self._apply(stretch.whole(), forwards)
                 self.position = far
             else:
-                delta = history.deltas(stretch)[self.position + forwards - stretch.first - 1]
-                self._toggle((element for _, element in delta.changes[::way]), delta.came, delta.went)
+                self._apply(history.delta(self.position + forwards), forwards)
                 self.position += way
 
     @property
@@ -95,51 +91,54 @@ class Moment:
     def agenda(self, limit: int | None = None) -> list[Activation]:
         """Every module's activations, in the order in which they would fire."""
         if self._ranking is None or self._ranking.strategy != self.strategy:
-            self._ranking = _Ranking(self.history, self.strategy, self._pending)
-        modules = dict.fromkeys([*reversed(self.focus), *self.history.runtime.agenda.heaps])
+            self._ranking = _Ranking(self.strategy, self._pending.values())
+        modules = dict.fromkeys([*reversed(self.focus), *self.history.runtime.agenda.modules])
         ranks = islice(chain(*(self._ranking.by_module[module] for module in modules)), limit)
-        return [self.history.activation(self._pending[rank[-1]]) for rank in ranks]
+        return [self._pending[rank[-1]] for rank in ranks]
 
     def is_in_focus(self, activation: Activation) -> bool:
         return activation.rule.module in (self.focus or (MAIN,))
 
     def _go_to_end(self) -> None:
         self._facts = dict(self.history.facts())
-        self._pending = dict(self.history.pending)
+        self._pending = {activation.age: activation for activation in self.history.waiting()}
         self._sorted_facts = self._ranking = None
         self.position = self.history.last
 
-    def _toggle(self, elements: Iterable[Element], came: Matches, went: Matches) -> None:
-        facts, pending = self._facts, self._pending
-        for element in elements:
-            if facts.pop(element.index, None) is None:
-                facts[element.index] = element
+    def _apply(self, delta: Delta, forwards: bool) -> None:
+        for added, element in delta.changes if forwards else reversed(delta.changes):
+            if added == forwards:
+                self._facts[element.index] = element
+            else:
+                self._facts.pop(element.index, None)
         self._sorted_facts = None
-        for age, match in (*came.items(), *went.items()):
-            if not pending.pop(age, None):
-                pending[age] = match
-            if self._ranking:
-                self._ranking.toggle(age, match)
+        leaving, coming = (delta.went, delta.came) if forwards else (delta.came, delta.went)
+        for age, activation in leaving.items():
+            if self._pending.pop(age, None) and self._ranking:
+                self._ranking.remove(activation)
+        self._pending.update(coming)
+        for activation in coming.values() if self._ranking else ():
+            self._ranking.add(activation)  # type: ignore[union-attr]
 
 
 class _Ranking:
     """The agenda kept sorted, so that a short move need not sort it again."""
 
-    def __init__(self, history: History, strategy: str, pending: Matches) -> None:
+    def __init__(self, strategy: str, activations: Iterable[Activation]) -> None:
         self.strategy = strategy
-        self._history = history
-        self._ranks = {age: self._rank(age, match) for age, match in pending.items()}
+        self._key = Strategy(strategy, []).key
         self.by_module: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
-        for rank in sorted(self._ranks.values()):
-            self.by_module[pending[rank[-1]][0].rule.module].append(rank)
+        for activation in activations:
+            self.by_module[activation.rule.module].append(self._rank(activation))
+        for ranks in self.by_module.values():
+            ranks.sort()
 
-    def toggle(self, age: int, match: Match) -> None:
-        ranks = self.by_module[match[0].rule.module]
-        if rank := self._ranks.pop(age, None):
-            del ranks[bisect_left(ranks, rank)]
-        else:
-            insort(ranks, self._ranks.setdefault(age, self._rank(age, match)))
+    def add(self, activation: Activation) -> None:
+        insort(self.by_module[activation.rule.module], self._rank(activation))
 
-    def _rank(self, age: int, match: Match) -> tuple[Any, ...]:
-        activation = self._history.activation(match)
-        return -activation.salience, *self._history.runtime.agenda.key(activation, self.strategy, age), age
+    def remove(self, activation: Activation) -> None:
+        ranks = self.by_module[activation.rule.module]
+        del ranks[bisect_left(ranks, self._rank(activation))]
+
+    def _rank(self, activation: Activation) -> tuple[Any, ...]:
+        return -activation.salience, *self._key(activation), activation.age

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from ...kernel.activation import Activation
 from ...kernel.elements import Element
+from ...kernel.journal import Activation
 
 
 @dataclass(frozen=True, slots=True)

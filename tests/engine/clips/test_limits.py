@@ -22,8 +22,8 @@ def test_a_deffunction_can_be_ten_thousand_calls_deep():
 @pytest.mark.parametrize(
     "call", ["(funcall f (- ?n 1))", '(eval (str-cat "(f " (- ?n 1) ")"))', "(sort f (- ?n 1) 0)"]
 )
-def test_calls_by_name_can_be_a_thousand_deep(call):
-    text = f"(deffunction f (?n $?more) (if (= ?n 0) then (print bottom) else {call}))\n(f 1000)"
+def test_calls_by_name_can_be_ten_thousand_deep(call):
+    text = f"(deffunction f (?n $?more) (if (= ?n 0) then (print bottom) else {call}))\n(f 10000)"
     assert ours(text) == "bottom"
 
 
@@ -48,12 +48,11 @@ sys.stderr.write(f"; limit {sys.getrecursionlimit()}")
         "(deffunction f (?n) (f ?n)) (watch deffunctions) (f 1)",
     ],
 )
-def test_recursion_fits_a_small_stack_and_gives_the_limit_back(text):
+def test_recursion_fits_a_small_stack_and_leaves_the_limit_alone(text):
     done = subprocess.run([sys.executable, "-c", IN_A_SMALL_THREAD, text], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (
         0,
-        "functions call each other more than 10,000 deep, or about 1,000 by way of funcall, eval or sort"
-        "; limit 1000",
+        "functions call each other more than 10,000 deep; limit 1000",
     )
 
 

@@ -5,9 +5,9 @@ import random
 import pytest
 
 import defrule
+from defrule.inspection.recording import history as recording
 from defrule.inspection.recording.history import History
 from defrule.inspection.recording.moment import Moment
-from defrule.kernel import journal
 from defrule.kernel.strategies import STRATEGIES
 from defrule.model.errors import DefruleError
 from defrule.python.engine import runtime_of
@@ -39,9 +39,9 @@ def counter():
 
 
 @pytest.mark.parametrize("seed", range(120))
-def test_going_back_equals_a_fresh_run(seed, monkeypatch, haste):
+def test_going_back_equals_a_fresh_run(seed, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(journal, "PAGE_SIZE", chance.choice([0, 12, 6000]))
+    monkeypatch.setattr(recording, "PAGE_SIZE", chance.choice([0, 12, 6000]))
     make = engine_maker(seed, chance.choice(["depth"] * 6 + list(STRATEGIES)))
     engine = make()
     history = History(engine)
@@ -72,7 +72,7 @@ def test_each_step_is_the_difference_between_two_states(seed):
 
 
 @pytest.mark.parametrize("seed", [*range(160, 200), 1240, 1269, 1383, 1438])
-def test_what_a_program_does_between_runs_is_recorded(seed, haste):
+def test_what_a_program_does_between_runs_is_recorded(seed):
     chance, engine = random.Random(seed), engine_maker(seed)()
     runtime, history = runtime_of(engine), History(engine)
     states = {0: live_state(engine)}

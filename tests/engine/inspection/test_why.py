@@ -5,9 +5,9 @@ import pytest
 from defrule.inspection.explaining.matches import matches
 from defrule.inspection.explaining.why import why
 from defrule.inspection.explaining.why_not import Fails, Spent, Unmatched, Waiting, why_not
+from defrule.inspection.recording import history as recording
 from defrule.inspection.recording.history import History
 from defrule.inspection.recording.moment import Moment
-from defrule.kernel import journal
 from defrule.python.engine import runtime_of
 from defrule.scripts.stepper import explain
 from tests.engine.inspection.random_engines import engine_maker
@@ -43,7 +43,7 @@ def test_why_not_agrees_with_the_agenda_and_the_history(seed):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_why_leads_down_to_the_given_facts(seed, monkeypatch):
-    monkeypatch.setattr(journal, "PAGE_SIZE", [0, 12, 6000][seed % 3])
+    monkeypatch.setattr(recording, "PAGE_SIZE", [0, 12, 6000][seed % 3])
     moment, _ = recorded(seed)
     moment.go(moment.position - moment.position // 3 * (seed % 2))
     history, final = moment.history, moment.facts()

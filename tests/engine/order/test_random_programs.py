@@ -10,14 +10,13 @@ from tests.engine.order.traces import Oracle, clips_trace, python_trace
 
 PROGRAMS = int(os.environ.get("PROGRAMS", 300))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 0))
-SHARES = 5  # for each setting of `haste`
-# Each allows the engine more short cuts than the one before.
+SHARES = 10
 WATCHING = [("facts", "rules", "activations", "focus"), ("facts", "rules"), ()]
 
 
 @pytest.fixture(params=range(SHARES))
-def seeds(request, haste):
-    size, share = PROGRAMS // (2 * SHARES), 2 * request.param + haste
+def seeds(request):
+    size, share = PROGRAMS // SHARES, request.param
     return range(FIRST_SEED + share * size, FIRST_SEED + (share + 1) * size)
 
 

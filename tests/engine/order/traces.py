@@ -107,8 +107,6 @@ def python_trace(program, strategy, items):
             parts.append(f"For a total of {len(lines)} {noun}{'s' * (len(lines) > 1)}.\n")
 
     engine.agenda.strategy = strategy
-    runtime_of(engine).keeps_links = "activations" in items
-    runtime_of(engine).reconsider()
     engine.reset()
     list_out(str(engine.agenda).splitlines(), "activation")
     Watcher(engine, items, parts.append)

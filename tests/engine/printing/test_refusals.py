@@ -27,7 +27,7 @@ class Coded(KnowledgeEngine):
         ("(defrule find (list $? ?x $?) =>)", "defrule find .* inside a multifield"),
         ("(defmodule M) (defrule M::r =>)", "defmodule M .* no modules"),
         ("(deftemplate t) (deffunction f () (any-factp ((?f t)) TRUE))", "deffunction f .* any-factp"),
-        ("(deffunction f () (assert (a))) (defrule r (test (f)) =>)", "defrule r .* change facts"),
+        ("(deffunction f () (assert (a))) (defrule r (b) (test (f)) =>)", "defrule r .* change facts"),
     ],
 )
 def test_what_python_cannot_say_is_named(program, message):

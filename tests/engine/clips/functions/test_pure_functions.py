@@ -10,6 +10,7 @@ import defrule.clips.loader  # noqa: F401 (it registers the functions that call 
 from defrule.clips.functions import BUILTINS
 from defrule.model.errors import EvaluationError
 from defrule.model.values import InstanceName, String, number
+from tests.engine.clips.both import ours, real
 from tests.engine.clips.functions.oracle import FAILED, Oracle, notation, tagged
 
 INTEGERS = [0, 1, -1, 2, 3, 4, -7, 10, 2**53 + 1, 2**63 - 1, -(2**63)]
@@ -103,9 +104,15 @@ def test_wrong_kinds_and_counts(oracle, name):
 
 
 def test_a_checked_call_names_the_function_the_argument_and_the_value():
-    substring = BUILTINS["sub-string"].checked(3)
-    assert substring(2, 3, "abc") == String("bc")
+    call = BUILTINS["sub-string"].call
+    assert call(None, (2, 3, "abc")) == String("bc")
     with pytest.raises(EvaluationError, match=r'^sub-string expects an integer as argument 2, not "3"$'):
-        substring(2, String("3"), "abc")
+        call(None, (2, String("3"), "abc"))
     with pytest.raises(EvaluationError, match=r"^sub-string takes exactly 3 arguments, not 2$"):
-        BUILTINS["sub-string"].checked(2)
+        call(None, (2, 3))
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_equal_numbers_keep_their_places_in_a_sort(order):
+    text = f"(println (sort {order} 2 1.0 1 2.0 -0.0 0 0.0 1.5 1 1.0))"
+    assert ours(text) == real(text).output

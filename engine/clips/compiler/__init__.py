@@ -1,1 +1,0 @@
-"""Turns expressions into Python functions."""

@@ -1,0 +1,86 @@
+"""The trees that make, change and read facts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..kernel import calls, changes
+from ..kernel.trees import Constant, Tree
+from ..model import expressions
+from ..model.expressions import Assert, Change, Node, SlotOf
+from ..values import to_python
+from . import fact_operations as operations
+from .call_trees import with_engine
+from .constructs import SlotDef, Template
+from .kinds import FIELD
+
+if TYPE_CHECKING:
+    from .trees import Builder
+
+
+def assertion(builder: Builder, node: Assert) -> Tree:
+    template = node.relation
+    if not isinstance(template, Template):
+        return with_engine(builder, _declare, [_python_fact(builder, node)])
+    given = {fields.slot: fields.values for fields in node.fields}
+    if template.slots is None:
+        values = builder.multifield(given.get(None, ()))
+    else:
+        values = calls.Row(
+            [_slot(builder, template, slot, given.get(slot.name)) for slot in template.slots], False
+        )
+    return changes.Assert(builder.runtime.relation(template), values, operations, builder.position)
+
+
+def _slot(builder: Builder, template: Template, slot: SlotDef, nodes: Sequence[Node] | None) -> Tree:
+    if nodes is None:
+        if slot.constant_default is None:
+            return with_engine(builder, _default, [Constant(template), Constant(slot)])
+        return Constant(operations.slot_value(slot, slot.constant_default))
+    if slot.multi:
+        return builder.multifield(nodes)
+    tree = builder.tree(nodes[0])
+    if type(tree) is Constant:
+        return tree
+    return calls.Checked(tree, FIELD, partial(operations.only_value, slot.name), builder.position)
+
+
+def _default(engine: Any, template: Template, slot: SlotDef) -> object:
+    return engine.slot_default(template, slot)
+
+
+def _declare(engine: Any, fact: object) -> object:
+    return engine.declare(fact)
+
+
+def _python_fact(builder: Builder, node: Assert) -> Tree:
+    def value(node: Node) -> Tree:
+        return builder.python_value(node) or calls.Call(to_python, [builder.tree(node)])
+
+    ordered = [value(each) for fields in node.fields if fields.slot is None for each in fields.values]
+    named = {fields.slot: value(fields.values[0]) for fields in node.fields if fields.slot is not None}
+    return calls.Call(node.relation, [*ordered, *named.values()], None, named)  # type: ignore[arg-type]
+
+
+def change(builder: Builder, node: Change) -> Tree:
+    sources = {
+        fields.slot: builder.tree(fields.values[0])
+        if len(fields.values) == 1
+        else builder.multifield(fields.values)
+        for fields in node.fields
+    }
+    return changes.Change(node.name, builder.tree(node.fact), sources, operations, builder.position)
+
+
+def slot_of(builder: Builder, node: SlotOf) -> Tree:
+    return changes.SlotOf(builder.tree(node.fact), node.slot, operations, builder.position)
+
+
+def relations(builder: Builder, source: Node) -> Tree:
+    """Those that one variable of a query ranges over."""
+    given = [node.value if type(node) is expressions.Constant else None for node in source.children]
+    if all(isinstance(each, Template) for each in given):
+        return Constant(tuple(map(builder.runtime.relation, given)))
+    return with_engine(builder, operations.relations, [builder.tree(source)])

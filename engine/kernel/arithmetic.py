@@ -1,0 +1,176 @@
+"""The trees for arithmetic and comparison, on C's 64-bit integers and doubles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import cython
+
+from ..model.errors import DefruleError, EvaluationError, Position
+from .failures import located
+from .trees import Frame, Tree
+
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
+
+    from .records import *
+    from .trees import FALSE_SYMBOL, TRUE_SYMBOL, WHOLE_FLOAT_TYPE
+
+NAMES = ("+", "-", "*", "/", "div", "mod", "min", "max", "abs", "=", "<>", "<", "<=", ">", ">=")
+ADD, SUBTRACT, MULTIPLY, DIVIDE, DIV, MOD, MIN, MAX, ABS = range(9)
+EQUAL, UNEQUAL, LESS, AT_MOST, MORE, AT_LEAST = range(9, 15)
+
+
+def numeric(
+    name: str, operands: Iterable[Tree], reject: Callable[[int, Any], object], position: Position | None
+) -> Tree:
+    """`reject` raises for an operand that is no number, given its index."""
+    operator = NAMES.index(name)
+    kind = Arithmetic if operator < MIN else Extreme if operator < ABS else Comparison
+    tree: Tree = (Absolute if operator == ABS else kind)(name, tuple(operands), reject, position)
+    return tree
+
+
+class Numeric(Tree):
+    def __init__(self, name: str, operands: tuple[Tree, ...], reject: Any, position: Position | None) -> None:
+        self.name, self.operator, self.reject, self.position = name, NAMES.index(name), reject, position
+        self.operands, self.first, self.second = operands, operands[0], operands[min(1, len(operands) - 1)]
+
+    def operand(self, index: Index, frame: Frame) -> int:
+        if index == 0:
+            kind = self.first.measure(frame)
+        elif index == 1:
+            kind = self.second.measure(frame)
+        else:
+            kind = cast(Tree, self.operands[index]).measure(frame)
+        if kind == OTHER:
+            _reject(self, index, frame)
+        return kind
+
+    def fail(self, reason: str) -> None:
+        raise EvaluationError(f"{self.name} {reason}", self.position)
+
+    def value(self, frame: Frame) -> Any:
+        if self.measure(frame) == INTEGER:
+            return frame.integer
+        if whole_part(frame.real) == frame.real and frame.real - frame.real == 0:
+            return float_as(WHOLE_FLOAT_TYPE, frame.real)
+        return frame.real
+
+
+def _reject(tree: Numeric, index: Index, frame: Frame) -> object:
+    value, frame.other = frame.other, None
+    try:
+        return tree.reject(index, value)
+    except DefruleError as error:
+        raise located(error, tree.position)  # noqa: B904
+
+
+class Arithmetic(Numeric):
+    """Only integers give an integer, though `/` never does and `div` always."""
+
+    def measure(self, frame: Frame) -> int:
+        kind = self.operand(0, frame)
+        integer, real = frame.integer, frame.real
+        if kind == REAL and self.operator == ADD:
+            real = 0.0 + real  # CLIPS starts from zero, which has no sign
+        elif kind == REAL and self.operator == DIV:
+            kind, integer = INTEGER, truncated(real)
+        for index in range(1, len(self.operands)):
+            other = self.operand(index, frame)
+            if kind == INTEGER and other == INTEGER and self.operator != DIVIDE:
+                integer = self._whole(integer, frame.integer)
+            elif self.operator == DIV:
+                integer = self._whole(integer, truncated(frame.real))
+            else:
+                left = real if kind == REAL else float(integer)
+                kind, real = REAL, self._real(left, frame.real if other == REAL else float(frame.integer))
+        frame.integer, frame.real = integer, real
+        return kind
+
+    def _whole(self, a: Code, b: Code) -> Code:
+        if self.operator == ADD:
+            return plus(a, b)
+        if self.operator == SUBTRACT:
+            return minus(a, b)
+        if self.operator == MULTIPLY:
+            return times(a, b)
+        if b == 0:
+            self.fail("cannot divide by zero")
+        if b == -1 and a < 0 and minus(0, a) < 0:
+            self.fail(f"of {a} by {b} overflows a 64-bit integer")
+        return quotient(a, b) if self.operator == DIV else a - quotient(a, b) * b
+
+    def _real(self, a: float, b: float) -> float:
+        if self.operator == ADD:
+            return a + b
+        if self.operator == SUBTRACT:
+            return a - b
+        if self.operator == MULTIPLY:
+            return a * b
+        if b == 0:
+            self.fail("cannot divide by zero")
+        # Not fmod: that is exact, where CLIPS rounds the quotient first.
+        return a / b if self.operator == DIVIDE else a - whole_part(a / b) * b
+
+
+class Extreme(Numeric):
+    """`min` or `max`. A tie keeps the first."""
+
+    def measure(self, frame: Frame) -> int:
+        kind = self.operand(0, frame)
+        integer, real = frame.integer, frame.real
+        for index in range(1, len(self.operands)):
+            other = self.operand(index, frame)
+            if _order(kind, integer, real, other, frame) == (1 if self.operator == MIN else -1):
+                kind, integer, real = other, frame.integer, frame.real
+        frame.integer, frame.real = integer, real
+        return kind
+
+
+class Absolute(Numeric):
+    def measure(self, frame: Frame) -> int:
+        kind = self.operand(0, frame)
+        if kind == INTEGER and frame.integer < 0:
+            frame.integer = minus(0, frame.integer)
+        elif kind == REAL and frame.real < 0:
+            frame.real = -frame.real
+        return kind
+
+
+class Comparison(Numeric):
+    """It holds unless a pair fails, and evaluates nothing after that. `=` and `<>` compare with the first."""
+
+    def holds(self, frame: Frame) -> bool:
+        operator = self.operator
+        kind = self.operand(0, frame)
+        integer, real = frame.integer, frame.real
+        for index in range(1, len(self.operands)):
+            other = self.operand(index, frame)
+            order = _order(kind, integer, real, other, frame)
+            if operator < LESS:
+                if (order == 0) != (operator == EQUAL):
+                    return False
+                continue
+            if order == (1 if operator < MORE else -1) or (order == 0 and operator in (LESS, MORE)):
+                return False
+            kind, integer, real = other, frame.integer, frame.real
+        return True
+
+    def value(self, frame: Frame) -> Any:
+        return TRUE_SYMBOL if self.holds(frame) else FALSE_SYMBOL
+
+    def measure(self, frame: Frame) -> int:
+        return frame.unbox(self.value(frame))
+
+
+def _order(kind: Index, integer: Code, real: float, other: Index, frame: Frame) -> int:
+    """-1, 0 or 1 as a number is below, at or above the frame's; 2 for NaN. One float makes both floats."""
+    if kind == INTEGER and other == INTEGER:
+        return -1 if integer < frame.integer else 1 if integer > frame.integer else 0
+    a = real if kind == REAL else float(integer)
+    b = frame.real if other == REAL else float(frame.integer)
+    return -1 if a < b else 1 if a > b else 0 if a == b else 2

@@ -1,0 +1,61 @@
+cimport cython
+
+from .control cimport spliced
+from .records cimport *
+from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Frame, Test, Tree
+
+
+@cython.final
+cdef class TheEngine(Tree):
+    pass
+
+
+@cython.final
+cdef class Checked(Tree):
+    cdef Tree source
+    cdef frozenset types
+    cdef object usual, otherwise, position
+
+
+@cython.final
+cdef class OfType(Test):
+    cdef Tree source
+    cdef frozenset types
+
+
+cdef class Call(Tree):
+    cdef object function, position
+    cdef tuple arguments, keywords
+
+    cdef object result(self, Frame frame)
+
+
+@cython.final
+cdef class Predicate(Call):
+    pass
+
+
+@cython.final
+cdef class Method(Call):
+    pass
+
+
+@cython.final
+cdef class Special(Call):
+    pass
+
+
+@cython.final
+cdef class Row(Tree):
+    cdef tuple parts
+    cdef bint splices
+
+
+@cython.final
+cdef class Salience(Tree):
+    cdef Tree source
+    cdef Code limit
+    cdef object complain
+
+
+cdef tuple values_of(tuple trees, Frame frame)

@@ -1,0 +1,11 @@
+cimport cython
+
+from .records cimport *
+
+
+@cython.final
+cdef class Random:
+    cdef Codes words
+    cdef Index front
+
+    cpdef int draw(self) noexcept

@@ -1,0 +1,30 @@
+cimport cython
+
+from .agenda cimport Agenda
+from .elements cimport Element
+from .guard cimport Guard
+from .journal cimport Activation
+from .matcher cimport Matcher
+from .nodes cimport Terminal
+from .records cimport *
+from .strategies cimport Level
+from .support cimport Ledger, Support
+from .trees cimport Context, Field, Frame
+
+
+@cython.final
+cdef class Cycle:
+    cdef public bint running, halted
+    cdef Context context
+    cdef Agenda agenda
+    cdef Guard guard
+    cdef Ledger ledger
+    cdef list latest, fired, finished
+    cdef Code total
+    cdef Index depth
+
+    cdef _fire(self, Record token, Frame frame, Code count)
+    cdef Record _hold(self, Record token, Terminal terminal, Frame frame) except? NULL
+
+
+cdef Index REMEMBERED

@@ -1,0 +1,16 @@
+cimport cython
+
+from .records cimport *
+
+
+@cython.final
+cdef class Guard:
+    cdef public bint busy, spoiled
+    cdef public object mend
+    cdef object failure
+    cdef Code changes
+
+    cpdef check(self)
+    cdef defer(self, BaseException error)
+    cdef report(self)
+    cdef tell(self, list hearers, tuple details)

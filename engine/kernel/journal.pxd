@@ -1,0 +1,36 @@
+cimport cython
+
+from .elements cimport Element
+from .nodes cimport Terminal
+from .records cimport *
+from .trees cimport Field
+
+
+@cython.final
+cdef class Activation:
+    cdef readonly Terminal terminal
+    cdef readonly object salience, agenda
+    cdef readonly Code age
+    cdef readonly int lot
+    cdef list cells
+
+
+@cython.final
+cdef class Journal:
+    cdef readonly object turn_page
+    cdef readonly Index page_size, size, firings
+    cdef readonly bint leads
+    cdef list objects
+    cdef Codes numbers
+    cdef Index used, room
+
+    cdef _write(self, Code number)
+    cdef note_fact(self, Element element, bint asserted)
+    cdef note_token(self, Index event, Record token, Terminal terminal, object salience)
+
+
+cdef int CAME, WENT, FIRED, ASSERTED, RETRACTED, NOTED
+
+cdef Activation activation_of(Record token, Terminal terminal, object salience, object agenda)
+cdef copy_cells(Record token, Terminal terminal, list cells)
+cdef Activation _activation(Terminal terminal, list cells, object salience, Code age, Code lot, object agenda)

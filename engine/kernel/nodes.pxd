@@ -1,0 +1,36 @@
+cimport cython
+
+from .records cimport *
+from .trees cimport Field, Tree
+
+
+@cython.trashcan(True)
+cdef class Step:
+    cdef public Tree shape, test
+    cdef public Field lookup, split
+    cdef public Index singles_after, newest
+    cdef public bint takes_the_rest
+    cdef readonly list children, memories, columns
+    cdef readonly dict by_value
+
+
+@cython.trashcan(True)
+cdef class Node:
+    cdef readonly Index number
+    cdef readonly list successors
+    cdef public tuple key
+    cdef public Tree test, gate
+    cdef public Index right
+    cdef public bint is_first, is_negative, needs_blocker, is_group, has_cuts
+    cdef public Node group_join
+    cdef readonly bint is_terminal
+
+
+cdef class Terminal(Node):
+    cdef readonly object rule
+    cdef readonly Index size, specificity, logical
+    cdef readonly bint auto_focus
+    cdef public dict variables
+    cdef public tuple bindings
+    cdef public Tree action, salience
+    cdef public Index room

@@ -1,0 +1,73 @@
+"""The network as the matcher reads it. Nodes hold no matches, so any number of engines can share them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+
+from .trees import Field, Tree
+
+if not cython.compiled:
+    from .records import *
+
+MOST_CELLS = 240  # in one match: the agenda's keys have room for this many
+
+
+class Step:
+    """A node of the tree that sorts one relation's facts into alpha memories."""
+
+    def __init__(self) -> None:
+        self.shape: Tree | None = None  # the fact has the fields that the rest reads
+        self.split: Field | None = None  # a `$?`, each of whose widths is tried, longest first
+        self.singles_after = 0  # fields for which it must leave room
+        self.takes_the_rest = True  # no pattern below has any use for a shorter width
+        self.test: Tree | None = None
+        self.lookup: Field | None = None  # the fact goes on to the step that is filed under this value
+        self.by_value: dict[Any, Any] = {}
+        self.children: list[Any] = []  # visited last to first
+        self.memories: list[Any] = []  # of the patterns that end here
+        self.columns: list[Any] = []  # at the root, for Python Facts: the keys whose values the network reads
+        self.newest = -1  # the highest number of an alpha memory at or below it
+
+
+class Node:
+    """An alpha memory, a join, a negative node, a group's input or a terminal. Its `number` finds its memory.
+
+    The memory of an alpha memory holds entries. Any other holds the tokens that have come from the left.
+    """
+
+    def __init__(self, number: Index) -> None:
+        self.number = number
+        self.successors: list[Any] = []  # visited last to first
+        self.key: tuple[Field, ...] = ()  # what its memory is hashed on
+        self.test: Tree | None = None  # of a join, on a pair from its two sides; otherwise on what arrives
+        self.right = -1  # the number of the alpha memory or group input on its right, if it has one
+        self.is_first = False  # a join with nothing on its left
+        self.is_negative = False  # a token passes it once, if it has no blocker
+        self.needs_blocker = False  # `exists`: it passes if it has one
+        self.gate: Tree | None = None  # the tests that follow a negative node
+        self.is_group = False  # its blockers are tokens
+        self.group_join: Node | None = None  # of a group's input: the negative node that it feeds
+        self.has_cuts = False  # its records may
+        self.is_terminal = False
+
+
+class Terminal(Node):
+    """One alternative of a rule. Each token in its memory is on the agenda, or has fired."""
+
+    def __init__(self, number: Index, rule: Any, size: Index, specificity: Index, logical: Index) -> None:
+        if size > MOST_CELLS:
+            raise ValueError(f"a match cannot have {size} cells")
+        Node.__init__(self, number)
+        self.is_terminal = True
+        self.rule = rule
+        self.auto_focus = rule.auto_focus
+        self.size = size  # cells in a match
+        self.specificity = specificity
+        self.logical = logical  # how many leading cells support what the rule asserts
+        self.variables: dict[str, Field] = {}
+        self.bindings: tuple[Field, ...] = ()  # the action's first variables
+        self.room = 0  # for those and its others
+        self.action: Any = None
+        self.salience: Tree | None = None  # where that is no constant

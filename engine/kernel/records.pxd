@@ -1,0 +1,256 @@
+# What C does better than Python: pooled records with no reference counts, arrays, and 64-bit arithmetic.
+# records.py has the same names in plain Python, and says what each is for.
+
+from cpython.dict cimport PyDict_SetItem as set_item, PyDict_Update as set_items
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from cpython.unicode cimport PyUnicode_Compare
+from libc.math cimport copysign, trunc as whole_part
+from libc.stdint cimport INT64_MIN, int64_t, uint64_t
+
+ctypedef Py_ssize_t Index
+ctypedef int64_t Code
+ctypedef Code* Codes
+ctypedef unsigned int Hash
+ctypedef void* Borrowed
+ctypedef Borrowed* Borrowings
+
+cdef extern from *:
+    """
+    #include <stddef.h>
+    #include <stdint.h>
+    #ifdef __SANITIZE_ADDRESS__
+      #include <sanitizer/asan_interface.h>
+    #else
+      #define ASAN_POISON_MEMORY_REGION(start, size)
+      #define ASAN_UNPOISON_MEMORY_REGION(start, size)
+    #endif
+
+    /* An entry has only the fields before `parent`. Fields share room where no record needs both. */
+    typedef struct Links {
+        struct Links *next, *prev, *child, *older;
+        union { struct Links *blocked, *supported; };
+        void *fact;
+        int64_t *codes;
+        unsigned int hash;
+        int node;
+        void *cuts;
+        struct Links *parent, *newer, *entry, *entry_prev, *entry_next;
+        union { struct Links *blocker, *queue_child; };
+        union { struct Links *blocked_prev, *queue_prev; };
+        union { struct Links *blocked_next, *queue_next; };
+        int64_t age;
+        int level, lot;
+    } Links;
+
+    #if PY_VERSION_HEX >= 0x030C0000
+      #define IS_ONE_DIGIT(value) PyUnstable_Long_IsCompact((PyLongObject *) (value))
+      #define ONE_DIGIT(value) PyUnstable_Long_CompactValue((PyLongObject *) (value))
+    #else
+      #define IS_ONE_DIGIT(value) ((size_t) (Py_SIZE(value) + 1) <= 2)
+      #define ONE_DIGIT(value) (Py_SIZE(value) * (Py_ssize_t) ((PyLongObject *) (value))->ob_digit[0])
+    #endif
+    #define SET_FLOAT(object, value) (((PyFloatObject *) (object))->ob_fval = (value))
+    #define IS_COLLECTED(value) (PyType_IS_GC(Py_TYPE(value)) && PyObject_GC_IsTracked(value))
+    #define ALLOCATE(kind) (((PyTypeObject *) (kind))->tp_alloc((PyTypeObject *) (kind), 0))
+    """
+    ctypedef struct Links:
+        Links* next
+        Links* prev
+        Links* child
+        Links* older
+        Links* blocked
+        Links* supported
+        Borrowed fact
+        Codes codes
+        Hash hash
+        int node
+        Borrowed cuts
+        Links* parent
+        Links* newer
+        Links* entry
+        Links* entry_prev
+        Links* entry_next
+        Links* blocker
+        Links* queue_child
+        Links* blocked_prev
+        Links* queue_prev
+        Links* blocked_next
+        Links* queue_next
+        Code age
+        int level
+        int lot
+
+    Links* NO_RECORD "NULL"
+    Borrowed NOTHING "NULL"
+    const size_t ENTRY_SIZE "offsetof(Links, parent)"
+    void ASAN_POISON_MEMORY_REGION(void* start, size_t size) noexcept
+    void ASAN_UNPOISON_MEMORY_REGION(void* start, size_t size) noexcept
+    bint IS_ONE_DIGIT(object value) noexcept
+    Index small_value "ONE_DIGIT"(object value) noexcept
+    void SET_FLOAT(object number, double value) noexcept
+    double float_value "PyFloat_AS_DOUBLE"(object number) noexcept
+    object ALLOCATE(object kind)
+    bint is_collected "IS_COLLECTED"(object value) noexcept
+    void PyObject_GC_Track(PyObject* value) noexcept
+    void PyObject_GC_UnTrack(PyObject* value) noexcept
+
+ctypedef Links* Record
+ctypedef Record* Buckets
+
+cdef enum:
+    OTHER, INTEGER, REAL
+
+cdef enum:
+    UNLISTED = -1
+    SPENT = -2
+
+cdef enum:
+    FIRST_BLOCK = 4096
+    LARGEST_BLOCK = 65536
+
+cdef struct Memory:
+    Buckets buckets
+    Hash mask
+    Hash count
+
+ctypedef Memory* MemoryTable
+
+cdef struct Blocks:
+    Record spare_tokens
+    Record spare_entries
+    char* unused
+    size_t room
+    size_t block_size
+    void** latest  # each block starts with the address of the one before
+
+ctypedef Blocks* Pool
+
+
+cdef inline void* allocated(void* start) except NULL:
+    if not start:
+        raise MemoryError
+    return start
+
+cdef inline void release(void* start) noexcept:
+    PyMem_Free(start)
+
+cdef inline Pool new_pool() except NULL:
+    return <Pool>allocated(PyMem_Calloc(1, sizeof(Blocks)))
+
+cdef inline void free_pool(Pool pool) noexcept:
+    cdef void** block
+    while pool and pool.latest:
+        block, pool.latest = pool.latest, <void**>pool.latest[0]
+        PyMem_Free(block)
+    PyMem_Free(pool)
+
+cdef inline Record carve(Pool pool, size_t size) except NULL:
+    cdef void** block
+    if pool.room < size:
+        pool.block_size = min(max(2 * pool.block_size, <size_t>FIRST_BLOCK), <size_t>LARGEST_BLOCK)
+        block = <void**>allocated(PyMem_Malloc(pool.block_size))
+        block[0], pool.latest = pool.latest, block
+        pool.unused, pool.room = <char*>block + sizeof(Code), pool.block_size - sizeof(Code)
+    pool.unused += size
+    pool.room -= size
+    return <Record>(pool.unused - size)
+
+cdef inline Record take(Pool pool, Record* spare, size_t size) except NULL:
+    cdef Record record = spare[0]
+    if not record:
+        return carve(pool, size)
+    ASAN_UNPOISON_MEMORY_REGION(record, size)
+    spare[0] = record.next
+    return record
+
+cdef inline void give_back(Record* spare, Record record, size_t size) noexcept:
+    record.next = spare[0]
+    spare[0] = record
+    ASAN_POISON_MEMORY_REGION(record, size)
+
+cdef inline Record new_token(Pool pool) except NULL:
+    return take(pool, &pool.spare_tokens, sizeof(Links))
+
+cdef inline Record new_entry(Pool pool) except NULL:
+    return take(pool, &pool.spare_entries, ENTRY_SIZE)
+
+cdef inline void free_token(Pool pool, Record token) noexcept:
+    give_back(&pool.spare_tokens, token, sizeof(Links))
+
+cdef inline void free_entry(Pool pool, Record entry) noexcept:
+    give_back(&pool.spare_entries, entry, ENTRY_SIZE)
+
+cdef inline Buckets new_buckets(Index count) except NULL:
+    return <Buckets>allocated(PyMem_Calloc(count, sizeof(Record)))
+
+cdef inline Borrowings new_borrowings(Index count) except NULL:
+    return <Borrowings>allocated(PyMem_Calloc(count, sizeof(Borrowed)))
+
+cdef inline MemoryTable new_memories(Index count) except NULL:
+    return <MemoryTable>allocated(PyMem_Calloc(count, sizeof(Memory)))
+
+cdef inline Codes new_codes(Index count) except NULL:
+    return <Codes>allocated(PyMem_Malloc(count * sizeof(Code)))
+
+cdef inline Codes more_codes(Codes codes, Index count) except NULL:
+    return <Codes>allocated(PyMem_Realloc(codes, count * sizeof(Code)))
+
+cdef inline tuple new_tuple(Index size):
+    return PyTuple_New(size)
+
+cdef inline void put(tuple unfinished, Index position, object value) noexcept:
+    Py_INCREF(value)
+    PyTuple_SET_ITEM(unfinished, position, value)
+
+cdef inline tuple finished(tuple unfinished):
+    return unfinished
+
+cdef inline void set_collected(object value, bint collected) noexcept:
+    if collected and not is_collected(value):
+        PyObject_GC_Track(<PyObject*>value)
+    elif not collected:
+        PyObject_GC_UnTrack(<PyObject*>value)
+
+cdef inline Hash mix(Hash hash, Code code) noexcept:
+    # Neighbouring integers get neighbouring buckets, which large tables read much faster.
+    cdef uint64_t bits = <uint64_t>(code >> 1)
+    return hash * 0x9E3779B1U + <Hash>bits + <Hash>((bits >> 8) * 0x9E3779B97F4A7C15ULL >> 32)
+
+cdef inline Hash scramble(Hash hash) noexcept:
+    hash = (hash ^ hash >> 16) * 0x85EBCA6BU
+    return hash ^ hash >> 13
+
+cdef inline bint is_small(object value) noexcept:
+    return type(value) is int and IS_ONE_DIGIT(value)
+
+cdef inline bint fits(object integer) except -1:
+    cdef int overflow
+    PyLong_AsLongLongAndOverflow(integer, &overflow)
+    return not overflow
+
+cdef inline object float_as(object kind, double value):
+    number = ALLOCATE(kind)
+    SET_FLOAT(number, value)
+    return number
+
+cdef inline bint same_text(object a, object b) except -1:
+    return PyUnicode_Compare(a, b) == 0
+
+cdef inline Code plus(Code a, Code b) noexcept:
+    return <Code>(<uint64_t>a + <uint64_t>b)
+
+cdef inline Code minus(Code a, Code b) noexcept:
+    return <Code>(<uint64_t>a - <uint64_t>b)
+
+cdef inline Code times(Code a, Code b) noexcept:
+    return <Code>(<uint64_t>a * <uint64_t>b)
+
+cdef inline Code quotient(Code a, Code b) noexcept:
+    return a // b  # C's division, since the kernel is built with cdivision
+
+cdef inline Code truncated(double value) noexcept:
+    return <Code>value if -9223372036854775808.0 <= value < 9223372036854775808.0 else INT64_MIN

@@ -1,0 +1,172 @@
+"""What records.pxd gives the compiled kernel, in plain Python. Only the uncompiled kernel imports this.
+
+A `Record` has no reference count when compiled, and what it points to is only `Borrowed`: working memory owns
+the facts, and takes a fact's records away before it lets go of the fact.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+Index: TypeAlias = int
+Code: TypeAlias = int  # 64 bits
+Hash: TypeAlias = int  # 32 bits
+Codes: TypeAlias = list[int]
+Borrowed: TypeAlias = Any
+Borrowings: TypeAlias = list[Any]
+Pool: TypeAlias = Any
+
+NO_RECORD: Record = None  # type: ignore[assignment]
+NOTHING: Any = None
+OTHER, INTEGER, REAL = range(3)  # what a tree's `measure` has found
+UNLISTED, SPENT = -1, -2  # a token that is not on the agenda, and one that has had its turn
+_LIMIT = 2**63
+
+
+class Record:
+    """An entry: a fact in an alpha memory. Or a token: a partial match, which adds one cell to its parent."""
+
+    next: Record = NO_RECORD  # in its bucket, oldest first
+    prev: Record = NO_RECORD  # the oldest's is the newest
+    child: Record = NO_RECORD  # the newest token that extends this token, or that holds this entry
+    older: Record = NO_RECORD  # a token's sibling; another entry of an entry's fact
+    blocked: Record = NO_RECORD  # the latest token that it has blocked
+    supported: Record = NO_RECORD  # of a token: its latest link to a fact that it supports
+    fact: Borrowed = NOTHING  # an Element; nothing for the cell of a `not`, an `exists` or a leading test
+    codes: Codes = NOTHING  # the fact's
+    cuts: Borrowed = NOTHING  # a list: where each `$?` ends, if several share a slot
+    hash: Hash = 0  # of its join key
+    node: int = 0  # the number of the node whose memory it is in
+
+    # Only a token has the rest.
+    parent: Record = NO_RECORD
+    newer: Record = NO_RECORD
+    entry: Record = NO_RECORD
+    entry_prev: Record = NO_RECORD  # among the tokens that hold its entry
+    entry_next: Record = NO_RECORD
+    blocker: Record = NO_RECORD  # at a negative node: an entry, or a group's inner token
+    blocked_prev: Record = NO_RECORD  # among the tokens that have its blocker
+    blocked_next: Record = NO_RECORD
+    queue_child: Record = NO_RECORD  # at a terminal node: its place on the agenda
+    queue_prev: Record = NO_RECORD
+    queue_next: Record = NO_RECORD
+    age: Code = 0  # counts up as tokens are made
+    level: int = 0  # the number of its agenda level; else UNLISTED or SPENT
+    lot: int = 0  # its place under the random strategy
+
+
+Buckets: TypeAlias = list[Record]
+
+
+class Memory:
+    buckets: Buckets = NOTHING  # the oldest record of each; there are none until the first is stored
+    mask: Hash = 0
+    count: Hash = 0
+
+
+MemoryTable: TypeAlias = list[Memory]
+
+
+def release(array: object) -> None:
+    """Python frees it."""
+
+
+def new_pool() -> Pool:
+    return None
+
+
+def new_token(pool: Pool) -> Record:
+    """When compiled, its fields hold rubbish until they are set."""
+    return Record()
+
+
+def free_token(pool: Pool, record: Record) -> None:
+    record.fact = NOTHING  # records refer to each other, so the fact would otherwise wait for the collector
+
+
+def new_buckets(count: Index) -> list[Any]:
+    return [None] * count
+
+
+def new_memories(count: Index) -> MemoryTable:
+    return [Memory() for _ in range(count)]
+
+
+def more_codes(codes: Codes, count: Index) -> Codes:
+    return codes + [0] * (count - len(codes))
+
+
+def new_tuple(size: Index) -> Any:
+    """Fill it with `put`, and only then take it as `finished`."""
+    return [None] * size
+
+
+def is_collected(value: object) -> bool:
+    """Whether the cyclic collector tracks it."""
+    return True
+
+
+def set_collected(value: object, collected: bool) -> None:
+    """An object that can be in no cycle need not be tracked, as Python has it for tuples."""
+
+
+def mix(hash_so_far: Hash, code: Code) -> Hash:
+    return hash((hash_so_far, code >> 1)) & 0xFFFFFFFF
+
+
+def scramble(hashed: Hash) -> Hash:
+    """So that hashes can be combined in any order. Python's own are scrambled already."""
+    return hashed
+
+
+def is_small(value: object) -> bool:
+    return type(value) is int and -(2**30) < value < 2**30
+
+
+def fits(integer: int) -> bool:
+    return -_LIMIT <= integer < _LIMIT
+
+
+def float_as(kind: type[float], value: float) -> float:
+    return kind(value)
+
+
+def plus(a: Code, b: Code) -> Code:
+    """Like `minus` and `times`, it wraps at 64 bits."""
+    return (a + b + _LIMIT) % (2 * _LIMIT) - _LIMIT
+
+
+def minus(a: Code, b: Code) -> Code:
+    return plus(a, -b)
+
+
+def times(a: Code, b: Code) -> Code:
+    return plus(a * b, 0)
+
+
+def quotient(a: Code, b: Code) -> Code:
+    """Rounded towards zero."""
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+def truncated(value: float) -> Code:
+    """A float that does not fit gives the lowest integer, as in CLIPS on x86."""
+    return int(value) if -_LIMIT <= value < _LIMIT else -_LIMIT
+
+
+def whole_part(value: float) -> float:
+    return math.modf(value)[1]
+
+
+free_pool, new_entry, free_entry = release, new_token, free_token
+new_borrowings = new_codes = new_buckets
+set_item, set_items = dict.__setitem__, dict.update
+put = operator.setitem
+finished: Callable[[Any], tuple[Any, ...]] = tuple
+same_text = str.__eq__
+copysign = math.copysign
+small_value = int
+float_value = float

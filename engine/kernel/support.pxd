@@ -1,0 +1,29 @@
+cimport cython
+
+from .elements cimport Element
+from .records cimport *
+
+
+@cython.final
+@cython.freelist(4)
+cdef class Support:
+    cdef Record token
+    cdef bint refuses
+
+
+@cython.final
+cdef class Ledger:
+    cdef Pool pool
+    cdef list firing, unsupported
+
+    cdef Support begin(self, Record token)
+    cdef end(self, Support support)
+    cdef inline Support _innermost(self)
+    cdef bint refuses(self) except -1
+    cdef asserted(self, Element element, bint is_new)
+    cdef link(self, Record token, Element element)
+    cdef void _unlink(self, Record link) noexcept
+    cdef void forget(self, Element element) noexcept
+    cdef withdraw(self, Record token, bint retracting)
+    cdef void lose(self, Record token, bint directly) noexcept
+    cdef reset(self, Pool pool)

@@ -1,0 +1,117 @@
+cimport cython
+
+from .elements cimport Element, address_of, code_of, same
+from .records cimport *
+
+
+@cython.final
+cdef class Context:
+    cdef readonly object engine
+    cdef readonly list cells
+    cdef public object on_bind, on_call
+    cdef public bint checks_constraints
+    cdef object memory
+    cdef Index calls, height
+    cdef Hash ticks
+
+    cdef tick(self)
+
+
+@cython.final
+cdef class Frame:
+    cdef readonly Context context
+    cdef Record left, right
+    cdef list stack
+    cdef Index base, top
+    cdef bint returning, breaking, begun
+    cdef Code integer
+    cdef double real
+    cdef object other
+
+    cdef Index reserve(self, Index size) except -1
+    cdef void release(self, Index start) noexcept
+    cdef int unbox(self, object value) except -1
+
+
+@cython.trashcan(True)
+cdef class Tree:
+    cdef object value(self, Frame frame)
+    cdef bint holds(self, Frame frame) except -1
+    cdef int measure(self, Frame frame) except -1
+
+
+cdef class Test(Tree):
+    pass
+
+
+@cython.final
+cdef class Constant(Tree):
+    cdef readonly object constant
+
+
+@cython.final
+cdef class Field(Tree):
+    cdef readonly bint is_column
+    cdef bint is_right, is_fact, is_item, is_run
+    cdef Index up, slot, start_anchor, start_offset, stop_anchor, stop_offset
+
+    cdef inline Record record(self, Frame frame) noexcept
+    cdef object read(self, Element element, Borrowed cuts)
+    cdef tuple slot_values(self, Element element)
+    cdef Index start(self, tuple values, Borrowed cuts) except? -1
+
+
+cdef class Binary(Test):
+    cdef Tree first, second
+
+
+@cython.final
+cdef class Both(Binary):
+    pass
+
+
+@cython.final
+cdef class Either(Binary):
+    pass
+
+
+@cython.final
+cdef class Not(Test):
+    cdef Tree test
+
+
+@cython.final
+cdef class Same(Binary):
+    cdef bint wanted
+
+
+@cython.final
+cdef class SameColumns(Test):
+    cdef Field first, second
+    cdef bint wanted
+
+
+@cython.final
+cdef class ColumnIs(Test):
+    cdef Field column
+    cdef object constant
+    cdef Code code
+    cdef bint wanted
+
+
+@cython.final
+cdef class HasLength(Test):
+    cdef Field field
+    cdef Index least
+    cdef bint exact
+
+
+@cython.final
+cdef class IsEmpty(Test):
+    cdef Field run
+
+
+cdef object TRUE_SYMBOL, FALSE_SYMBOL, NO_VALUE, WHOLE_FLOAT_TYPE
+
+cdef bint is_false(object value) except -1
+cdef Index _edge(Index anchor, Index offset, tuple values, Borrowed cuts) except? -1

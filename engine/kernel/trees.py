@@ -1,0 +1,291 @@
+"""Tests and actions are trees. Here are their base, the state that they run in, and patterns' own tests."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import cython
+
+from ..model.rules import UNBOUND
+from ..model.values import FALSE, TRUE, WholeFloat
+from .elements import Element
+from .host import breathe
+
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
+
+    from .elements import address_of, code_of, same
+    from .records import *
+
+TRUE_SYMBOL, FALSE_SYMBOL, NO_VALUE, WHOLE_FLOAT_TYPE = TRUE, FALSE, UNBOUND, WholeFloat
+_BEGINNING: Any = (0, 0)
+
+
+class Context:
+    """What belongs to one engine. Trees hold none of it, so that engines can share them."""
+
+    def __init__(self, engine: Any) -> None:
+        self.engine = engine
+        self.memory: Any = None  # its WorkingMemory
+        self.cells: list[Any] = []  # globals, deffunctions and commands' variables, by number
+        self.on_bind: Callable[..., None] | None = None  # while globals are watched
+        self.on_call: Callable[..., None] | None = None  # while deffunctions are
+        self.checks_constraints = False
+        self.calls = 0  # deffunctions, one inside the other
+        self.height = 0  # trees, one inside the other, on the present stretch of the machine stack
+        self.ticks = 0
+
+    def tick(self) -> None:
+        """Every loop calls this."""
+        self.ticks += 1
+        if not self.ticks & 1023:
+            breathe()
+
+
+class Frame:
+    """The state of one run, one command, or the matcher's tests."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.left: Record = NO_RECORD  # the token under test
+        self.right: Record = NO_RECORD  # the entry, or the group's inner token, that it is tested with
+        self.stack: list[Any] = []  # variables
+        self.base = self.top = 0  # the part of the stack that is the running function's
+        self.returning = self.breaking = False
+        self.begun = False  # some of the firing rule's action has run
+        self.integer, self.real = 0, 0.0  # what `measure` found: arithmetic makes no objects on the way
+        self.other: Any = None
+
+    def reserve(self, size: Index) -> Index:
+        start = self.top
+        while len(self.stack) < start + size:
+            self.stack.append(NO_VALUE)
+        self.top = start + size
+        return start
+
+    def release(self, start: Index) -> None:
+        for position in range(start, self.top):
+            self.stack[position] = NO_VALUE
+        self.top = start
+
+    def unbox(self, value: Any) -> int:
+        if is_small(value):
+            self.integer = small_value(value)
+            return INTEGER
+        if type(value) is float or type(value) is WHOLE_FLOAT_TYPE:
+            self.real = float_value(value)
+            return REAL
+        if type(value) is not int:
+            self.other = value
+            return OTHER
+        if fits(value):
+            self.integer = value
+            return INTEGER
+        self.real = float(value)
+        return REAL
+
+    def evaluate(self, tree: Tree) -> Any:
+        return tree.value(self)
+
+
+class Tree:
+    """A subclass overrides `value`. It overrides the other two where it can answer them more quickly."""
+
+    def value(self, frame: Frame) -> Any:
+        raise NotImplementedError
+
+    def holds(self, frame: Frame) -> bool:
+        return not is_false(self.value(frame))
+
+    def measure(self, frame: Frame) -> int:
+        """Leave the value in the frame, as a machine number if it is one. Returns its kind."""
+        return frame.unbox(self.value(frame))
+
+
+def is_false(value: object) -> bool:
+    return value is FALSE_SYMBOL or (type(value) is str and cast(str, value) == cast(str, FALSE_SYMBOL))
+
+
+class Test(Tree):
+    """A subclass overrides `holds`."""
+
+    def value(self, frame: Frame) -> Any:
+        return TRUE_SYMBOL if self.holds(frame) else FALSE_SYMBOL
+
+
+class Constant(Tree):
+    def __init__(self, constant: object) -> None:
+        self.constant = constant
+
+    def value(self, frame: Frame) -> Any:
+        return self.constant
+
+    def measure(self, frame: Frame) -> int:
+        return frame.unbox(self.constant)
+
+
+class Field(Tree):
+    """Reads from the fact that is `up` cells before the last, in the token or on the right.
+
+    It reads a `slot`, by its position; without one, all of an ordered fact's values. With a `start`, it takes
+    one value from that, and with a `stop` too a run of them. Each is an anchor and an offset. The anchor is 0
+    for the beginning, -1 for the end, or n for the end of the nth `$?`.
+    """
+
+    def __init__(
+        self, is_right: bool, up: Index, slot: Any, start: Any = None, stop: Any = None, is_fact: bool = False
+    ) -> None:
+        if slot is None and start is not None and stop is None and start[0] == 0:
+            slot, start = start[1], None  # an ordered fact's fields are its values
+        self.is_right, self.up, self.slot = is_right, up, -1 if slot is None else slot
+        self.is_fact = is_fact  # it gives the fact itself
+        self.is_column = slot is not None and start is None  # the fact has a code for it
+        self.is_item, self.is_run = start is not None and stop is None, stop is not None
+        self.start_anchor, self.start_offset = start or _BEGINNING
+        self.stop_anchor, self.stop_offset = stop or _BEGINNING
+
+    def record(self, frame: Frame) -> Record:
+        record = frame.right if self.is_right else frame.left
+        for _ in range(self.up):
+            record = record.parent
+        return record
+
+    def value(self, frame: Frame) -> Any:
+        record = self.record(frame)
+        if self.is_column:
+            return cast(Element, record.fact).values[self.slot]
+        return self.read(cast(Element, record.fact), record.cuts)
+
+    def measure(self, frame: Frame) -> int:
+        if self.is_column:
+            code = self.record(frame).codes[self.slot]
+            if code & 1:
+                frame.integer = code >> 1
+                return INTEGER
+        return frame.unbox(self.value(frame))
+
+    def read(self, element: Element, cuts: Borrowed) -> Any:
+        if self.is_column:
+            return element.values[self.slot]
+        if self.is_fact:
+            return element.fact if element.relation.keyed else address_of(element)
+        values = self.slot_values(element)
+        if self.is_item:
+            return values[self.start(values, cuts)]
+        if self.is_run:
+            return values[self.start(values, cuts) : _edge(self.stop_anchor, self.stop_offset, values, cuts)]
+        return values
+
+    def slot_values(self, element: Element) -> tuple[Any, ...]:
+        return element.values if self.slot < 0 else element.values[self.slot]
+
+    def start(self, values: tuple[Any, ...], cuts: Borrowed) -> Index:
+        return _edge(self.start_anchor, self.start_offset, values, cuts)
+
+
+def _edge(anchor: Index, offset: Index, values: tuple[Any, ...], cuts: Borrowed) -> Index:
+    if anchor <= 0:
+        return len(values) + offset if anchor else offset
+    return small_value(cast(list, cuts)[anchor - 1]) + offset  # type: ignore[type-arg]
+
+
+class Binary(Test):
+    def __init__(self, first: Tree, second: Tree) -> None:
+        self.first, self.second = first, second
+
+
+class Both(Binary):
+    def holds(self, frame: Frame) -> bool:
+        return self.first.holds(frame) and self.second.holds(frame)
+
+
+class Either(Binary):
+    def holds(self, frame: Frame) -> bool:
+        return self.first.holds(frame) or self.second.holds(frame)
+
+
+class Not(Test):
+    def __init__(self, test: Tree) -> None:
+        self.test = test
+
+    def holds(self, frame: Frame) -> bool:
+        return not self.test.holds(frame)
+
+
+def joined(connective: Any, tests: Sequence[Tree]) -> Tree:
+    """`Both` or `Either` over any number of tests. It is balanced, so thousands do not make it tall."""
+    if len(tests) < 2:
+        return tests[0] if tests else Constant(TRUE if connective is Both else FALSE)
+    half = len(tests) // 2
+    both: Tree = connective(joined(connective, tests[:half]), joined(connective, tests[half:]))
+    return both
+
+
+def equality(first: Tree, second: Tree, wanted: bool = True) -> Tree:
+    """The test that two values are the same, or with `wanted` false that they differ."""
+    if type(first) is Field and cast(Field, first).is_column:
+        if type(second) is Field and cast(Field, second).is_column:
+            return SameColumns(cast(Field, first), cast(Field, second), wanted)
+        if type(second) is Constant:
+            return ColumnIs(cast(Field, first), cast(Constant, second).constant, wanted)
+    return Same(first, second, wanted)
+
+
+class Same(Binary):
+    def __init__(self, first: Tree, second: Tree, wanted: bool) -> None:
+        self.first, self.second, self.wanted = first, second, wanted
+
+    def holds(self, frame: Frame) -> bool:
+        return same(self.first.value(frame), self.second.value(frame)) == self.wanted
+
+
+class SameColumns(Test):
+    def __init__(self, first: Field, second: Field, wanted: bool) -> None:
+        self.first, self.second, self.wanted = first, second, wanted
+
+    def holds(self, frame: Frame) -> bool:
+        left, right = self.first.record(frame), self.second.record(frame)
+        a, b = left.codes[self.first.slot], right.codes[self.second.slot]
+        if (a ^ b) >> 1:
+            return not self.wanted
+        if a & b & 1:
+            return self.wanted
+        x = cast(Element, left.fact).values[self.first.slot]
+        y = cast(Element, right.fact).values[self.second.slot]
+        return (x is y or same(x, y)) == self.wanted
+
+
+class ColumnIs(Test):
+    def __init__(self, column: Field, constant: object, wanted: bool) -> None:
+        self.column, self.constant, self.code, self.wanted = column, constant, code_of(constant), wanted
+
+    def holds(self, frame: Frame) -> bool:
+        record = self.column.record(frame)
+        if (record.codes[self.column.slot] ^ self.code) >> 1:
+            return not self.wanted
+        value = cast(Element, record.fact).values[self.column.slot]
+        return (value is self.constant or same(value, self.constant)) == self.wanted
+
+
+class HasLength(Test):
+    def __init__(self, field: Field, least: Index, exact: bool) -> None:
+        self.field, self.least, self.exact = field, least, exact
+
+    def holds(self, frame: Frame) -> bool:
+        length = len(self.field.slot_values(cast(Element, self.field.record(frame).fact)))
+        return length == self.least if self.exact else length >= self.least
+
+
+class IsEmpty(Test):
+    """Of a run of fields."""
+
+    def __init__(self, run: Field) -> None:
+        self.run = run
+
+    def holds(self, frame: Frame) -> bool:
+        record, run = self.run.record(frame), self.run
+        values = run.slot_values(cast(Element, record.fact))
+        return run.start(values, record.cuts) == _edge(run.stop_anchor, run.stop_offset, values, record.cuts)

@@ -1,0 +1,39 @@
+cimport cython
+
+from ..kernel.elements cimport Element, Relation, code_of, same
+from ..kernel.matcher cimport Matcher
+from ..kernel.memory cimport WorkingMemory
+from ..kernel.nodes cimport Step
+from ..kernel.records cimport *
+
+
+cdef class KeyedRelation(Relation):
+    cdef readonly object fact_class
+    cdef dict sure_types, paths
+    cdef list mandatory
+    cdef frozenset defaulted
+
+    cdef Hash examine(self, object fact) except? 0
+    cdef Element _element(self, object fact, list columns, Hash hashed)
+    cdef object _absent(self, object fact, object key)
+
+
+@cython.final
+cdef class Declarer:
+    cdef object runtime
+    cdef WorkingMemory memory
+    cdef dict relations
+
+    cpdef object declare(self, object fact)
+    cpdef check(self, object fact)
+    cpdef Element element(self, object fact)
+    cdef Relation _relation(self, object fact)
+    cdef object changed(self, Element element, dict modifiers)
+
+
+cdef object ABSENT, FACT_ID
+cdef frozenset PLAIN
+cdef list NO_COLUMNS
+
+cdef dict contents(object fact)
+cdef bint is_plain(object value) noexcept

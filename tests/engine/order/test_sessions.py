@@ -1,0 +1,197 @@
+"""Sessions that interrupt a short cut halfway, or change the rules under it. Each line is one CLIPS form."""
+
+import pytest
+
+from defrule import MATCH, NOT, TEST, Fact, KnowledgeEngine, P, Rule, W, loads
+from defrule.model.errors import RuleError
+from tests.engine.order.traces import our_output, real_output
+
+LARGE_SEARCH = """
+(defrule pick ?f <- (phase ?p) (item ?x) (not (stop ?x)) => (println ?p " " ?x))
+(defrule rare ?f <- (phase ?p) (item ?x) (special ?x) (not (rest ?x)) (extra ?) => (println special ?x))
+(reset)
+(assert (rest 1))
+(loop-for-count (?i 10) (assert (item ?i)))
+(assert (phase 1))
+(run)
+(retract 12)
+(assert (special 1))
+(assert (phase 2))
+"""
+SHARED_BLOCKER = """
+(defrule first ?f <- (phase ?p) (item ?x) (not (stop ?x)) => (println first ?p " " ?x))
+(defrule second ?f <- (step ?p) (item ?x) (not (stop ?x)) (not (part ?x)) => (println second ?p " " ?x))
+(defrule third (thing ?x) (not (stop ?x)) => (println third ?x))
+(reset)
+(loop-for-count (?i 10) (assert (item ?i)))
+(assert (phase 1) (step 1))
+(run)
+(retract 11 12)
+(assert (stop 3))
+"""
+SCREENED = """
+(defrule pair (left ?a) (right ?b) (not (stop ?b)) => (println ?a ?b))
+(defrule link (left ?a) (right ?b) (not (linked ?a ?b)) => (println link ?a ?b) (assert (linked ?a ?b)))
+(reset)
+(assert (left a) (left b) (right 1) (stop 1) (left c) (right 2) (linked b 2) (right 3))
+"""
+COUNTING = """
+(deftemplate count (slot n))
+(deffacts start (count (n 0)))
+(defrule see (seen ?n) (asked ?n) => (println seen ?n))
+(defrule count ?c <- (count (n ?n&:(< ?n 12))) => (if (= ?n 9) then {}) (modify ?c (n (+ ?n 1))) {})
+(reset)
+(run)
+(facts)
+"""
+QUEUE = """
+(defrule serve ?j <- (job ?n) ?t <- (turn ?n&:(< ?n 680)) => (retract ?j ?t) (assert (turn (+ ?n 1))))
+(defrule arrive (declare (salience 1)) (turn ?n&:(< ?n 80)) => (assert (job (+ ?n 600))))
+(defrule waiting (go) {} => (println waiting))
+(defrule oldest (declare (salience 2)) (turn ?t&:(> ?t 20)) (job ?n&:(<= ?n ?t)) => (println oldest ?n))
+(reset)
+(loop-for-count (?i 600) (assert (job ?i)))
+(assert (go) (turn 1))
+(run)
+"""
+SESSIONS = {
+    "a long row of blockers goes oldest first": QUEUE.format("(not (job ?))"),
+    "a long row of a group's matches goes oldest first": QUEUE.format("(not (and (job ?n) (not (lost ?n))))"),
+    "a screening join loses a blocker": SCREENED + "(retract 4 7)\n(run)",
+    "a blocker meets an activation from before the gates": SCREENED
+    + "(retract 1)\n(assert (stop 2) (linked c 3))\n(agenda)\n(retract 9)\n(run)",
+    "a screening join's fired matches come back": SCREENED
+    + "(run)\n(assert (stop 3))\n(do-for-all-facts ((?f stop linked)) TRUE (retract ?f))\n(run)",
+    "a screening rule's matches are listed": SCREENED + "(run 2)\n(println (matches link terse))\n(run)",
+    "a late rule shares a screening join's pattern": SCREENED
+    + "(defrule late (right ?b) (stop ?b) => (println late ?b))\n(assert (stop 3))\n(retract 4)\n(run)",
+    "a screening rule is removed": SCREENED + "(undefrule pair)\n(agenda)\n(run)",
+    "a screening engine is reset": SCREENED
+    + "(reset)\n(assert (left a) (right 1) (stop 1))\n(retract 3)\n(run)",
+    "a blocker's field has a variable and a literal": """
+        (defrule r (a ?x) (not (b ?x&1)) => (println ?x))
+        (assert (a 1) (a 2) (b 1))
+        (run)""",
+    "a late rule extends a late rule that ends in not": """
+        (assert (z))
+        (defrule r (a ?x) (not (b)) => (println ?x))
+        (assert (a 1) (a 2))
+        (defrule s (a ?x) => (println s ?x))
+        (run)""",
+    "a hot rule's query retracts lasting facts": "(defrule z (declare (salience -1)) (old ?n) => (print ?n))"
+    + COUNTING.format("(do-for-all-facts ((?f old)) TRUE (retract ?f))", "(assert (old ?n))"),
+    "a hot rule sets the focus": COUNTING.format("(focus MAIN) (pop-focus) (focus MAIN)", ""),
+    "a hot rule starts a watch": COUNTING.format("(watch facts)", ""),
+    "a hot rule adds a rule": COUNTING.format(
+        '(build "(defrule late (declare (salience 1)) (count (n 11)) => (println late))")', ""
+    ),
+    "a hot rule has a memory filled": COUNTING.format("(assert (seen 0))", "(assert (asked ?n))")
+    + "(assert (seen 9))\n(run)",
+    "a hot rule retracts a lasting fact": COUNTING.format("(retract 2)", "(assert (asked ?n) (seen 0))"),
+    "a hot rule makes a duplicate": COUNTING.format("(assert (count (n 10))) (println (fact-index ?c))", ""),
+    "a blocker meets a suspended search that has begun": LARGE_SEARCH
+    + "(run 1)\n(loop-for-count (?i 10) (assert (stop ?i)))\n(run)",
+    "the agenda is listed midway": LARGE_SEARCH + "(run 3)\n(agenda)\n(run)",
+    "a suspended rule is refreshed": LARGE_SEARCH + "(run 1)\n(refresh pick)\n(println (matches pick terse))",
+    "a new fact fills a memory": LARGE_SEARCH + "(assert (extra 1))\n(retract 1)\n(run)",
+    "a blocker leaves before its memory is filled": LARGE_SEARCH + "(retract 1)\n(assert (extra 1))\n(run)",
+    "a blocker holds a suspended search's gate and a later one": SHARED_BLOCKER
+    + "(assert (phase 2) (thing 3))\n(retract 13)\n(run)",
+    "a blocker holds the gates of two suspended searches": SHARED_BLOCKER
+    + "(assert (phase 2) (step 2))\n(retract 13)\n(run)",
+    "the later of two suspended searches is run in full first": SHARED_BLOCKER
+    + "(assert (phase 2) (step 2))\n(assert (part 11))\n(retract 13)\n(run)",
+    "the strategy changes midway": LARGE_SEARCH + "(run 2)\n(set-strategy breadth)\n(run)",
+    "two rules share logical support": """
+        (defrule one (logical (a)) (b) => (assert (from one)))
+        (defrule two (declare (salience -1)) (logical (a)) (b) => (assert (from two)))
+        (reset)
+        (assert (a) (b))
+        (run)
+        (undefrule one)
+        (retract 1)
+        (facts)""",
+    "duplicates outlast duplication": """
+        (set-fact-duplication TRUE)
+        (assert (a) (a) (a))
+        (set-fact-duplication FALSE)
+        (println (assert (a)))
+        (retract 3 1)
+        (println (assert (a)))
+        (retract 2)
+        (println (assert (a)))""",
+    "a late rule extends a join that borrows its memory": """
+        (defrule pair (n ?k ?a) (n ?k ?b&~?a) => (println ?a ?b))
+        (reset)
+        (assert (n 1 a) (n 1 b))
+        (defrule none (n ?k ?a) (not (and (n ?k ?c) (m ?c))) => (println ?a))
+        (assert (n 1 c) (m a))
+        (retract 4)
+        (run)""",
+}
+
+
+@pytest.mark.parametrize("session", SESSIONS.values(), ids=SESSIONS)
+def test_a_session_goes_as_in_clips(session):
+    forms = [line.strip() for line in session.strip().splitlines()]
+    expected = real_output(forms)
+    assert expected and our_output(forms) == expected
+
+
+def test_a_hot_rule_names_the_call_that_failed():
+    engine = loads(COUNTING.format("(assert (seen (+ ?n 1) (/ 1 (- ?n 9))))", ""))()
+    with pytest.raises(RuleError, match=r":5:\d+: rule count failed: / cannot divide by zero"):
+        engine.run_batch()
+    assert [str(element) for element in engine.memory.elements.values()] == ["(count (n 9))"]
+
+
+class A(Fact):
+    pass
+
+
+class B(Fact):
+    pass
+
+
+def engine_with(*conditions):
+    engine = type("Engine", (KnowledgeEngine,), {"first": Rule(*conditions)(lambda self: None)})()
+    engine.reset()
+    return engine
+
+
+def test_an_action_may_look_at_an_empty_agenda():
+    seen = []
+    engine = type("Engine", (KnowledgeEngine,), {"r": Rule()(lambda self: seen.append(self.agenda.peek()))})()
+    engine.reset()
+    assert engine.run() == 1 and seen == [None]
+
+
+def test_a_late_rule_sees_facts_that_lack_an_earlier_rules_keywords():
+    engine = engine_with(A(x=W()), B())
+    engine.declare(A(y=1), A(x=1), B())
+    assert engine.run() == 1
+    engine.add_rule(Rule(A(), B())(lambda self: None), "late")
+    assert engine.run() == 2
+
+
+def test_a_test_that_raised_is_not_run_again():
+    engine = engine_with(A(), B(P(lambda n: n > 0)))
+    with pytest.raises(TypeError):
+        engine.declare(B("text"))
+    engine.declare(A(), B(1))
+    assert engine.run() == 1
+
+
+def test_modify_keeps_its_fact_though_a_test_raises():
+    engine = engine_with(A(MATCH.x), NOT(B(v=1)), TEST(lambda x: x > 0))
+    blocker = engine.declare(A(1), B(v=1))
+    engine.declare(A("text"))
+    with pytest.raises(TypeError):
+        engine.modify(blocker, v=2)
+    assert [fact["v"] for fact in engine.facts.values() if isinstance(fact, B)] == [2]
+
+    engine = loads("(deftemplate b (slot v)) (defrule r (a ?x) (not (b (v 1))) (test (> ?x 0)) =>)")()
+    engine.evaluate("(reset) (assert (b (v 1)) (a text))")
+    with pytest.raises(RuleError):
+        engine.evaluate("(modify 1 (v 2))")
+    assert engine.facts[1]["v"] == 2
