@@ -9,9 +9,10 @@ It reads a pickled job from the file that it is given, and writes pickled messag
     ("end", pickled facts, agenda, complaints)
     ("time", seconds)   the only message of a job that is not traced
 
-A fact's field is a number, a symbol as str, or else the bytes that CLIPS would write for it.
+A fact's field is an int, a symbol as str, a float with a fraction, or else bytes that write it in full.
 """
 
+import gc
 import os
 import pickle
 import re
@@ -19,7 +20,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from pathlib import Path
+from math import isfinite
 from typing import Any, NoReturn
 
 import clips
@@ -30,11 +31,9 @@ _INTEGER, _FLOAT, _SYMBOL = map(int, (CLIPSType.INTEGER, CLIPSType.FLOAT, CLIPST
 _MULTIFIELD = int(CLIPSType.MULTIFIELD)
 _OUTPUT = {b"stdout", b"wdisplay", b"wdialog", b"wclips", b"wprompt", b"wtrace"}
 _ERRORS = {b"stderr", b"stdwrn", b"werror", b"wwarning"}
-_ROUTED = {*_OUTPUT, *_ERRORS, b"stdin"}
 _FIRE = re.compile(rb"FIRE +\d+ ")
 # After `(halt)` the same words come as a WARNING.
 _HALTED = re.compile(r"\] Execution halted|\[(FACTMCH|DRIVE)\d")
-_DEFFACTS = re.compile(r"\(\s*deffacts\s")
 _PIECES_PER_MESSAGE = 20_000
 _MOST_READS_PAST_END = 1000
 
@@ -91,18 +90,12 @@ class TracedSession(Session):
         self.pieces: list[bytes] = []
         self.errors: list[bytes] = []
         self.lock = threading.RLock()
-        self.fired = 0
+        self.fired, self.limit = 0, job["limit"]
         self.typed: list[int] = []  # in reverse
         self.reads_past_end = 0
         self.names_known = False
         self.complaints: list[str] = []
-        # clipspy's Router class would double the cost of a trace.
-        ffi.def_extern("query_function")(lambda _env, name, _, text=ffi.string: text(name) in _ROUTED)
-        ffi.def_extern("write_function")(self.write)
-        ffi.def_extern("read_function")(self.read)
-        ffi.def_extern("unread_function")(self.unread)
-        functions = (lib.query_function, lib.write_function, lib.read_function, lib.unread_function)
-        lib.AddRouter(self.env, b"trace", 30, *functions, ffi.NULL, ffi.NULL)
+        self.add_router()
         self.environment.eval("(progn (watch rules) (watch facts))")
         threading.Thread(target=self.keep_in_touch, daemon=True).start()
 
@@ -124,18 +117,35 @@ class TracedSession(Session):
             time.sleep(0.2)
             self.send()
 
-    def write(self, _env: object, name: object, piece: object, _context: object) -> None:
-        text = ffi.string(piece)
-        if ffi.string(name) not in _OUTPUT:
-            self.errors.append(text)
-            return
-        self.pieces.append(text)
-        if text == b"\n":
-            if self.fired > self.job["limit"]:
+    def add_router(self) -> None:
+        """CLIPS writes some forty pieces for a firing, and clipspy's Router class would triple their cost."""
+        text_at, pieces, errors = ffi.string, self.pieces, self.errors
+
+        def write(_env: object, name: object, piece: object, _context: object) -> None:
+            if text_at(name) not in _OUTPUT:
+                errors.append(text_at(piece))
+                return
+            pieces.append(text := text_at(piece))
+            if text == b"\n" or text[:4] == b"FIRE":
+                self.note(text)
+
+        for verb, function in (("write", write), ("read", self.read), ("unread", self.unread)):
+            ffi.def_extern(f"{verb}_function")(function)
+        # Before each piece, CLIPS asks whether the router takes its logical name. ActivateRouter answers that
+        # without a call of Python: it says whether a router has the name, so we make an idle one for each.
+        query = ffi.cast(ffi.typeof(lib.query_function), ffi.addressof(lib, "ActivateRouter"))
+        functions = (query, lib.write_function, lib.read_function, lib.unread_function)
+        lib.AddRouter(self.env, b"stdout", 30, *functions, ffi.NULL, ffi.NULL)
+        for name in {*_OUTPUT, *_ERRORS, b"stdin"} - {b"stdout"}:
+            lib.AddRouter(self.env, name, -30, *[ffi.NULL] * 6)
+
+    def note(self, piece: bytes) -> None:
+        if piece == b"\n":
+            if self.fired > self.limit:
                 self.finish()
             if len(self.pieces) > _PIECES_PER_MESSAGE:
                 self.send()
-        elif text[:4] == b"FIRE" and _FIRE.fullmatch(text):
+        elif _FIRE.fullmatch(piece):
             self.fired += 1
             if self.errors:
                 self.check(True)
@@ -164,19 +174,6 @@ class TracedSession(Session):
         ):
             self.leave("failed", self.step, "the program turned off the watch that shows its firings")
 
-    def carry_out(self, kind: str, text: str) -> bool:
-        """CLIPS asks our router about each character that it reads from a string, which is slow."""
-        if kind == "facts":
-            Path(self.job["scratch"]).write_bytes(text.encode(errors="replace"))
-            return bool(lib.LoadFacts(self.env, os.fsencode(self.job["scratch"])) >= 0)
-        if kind == "construct" and _DEFFACTS.match(text):  # it prints nothing, unless it is refused
-            lib.DeactivateRouter(self.env, b"trace")
-            is_built = super().carry_out(kind, text)
-            lib.ActivateRouter(self.env, b"trace")
-            if is_built:
-                return True
-        return super().carry_out(kind, text)
-
     def check(self, done: bool) -> None:
         text = b"".join(self.errors).decode(errors="replace").strip()
         self.errors.clear()
@@ -200,7 +197,6 @@ class TracedSession(Session):
 
     def finish(self) -> NoReturn:
         self.check(True)
-        lib.DeactivateRouter(self.env, b"trace")
         self.leave("end", pickle.dumps([*self.facts()]), self.agenda(), self.complaints)
 
     def facts(self) -> Iterator[tuple[str, tuple[tuple[str | None, Fields], ...]]]:
@@ -245,7 +241,8 @@ def _fields(value: Any) -> Fields:
     if kind == _SYMBOL:
         return (ffi.string(value.lexemeValue.contents).decode(errors="replace"),)
     if kind == _FLOAT:
-        return (value.floatValue.contents,)
+        number = value.floatValue.contents
+        return (number if number % 1 > 0 else b"%r" % number + b".0" * (not isfinite(number)),)
     if kind == _MULTIFIELD:
         contents = value.multifieldValue.contents
         return tuple([_fields(contents + place)[0] for place in range(value.multifieldValue.length)])
@@ -258,6 +255,7 @@ def _fields(value: Any) -> Fields:
 
 
 if __name__ == "__main__":
+    gc.disable()  # nothing here makes cycles, and the final facts would be scanned again and again
     with open(sys.argv[1], "rb") as file:
         given = pickle.load(file)
     (TracedSession if given["traced"] else Session)(given).run()

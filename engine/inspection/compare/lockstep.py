@@ -124,7 +124,8 @@ class Lockstep(Equaliser):
         return None if self.clock.is_paused else self.count
 
     def record(self, element: Element) -> Record:
-        return self.likeness.shaped(record_of(element, self._memory))
+        record = record_of(element, self._memory)
+        return record if self._same_files else self.likeness.shaped(record)
 
     def counts(self, record: Record) -> bool:
         relation = record.relation

@@ -48,7 +48,7 @@ class Child:
     def __init__(self, job: dict[str, Any], files: Path | None = None, typed: bytes | None = None) -> None:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="defrule-")))
-            (folder / "job").write_bytes(pickle.dumps({**job, "scratch": str(folder / "scratch")}))
+            (folder / "job").write_bytes(pickle.dumps(job))
             (folder / "typed").write_bytes(typed or b"")
             self._errors = stack.enter_context((folder / "errors").open("w+b"))
             self._process = subprocess.Popen(

@@ -17,6 +17,7 @@ from ...python.stock import experta
 from ...values import from_python
 
 Fields = tuple[Any, ...]
+Slots = tuple[tuple[Any, Fields], ...]  # by name; ordered fields are under None
 Template = dict[str, Fields | None] | None  # each slot's default, where it is known; None for ordered facts
 
 _PLAIN = {int, str, String}
@@ -35,7 +36,7 @@ class Address:
 
 class Record(NamedTuple):
     relation: str
-    slots: tuple[tuple[Any, Fields], ...]  # by name; ordered fields are under None
+    slots: Slots
 
     def __str__(self) -> str:
         words = [self.relation]
@@ -76,11 +77,11 @@ def _has_default(field: Any) -> bool:
 
 
 def _fields(value: Any, memory: WorkingMemory | None) -> Fields:
+    if isinstance(value, float):
+        return (comparable(value),)
     if type(value) is tuple:
         is_plain = _PLAIN.issuperset(map(type, value))
         return value if is_plain else tuple([field for each in value for field in _fields(each, memory)])
-    if isinstance(value, float):
-        return (comparable(value),)
     if isinstance(value, FactAddress):
         target = memory and memory.current(value.element)
         return (Address(value.element.index, record_of(target, None) if target else None),)

@@ -15,11 +15,11 @@ from math import inf
 from pathlib import Path
 from time import monotonic
 
-from ...model.values import String, from_token, number
+from ...model.values import String, from_token
 from .batch import Batch
 from .keyboard import Keyboard
 from .process import Child, ClipsFailure
-from .records import Address, Fields, Record, Template, comparable
+from .records import Address, Fields, Record, Slots, Template
 from .result import AGENDA_SHOWN, Agenda, Firing
 
 _STRING = r'(?<=\0)"\0[^\0]*\0"\0'
@@ -153,10 +153,8 @@ class ClipsSide:
         for line in agenda[0]:
             rule, _, indexes = line.split(maxsplit=1)[1].rpartition(": ")
             waiting.append(shown((rule, self._matched(indexes))))
-        find = self._find
         records = [
-            Record(relation, tuple([(slot, _sent(fields, find)) for slot, fields in slots]))
-            for relation, slots in pickle.loads(facts)
+            Record(relation, _sent_slots(slots, self._find)) for relation, slots in pickle.loads(facts)
         ]
         self.ending = Ending(records, Agenda(tuple(waiting), agenda[1]), complaints)
 
@@ -167,13 +165,19 @@ class ClipsSide:
         return _record(self._facts[index], lambda _: None) if index in self._facts else None
 
 
+def _sent_slots(slots: Slots, find: Find) -> Slots:
+    for _, fields in slots:
+        for each in fields:
+            if type(each) is bytes:
+                return tuple([(slot, _sent(fields, find)) for slot, fields in slots])
+    return slots
+
+
 def _sent(fields: Fields, find: Find) -> Fields:
     """The fields that the child sends, as our values."""
-    if len(fields) != 1:
-        return tuple([_sent((field,), find)[0] for field in fields])
-    if type(fields[0]) is float:
-        return (comparable(number(fields[0])),)
-    return (_value(fields[0].decode(errors="replace"), find),) if type(fields[0]) is bytes else fields
+    return tuple(
+        [_value(each.decode(errors="replace"), find) if type(each) is bytes else each for each in fields]
+    )
 
 
 def _record(fact: str, find: Find) -> Record:
