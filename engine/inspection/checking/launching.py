@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import linecache
 import traceback
 from collections.abc import Collection, Iterator
@@ -129,7 +130,7 @@ class _Story(Listener):
         if isinstance(self.engine, ClipsEngine) and self._program.is_clips:
             forms = (each for form in self.engine.program.batch for each in lists_in(form))
             return next((each.position for each in forms if each.head == "assert"), None)
-        for frame, line in traceback.walk_stack(None):
+        for frame, line in traceback.walk_stack(inspect.currentframe()):
             if (file := frame.f_code.co_filename) in self._program.files:
                 return Position(file, line, 0, linecache.getline(file, line))
         return None
