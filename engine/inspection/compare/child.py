@@ -202,16 +202,19 @@ class TracedSession(Session):
     def facts(self) -> Iterator[tuple[str, tuple[tuple[str | None, Fields], ...]]]:
         """Each one's relation and slots. clipspy's own Facts would look up both afresh for each."""
         value, fact, known = ffi.new("CLIPSValue *"), ffi.NULL, {}
+        address = ffi.cast("intptr_t *", value)  # CLIPS keeps each value once, so each is read once
         while fact := lib.GetNextFact(self.env, fact):
             if (template := lib.FactDeftemplate(fact)) not in known:
-                slots = [(slot, slot.encode() if slot else ffi.NULL) for slot in _slot_names(template)]
+                slots: Any = [(s, s.encode() if s else ffi.NULL, {}) for s in _slot_names(template)]
                 known[template] = ffi.string(lib.DeftemplateName(template)).decode(), slots
             name, slots = known[template]
             contents = []
-            for slot, key in slots:
+            for slot, key, seen in slots:
                 lib.GetFactSlot(fact, key, value)
-                if (fields := _fields(value)) or slot:
-                    contents.append((slot, fields))
+                if (content := seen.get(address[0])) is None:
+                    content = seen[address[0]] = slot, _fields(value)
+                if slot or content[1]:
+                    contents.append(content)
             yield name, tuple(contents)
 
     def agenda(self) -> tuple[list[str], int]:
