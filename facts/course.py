@@ -49,7 +49,7 @@ class Fallback(Fact):
 
 
 class Passed(Fact):
-    """`(passed 6 rule-2-part-1)`: row 6 passes the early tests of a learned rule that is too long for one."""
+    """`(passed 6 part-2)`: row 6 passes the tests with which some long learned rules open."""
 
 
 class Near(Fact):

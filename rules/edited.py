@@ -1,6 +1,7 @@
 """A user's own version of a learner's rules: a subclass of its engine class, or a file that defines one."""
 
 import os
+from dataclasses import replace
 from functools import lru_cache
 from types import ModuleType
 from typing import Any
@@ -29,6 +30,14 @@ def engine_class(edited: Edited, base: type) -> Any:
         names = ", ".join(sorted(each.__name__ for each in leaves))
         raise LoadError(f"{path} has several subclasses of {base.__name__} ({names}): keep one")
     return leaves.pop()
+
+
+def portable(learner: Any) -> Any:
+    """For a worker process, which may have started in another folder."""
+    edited = getattr(learner, "rules", None)
+    return (
+        replace(learner, rules=os.path.abspath(edited)) if isinstance(edited, str | os.PathLike) else learner
+    )
 
 
 @lru_cache(maxsize=8)

@@ -13,7 +13,6 @@ from .counting.growth import Growth
 from .edited import Edited, engine_class
 from .learner import Observer, engine_of, facts_of, run
 from .models.rule_set import RuleSet
-from .models.tree import tree_rules
 
 
 class Level(Fact):
@@ -126,4 +125,4 @@ class ID3:
                 engine.declare(Root(self.root))
             engine.open(depth=0)
             run(engine, observe)
-        return tree_rules("ID3", *growth.tree({leaf[0]: leaf[1] for leaf in facts_of(engine, Leaf)}))
+        return RuleSet.of_tree("ID3", *growth.tree({leaf[0]: leaf[1] for leaf in facts_of(engine, Leaf)}))

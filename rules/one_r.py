@@ -14,7 +14,6 @@ from .counting.examples import Examples
 from .edited import Edited, engine_class
 from .learner import Observer, Step, TreeNode, engine_of, run
 from .models.rule_set import RuleSet
-from .models.tree import tree_rules
 
 
 class Unscored(Fact):
@@ -82,7 +81,7 @@ class OneR:
             raise DefruleError("the rules eliminated every feature, and chose none")
         root = TreeNode(None, 0, (), table.names[engine.winner], *examples.majority()[1:])
         nodes = [root, *engine.scored[engine.winner].leaves(engine.emitted)]
-        return tree_rules("1R", nodes, tuple(_working(engine, len(table))) if self.explain else ())
+        return RuleSet.of_tree("1R", nodes, tuple(_working(engine, len(table))) if self.explain else ())
 
 
 def _working(engine: OneRRules, rows: int) -> Iterator[Step]:

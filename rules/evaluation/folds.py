@@ -1,7 +1,7 @@
 """Cross-validation, and the percentage split."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from random import Random
 from time import perf_counter
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
 
+from ..edited import portable
 from ..learner import Learner, Observer, Predictions
 
 Folds = int | Literal["loo"]
@@ -131,6 +132,7 @@ def _in_parallel(fold: _Fold, numbers: range, jobs: int | None) -> Iterator[Pred
 
     from joblib import Parallel, delayed, effective_n_jobs
 
+    fold = replace(fold, learner=portable(fold.learner))
     workers = min(effective_n_jobs(jobs), len(numbers))
     try:
         yield from Parallel(workers, return_as="generator")(map(delayed(fold), numbers))

@@ -1,17 +1,37 @@
-"""Learned rules in the engine's rule model, from where they can be run or printed."""
+"""Learned rules in the engine's rule model, from where they can be run or printed.
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+They are shaped for the Rete. Rules that open alike share their joins, so a row walks a tree only once. A
+bound on a number is a `test`, which sees only the rows that came that far, where a constraint would see all.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import groupby
 
 from defrule.clips.code import Actions, Check
 from defrule.facts.course import Class, Fallback, Feature, Passed
 from defrule.model import expressions as nodes
-from defrule.model.rules import AnyOf, Literal, Not, Pattern, RuleDef, Satisfies, Slot, Term, Variable
+from defrule.model.rules import (
+    AnyOf,
+    Condition,
+    Constraint,
+    Literal,
+    Not,
+    Pattern,
+    RuleDef,
+    Satisfies,
+    Slot,
+    Term,
+    Test,
+    Variable,
+)
 
 from ..learner import FeatureTest, LearnedRule
 
-MOST_TESTS = 90  # in one defrule, which keeps it within the engine's limit on conditions
+MOST_TESTS = 16  # in one defrule; a longer rule goes on from a part, which others can share
+
+Tests = tuple[FeatureTest, ...]
+Spelling = Callable[[object], object]  # of a nominal value, in the program's language
 
 _ID = Term((Variable("id"),))
 _ANY = Term()
@@ -26,23 +46,60 @@ _UNDECIDED = Not((_pattern(Class, _ID, _ANY),))
 
 
 def define(
-    rules: Sequence[LearnedRule], fallbacks: Sequence[LearnedRule], may_overlap: bool
+    rules: Sequence[LearnedRule], fallbacks: Sequence[LearnedRule], may_overlap: bool, spell: Spelling
 ) -> list[RuleDef]:
     """Saliences settle which rule speaks first, and a row that has its class is left alone."""
     saliences = _saliences(rules) if may_overlap else [0] * len(rules)
-    highest = max(saliences, default=0)
-    definitions = []
+    writer = _Writer(spell, part_salience=max(saliences, default=0) + 1)
     for number, (rule, salience) in enumerate(zip(rules, saliences, strict=True), 1):
-        parts, patterns = _in_parts(name := f"rule-{number}", rule.tests, highest + 1)
-        guard = (_UNDECIDED,) if may_overlap or not rule.tests else ()
-        definitions += [*parts, RuleDef(name, (*patterns, *guard), _conclusion(rule.label, False), salience)]
+        writer.add(f"rule-{number}", rule, salience, guarded=may_overlap or not rule.tests, is_fallback=False)
     for number, (rule, level) in enumerate(zip(fallbacks, _levels(fallbacks), strict=True), 1):
-        parts, patterns = _in_parts(name := f"fallback-{number}", rule.tests, highest + 1)
-        definitions += [
-            *parts,
-            RuleDef(name, (*patterns, _UNDECIDED), _conclusion(rule.label, True), -1 - level),
-        ]
-    return definitions
+        writer.add(f"fallback-{number}", rule, -1 - level, guarded=True, is_fallback=True)
+    return writer.definitions
+
+
+class _Writer:
+    def __init__(self, spell: Spelling, part_salience: int) -> None:
+        self.definitions: list[RuleDef] = []
+        self._spell, self._part_salience = spell, part_salience
+        self._parts: dict[tuple[str | None, Tests], str] = {}  # by the part before, and their own tests
+        # Most tests and conclusions recur in many rules.
+        self._run, self._conclusion = cache(self._conditions_of_run), cache(_conclusion)
+
+    def add(self, name: str, rule: LearnedRule, salience: int, guarded: bool, is_fallback: bool) -> None:
+        part, starts = None, range(0, len(rule.tests) or 1, MOST_TESTS)
+        for start in starts[:-1]:
+            part = self._part(part, rule.tests[start : start + MOST_TESTS])
+        conditions = self._conditions(part, rule.tests[starts[-1] :]) + (_UNDECIDED,) * guarded
+        self.definitions.append(
+            RuleDef(name, conditions, self._conclusion(rule.label, is_fallback), salience)
+        )
+
+    def _part(self, before: str | None, tests: Tests) -> str:
+        if (before, tests) not in self._parts:
+            name = self._parts[before, tests] = f"part-{len(self._parts) + 1}"
+            action = Actions((_assertion(Passed, name),))
+            self.definitions.append(
+                RuleDef(name, self._conditions(before, tests), action, self._part_salience)
+            )
+        return self._parts[before, tests]
+
+    def _conditions(self, part: str | None, tests: Tests) -> tuple[Condition, ...]:
+        conditions: list[Condition] = [_pattern(Passed, _ID, Term((Literal(part),)))] if part else []
+        for place, (_, run) in enumerate(groupby(tests, key=lambda test: (test.feature, test.op == "=")), 1):
+            conditions += self._run(place, *run)
+        return tuple(conditions or [_ANY_FEATURE])
+
+    def _conditions_of_run(self, place: int, *tests: FeatureTest) -> list[Condition]:
+        """For tests of one feature in a row. Of its bounds, the last in each direction is tightest."""
+        if tests[0].op == "=":
+            return [_feature(test.feature, _equal_to(self._spell(test.value))) for test in tests]
+        name = f"v{place}"
+        number, bounds = nodes.Variable(name), {test.op: nodes.Constant(test.value) for test in tests}
+        pattern = _feature(
+            tests[0].feature, Variable(name), Satisfies(Check(nodes.Call("numberp", (number,))))
+        )
+        return [pattern, *(Test(Check(nodes.Call(op, (number, bound)))) for op, bound in bounds.items())]
 
 
 def _saliences(rules: Sequence[LearnedRule]) -> list[int]:
@@ -59,36 +116,16 @@ def _levels(rules: Iterable[LearnedRule]) -> Iterator[int]:
         yield from (level for _ in run)
 
 
-def _in_parts(name: str, tests: Sequence[FeatureTest], salience: int) -> tuple[list[RuleDef], list[Pattern]]:
-    """The rules that check the early tests of a very long rule, and the patterns that are left to it."""
-    parts: list[RuleDef] = []
-    passed: list[Pattern] = []
-    while len(tests) > MOST_TESTS:
-        part = f"{name}-part-{len(parts) + 1}"
-        conditions = (*passed, *_patterns(tests[:MOST_TESTS]))
-        parts.append(RuleDef(part, conditions, Actions((_assertion(Passed, part),)), salience))
-        passed, tests = [_pattern(Passed, _ID, Term((Literal(part),)))], tests[MOST_TESTS:]
-    return parts, passed + _patterns(tests)
+def _feature(name: str, *constraints: Constraint) -> Pattern:
+    return _pattern(Feature, _ID, Term((Literal(name),)), Term(constraints))
 
 
-def _patterns(tests: Sequence[FeatureTest]) -> list[Pattern]:
-    return [_tested(place, *test) for place, test in enumerate(tests, 1)] or [_ANY_FEATURE]
-
-
-@lru_cache(maxsize=4096, typed=True)
-def _tested(place: int, feature: str, op: str, value: object) -> Pattern:
-    term = Term((Literal(value),))
+def _equal_to(value: object) -> Constraint:
     if isinstance(value, bool):  # as a table spells it, or as Python and a facts file give it
-        term = Term((AnyOf((Literal(str(value).upper()), Literal(value))),))
-    elif op != "=":
-        variable = f"v{place}"
-        check = Check(nodes.Call(op, (nodes.Variable(variable), nodes.Constant(value))))
-        is_number = Check(nodes.Call("numberp", (nodes.Variable(variable),)))
-        term = Term((Variable(variable), Satisfies(is_number), Satisfies(check)))
-    return _pattern(Feature, _ID, Term((Literal(feature),)), term)
+        return AnyOf((Literal(str(value).upper()), Literal(value)))
+    return Literal(value)
 
 
-@lru_cache(maxsize=4096)
 def _conclusion(label: str, is_fallback: bool) -> Actions:
     return Actions((_assertion(Class, label), *([_assertion(Fallback)] if is_fallback else [])))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
@@ -17,7 +17,8 @@ from defrule.model.rules import RuleDef
 
 from ..counting.examples import Array, alike
 from ..learner import LearnedRule, Observer, Predictions, Step, TreeNode, facts_of, run
-from .definitions import define
+from .definitions import Spelling, define
+from .tree import rules_and_fallbacks
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,18 @@ class RuleSet:
     working: tuple[Step, ...] = field(default=(), compare=False)
     tree: tuple[TreeNode, ...] = field(default=(), compare=False)  # if the rules are the leaves of one
 
+    @classmethod
+    def of_tree(cls, name: str, nodes: Sequence[TreeNode], working: Sequence[Step]) -> RuleSet:
+        return cls(name, *rules_and_fallbacks(nodes), tuple(working), tuple(nodes))
+
     def __repr__(self) -> str:
         return f"<{self.name}: {len(self.rules)} rules>"
 
-    def definitions(self) -> list[RuleDef]:
+    def definitions(self, spell: Spelling = lambda value: value) -> list[RuleDef]:
         """The rules and then the fall-backs, in the engine's rule model."""
-        return define(self.rules, self.fallbacks, may_overlap=not self.tree)
+        if self.tree:
+            return define(*rules_and_fallbacks(self.tree, in_full=True), may_overlap=False, spell=spell)
+        return define(self.rules, self.fallbacks, may_overlap=True, spell=spell)
 
     def facts(self, table: Table) -> Iterator[Feature]:
         """The rows as facts, with only the features that the rules mention."""
@@ -49,10 +56,10 @@ class RuleSet:
         first, groups = alike(seen, len(table))
         distinct = table.take(first)
         engine = KnowledgeEngine()
+        engine.reset()
+        engine.declare(*self.facts(distinct))  # first, or each would have to visit every join on its feature
         for definition in self.definitions():
             engine.add_rule(definition)
-        engine.reset()
-        engine.declare(*self.facts(distinct))
         run(engine, observe)
         classes = {fact[0]: fact[1] for fact in facts_of(engine, Class)}
         fallen = {fact[0] for fact in facts_of(engine, Fallback)}
@@ -82,8 +89,8 @@ class RuleSet:
     def _thresholds(self) -> dict[str, list[float]]:
         """Each feature that the rules mention, with the numbers that they compare it to, ascending."""
         found: dict[str, set[float]] = {}
-        tests = (test for rule in (*self.rules, *self.fallbacks) for test in rule.tests)
-        for feature, _, value in dict.fromkeys(tests):
+        holders: Sequence[TreeNode | LearnedRule] = self.tree or self.rules
+        for feature, _, value in dict.fromkeys(test for each in holders for test in each.tests):
             found.setdefault(feature, set()).update([value] if isinstance(value, float) else [])
         return {feature: sorted(numbers) for feature, numbers in found.items()}
 

@@ -48,6 +48,7 @@ TABLES = {
     "weather": (load_dataset("weather"), 14),
     "iris": (load_dataset("iris").take(slice(None, None, 3)), 45),
     "awkward text": (awkward_table(), len(AWKWARD)),
+    "long rules": (table_of(list("ab" * 20), x=list(range(40))), 40),
     "one class": (table_of(list("aa"), x=[1, 2]), 2),
 }
 each_learner = pytest.mark.parametrize("learner", [ID3(), Prism(), OneR(2)], ids=["id3", "prism", "1r"])
