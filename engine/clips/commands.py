@@ -28,8 +28,8 @@ from .kinds import NUMBER
 from .parser.constructs import is_construct
 from .parser.expressions import SYNTAX
 from .parser.scope import function_named
-from .program import Rehearsal, read_file, steps
-from .reader import Form, read
+from .program import Omission, Rehearsal, read_file
+from .reader import Flaw, Form, read
 
 _PROGRESS = {
     "defrule": "*",
@@ -161,26 +161,31 @@ def check_syntax(engine: Any, text: str) -> object:
 
 
 def _take_file(engine: Any, path: str, commands: bool, progress: bool = False) -> bool:
-    """Nothing of a file with an error is taken."""
+    """As in CLIPS, what is sound in a file with errors is taken."""
     try:
         document = read_file(str(path), skim=True)
-        rehearsal = Rehearsal(engine.namespace.copy())
-        forms = [form for form in steps(document) if commands or is_construct(form)]
-        for form in forms:
-            rehearsal.take(form)
     except LoadError as error:
         warn(str(error))
         return False
-    if len(forms) < len(document):
+    rehearsal = Rehearsal(engine.namespace.copy())
+    rehearsal.namespace.documents = [document]
+    forms = [*rehearsal.sound_steps(document, commands)]
+    problems: list[LoadError | Omission] = [*rehearsal.warnings, *rehearsal.omissions]
+    for problem in problems:
+        if not engine.has_reported(problem.position):
+            warn(str(problem))
+    passes_over = not commands and any(type(item) is Form and not is_construct(item) for item in document)
+    if passes_over:
         warn(f"load passes over the commands in {path}; batch would run them")
     engine.function_state.note_symbols(document.text)
-    for form in forms:
-        engine.execute(form)
-        if progress:
-            engine.write(_PROGRESS[form[0]] * (form.count("=") if form.head == "defglobal" else 1))
+    with engine.namespace.warning(None):
+        for form in forms:
+            engine.execute(form)
+            if progress:
+                engine.write(_PROGRESS[form[0]] * (form.count("=") if form.head == "defglobal" else 1))
     if progress:
         engine.write("\n")
-    return len(forms) == len(document)
+    return not (passes_over or rehearsal.omissions or Flaw in map(type, document))
 
 
 @builtin("load", LEXEME, result=BOOLEAN)

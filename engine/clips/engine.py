@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from ..kernel import changes
 from ..kernel.trees import Constant
+from ..model.errors import Position
 from ..model.expressions import Assert, Node
 from ..model.rules import MAIN, UNBOUND
 from . import fact_operations
@@ -16,7 +17,7 @@ from .namespace import INITIAL_FACT
 from .parser.constructs import is_construct, parse_construct
 from .parser.expressions import ExpressionParser
 from .parser.scope import Scope
-from .program import parse_command
+from .program import needs_initial_fact, parse_command
 from .reader import Form, read
 from .trees import COMMAND_VARIABLE, evaluate, expression_tree
 
@@ -62,13 +63,16 @@ class ClipsEngine(Environment):
         """Start again from the globals' first values and the deffacts."""
         self._prepare()
         self._forget_values()
+        with_initial_fact = self.program.needs_initial_fact or (
+            self._has_executed and needs_initial_fact(self.namespace.constructs.values())
+        )
         # After the facts go, but before the network starts: a rule that opens with a test may read them.
         self._runtime.events.emptied.append(self._reset_variables)
         try:
-            self._runtime.reset(0 if self.program.needs_initial_fact else 1)
+            self._runtime.reset(0 if with_initial_fact else 1)
         finally:
             self._runtime.events.emptied.remove(self._reset_variables)
-        if self.program.needs_initial_fact:
+        if with_initial_fact:
             self.assert_facts([ConstantFact(INITIAL_FACT, ())])
         for deffacts in self.namespace.all(Deffacts):
             self.assert_facts(deffacts.facts)
@@ -119,6 +123,10 @@ class ClipsEngine(Environment):
                 self.execute(self.program.batch[self._next_step - 1])
         finally:
             self._in_batch = False
+
+    def has_reported(self, position: Position | None) -> bool:
+        """Whether the batch in hand has come to a fault of which a warning was given as it loaded."""
+        return self._in_batch and position in self.program.reported
 
     def execute(self, form: Form) -> object:
         """Define a construct, or carry out a command and return its CLIPS value."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -68,6 +69,15 @@ class Namespace:
         other.constructs, other.modules = dict(self.constructs), dict(self.modules)
         other.current_module, other.sequence_operators = self.current_module, self.sequence_operators
         return other
+
+    @contextmanager
+    def warning(self, warn: Callable[[LoadError], object] | None) -> Iterator[None]:
+        """Meanwhile, the parser's warnings go to `warn`, or nowhere."""
+        usual, self.warn = self.warn, warn or (lambda warning: None)
+        try:
+            yield
+        finally:
+            self.warn = usual
 
     def add(self, construct: Construct) -> None:
         key = construct.key

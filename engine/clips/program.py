@@ -6,9 +6,10 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..files import read_text
-from ..model.errors import LoadError
+from ..model.errors import LoadError, Position
 from ..model.expressions import Call, Node, walk
 from ..model.rules import MAIN
 from ..model.values import FALSE
@@ -35,8 +36,12 @@ class Omission:
     error: LoadError
     follows: bool  # from an earlier one, whose construct it needs
 
+    @property
+    def position(self) -> Position | None:
+        return self.error.position
+
     def __str__(self) -> str:
-        return str(LoadError(f"left out {self.what}: {self.error.message}", self.error.position))
+        return str(LoadError(f"left out {self.what}: {self.error.message}", self.position))
 
 
 @dataclass
@@ -53,6 +58,10 @@ class Program:
     needs_initial_fact: bool = False
     warnings: list[LoadError] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
+
+    @cached_property
+    def reported(self) -> set[Position | None]:
+        return {each.position for each in self.warnings} | {each.position for each in self.omissions}
 
 
 class LoadErrors(LoadError):
@@ -130,9 +139,14 @@ def check(documents: Sequence[Form], python_functions: Mapping[str, Builtin]) ->
             program.module = rehearsal.namespace.current_module
     program.called, program.redefined = rehearsal.namespace.called, rehearsal.namespace.redefined
     program.warnings, program.omissions = rehearsal.warnings, rehearsal.omissions
-    using = {each.kind for each in rehearsal.namespace.history if INITIAL_FACT.key in each.uses}
-    program.needs_initial_fact = "defrule" in using and "deffacts" not in using
+    program.needs_initial_fact = needs_initial_fact(rehearsal.namespace.history)
     return program
+
+
+def needs_initial_fact(constructs: Iterable[Construct]) -> bool:
+    key = INITIAL_FACT.key
+    using = {each.kind for each in constructs if key in each.uses}
+    return "defrule" in using and "deffacts" not in using
 
 
 class Rehearsal:
@@ -148,6 +162,7 @@ class Rehearsal:
         self.warnings: list[LoadError] = []
         self.omissions: list[Omission] = []
         namespace.warn = self.warnings.append
+        self._given = set(namespace.constructs.values())  # loading a file again is meant to replace these
         self._certain = True
         self._open: list[str] = []
         self._omitted: dict[str, str] = {}  # the kinds of construct, by name
@@ -205,8 +220,8 @@ class Rehearsal:
             if isinstance(construct, Defrule):
                 alternatives(construct.rule)  # it refuses a rule that is past the network's limits
             old = self.namespace.constructs.get(construct.key)
-            is_repeated = old and old.position != construct.position and self._certain
-            if old and is_repeated and isinstance(old, Defrule | Deffacts):
+            is_repeated = old and old not in self._given and old.position != construct.position
+            if is_repeated and self._certain and isinstance(old, Defrule | Deffacts):
                 message = f"this {old.kind} replaces the one of the same name, {old.name}, at {old.position}"
                 self.warnings.append(form.error(message, 1))
             self.namespace.add(construct)

@@ -239,3 +239,12 @@ def test_back_works_after_a_file_is_edited_and_loaded_again(tmp_path, monkeypatc
                 debugger.evaluate(command)
         debugger.back()
         assert debugger.evaluate("(fact-slot-value (nth$ 1 (get-fact-list)) implied)").value == (1,)
+
+
+def test_a_typed_rule_may_wait_for_the_initial_fact_of_older_courses(shell):
+    assert shell(["(defrule r (initial-fact) => (println hi))", "(reset)", "(run)"])[2] == "hi\n"
+
+
+def test_loading_an_edited_file_over_the_old_one_is_no_slip(shell, tmp_path):
+    write(tmp_path, moved_clp=f"; edited\n{COUNT}")
+    assert shell(["(load moved.clp)"], "count.clp") == [":$*\nTRUE\n"]

@@ -12,6 +12,7 @@ from ..constructs import Defrule, Module
 from .listing import find, print_by_module, print_lines
 from .registry import BOOLEAN, INTEGER, MULTIFIELD, SYMBOL, VOID, builtin
 from .state import warn
+from .watching import watcher_of
 
 
 @builtin("reset", result=VOID)
@@ -61,8 +62,25 @@ def run(engine: Any, limit: int = -1) -> None:
         engine.write(f"{written(number(fired / seconds if seconds else 0.0))} rules per second.\n")
 
 
+class _HaltNotice(Listener):
+    """CLIPS says that a watched rule has halted the run, once the rule's actions are over."""
+
+    def __init__(self, engine: Any) -> None:
+        self.engine = engine
+
+    def finished(self, activation: Activation) -> None:
+        self.engine.unlisten(self)
+        lines, name = watcher_of(self.engine).watching.get("rules"), activation.rule.name
+        if lines and lines.shows(name):
+            self.engine.write(
+                f"[PRCCODE4] WARNING: Execution halted during the actions of defrule '{name}'.\n"
+            )
+
+
 @builtin("halt", result=VOID)
 def halt(engine: Any) -> None:
+    if engine.running and "rules" in watcher_of(engine).watching:
+        engine.listen(_HaltNotice(engine))
     engine.halt()
 
 

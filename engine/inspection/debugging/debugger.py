@@ -230,7 +230,7 @@ class Debugger:
             return Execution(subject, self._limit, *streams)
         engine = subject()
         execution = Execution(engine, self._limit, *streams)
-        # Past the history, where a watch line would be a step of its own between one command and the next.
+        # Past the history, where what a command prints would be a step, for `back` to stumble on.
         runtime_of(engine).output = lambda text: execution.write(text)
         return execution
 

@@ -47,21 +47,21 @@ class Evaluation:
             signal.signal(signal.SIGINT, signal.default_int_handler)
         engine: Any = execution.engine
         runtime, namespace = runtime_of(engine), engine.namespace
-        output, called, on_warning = runtime.output, namespace.called, namespace.warn
+        output, called = runtime.output, namespace.called
         if self.only_looks:  # it leaves no trace, in the history or among the calls that bar a replay
             runtime.output, namespace.called = self._write, set(called)
         try:
             with reading_with(partial(self._read, iter(self._files[:]))):
                 if isinstance(self._code, str):
-                    namespace.warn = lambda warning: warn(str(warning))
-                    self.value = engine.evaluate(self._code, TYPED)
+                    with namespace.warning(lambda warning: warn(str(warning))):
+                        self.value = engine.evaluate(self._code, TYPED)
                 else:
                     self.value = engine.execute(self._code)
         except SystemExit as leaving:
             self.status = leaving.code if isinstance(leaving.code, int) else 0
             raise
         finally:
-            runtime.output, namespace.called, namespace.warn = output, called, on_warning
+            runtime.output, namespace.called = output, called
 
     def _read(self, earlier: Iterator[bytes | LoadError], path: str | Path) -> bytes:
         if (content := next(earlier, None)) is None:

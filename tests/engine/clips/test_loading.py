@@ -204,3 +204,27 @@ def test_what_is_open_is_followed_from_line_to_line():
     for line in ['(a "(" ; )', '(b "one\\', 'two \\" )', '"))']:
         seen.append(unclosed := still_open(unclosed, line))
     assert seen == ["(", '(("', '(("', ""]
+
+
+@pytest.mark.parametrize(
+    "watch", ["(watch rules)", "(watch rules stop)", "(watch rules go)", "(watch facts)"]
+)
+def test_a_watched_rule_that_halts_is_named(watch):
+    """CLIPS's console prints its warnings on standard output."""
+    rules = "(defrule stop => (halt) (halt) (println after))\n(defrule go => (println go))"
+    text = f"{rules}\n{watch}\n(reset)\n(run)\n"
+    clips = real(text)
+    assert ours(text) == clips.output + clips.complaint
+    assert ours(f"{text}(halt) (run)").count("halted") == clips.complaint.count("halted")
+
+
+def test_load_takes_what_is_sound_as_clips_does(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "r.clp").write_text(
+        "(defrule a => (nope))\n(defrule b (x $?x) => (println b)))\n(defrule c => ?x)"
+    )
+    text = "(println (load* r.clp))\n(rules)"
+    assert ours(text, keep_going=True) == real(text).output
+    assert capsys.readouterr().err.count("warning: ") == 3
+    assert defrule.loads("")().evaluate("(load* r.clp)") == "FALSE"
+    assert capsys.readouterr().err.count("warning: ") == 3
