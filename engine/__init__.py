@@ -8,9 +8,10 @@ from .network.agenda import Agenda as _Agenda
 from .python.classic import ReteMatcher as _ReteMatcher
 from .python.engine import KnowledgeEngine
 from .python.factlist import FactList as _FactList
-from .python.language import LOGICAL, DefFacts, Fact, InitialFact, Rule
+from .python.language import END, LOGICAL, MANY, SEQ, DefFacts, Fact, InitialFact, Rule
 from .python.stock import experta as _experta
 from .python.watchers import unwatch, watch
+from .values import String, Symbol
 
 __version__ = "0.1.0"
 
@@ -28,10 +29,50 @@ BETWEEN, CALL, REGEX, LIKE, ILIKE = (
 )
 
 __all__ = [
-    "AND", "AS", "BETWEEN", "CALL", "CONTAINS", "EQ", "EXISTS", "FORALL", "GE", "GT", "ILIKE", "IS", "IS_NOT",
-    "LE", "LIKE", "LOGICAL", "LT", "MATCH", "NE", "NOT", "OR", "REGEX", "TEST", "TRUTH",
-    "DefFacts", "DefruleError", "Fact", "Field", "InitialFact", "KnowledgeEngine", "L", "Listener",
-    "LoadError", "P", "Rule", "RuleError", "W", "unwatch", "watch",
+    "AND",
+    "AS",
+    "BETWEEN",
+    "CALL",
+    "CONTAINS",
+    "END",
+    "EQ",
+    "EXISTS",
+    "FORALL",
+    "GE",
+    "GT",
+    "ILIKE",
+    "IS",
+    "IS_NOT",
+    "LE",
+    "LIKE",
+    "LOGICAL",
+    "LT",
+    "MANY",
+    "MATCH",
+    "NE",
+    "NOT",
+    "OR",
+    "REGEX",
+    "SEQ",
+    "TEST",
+    "TRUTH",
+    "DefFacts",
+    "DefruleError",
+    "Fact",
+    "Field",
+    "InitialFact",
+    "KnowledgeEngine",
+    "L",
+    "Listener",
+    "LoadError",
+    "P",
+    "Rule",
+    "RuleError",
+    "String",
+    "Symbol",
+    "W",
+    "unwatch",
+    "watch",
 ]  # fmt: skip
 
 _IMPORTED_LATE = {

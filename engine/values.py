@@ -2,6 +2,14 @@
 
 from .model.values import FALSE, NIL, TRUE, String, Text, WholeFloat, is_symbol, number
 
+__all__ = ["String", "Symbol", "from_python", "to_python"]
+
+
+class Symbol(str):
+    """Text that is a symbol in CLIPS, whatever it holds and wherever it goes. It equals the plain `str`."""
+
+    __slots__ = ()
+
 
 def from_python(value: object) -> object:
     """The CLIPS value that stands for a Python one. What CLIPS has no type for is left as it is."""
@@ -12,6 +20,8 @@ def from_python(value: object) -> object:
             return NIL
         case Text():
             return value
+        case Symbol():
+            return str(value)
         case str():
             return str(value) if is_symbol(value) else String(value)
         case float():

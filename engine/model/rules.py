@@ -99,6 +99,7 @@ class Slot:
 
     name: str | None
     terms: tuple[Term, ...]
+    is_sequence: bool = False  # of a Python Fact: the terms cover a tuple, or else all the positional fields
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,10 +20,16 @@ class Edge(NamedTuple):
     offset: int
 
 
+class Spread(NamedTuple):
+    """A Python Fact's field as a multislot. Without a key, its positional fields together."""
+
+    key: str | None
+
+
 class Field(NamedTuple):
     """A whole slot; with `start`, one value in it; with `stop` too, a run of values."""
 
-    slot: str | None
+    slot: str | Spread | None
     start: Edge | None = None
     stop: Edge | None = None
 

@@ -37,6 +37,7 @@ from .checks import (
     Place,
     Same,
     Some,
+    Spread,
 )
 
 MAX_SPLITS = 100
@@ -54,7 +55,7 @@ class Split(NamedTuple):
 class StepPlan(NamedTuple):
     """One step of a relation's tree. Sibling steps merge where these are equal."""
 
-    slot: str | None = None
+    slot: str | Spread | None = None
     position: int = -1
     checks: tuple[Check, ...] = ()
     lookup: Place | None = None  # the step's children are filed under this field's value
@@ -77,11 +78,11 @@ class PatternPlan:
         if pattern.address is not None:
             scope[pattern.address] = Place(level, relation, None)
         for slot in pattern.slots:
-            if slot.name is None or slot.name in relation.multislots:
+            if slot.name is None or slot.is_sequence or slot.name in relation.multislots:
                 self._read_multislot(slot)
             else:
                 self._read_term(slot.terms[0], *_whole_slot(slot.name))
-        self.needs = relation.optional(slot.name for slot in pattern.slots)
+        self.needs = relation.optional(map(_key, pattern.slots))
 
     def steps(self, label: Hashable) -> list[tuple[StepPlan, Hashable]]:
         """The path through the tree. The last step carries the join key, and whatever `label` adds."""
@@ -92,32 +93,33 @@ class PatternPlan:
     def _read_multislot(self, slot: Slot) -> None:
         multis = sum(term.multi for term in slot.terms)
         singles = len(slot.terms) - multis
-        least = len(slot.terms) if self.relation.keyed else singles
-        whole = Place(OWN, self.relation, Field(slot.name))
+        name, is_prefix = _key(slot), self.relation.keyed and not slot.is_sequence
+        least = len(slot.terms) if is_prefix else singles
+        whole = Place(OWN, self.relation, Field(name))
         length = (Length(whole, least, not multis),) if least or not multis else ()
         if not slot.terms:
-            self.path.append((StepPlan(slot.name, checks=length), None))
+            self.path.append((StepPlan(name, checks=length), None))
             return
         first_step = len(self.path)
         at = Edge(START, 0)
         for position, term in enumerate(slot.terms):
             split = None
             singles -= not term.multi
-            if self.relation.keyed or not term.multi:
-                field = Field(slot.name, at)
+            if is_prefix or not term.multi:
+                field = Field(name, at)
                 at = Edge(at.anchor, at.offset + 1)
             elif multis == 1:
-                field = Field(slot.name, at, at := Edge(END, -singles))
+                field = Field(name, at, at := Edge(END, -singles))
             else:
                 self._splits += 1
                 if self._splits > MAX_SPLITS:
                     message = f"a pattern can have at most {MAX_SPLITS} `$?` that share their slots"
                     raise LoadError(message, self.pattern.position)
-                field = Field(slot.name, at, at := Edge(self._splits, 0))
+                field = Field(name, at, at := Edge(self._splits, 0))
                 split = Split(field, singles)
                 if not any(later.multi for later in slot.terms[position + 1 :]):
                     self.last_splits.append(split)
-            step = StepPlan(slot.name, position, length if position == 0 else (), split=split)
+            step = StepPlan(name, position, length if position == 0 else (), split=split)
             self._read_term(term, field, step)
         if len(self.path) > first_step:
             last, literal = self.path[-1]
@@ -184,6 +186,10 @@ class PatternPlan:
 def holds(predicate: Predicate, scope: Scope, this: Place | None = None) -> Holds:
     bound = tuple(this if name == THIS else scope.get(name) for name in predicate.variables)
     return Holds(predicate.shape, bound, predicate)
+
+
+def _key(slot: Slot) -> str | Spread | None:
+    return Spread(slot.name) if slot.is_sequence else slot.name
 
 
 def _own(place: Place) -> Place:

@@ -8,7 +8,7 @@ from typing import Any
 from ..kernel import trees
 from ..kernel.elements import MISSING, Relation
 from ..kernel.trees import Both, Constant, Either, HasLength, Not, Tree, equality, joined
-from .checks import END, OWN, Check, Equals, Every, Field, Holds, Inverse, Length, Place, Same, places
+from .checks import END, OWN, Check, Equals, Every, Field, Holds, Inverse, Length, Place, Same, Spread, places
 from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Needs, Step, Terminal
 
 Reader = Callable[[Place], trees.Field]
@@ -29,9 +29,9 @@ class Wiring:
         others = [check for check in plan.checks if type(check) is not Length]
         shape = [self._tree(check, read) for check in lengths]
         if relation.keyed:
-            used = [*places(others), *([plan.lookup] if plan.lookup else [])]
-            slots = relation.optional(place.field.slot for place in used if place.field)
-            shape += self._has([frozenset((OWN, relation, slot) for slot in slots)], read)
+            used = [place.field.slot for place in (*places(others), plan.lookup) if place and place.field]
+            slots = relation.optional([*used, plan.slot] if type(plan.slot) is Spread else used)
+            shape[:0] = self._has([frozenset((OWN, relation, slot) for slot in slots)], read)
         step.shape = _all(shape)
         step.test = _all([self._tree(check, read) for check in others])
         step.lookup = plan.lookup and read(plan.lookup)
@@ -92,11 +92,12 @@ class Wiring:
             side = (is_right, size - 1 - level) if 0 <= level < size else (True, 0)
             if field is None:
                 return trees.Field(*side, None, is_fact=True)
+            slot, start, stop = field
+            if type(slot) is Spread:
+                return trees.Field(*side, self._column(relation, slot), start, stop)
             if relation.keyed:
-                return trees.Field(
-                    *side, self._column(relation, field.start.offset if field.start else field.slot)
-                )
-            return trees.Field(*side, relation.positions.get(field.slot), field.start, field.stop)  # type: ignore[arg-type]
+                return trees.Field(*side, self._column(relation, start.offset if start else slot))
+            return trees.Field(*side, relation.positions.get(slot), start, stop)  # type: ignore[arg-type]
 
         return read
 
@@ -113,7 +114,7 @@ class Wiring:
             return []
 
         def has_all(needs: Needs) -> Tree:
-            ordered = sorted(needs, key=lambda need: (need[0], need[2]))
+            ordered = sorted(needs, key=lambda need: (need[0], str(need[2])))
             fields = [read(Place(level, relation, Field(slot))) for level, relation, slot in ordered]
             return joined(Both, [equality(field, _MISSING, False) for field in fields])
 
@@ -139,8 +140,8 @@ class Wiring:
         return tree if wanted else Not(tree)
 
     def _length(self, check: Length, read: Reader) -> Tree:
-        level, relation, _ = check.place
-        if not relation.keyed:
+        level, relation, field = check.place
+        if not relation.keyed or (field and type(field.slot) is Spread):
             return HasLength(read(check.place), check.least, check.exact)
         # A Python pattern matches any fact that starts with its fields. Those that are given have no gaps.
         needed = sorted({check.least - 1, *sorted(relation.optional(range(check.least)))[-1:]})

@@ -11,6 +11,7 @@ import cython
 from ..kernel.elements import MISSING, Element, Relation
 from ..kernel.memory import WorkingMemory
 from ..kernel.nodes import Step
+from ..network.checks import Spread
 from .stock import experta
 
 if cython.compiled:
@@ -90,7 +91,7 @@ class KeyedRelation(Relation):
         self.paths: dict[Any, tuple[Any, ...]] = {}
 
     def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
-        return frozenset(slots).difference(self.defaulted, self.mandatory, [None])
+        return frozenset(slots).difference(self.defaulted, self.mandatory, [None, Spread(None)])
 
     def examine(self, fact: Any) -> Hash:
         """Raise if it cannot be declared. Validation is slow, so it is skipped where types vouch for it."""
@@ -143,6 +144,8 @@ class KeyedRelation(Relation):
 
     def _absent(self, fact: Any, key: Any) -> Any:
         """A key that it does not hold may have a default, or be a path: `a__0` is `fact["a"][0]`."""
+        if type(key) is Spread:
+            return self._positional(fact) if key.key is None else self._sequence(fact, field_key(key.key))
         if key in self.defaulted:
             return experta.utils.freeze(fact[key])
         if key not in self.paths:
@@ -155,6 +158,23 @@ class KeyedRelation(Relation):
         except (IndexError, KeyError, TypeError):
             return ABSENT
         return value
+
+    def _positional(self, fact: Any) -> tuple[Any, ...]:
+        fields: list[Any] = []
+        while len(fields) in fact or len(fields) in self.defaulted:
+            fields.append(experta.utils.freeze(fact[len(fields)]))
+        at = getattr(self.fact_class, "multifield", None)
+        if at is not None and at < len(fields) and isinstance(fields[at], tuple):
+            fields[at : at + 1] = fields[at]
+        return tuple(fields)
+
+    def _sequence(self, fact: Any, key: Any) -> Any:
+        value = fact[key] if key in fact else self._absent(fact, key)
+        if not isinstance(value, tuple | list):
+            return ABSENT
+        items = tuple(experta.utils.freeze(value))
+        hash(items)  # joins will, when it is too late to refuse the fact
+        return items
 
     def same(self, a: Element, b: Element) -> bool:
         ours, theirs = contents(a.fact), contents(b.fact)
@@ -250,14 +270,16 @@ def update_fact(self: Any, mapping: Any) -> None:
         dict.update(self, mapping)
 
 
-def changed_copy(fact: Any, modifiers: dict[str, Any]) -> Any:
+def field_key(name: str) -> Any:
     """`_0` names the first positional field."""
+    return int(name[1:]) if name[:1] == "_" and name[1:].isdecimal() else name
+
+
+def changed_copy(fact: Any, modifiers: dict[str, Any]) -> Any:
     copy = fact.copy()
     for key in modifiers:
         if key.startswith("_"):
-            copy.update(
-                {int(k[1:]) if k[:1] == "_" and k[1:].isdecimal() else k: v for k, v in modifiers.items()}
-            )
+            copy.update({field_key(name): value for name, value in modifiers.items()})
             return copy
     copy.update(modifiers)
     return copy

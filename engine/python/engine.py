@@ -13,7 +13,7 @@ from ..kernel.events import Listener
 from ..kernel.memory import WorkingMemory
 from ..kernel.trees import Context
 from ..model.errors import DefruleError, LoadError, RuleError
-from ..model.rules import RuleDef
+from ..model.rules import MAIN, RuleDef
 from ..network.runtime import Runtime
 from . import watchers
 from .code import position_of
@@ -37,6 +37,7 @@ class KnowledgeEngine(Changing, experta.KnowledgeEngine):  # type: ignore[misc]
     """
 
     __strategy__: Any = "depth"
+    __modules__: tuple[str, ...] = ()  # any that can have the focus although they have no rules
     _first_index = 0  # InitialFact's
 
     def __init__(self) -> None:
@@ -110,6 +111,22 @@ class KnowledgeEngine(Changing, experta.KnowledgeEngine):  # type: ignore[misc]
 
     def halt(self) -> None:
         self._runtime.halt()
+
+    def focus(self, *modules: str) -> None:
+        """Put modules on the focus stack, so that the first of them runs next."""
+        known = self._modules()
+        for module in modules:
+            if module not in known:
+                raise DefruleError(f"there is no module {module!r}; choose from {', '.join(sorted(known))}")
+        for module in reversed(modules):
+            self._runtime.agenda.focus(module)
+
+    def pop_focus(self, module: str | None = None) -> str | None:
+        """Take the top module off the focus stack, or else the topmost `module`. Returns what it took."""
+        return self._runtime.agenda.pop_focus(module)
+
+    def _modules(self) -> set[str]:
+        return {MAIN, *self.__modules__, *self._runtime.agenda.modules}
 
     @property
     def running(self) -> bool:

@@ -1,10 +1,11 @@
-"""The parts of Experta's language that we replace with subclasses, and the one that we add."""
+"""The parts of Experta's language that we replace with subclasses, and those that we add."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+from ..model.rules import MAIN
 from .declaring import copy_fact, fill_fact, update_fact
 from .stock import experta
 
@@ -46,7 +47,14 @@ class _BoundPerUse:
 
 
 class Rule(_BoundPerUse, experta.Rule):  # type: ignore[misc]
-    """Marks a method as a rule: `@Rule(conditions..., salience=0)`."""
+    """Marks a method as a rule: `@Rule(conditions..., salience=0, module="MAIN", auto_focus=False)`."""
+
+    def __new__(
+        cls, *conditions: Any, salience: float = 0, module: str = MAIN, auto_focus: bool = False
+    ) -> Self:
+        rule: Self = super().__new__(cls, *conditions, salience=salience)
+        rule.module, rule.auto_focus = module, auto_focus
+        return rule
 
 
 class DefFacts(_BoundPerUse, experta.DefFacts):  # type: ignore[misc]
@@ -55,3 +63,19 @@ class DefFacts(_BoundPerUse, experta.DefFacts):  # type: ignore[misc]
 
 class LOGICAL(experta.conditionalelement.ConditionalElement):  # type: ignore[misc]
     """Wraps a rule's first conditions. What the rule declares is retracted when they stop matching."""
+
+
+class SEQ(experta.fieldconstraint.FieldConstraint):  # type: ignore[misc]
+    """Matches a tuple or a list, item by item, from its first to its last."""
+
+
+class MANY(experta.fieldconstraint.FieldConstraint):  # type: ignore[misc]
+    """Any number of neighbouring fields, or items of a SEQ. Its constraint is on all of them, as a tuple."""
+
+
+class _End(experta.fieldconstraint.FieldConstraint):  # type: ignore[misc]
+    def __repr__(self) -> str:
+        return "END"
+
+
+END = _End()  # the fact has no more positional fields

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, cast
+from typing import Any
 
 from ..kernel.elements import Relation
 from ..model import rules as model
@@ -14,10 +14,9 @@ from ..model.errors import LoadError
 from ..model.rules import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Satisfies, Slot, Term, Variable
 from ..values import from_python
 from .code import PythonAction, PythonCode, position_of
-from .language import LOGICAL
-from .relations import multifield
+from .language import END, LOGICAL, MANY, SEQ
+from .shapes import shapes_of
 from .stock import experta
-from .views import slot_named
 
 _constraints = experta.fieldconstraint
 _GROUPS = {
@@ -28,6 +27,11 @@ _GROUPS = {
     experta.FORALL: model.Forall,
     LOGICAL: model.Logical,
 }
+_PLACES = {
+    SEQ: "SEQ must stand for a whole field, alone or joined by &, and not within another or after MANY",
+    MANY: "MANY must stand by itself among positional fields or in a SEQ, with its constraints inside it",
+    type(END): "END must be the last of a pattern's positional fields",
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,11 +40,8 @@ class PythonRule(model.RuleDef):
 
     def stands_for(self, name: str, rule: Any) -> bool:
         assert isinstance(self.action, PythonAction)
-        return self.source is rule and (self.name, self.salience, self.action.function) == (
-            name,
-            rule.salience,
-            rule._wrapped,
-        )
+        ours = self.name, self.action.function, self.salience, self.module, self.auto_focus
+        return self.source is rule and ours == (name, rule._wrapped, *_declarations(rule))
 
     def __call__(self, engine: Any, /, **context: Any) -> Any:
         """Experta's programs fire an activation by calling its rule."""
@@ -53,13 +54,22 @@ def translate(name: str, rule: Any, relation: Callable[[Hashable], Relation]) ->
     function = rule._wrapped
     if function is None:
         raise LoadError("it has no action: put @Rule(...) above a method")
+    salience, module, auto_focus = _declarations(rule)
     if not isinstance(rule.salience, Real):
-        raise LoadError(f"salience must be a number, not {rule.salience!r}")
-    salience = cast(int, rule.salience)  # any number will do
+        raise LoadError(f"salience must be a number, not {salience!r}")
+    if not isinstance(module, str):
+        raise LoadError(f"module must be a name, not {module!r}")
     translator = _Translator(relation, position_of(function))
     conditions = tuple(map(translator.condition, rule))
     action = translator.code(PythonAction, function, skipped=1)
-    return PythonRule(name, conditions, action, salience, position=translator.position, source=rule)
+    return PythonRule(
+        name, conditions, action, salience, module, auto_focus, translator.position, source=rule
+    )
+
+
+def _declarations(rule: Any) -> tuple[int, str, bool]:
+    """Experta's own Rule has only a salience."""
+    return rule.salience, getattr(rule, "module", model.MAIN), bool(getattr(rule, "auto_focus", False))
 
 
 class _Translator:
@@ -105,23 +115,17 @@ class _Translator:
 
     def _pattern(self, fact: Any) -> model.Pattern:
         relation = self.relation(fact.__class__)
-        already = set(self.visible)
-        terms = {key: self._term(value, relation, key) for key, value in fact.items() if key != "__bind__"}
+        already, shapes = set(self.visible), shapes_of(fact, relation)
+        terms = {
+            (at, position): replace(self._term(value, relation), multi=multi)
+            for at, shape in enumerate(shapes)
+            for position, (value, multi) in enumerate(shape.items)
+        }
         _postpone_comparisons(terms, already)
-        slots = []
-        ordered = [
-            Term(terms.pop(key).constraints, key == multifield(type(fact)))
-            for key in sorted(key for key in terms if isinstance(key, int))
+        slots = [
+            Slot(name, tuple(terms[at, n] for n in range(len(items))), is_sequence and relation.keyed)
+            for at, (name, items, is_sequence) in enumerate(shapes)
         ]
-        if not relation.keyed and relation.slots is None and not any(term.multi for term in ordered):
-            ordered.append(Term(multi=True))  # Python's patterns match a prefix
-        if ordered:
-            if relation.slots is not None:
-                raise LoadError(f"{relation.name} is a template: give its slots by name")
-            slots.append(Slot(None, tuple(ordered)))
-        for key, term in terms.items():
-            name = key if relation.keyed else slot_named(relation, key)
-            slots.append(Slot(name, (Term(term.constraints, name in relation.multislots),)))
         if fact.__bind__ is not None:
             self._bind(fact.__bind__, relation)
         return model.Pattern(fact.__class__, tuple(slots), fact.__bind__, self.position)
@@ -132,7 +136,7 @@ class _Translator:
         if not relation.keyed:
             self.from_clips.add(name)
 
-    def _term(self, value: Any, relation: Relation, key: Any) -> Term:
+    def _term(self, value: Any, relation: Relation) -> Term:
         """Experta binds from anywhere in a constraint. The model binds at the front."""
         names = sorted(dict.fromkeys(_bindings(value, self.visible)), key=self.visible.__contains__)
         constraint = self._constraint(value, relation, names)
@@ -150,6 +154,8 @@ class _Translator:
             if isinstance(value, _constraints.ORFC):
                 return AnyOf(kept) if len(kept) == len(parts) else None
             return _all_of(kept)
+        if isinstance(value, SEQ | MANY) or value is END:
+            raise LoadError(_PLACES[type(value)])
         if not isinstance(value, _constraints.FieldConstraint):
             if isinstance(value, experta.conditionalelement.ConditionalElement):
                 raise LoadError(f"{type(value).__name__} cannot be used on a field; use &, | and ~ there")
@@ -177,7 +183,7 @@ def _bindings(value: Any, bound: set[str], optional: bool = False) -> Iterator[s
         for part in value:
             yield from _bindings(part, bound, optional or isinstance(value, _constraints.ORFC))
     elif isinstance(value, _constraints.FieldConstraint):
-        name = value.__bind__
+        name = getattr(value, "__bind__", None)
         if name is not None and not (optional and name in bound):
             yield name
 
@@ -185,7 +191,7 @@ def _bindings(value: Any, bound: set[str], optional: bool = False) -> Iterator[s
 def _postpone_comparisons(terms: dict[Any, Term], bound: set[str]) -> None:
     """`Pair(~MATCH.x, MATCH.x)` compares before it binds. Turn it round: bind there, and compare here."""
     seen = set(bound)
-    for key in sorted(terms, key=lambda key: not isinstance(key, int)):
+    for key in terms:
         for constraint in terms[key].constraints:
             match constraint:
                 case Variable(name):
@@ -193,8 +199,10 @@ def _postpone_comparisons(terms: dict[Any, Term], bound: set[str]) -> None:
                 case Negated(Variable(name)) if name not in seen:
                     binder = next((k for k in terms if Variable(name) in terms[k].constraints), None)
                     if binder is not None and binder != key:
-                        stand_in = Variable(f"__{key}__{name}__")
+                        stand_in = Variable(f"__{key[0]}_{key[1]}__{name}__")
                         rest = tuple(c for c in terms[key].constraints if c is not constraint)
                         seen.add(stand_in.name)
-                        terms[key] = Term((stand_in, *rest))
-                        terms[binder] = Term((*terms[binder].constraints, Negated(stand_in)))
+                        terms[key] = Term((stand_in, *rest), terms[key].multi)
+                        terms[binder] = Term(
+                            (*terms[binder].constraints, Negated(stand_in)), terms[binder].multi
+                        )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..kernel.elements import Element, FactAddress, Relation
 from ..model.errors import DefruleError
+from ..network.checks import Spread
 from ..values import to_python
 from .language import Fact
 from .relations import clips_fields, multifield
@@ -35,7 +36,8 @@ def fact_from_fields(fact_class: Any, fields: Fields, keywords: Collection[Any] 
 def keywords_of(runtime: Runtime, fact_class: Any) -> set[Any]:
     """The keys that a class declares, and those that the engine's rules mention."""
     relation = runtime.relation(fact_class)
-    return {*fact_class.__fields__, *runtime.network.columns(relation)} if relation.keyed else set()
+    read = (key.key if type(key) is Spread else key for key in runtime.network.columns(relation))
+    return {*fact_class.__fields__, *read} if relation.keyed else set()
 
 
 def slot_keys(slots: Collection[str], keywords: Collection[Any]) -> list[str]:

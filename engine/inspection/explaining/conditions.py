@@ -22,7 +22,6 @@ from ...model.rules import (
     Pattern,
     Predicate,
     Satisfies,
-    Slot,
     Term,
     Test,
     Variable,
@@ -74,7 +73,7 @@ def terms_of(pattern: Pattern) -> dict[Spot, Term]:
 def with_terms(pattern: Pattern, terms: dict[Spot, Term], slots: Collection[int] | None = None) -> Pattern:
     """The pattern with other terms, and with only these of its slots."""
     kept = (
-        Slot(slot.name, tuple(terms[Spot(at, position)] for position in range(len(slot.terms))))
+        replace(slot, terms=tuple(terms[Spot(at, position)] for position in range(len(slot.terms))))
         for at, slot in enumerate(pattern.slots)
         if slots is None or at in slots
     )
