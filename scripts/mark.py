@@ -63,6 +63,7 @@ def _patterns(_context: object, _option: object, given: tuple[str, ...]) -> tupl
 )
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
+@options.takes_encoding
 def command(
     paths: tuple[str, ...],
     against: tuple[str, ...],
@@ -96,11 +97,10 @@ def command(
         if not os.path.isfile(file):
             raise click.UsageError(f"--against takes a program, and there is no file {file}")
     submissions, cases = submissions_in(paths), cases_in(folder) if folder else [Case()]
+    criteria, encoding = Criteria(relations, lines, any_order), click.get_current_context().params["encoding"]
     runs = len(submissions) * len(cases)
     with click.progressbar(length=runs, file=sys.stderr, hidden=not sys.stderr.isatty()) as progress:
-        rows = mark(
-            submissions, against, cases, Criteria(relations, lines, any_order), timeout, progress.update
-        )
+        rows = mark(submissions, against, cases, criteria, timeout, encoding, progress.update)
     (_print_json if as_json else _print_csv if as_csv else _print_table)(rows)
     sys.exit(0 if all(map(_is_perfect, rows)) else 1)
 

@@ -74,9 +74,18 @@ def _slot_value(fields: Sequence[Any]) -> Any:
     return fields[0] if len(fields) == 1 else tuple(fields)
 
 
+def _skimmed(path: str | os.PathLike[str]) -> Form:
+    return read(read_text(os.fspath(path)), os.fspath(path), skim=True, of_facts=True)
+
+
+def facts_text(path: str | os.PathLike[str]) -> str:
+    """A file's facts as they are written, unchecked, without any `deffacts` or `assert` around them."""
+    return "\n".join(item.text for item in _unwrapped(_skimmed(path), 0))
+
+
 def assert_facts(engine: KnowledgeEngine, path: str | os.PathLike[str]) -> int:
     """Assert a file's facts, or none of them if one is wrong. Returns how many it holds."""
-    document = read(read_text(os.fspath(path)), os.fspath(path), skim=True, of_facts=True)
+    document = _skimmed(path)
     return _assert(engine, _unwrapped(document, 0), document.text)
 
 

@@ -87,7 +87,7 @@ def folder(tmp_path):
 def begin(folder, submissions, *options, against="answer.clp"):
     for name, text in submissions.items():
         (folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "in" / name).write_text(text)
+        (folder / "in" / name).write_text(text, encoding="utf-8")
     return start(folder, "mark", "in", "--against", against, "--cases", "cases", *options)
 
 
@@ -171,6 +171,12 @@ def test_the_table_points_to_the_first_difference(folder):
     assert '2: it does not print "Diagnosis: other"' in lines
     assert "every case: in/syntax.py:4:6: SyntaxError: invalid syntax" in lines
     assert lines[-1] == "1 of 4 submissions passed every case"
+
+
+def test_a_named_encoding_reaches_each_run(folder):
+    program = CLIPS.replace("Diagnosis", "Διάγνωση")
+    (folder / "answer.clp").write_text(program, encoding="iso8859-7")
+    assert verdicts(folder, {"a.clp": program}, "--encoding", "iso8859-7") == {"a.clp": "ppppp"}
 
 
 def test_csv_holds_no_formula(folder):

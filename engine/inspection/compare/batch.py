@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ...clips.fact_files import read_facts
+from ...clips.fact_files import facts_text
 from ...clips.functions import BUILTINS
 from ...clips.program import read_file
 from ...clips.reader import Form, read
@@ -135,5 +135,5 @@ def read_forms(sources: Iterable[Path | Text]) -> list[Form]:
 
 
 def _facts_step(file: Path) -> Step:
-    text = "\n".join(form.text for form in read_facts(file))
+    text = facts_text(file)
     return Step("facts", text if text.isascii() else _ADAPTED.sub(_plain_space, text))

@@ -17,7 +17,7 @@ from ...clips.constructs import Template as Deftemplate
 from ...clips.engine import ClipsEngine
 from ...clips.fact_files import assert_facts
 from ...clips.functions.watching import mute
-from ...files import read_text
+from ...files import assuming_encoding, read_text
 from ...model.errors import DefruleError, LoadError
 from ...model.values import Text
 from ...printing.conditions import name_of
@@ -51,12 +51,14 @@ class Results:
 class Attempt:
     files: tuple[str, ...]
     case: Case
+    encoding: str | None  # of the files that are not in UTF-8
 
     def results(self, folder: Path) -> Results:
         """`folder` is empty, and becomes the current one."""
         home = os.getcwd() + os.sep
         try:
-            return self._run(folder)
+            with assuming_encoding(self.encoding):
+                return self._run(folder)
         except DefruleError as error:
             place = f"{error.position}: " if error.position else ""
             return Results(error=(place + error.message).replace(home, ""))

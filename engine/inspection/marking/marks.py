@@ -30,12 +30,13 @@ def mark(
     cases: Sequence[Case],
     criteria: Criteria,
     timeout: float,
+    encoding: str | None,
     advance: Callable[[int], object],
 ) -> list[list[Mark]]:
     """A row for each submission, with a mark for each case. `advance` hears of each as it is made."""
-    expected = _expected(tuple(reference), cases, timeout)
+    expected = _expected([Attempt(tuple(reference), case, encoding) for case in cases], timeout)
     criteria.refuse_if_empty(expected.values())
-    rows = [[Attempt((submission,), case) for case in cases] for submission in submissions]
+    rows = [[Attempt((submission,), case, encoding) for case in cases] for submission in submissions]
     marks = {}
     with closing(results_of((attempt for row in rows for attempt in row), timeout)) as runs:
         for attempt, results in runs:
@@ -45,9 +46,9 @@ def mark(
     return [[marks[attempt] for attempt in row] for row in rows]
 
 
-def _expected(reference: tuple[str, ...], cases: Sequence[Case], timeout: float) -> dict[Case, Results]:
+def _expected(attempts: Sequence[Attempt], timeout: float) -> dict[Case, Results]:
     expected = {}
-    with closing(results_of([Attempt(reference, case) for case in cases], timeout)) as runs:
+    with closing(results_of(attempts, timeout)) as runs:
         for attempt, results in runs:
             if results.error:
                 advice = "; if it is only slow, give it a longer --timeout" * results.timed_out
