@@ -51,15 +51,7 @@ class Reach:
                 finding, cause = self._never(rule, rows)
                 by_cause[cause].append(finding)
         for cause, findings in by_cause.items():
-            yield from findings[:_MOST_ALIKE]
-            if rest := findings[_MOST_ALIKE:]:  # they would bury the other causes
-                is_fault = any(each.is_fault for each in rest)
-                message = f"this rule and {len(rest) - 1:,} more cannot fire either: {cause}"
-                yield (
-                    Finding("note: " * (not is_fault) + message, rest[0].position, is_fault)
-                    if rest[1:]
-                    else rest[0]
-                )
+            yield from _shortened(findings, cause)
         for rule in filter(self.firing.__contains__, self.rows):
             for pattern in patterns_in(rule.conditions):
                 relation = self.runtime.relation(pattern.relation)
@@ -173,6 +165,18 @@ class Reach:
         if is_exact and lengths and len(slot.terms) not in lengths and not relation.keyed:
             return f"; the facts have {' or '.join(map(str, lengths))} values there, not {len(slot.terms)}"
         return ""
+
+
+def _shortened(findings: list[Finding], cause: str) -> list[Finding]:
+    """Many of one cause would bury the others."""
+    rest = findings[_MOST_ALIKE:]
+    if len(rest) < 2:
+        return findings
+    is_fault = any(each.is_fault for each in rest)
+    message = (
+        f"{'' if is_fault else 'note: '}this rule and {len(rest) - 1:,} more cannot fire either: {cause}"
+    )
+    return [*findings[:_MOST_ALIKE], Finding(message, rest[0].position, is_fault)]
 
 
 def _text(pattern: Pattern) -> str:

@@ -202,6 +202,7 @@ class Lockstep(Equaliser):
         records = []
         for element in filter(None, activation.elements):
             record = self._our_record(element)
+            # What an address leads to can change, so facts that hold one are read afresh.
             if not element.relation.keyed and "<" in self._text(element):
                 record = self.record(element)
             if self.counts(record):
@@ -209,7 +210,6 @@ class Lockstep(Equaliser):
         return self._rule(activation), _by_relation(records)
 
     def _theirs(self, firing: RawFiring) -> tuple[str, list[Record]]:
-        # What an address leads to can change, so facts that hold one are read afresh.
         records = [(self.clips.record if "<" in fact else self._their_record)(fact) for fact in firing[1]]
         self.likeness.mention(records)
         return firing[0], _by_relation([record for record in records if record.relation != INITIAL_FACT])

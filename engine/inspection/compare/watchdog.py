@@ -14,8 +14,8 @@ _GRACE = 1.0  # seconds for the program to unwind, before it is interrupted agai
 T = TypeVar("T")
 
 
-class _Stalled(Stop):
-    pass
+class _Stalled(Stop, KeyboardInterrupt):
+    """The kernel breaks off a long match only for a second KeyboardInterrupt."""
 
 
 def watched(work: Callable[[], T], progress: Callable[[], int | None], patience: float) -> T:

@@ -68,7 +68,7 @@ class Attempt:
     def _run(self, folder: Path) -> Results:
         if os.path.isdir(self.files[0]):
             raise LoadError("the folder holds no .clp or .py file")
-        program = Program(tuple(map(os.path.abspath, self.files)))
+        program = Program(tuple(map(os.path.abspath, self.files)), encoding=self.encoding)
         source = "\n".join(self._copy_named_files(file, folder) for file in program.files)
         examiner = _Examiner(self.case)
         os.chdir(folder)

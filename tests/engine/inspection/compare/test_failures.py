@@ -56,6 +56,13 @@ def test_our_own_side_hangs(clp, children, against):
         defrule.compare(clp("(defrule first => (while TRUE do))"), against, timeout=1)
 
 
+def test_our_own_side_matches_for_too_long(clp, children):
+    program = f"""(deffacts d {" ".join(f"(n {n})" for n in range(20))} (go))
+        (defrule never (go) (n ?a) {"(n ?) " * 8} (n ?b&:(< (+ ?a ?b) 0)) =>)"""
+    with pytest.raises(defrule.DefruleError, match=r"program.clp has fired no rule"):
+        defrule.compare(clp(program), Text(FINE), timeout=0.2)
+
+
 def test_a_port_hangs_in_another_thread(clp, children):
     port = clp("while True:\n try: sum(range(999))\n except Exception: pass", "port.py")
     with (
