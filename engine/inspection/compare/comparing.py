@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -26,6 +26,7 @@ from .keyboard import Keyboard
 from .likeness import INITIAL_FACT
 from .lockstep import FIRINGS_AFTER_DIVERGENCE, Given, Lockstep
 from .process import ClipsFailure, private_files
+from .records import Record
 from .result import Agenda, Comparison, Divergence
 from .trace import ClipsSide, shown, stall_message
 from .watchdog import watched
@@ -210,13 +211,15 @@ def _compare_results(engine: KnowledgeEngine | None, lockstep: Lockstep, compari
     likeness, ending = lockstep.likeness, lockstep.clips.ending
     assert ending
     likeness.mention(ending.facts)
-    ours = []
-    for element in runtime_of(engine).memory.elements.values() if engine else ():
-        if lockstep.counts(record := lockstep.record(element)):
-            ours.append(record)
-        elif record.relation != INITIAL_FACT:
-            comparison.uncounted.append(str(element))
-    lacking = likeness.unmatched(ours, [*filter(lockstep.counts, ending.facts)])
+
+    def ours() -> Iterator[Record]:
+        for element in runtime_of(engine).memory.elements.values() if engine else ():
+            if lockstep.counts(record := lockstep.record(element)):
+                yield record
+            elif record.relation != INITIAL_FACT:
+                comparison.uncounted.append(str(element))
+
+    lacking = likeness.unmatched(ours(), filter(lockstep.counts, ending.facts))
     comparison.facts_only_ours, comparison.facts_only_clips = (list(map(str, side)) for side in lacking)
     comparison.text = lockstep.transcripts[0].difference(lockstep.transcripts[1])
     comparison.notes += [f"CLIPS said: {complaint}" for complaint in ending.complaints]

@@ -7,7 +7,8 @@ Two CLIPS programs must have the very same values. A Python port is held to what
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable
+from itertools import zip_longest
 from math import isclose
 from typing import Any
 
@@ -64,12 +65,11 @@ class Likeness(Shapes):
         return (str, str(field)) if self.is_port and not isinstance(field, int) else field
 
     def unmatched(
-        self, ours: Sequence[Record], theirs: Sequence[Record]
+        self, ours: Iterable[Record], theirs: Iterable[Record]
     ) -> tuple[list[Record], list[Record]]:
-        """The facts of each side that the other lacks."""
-        if ours == theirs:
-            return [], []
-        our_counts, their_counts = Counter(ours), Counter(theirs)
+        """The facts of each side that the other lacks. Most stand in the same place, and need not be kept."""
+        pairs = [pair for pair in zip_longest(ours, theirs) if pair[0] != pair[1]]
+        our_counts, their_counts = (Counter(pair[side] for pair in pairs if pair[side]) for side in (0, 1))
         ours, theirs = [*(our_counts - their_counts).elements()], [*(their_counts - our_counts).elements()]
         for digits in (11, 7):  # two roundings, since near floats can fall on both sides of one
             candidates: dict[Hashable, list[Record]] = defaultdict(list)
