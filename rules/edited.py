@@ -8,7 +8,6 @@ from typing import Any
 
 from defrule.model.errors import LoadError
 
-# A file's name can be sent to a worker process, which its class cannot.
 Edited = type | str | os.PathLike[str] | None
 
 
@@ -33,11 +32,11 @@ def engine_class(edited: Edited, base: type) -> Any:
 
 
 def portable(learner: Any) -> Any:
-    """For a worker process, which may have started in another folder."""
+    """As a worker process can take it, having perhaps started in another folder. None if it holds a class."""
     edited = getattr(learner, "rules", None)
-    return (
-        replace(learner, rules=os.path.abspath(edited)) if isinstance(edited, str | os.PathLike) else learner
-    )
+    if isinstance(edited, str | os.PathLike):
+        return replace(learner, rules=os.path.abspath(edited))
+    return None if isinstance(edited, type) else learner
 
 
 @lru_cache(maxsize=8)

@@ -1,7 +1,7 @@
 """Cross-validation, and the percentage split."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from random import Random
 from time import perf_counter
@@ -78,6 +78,7 @@ def cross_validate(
     """Predict every row from the folds that it is not in.
 
     `jobs` is joblib's: -1 is every core. Left out, it is every core once the first fold has proved slow.
+    Folds stay in this process if they are observed, or if edited rules are given as a class and not a file.
     """
     if table.target is None or table.target.missing.any():
         raise DefruleError("cross-validation needs every row's target")
@@ -86,9 +87,10 @@ def cross_validate(
         predictions: Predictions = shortcut(table, observe, neighbours)
         return predictions
     assigned = np.arange(count) if folds == "loo" else assign_folds(table.target, count, seed)
-    fold = _Fold(learner, table, assigned, count, neighbours, observe)
+    sent = None if observe else portable(learner)
+    fold = _Fold(sent or learner, table, assigned, count, neighbours, observe)
     parts = []
-    for part in _run(fold, count, 1 if observe else jobs):
+    for part in _run(fold, count, jobs if sent else 1):
         parts.append(part)
         if progress:
             progress(len(parts), count)
@@ -132,7 +134,6 @@ def _in_parallel(fold: _Fold, numbers: range, jobs: int | None) -> Iterator[Pred
 
     from joblib import Parallel, delayed, effective_n_jobs
 
-    fold = replace(fold, learner=portable(fold.learner))
     workers = min(effective_n_jobs(jobs), len(numbers))
     try:
         yield from Parallel(workers, return_as="generator")(map(delayed(fold), numbers))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
@@ -16,9 +16,11 @@ from defrule.facts.table import MISSING, Column, Table
 from defrule.model.rules import RuleDef
 
 from ..counting.examples import Array, alike
-from ..learner import LearnedRule, Observer, Predictions, Step, TreeNode, facts_of, run
+from ..learner import FeatureTest, LearnedRule, Observer, Predictions, Step, TreeNode, facts_of, run
 from .definitions import Spelling, define
 from .tree import rules_and_fallbacks
+
+FEW_RULES = 50  # of more, those with a test that no row passes are not worth adding to an engine
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,14 @@ class RuleSet:
     def __repr__(self) -> str:
         return f"<{self.name}: {len(self.rules)} rules>"
 
-    def definitions(self, spell: Spelling = lambda value: value) -> list[RuleDef]:
+    def definitions(
+        self,
+        spell: Spelling = lambda value: value,
+        is_wanted: Callable[[FeatureTest], bool] = lambda test: True,
+    ) -> list[RuleDef]:
         """The rules and then the fall-backs, in the engine's rule model."""
-        if self.tree:
-            return define(*rules_and_fallbacks(self.tree, in_full=True), may_overlap=False, spell=spell)
-        return define(self.rules, self.fallbacks, may_overlap=True, spell=spell)
+        rules = rules_and_fallbacks(self.tree, in_full=True) if self.tree else (self.rules, self.fallbacks)
+        return define(*rules, may_overlap=not self.tree, spell=spell, is_wanted=is_wanted)
 
     def facts(self, table: Table) -> Iterator[Feature]:
         """The rows as facts, with only the features that the rules mention."""
@@ -58,7 +63,8 @@ class RuleSet:
         engine = KnowledgeEngine()
         engine.reset()
         engine.declare(*self.facts(distinct))  # first, or each would have to visit every join on its feature
-        for definition in self.definitions():
+        is_large = len(self.rules) > FEW_RULES
+        for definition in self.definitions(is_wanted=lambda test: not is_large or _occurs(test, distinct)):
             engine.add_rule(definition)
         run(engine, observe)
         classes = {fact[0]: fact[1] for fact in facts_of(engine, Class)}
@@ -93,6 +99,15 @@ class RuleSet:
         for feature, _, value in dict.fromkeys(test for each in holders for test in each.tests):
             found.setdefault(feature, set()).update([value] if isinstance(value, float) else [])
         return {feature: sorted(numbers) for feature, numbers in found.items()}
+
+
+def _occurs(test: FeatureTest, table: Table) -> bool:
+    column, value = table.feature(test.feature), test.value
+    if value is None:
+        return bool(column.missing.any())
+    if isinstance(value, str):
+        return value in column.levels and column.levels.index(value) in column.data
+    return bool((column.data <= value if test.op == "<=" else column.data > value).any())
 
 
 def _as_tested(column: Column, thresholds: list[float]) -> Array:

@@ -12,6 +12,7 @@ from defrule.facts.course import Distance
 from defrule.facts.datasets import load_dataset
 from defrule.model.errors import DefruleError
 from defrule.rules import id3, one_r, prism
+from defrule.rules.evaluation import cross_validate
 from defrule.rules.knn import KNNRules
 from defrule.rules.neighbours.learner import KNN
 from tests.rules.tables import firings, split, table_of, texts, untidy_table
@@ -153,6 +154,15 @@ def test_rules_that_could_never_finish_are_stopped():
 
     with pytest.raises(DefruleError, match="covers no new row"):
         prism.Prism(rules=Hopeless).fit(load_dataset("weather"))
+
+
+def test_a_class_that_no_worker_could_import_still_cross_validates():
+    class Local(LowestGain):
+        eliminate = LowestGain.eliminate
+
+    table = load_dataset("weather")
+    expected = cross_validate(id3.ID3(rules=LowestGain), table, 2, jobs=1)
+    assert cross_validate(id3.ID3(rules=Local), table, 2, jobs=2) == expected
 
 
 def test_a_class_of_another_learner_is_refused():

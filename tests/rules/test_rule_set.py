@@ -34,6 +34,18 @@ def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed):
     assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
 
 
+@pytest.mark.parametrize("size", [1, 3])
+def test_rules_that_cannot_match_are_not_missed(learner, size, monkeypatch):
+    monkeypatch.setattr("defrule.rules.models.rule_set.FEW_RULES", 0)
+    training, test = split(untidy_table(7, rows=90), 60)
+    model = learner.fit(training)
+    for start in range(0, len(test), size):
+        rows = test.take(slice(start, start + size))
+        predictions = model.predict(rows)
+        expected = [by_reading_the_rules(model, row) for row in rows_of(rows)]
+        assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
+
+
 def test_in_folds_too_the_learned_rules_predict(learner):
     table = Table.of([Column.nominal("x", "ppppqqqq")], Column.nominal("class", "aaaabbbb"))
     fired = firings(lambda observe: cross_validate(learner, table, 2, observe=observe))
