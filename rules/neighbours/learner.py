@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from defrule.facts.course import Item, Near, Predict, Prediction, as_field
-from defrule.facts.table import Table
+from defrule.facts.table import Column, Table
 from defrule.model.errors import DefruleError
 
-from ..counting.examples import Array, alike, renumber, training_target
+from ..counting.examples import Array, alike, training_target
 from ..edited import Edited, engine_class
 from ..knn import KNNRules
 from ..learner import Neighbour, Observer, Predictions, engine_of, facts_of, run
@@ -25,7 +25,7 @@ from .variants import knn_variant, ranks_as_the_slides
 METRICS = ("euclidean", "manhattan")
 
 FEW_PAIRS = 1000  # so few need no index
-BATCH = 4000  # pairs for one engine to compare. Smaller working memories are faster, and memory stays flat
+BATCH = 500  # pairs for one engine to compare. Smaller working memories are faster, and memory stays flat
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ class KNNModel:
             queries, rows, apart = (each[batch] for each in offers)
             ids = unknowns.ids[start:end].tolist()
             facts = [
-                *_items(self.known.take(renumber(rows, len(self.known))[0])),
+                *_items(self.known.take(np.unique(rows))),
                 *_items(unknowns.take(slice(start, end))),
                 *map(Predict, ids),
                 *map(Near, unknowns.ids[queries].tolist(), self.known.ids[rows].tolist(), apart.tolist()),
@@ -189,13 +189,20 @@ class KNNModel:
         if silent := [unknown for unknown in ids if predicted.get(unknown) is None]:
             raise DefruleError(f"the rules made no prediction for row {silent[0]}")
         lists = list(map(engine.neighbours, ids)) if neighbours else None
+        if observe is None:  # frees the facts now, which takes the cyclic collector far longer
+            engine.reset()
         return Predictions([predicted[unknown] for unknown in ids], [False] * len(ids), lists)
 
 
 def _items(table: Table) -> Iterable[Item]:
-    features = zip(*(map(as_field, feature.values()) for feature in table.features), strict=True)
+    features = zip(*map(_fields, table.features), strict=True)
     labels = [None] * len(table) if table.target is None else table.target.values()
     return map(Item, table.ids.tolist(), features, labels)
+
+
+def _fields(feature: Column) -> list[Any]:
+    values = feature.values()
+    return values if feature.is_numeric else list(map(as_field, values))
 
 
 def _joined(parts: Sequence[Predictions], neighbours: bool) -> Predictions:
