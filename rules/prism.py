@@ -39,7 +39,8 @@ class PrismRules(KnowledgeEngine):
 
     @Rule(Draft(W(), W()), salience=50)
     def score(self) -> None:
-        for number, (option, p, t) in enumerate(self.covering.options()):
+        # The last comes first, so that `promote` starts with the candidate that wins ties.
+        for number, (option, p, t) in reversed(list(enumerate(self.covering.options()))):
             self.declare(Candidate(number, *option.test, p, t))
         self.declare(Best())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import isqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,9 @@ from ..id3 import ID3
 from ..learner import Learner
 from ..neighbours.learner import KNN
 
-STEPS = 200
+STEPS = 200  # along each axis
+FEWEST_STEPS = 30
+MOST_FIRINGS = 1_500_000  # for a picture; past them, KNN gets a coarser grid
 MARGIN = 0.05
 MOST_VORONOI_CELLS = 2000
 
@@ -42,24 +45,33 @@ def find_boundary(learner: Learner, table: Table, axes: Sequence[str] | None = N
         learner = replace(learner, select=None, components=None, pairwise=False)
     elif isinstance(learner, ID3) and learner.root not in axes:
         learner = replace(learner, root=None)
-    xs, ys = map(_ticks, table.features)
+    xs, ys = (_ticks(column, _steps(learner, len(table))) for column in table.features)
     grid = Table.of([replace(x, data=np.tile(xs, len(ys))), replace(y, data=np.repeat(ys, len(xs)))])
     values = learner.fit(table).predict(grid).values
     codes = {level: code for code, level in enumerate(table.target.levels)}
-    predicted = np.array([codes[str(value)] for value in values] if codes else values, float)
+    predicted = np.array([codes.get(str(value), np.nan) for value in values] if codes else values, float)
     return Boundary(table, xs, ys, predicted.reshape(len(ys), len(xs)), _voronoi_edges(learner, table))
 
 
-def _ticks(column: Column) -> Floats:
+def _steps(learner: Learner, rows: int) -> int:
+    if not isinstance(learner, KNN):
+        return STEPS
+    compared = learner.k + 1 if learner.uses_index(rows * STEPS**2) else rows
+    return max(FEWEST_STEPS, min(STEPS, isqrt(MOST_FIRINGS // (compared * (learner.k + 2)))))
+
+
+def _ticks(column: Column, steps: int) -> Floats:
     if not column.is_numeric:
         return np.arange(len(column.levels[:STEPS]), dtype=column.data.dtype)
     margin = MARGIN * np.ptp(column.data) or 1
-    return np.linspace(column.data.min() - margin, column.data.max() + margin, STEPS)
+    return np.linspace(column.data.min() - margin, column.data.max() + margin, steps)
 
 
 def _voronoi_edges(learner: Learner, table: Table) -> Floats:
     none = np.empty((0, 2, 2))
-    if not (isinstance(learner, KNN) and learner.k == 1 and learner.metric == "euclidean"):
+    if not (
+        isinstance(learner, KNN) and (learner.k, learner.metric, learner.rules) == (1, "euclidean", None)
+    ):
         return none
     points = np.unique(np.column_stack([column.data for column in table.features]), axis=0)
     low, spans = points.min(axis=0), np.ptp(points, axis=0)

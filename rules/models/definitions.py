@@ -28,7 +28,7 @@ from defrule.model.rules import (
 
 from ..learner import FeatureTest, LearnedRule
 
-MOST_TESTS = 16  # in one defrule; a longer rule goes on from a part, which others can share
+MOST_TESTS = 8  # in one defrule; a longer rule goes on from a part, which others can share
 
 Tests = tuple[FeatureTest, ...]
 Spelling = Callable[[object], object]  # of a nominal value, in the program's language

@@ -12,7 +12,7 @@ import numpy as np
 
 from defrule import KnowledgeEngine
 from defrule.facts.course import Class, Fallback, Feature
-from defrule.facts.table import MISSING, Column, Table
+from defrule.facts.table import MISSING, Column, Table, Value
 from defrule.model.rules import RuleDef
 
 from ..counting.examples import Array, alike
@@ -21,6 +21,8 @@ from .definitions import Spelling, define
 from .tree import rules_and_fallbacks
 
 FEW_RULES = 50  # of more, those with a test that no row passes are not worth adding to an engine
+MOST_ROWS = 50_000  # in working memory at once
+MOST_PAIRS = 10_000_000  # of a row and a rule, where rules overlap: partial matches grow with the product
 
 
 @dataclass(frozen=True)
@@ -60,18 +62,27 @@ class RuleSet:
         seen = (_as_tested(table.feature(name), cuts) for name, cuts in self._thresholds.items())
         first, groups = alike(seen, len(table))
         distinct = table.take(first)
-        engine = KnowledgeEngine()
-        engine.reset()
-        engine.declare(*self.facts(distinct))  # first, or each would have to visit every join on its feature
-        is_large = len(self.rules) > FEW_RULES
-        for definition in self.definitions(is_wanted=lambda test: not is_large or _occurs(test, distinct)):
-            engine.add_rule(definition)
-        run(engine, observe)
-        classes = {fact[0]: fact[1] for fact in facts_of(engine, Class)}
-        fallen = {fact[0] for fact in facts_of(engine, Fallback)}
+        classes: dict[object, Value] = {}
+        fallen: set[object] = set()
+        for engine in self._runs(distinct, observe):
+            classes.update({fact[0]: fact[1] for fact in facts_of(engine, Class)})
+            fallen.update(fact[0] for fact in facts_of(engine, Fallback))
         ids = distinct.ids.tolist()
         predictions = Predictions([classes[row] for row in ids], [row in fallen for row in ids])
         return predictions.take(groups.tolist())
+
+    def _runs(self, table: Table, observe: Observer | None) -> Iterator[KnowledgeEngine]:
+        """One engine, after it has run on each batch of the rows."""
+        engine, is_large = KnowledgeEngine(), len(self.rules) > FEW_RULES
+        step = MOST_ROWS if self.tree else min(MOST_ROWS, 1 + MOST_PAIRS // (1 + len(self.rules)))
+        for start in range(0, len(table), step):
+            engine.reset()
+            engine.declare(*self.facts(table.take(slice(start, start + step))))
+            if start == 0:  # after the facts, which are then spared a visit to every join on their feature
+                for rule in self.definitions(is_wanted=lambda test: not is_large or _occurs(test, table)):
+                    engine.add_rule(rule)
+            run(engine, None if start else observe)
+            yield engine
 
     def training_accuracy(self, table: Table) -> float:
         """`table` is the one that the rules were learned from."""

@@ -49,6 +49,12 @@ def test_every_candidate_is_asserted_and_refine_adds_every_test():
     assert fired["discard"] + fired["eliminate"] + fired["promote"] == candidates
 
 
+def test_tied_candidates_meet_the_best_only_once():
+    table = table_of(list("ab" * 20), x=[f"v{n}" for n in range(40)])
+    fired = Counter(firings(lambda observe: Prism().fit(table, observe)))
+    assert fired["promote"] == fired["refine"] == 40
+
+
 def test_one_class_gets_the_rules_that_it_has_among_all():
     model = Prism(only="hard").fit(LENSES)
     assert model.rules == tuple(rule for rule in Prism().fit(LENSES).rules if rule.label == "hard")

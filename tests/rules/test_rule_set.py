@@ -46,6 +46,14 @@ def test_rules_that_cannot_match_are_not_missed(learner, size, monkeypatch):
         assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
 
 
+def test_rows_may_come_in_batches(learner, monkeypatch):
+    training, test = split(untidy_table(8, rows=120), 60)
+    model = learner.fit(training)
+    at_once = model.predict(test)
+    monkeypatch.setattr("defrule.rules.models.rule_set.MOST_ROWS", 2)
+    assert model.predict(test) == at_once
+
+
 def test_in_folds_too_the_learned_rules_predict(learner):
     table = Table.of([Column.nominal("x", "ppppqqqq")], Column.nominal("class", "aaaabbbb"))
     fired = firings(lambda observe: cross_validate(learner, table, 2, observe=observe))

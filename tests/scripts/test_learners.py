@@ -325,6 +325,12 @@ def test_the_debugger_opens_on_the_first_engine_and_the_run_then_ends():
     assert "4 of 7" in result.stdout
 
 
+def test_edited_rules_may_predict_a_class_of_their_own():
+    Path("mine.py").write_text(ALWAYS_NO)
+    result = as_json("knn weather-numeric --rules mine.py --target outlook --plot a.png --axes windy play")
+    assert (result["classes"], result["accuracy"]) == (["sunny", "overcast", "rainy", "no"], 0)
+
+
 def test_a_boundary_need_not_include_the_forced_root():
     defrule("id3 weather --root windy --plot plane.svg --axes outlook humidity")
     assert "humidity" in Path("plane.svg").read_text(encoding="utf-8")
