@@ -13,12 +13,18 @@ SOURCE = Path("engine")
 STAGE = Path("build", "cython")
 DECLARATIONS = sorted(SOURCE.rglob("*.pxd"))
 MODULES = [path.with_suffix(".py") for path in DECLARATIONS if path.stem != "records"]
+# These are compiled as they stand, with no types and with all of Python's checks.
+PLAIN = [
+    SOURCE / "clips" / "functions" / f"{name}.py"
+    for name in ["arithmetic", "formatting", "multifields", "strings", "tokens"]
+]
+PLAIN += [SOURCE / "model" / "values.py"]
+PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False}
 DIRECTIVES = {"language_level": 3, "infer_types": True, "binding": False, "auto_pickle": False}
 DIRECTIVES |= {"boundscheck": False, "wraparound": False, "cdivision": True}
 GCC_FLAGS = [
-    "-O2",
+    "-O3",
     "-g0",
-    "-fno-strict-aliasing",
     "-ffp-contract=off",
 ]  # fused arithmetic rounds unlike CLIPS's
 
@@ -43,11 +49,15 @@ class BuildKernel(build_ext):
         """Cython finds a module's neighbours by its installed name, so it works on a copy by that name."""
         from Cython.Build import cythonize
 
-        for path in (*DECLARATIONS, *MODULES, *SOURCE.rglob("__init__.py")):
+        for path in (*DECLARATIONS, *MODULES, *PLAIN, *SOURCE.rglob("__init__.py")):
             (STAGE / installed(path)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, STAGE / installed(path))
-        staged = [str(STAGE / installed(path)) for path in MODULES]
-        written = cythonize(staged, include_path=[str(STAGE)], compiler_directives=DIRECTIVES, quiet=True)
+        written = []
+        for paths, directives in (MODULES, DIRECTIVES), (PLAIN, PLAIN_DIRECTIVES):
+            staged = [str(STAGE / installed(path)) for path in paths]
+            written += cythonize(
+                staged, include_path=[str(STAGE)], compiler_directives=directives, quiet=True
+            )
         for extension, translated in zip(self.extensions, written, strict=True):
             extension.sources = translated.sources
 
@@ -58,6 +68,8 @@ class BuildKernel(build_ext):
 
 
 setup(
-    ext_modules=[Extension(".".join(installed(path).with_suffix("").parts), [str(path)]) for path in MODULES],
+    ext_modules=[
+        Extension(".".join(installed(path).with_suffix("").parts), [str(path)]) for path in MODULES + PLAIN
+    ],
     cmdclass={"build_ext": BuildKernel},
 )

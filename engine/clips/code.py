@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 from ..kernel import control
 from ..kernel.trees import Tree
@@ -88,12 +87,9 @@ class Actions:
     def variables(self) -> tuple[str, ...]:
         return _rule_variables(progn(*self.statements), self.types)
 
-    def action_tree(self, runtime: Runtime, names: Sequence[str]) -> tuple[Tree, int]:
+    def action_tree(
+        self, runtime: Runtime, names: Sequence[str], readers: Mapping[str, Tree]
+    ) -> tuple[Tree, int]:
         builder = Builder(runtime, self.position)
-        body = builder.body(progn(*self.statements), names)
-        return control.Actions(body, partial(_leave, self.module)), builder.size
-
-
-def _leave(module: str, engine: Any) -> None:
-    """What `return` does among a rule's actions."""
-    engine.agenda.pop_focus(module)
+        body = builder.body(progn(*self.statements), names, readers, is_wanted=False)
+        return control.Actions(body, self.module), builder.size

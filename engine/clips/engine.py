@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, ClassVar, cast
 
 from ..kernel import changes
 from ..kernel.trees import Constant
@@ -99,15 +101,13 @@ class ClipsEngine(Environment):
                 runtime.context.cells[number] = UNBOUND
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
-        runtime, add, template = self._runtime, self._runtime.memory.add, None
-        for fact in facts:
-            if not isinstance(fact, ConstantFact):
-                evaluate(runtime, expression_tree(runtime, fact))
+        runtime = self._runtime
+        for template, run in groupby(facts, attrgetter("template")):
+            if template:
+                runtime.memory.add_each(runtime.relation(template), map(attrgetter("values"), run))
                 continue
-            if fact.template is not template:
-                template = fact.template
-                relation = runtime.relation(template)
-            add(relation, fact.values)
+            for fact in run:
+                evaluate(runtime, expression_tree(runtime, cast(Assert, fact)))
 
     def run_batch(self) -> None:
         """Carry out the program's top-level commands, and define the constructs that follow the first."""

@@ -89,15 +89,15 @@ def refuse_change(function: str, fact: object, element: Element | None) -> objec
     """For a `modify` or a `duplicate` of a fact that has gone, or that has no slots."""
     if element:
         raise EvaluationError(f"{function} needs a fact with slots, not {element}")
-    if type(fact) is FactAddress:
-        warn(f"cannot {function} f-{fact.element.index}, which has been retracted")
+    if type(fact) is Element:
+        warn(f"cannot {function} f-{fact.index}, which has been retracted")
     return FALSE
 
 
-def slot_of(engine: Environment, fact: FactAddress, slot: str) -> object:
-    element = engine.memory.current(fact.element)
+def slot_of(engine: Environment, fact: Element, slot: str) -> object:
+    element = engine.memory.current(fact)
     if element is None:
-        raise EvaluationError(f"cannot read a slot of f-{fact.element.index}, which has been retracted")
+        raise EvaluationError(f"cannot read a slot of f-{fact.index}, which has been retracted")
     if element.relation.slots is None and slot == "implied":
         return element.values
     return element.values[position_of(element.relation, slot)]

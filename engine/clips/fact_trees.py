@@ -7,7 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..kernel import calls, changes
-from ..kernel.trees import Constant, Tree
+from ..kernel.arithmetic import Numeric
+from ..kernel.trees import Constant, Held, Tree
 from ..model import expressions
 from ..model.expressions import Assert, Change, Node, SlotOf
 from ..values import to_python
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from .trees import Builder
 
 
-def assertion(builder: Builder, node: Assert) -> Tree:
+def assertion(builder: Builder, node: Assert, is_wanted: bool) -> Tree:
     template = node.relation
     if not isinstance(template, Template):
         return with_engine(builder, _declare, [_python_fact(builder, node)])
@@ -31,7 +32,9 @@ def assertion(builder: Builder, node: Assert) -> Tree:
         values = calls.Row(
             [_slot(builder, template, slot, given.get(slot.name)) for slot in template.slots], False
         )
-    return changes.Assert(builder.runtime.relation(template), values, operations, builder.position)
+    tree = changes.Assert(builder.runtime.relation(template), values, operations, builder.position)
+    tree.is_wanted = is_wanted
+    return tree
 
 
 def _slot(builder: Builder, template: Template, slot: SlotDef, nodes: Sequence[Node] | None) -> Tree:
@@ -42,7 +45,7 @@ def _slot(builder: Builder, template: Template, slot: SlotDef, nodes: Sequence[N
     if slot.multi:
         return builder.multifield(nodes)
     tree = builder.tree(nodes[0])
-    if type(tree) is Constant:
+    if type(tree) is Constant or isinstance(tree, Numeric):
         return tree
     return calls.Checked(tree, FIELD, partial(operations.only_value, slot.name), builder.position)
 
@@ -64,18 +67,23 @@ def _python_fact(builder: Builder, node: Assert) -> Tree:
     return calls.Call(node.relation, [*ordered, *named.values()], None, named)  # type: ignore[arg-type]
 
 
-def change(builder: Builder, node: Change) -> Tree:
+def change(builder: Builder, node: Change, is_wanted: bool) -> Tree:
     sources = {
         fields.slot: builder.tree(fields.values[0])
         if len(fields.values) == 1
         else builder.multifield(fields.values)
         for fields in node.fields
     }
-    return changes.Change(node.name, builder.tree(node.fact), sources, operations, builder.position)
+    tree = changes.Change(node.name, builder.tree(node.fact), sources, operations, builder.position)
+    tree.is_wanted = is_wanted
+    return tree
 
 
 def slot_of(builder: Builder, node: SlotOf) -> Tree:
-    return changes.SlotOf(builder.tree(node.fact), node.slot, operations, builder.position)
+    fact, template = builder.tree(node.fact), node.relation
+    assert type(fact) is Held
+    column = builder.runtime.relation(template).positions.get(node.slot, -1) if template else -1
+    return changes.SlotOf(fact, node.slot, column, operations, builder.position)
 
 
 def relations(builder: Builder, source: Node) -> Tree:

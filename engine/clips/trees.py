@@ -75,7 +75,9 @@ class Builder:
         self.size += 1
         return self.size - 1
 
-    def body(self, node: Node, names: Sequence[str] = (), readers: Mapping[str, Tree] = {}) -> Tree:
+    def body(
+        self, node: Node, names: Sequence[str] = (), readers: Mapping[str, Tree] = {}, is_wanted: bool = True
+    ) -> Tree:
         """The first slots hold the values of `names` already."""
         self._slots = {name: self.new_slot() for name in names}
         self._readers = dict(readers)
@@ -90,14 +92,14 @@ class Builder:
             if not bind.values and (name in names or name in readers) and name not in self._first_slots:
                 self._first_slots[name] = self.new_slot()
                 start.append(control.SetLocal(self._first_slots[name], self._variable(name, None)))
-        tree = self.tree(node, Place.STATEMENT)
+        tree = self.tree(node, Place.STATEMENT, is_wanted)
         tree = control.Catch(tree, True) if self._throws_return else tree
         return control.Sequence([*start, tree]) if start else tree
 
     def scoped(self, tree: Tree) -> Tree:
         return control.Scope(self.size, tree) if self.size else tree
 
-    def tree(self, node: Node, place: Place = Place.ARGUMENT) -> Tree:
+    def tree(self, node: Node, place: Place = Place.ARGUMENT, is_wanted: bool = True) -> Tree:
         if type(node) is Constant:
             return basic.Constant(node.value if self.namespace else from_python(node.value))
         if type(node) is Variable:
@@ -109,9 +111,9 @@ class Builder:
         self._depth += 1
         self.height = min(max(self.height, self._depth), TALLEST)
         if self._depth % TALLEST:
-            tree = self._compound(node, place)
+            tree = self._compound(node, place, is_wanted)
         else:
-            tree = control.Deeper(on_fresh_stack(partial(self._compound, node, place)), TALLEST)
+            tree = control.Deeper(on_fresh_stack(partial(self._compound, node, place, is_wanted)), TALLEST)
         self._depth -= 1
         self.position = outer
         return tree
@@ -144,22 +146,29 @@ class Builder:
     def _global(self, node: Global) -> int:
         return self.runtime.number((Defglobal.kind, node.module, node.name))
 
-    def _compound(self, node: Node, place: Place) -> Tree:
+    def _compound(self, node: Node, place: Place, is_wanted: bool) -> Tree:
         match node:
             case Call("progn", steps, None):
-                return control.Sequence([self.tree(step, place) for step in steps])
+                last = len(steps) if is_wanted else 0
+                return control.Sequence(
+                    [self.tree(step, place, n == last) for n, step in enumerate(steps, 1)]
+                )
             case Call("return" | "break" as name, values, None):
                 return self._jump(name == "return", values, place)
             case Call():
                 return call_trees.call(self, node)
             case Assert():
-                return fact_trees.assertion(self, node)
+                return fact_trees.assertion(self, node, is_wanted)
             case Change():
-                return fact_trees.change(self, node)
+                return fact_trees.change(self, node, is_wanted)
             case Bind():
                 return self._bind(node)
             case If(condition, then, otherwise):
-                return control.If(self.tree(condition), self.tree(then, place), self.tree(otherwise, place))
+                return control.If(
+                    self.tree(condition),
+                    self.tree(then, place, is_wanted),
+                    self.tree(otherwise, place, is_wanted),
+                )
             case SlotOf():
                 return fact_trees.slot_of(self, node)
             case Switch(subject, cases, default):
@@ -196,15 +205,20 @@ class Builder:
     @contextmanager
     def _own_variables(self, loop: Loop, least: int) -> Iterator[int]:
         """Yields the first of the loop's slots, which follow each other."""
-        outer, first = self._slots, self.size
+        outer, first = (self._slots, self._readers), self.size
+        own = {name: first + number for number, name in enumerate(loop.variables)}
         self.size += least
-        self._slots = outer | {name: first + number for number, name in enumerate(loop.variables)}
+        if type(loop) is Query:  # its variables hold elements, and make addresses only when they are read
+            self._slots = {name: slot for name, slot in self._slots.items() if name not in own}
+            self._readers = self._readers | {name: basic.Held(slot) for name, slot in own.items()}
+        else:
+            self._slots = self._slots | own
         yield first
-        self._slots = outer
+        self._slots, self._readers = outer
 
-    def _loop_body(self, node: Node, place: Place) -> Tree:
+    def _loop_body(self, node: Node, place: Place, is_wanted: bool = True) -> Tree:
         outer, self._throws_break = self._throws_break, False
-        body = self.tree(node, max(place, Place.LOOP_BODY))
+        body = self.tree(node, max(place, Place.LOOP_BODY), is_wanted)
         body = control.Catch(body, False) if self._throws_break else body
         self._throws_break = outer
         return body
@@ -212,7 +226,7 @@ class Builder:
     def _loop(self, node: Loop, place: Place) -> Tree:
         sources = self.trees(node.sources)
         with self._own_variables(node, 2) as slot:
-            body = self._loop_body(node.body, place)
+            body = self._loop_body(node.body, place, node.name not in ("while", "loop-for-count"))
         if node.name == "while":
             return control.While(sources[0], body)
         if node.name == "loop-for-count":

@@ -17,7 +17,7 @@ cdef class Agenda:
     cdef public bint salience_when_activated, salience_every_cycle
     cdef Strategy ranking
     cdef Frame frame
-    cdef list nodes, levels, rule_levels, focused_queue, activated, deactivated
+    cdef list nodes, levels, rule_levels, focused_queue, activated, deactivated, focused, unfocused
     cdef dict queues, by_salience
 
     cdef Level _level(self, str module, object salience)
@@ -30,9 +30,11 @@ cdef class Agenda:
     cdef deactivate(self, Record token)
     cdef Level take(self, Record token)
     cdef put_back(self, Record token, Level level)
-    cdef Record _best(self, list[Level] queue) noexcept
+    cdef Record _best(self, list queue) noexcept
     cdef Record next_token(self) except? NULL
     cdef Record token_of(self, Activation activation) except? NULL
     cdef list _sorted_levels(self, str module)
     cdef forget(self)
     cdef _focus_changed(self)
+    cpdef focus(self, str module)
+    cpdef object pop_focus(self, str module=*)

@@ -42,6 +42,7 @@ class Agenda:
     def __init__(self, context: Context) -> None:
         self.events = Events()
         self.activated, self.deactivated = self.events.activated, self.events.deactivated
+        self.focused, self.unfocused = self.events.focused, self.events.unfocused
         self.guard = Guard()
         self.journal: Journal | None = None  # while a history is being recorded
         self.random = Random()  # as in CLIPS, each activation takes a number from it
@@ -141,7 +142,7 @@ class Agenda:
         self._place(token, level)
         level.is_mixed = True
 
-    def _best(self, queue: list[Level]) -> Record:
+    def _best(self, queue: list[Any]) -> Record:
         while queue:
             level = cast(Level, queue[len(queue) - 1])
             if level.first:
@@ -292,8 +293,8 @@ class Agenda:
         if module != previous:
             stack.append(module)
             self._focus_changed()
-            if self.events.focused:
-                self.guard.tell(self.events.focused, (module, previous))
+            if self.focused:
+                self.guard.tell(self.focused, (module, previous))
 
     def pop_focus(self, module: str | None = None) -> str | None:
         """Take the top module off the focus stack, or else the topmost occurrence of `module`."""
@@ -307,6 +308,6 @@ class Agenda:
         self._focus_changed()
         if stack and at == len(stack):
             self.current_module = stack[at - 1]
-        if self.events.unfocused:
-            self.guard.tell(self.events.unfocused, (removed, stack[at - 1] if at else None))
+        if self.unfocused:
+            self.guard.tell(self.unfocused, (removed, stack[at - 1] if at else None))
         return removed

@@ -1,16 +1,18 @@
 cimport cython
 
 from .records cimport *
-from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, WHOLE_FLOAT_TYPE, Frame, Tree
+from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, WHOLE_FLOAT_TYPE, Constant, Frame, Tree
 
 
 cdef class Numeric(Tree):
     cdef Tree first, second
     cdef tuple operands
     cdef int operator
+    cdef Index count
+    cdef Code integer
+    cdef bint is_by_integer
     cdef object name, reject, position
 
-    cdef inline int operand(self, Index index, Frame frame) except -1
     cdef fail(self, str reason)
 
 
@@ -39,3 +41,4 @@ cdef int ADD, SUBTRACT, MULTIPLY, DIVIDE, DIV, MOD, MIN, MAX, ABS, EQUAL, UNEQUA
 
 cdef _reject(Numeric tree, Index index, Frame frame)
 cdef int _order(Index kind, Code integer, double real, Index other, Frame frame) noexcept
+cdef int _operand(Numeric tree, Index index, Frame frame) except -1

@@ -9,7 +9,7 @@ import cython
 
 from ..model.errors import DefruleError, EvaluationError, Position
 from .failures import located
-from .trees import Frame, Tree
+from .trees import Constant, Frame, Tree
 
 if cython.compiled:
     from cython import cast
@@ -38,17 +38,10 @@ class Numeric(Tree):
     def __init__(self, name: str, operands: tuple[Tree, ...], reject: Any, position: Position | None) -> None:
         self.name, self.operator, self.reject, self.position = name, NAMES.index(name), reject, position
         self.operands, self.first, self.second = operands, operands[0], operands[min(1, len(operands) - 1)]
-
-    def operand(self, index: Index, frame: Frame) -> int:
-        if index == 0:
-            kind = self.first.measure(frame)
-        elif index == 1:
-            kind = self.second.measure(frame)
-        else:
-            kind = cast(Tree, self.operands[index]).measure(frame)
-        if kind == OTHER:
-            _reject(self, index, frame)
-        return kind
+        self.count = len(operands)
+        constant = cast(Constant, self.second).constant if type(self.second) is Constant else None
+        self.is_by_integer = is_small(constant)  # the second is a constant one, as it very often is
+        self.integer = small_value(constant) if self.is_by_integer else 0
 
     def fail(self, reason: str) -> None:
         raise EvaluationError(f"{self.name} {reason}", self.position)
@@ -59,6 +52,20 @@ class Numeric(Tree):
         if whole_part(frame.real) == frame.real and frame.real - frame.real == 0:
             return float_as(WHOLE_FLOAT_TYPE, frame.real)
         return frame.real
+
+
+def _operand(tree: Numeric, index: Index, frame: Frame) -> int:
+    if index == 0:
+        kind = tree.first.measure(frame)
+    elif index == 1 and tree.is_by_integer:
+        kind, frame.integer = INTEGER, tree.integer
+    elif index == 1:
+        kind = tree.second.measure(frame)
+    else:
+        kind = cast(Tree, tree.operands[index]).measure(frame)
+    if kind == OTHER:
+        _reject(tree, index, frame)
+    return kind
 
 
 def _reject(tree: Numeric, index: Index, frame: Frame) -> object:
@@ -73,14 +80,14 @@ class Arithmetic(Numeric):
     """Only integers give an integer, though `/` never does and `div` always."""
 
     def measure(self, frame: Frame) -> int:
-        kind = self.operand(0, frame)
+        kind = _operand(self, 0, frame)
         integer, real = frame.integer, frame.real
         if kind == REAL and self.operator == ADD:
             real = 0.0 + real  # CLIPS starts from zero, which has no sign
         elif kind == REAL and self.operator == DIV:
             kind, integer = INTEGER, truncated(real)
-        for index in range(1, len(self.operands)):
-            other = self.operand(index, frame)
+        for index in range(1, self.count):
+            other = _operand(self, index, frame)
             if kind == INTEGER and other == INTEGER and self.operator != DIVIDE:
                 integer = self._whole(integer, frame.integer)
             elif self.operator == DIV:
@@ -121,10 +128,10 @@ class Extreme(Numeric):
     """`min` or `max`. A tie keeps the first."""
 
     def measure(self, frame: Frame) -> int:
-        kind = self.operand(0, frame)
+        kind = _operand(self, 0, frame)
         integer, real = frame.integer, frame.real
-        for index in range(1, len(self.operands)):
-            other = self.operand(index, frame)
+        for index in range(1, self.count):
+            other = _operand(self, index, frame)
             if _order(kind, integer, real, other, frame) == (1 if self.operator == MIN else -1):
                 kind, integer, real = other, frame.integer, frame.real
         frame.integer, frame.real = integer, real
@@ -133,7 +140,7 @@ class Extreme(Numeric):
 
 class Absolute(Numeric):
     def measure(self, frame: Frame) -> int:
-        kind = self.operand(0, frame)
+        kind = _operand(self, 0, frame)
         if kind == INTEGER and frame.integer < 0:
             frame.integer = minus(0, frame.integer)
         elif kind == REAL and frame.real < 0:
@@ -146,10 +153,10 @@ class Comparison(Numeric):
 
     def holds(self, frame: Frame) -> bool:
         operator = self.operator
-        kind = self.operand(0, frame)
+        kind = _operand(self, 0, frame)
         integer, real = frame.integer, frame.real
-        for index in range(1, len(self.operands)):
-            other = self.operand(index, frame)
+        for index in range(1, self.count):
+            other = _operand(self, index, frame)
             order = _order(kind, integer, real, other, frame)
             if operator < LESS:
                 if (order == 0) != (operator == EQUAL):

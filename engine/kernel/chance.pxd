@@ -9,3 +9,6 @@ cdef class Random:
     cdef Index front
 
     cpdef int draw(self) noexcept
+
+
+cdef Code WORD

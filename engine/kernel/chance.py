@@ -7,6 +7,8 @@ import cython
 if not cython.compiled:
     from .records import *
 
+WORD = 2**32 - 1
+
 
 class Random:
     """The additive feedback generator behind `rand` in the GNU C library, which CLIPS uses on Linux."""
@@ -30,7 +32,7 @@ class Random:
 
     def draw(self) -> int:
         front = self.front
-        word: Code = (self.words[front] + self.words[front - 3 if front >= 3 else front + 28]) & 0xFFFFFFFF
+        word: Code = (self.words[front] + self.words[front - 3 if front >= 3 else front + 28]) & WORD
         self.words[front] = word
         self.front = front + 1 if front < 30 else 0
         return word >> 1

@@ -2,16 +2,16 @@ cimport cython
 
 from .calls cimport values_of
 from .control cimport Loop, spliced
-from .elements cimport Element, FactAddress, Relation, address_of, new_element
+from .elements cimport Element, FactAddress, Relation, address_of, new_element, value_at
 from .memory cimport Cursor, WorkingMemory
 from .records cimport *
-from .trees cimport FALSE_SYMBOL, Frame, Tree
+from .trees cimport FALSE_SYMBOL, Frame, Held, Tree
 
 
 cdef class FactTree(Tree):
     cdef object operations, position
+    cdef public bint is_wanted
 
-    cdef Element find(self, Frame frame, object fact, str function, Index argument)
     cdef object address(self, Element element)
     cdef object attempt(self, Frame frame)
 
@@ -30,15 +30,18 @@ cdef class Retract(FactTree):
 @cython.final
 cdef class Change(FactTree):
     cdef Tree fact
-    cdef tuple slots, sources
+    cdef tuple slots, sources, known
     cdef object name
     cdef bint keeps_original
+
+    cdef tuple _changed(self, Relation relation, tuple old, tuple given)
 
 
 @cython.final
 cdef class SlotOf(FactTree):
-    cdef Tree fact
-    cdef object slot
+    cdef Held fact
+    cdef str slot
+    cdef Index column
 
 
 @cython.final
@@ -51,3 +54,6 @@ cdef class Query(Loop):
     cdef bint _search(self, Frame frame, tuple members, Index member, list found) except -1
     cdef bint _visit(self, Frame frame) except -1
     cdef bint _all_there(self, Frame frame, Index count) except -1
+
+
+cdef object subject(Tree tree, Frame frame)

@@ -113,10 +113,10 @@ cdef class Invoke(Tree):
 @cython.final
 cdef class Actions(Tree):
     cdef Tree body
-    cdef object on_return
+    cdef str module
 
 
 cdef Index CALL_LIMIT, ROOM, BY_NAME
 
 cdef object descend(Tree body, Frame frame, Index height)
-cpdef tuple spliced(object parts)
+cpdef tuple spliced(tuple parts)

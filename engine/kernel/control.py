@@ -35,14 +35,14 @@ class Local(Tree):
 
     def value(self, frame: Frame) -> Any:
         value = frame.stack[frame.base + self.slot]
-        return value if value is not NO_VALUE else self.missing()
+        return cast(object, value) if value is not EMPTY else self.missing()
 
     def measure(self, frame: Frame) -> int:
         value = frame.stack[frame.base + self.slot]
-        if is_small(value):
-            frame.integer = small_value(value)
+        if value is not EMPTY and is_small(cast(object, value)):
+            frame.integer = small_value(cast(object, value))
             return INTEGER
-        return frame.unbox(value if value is not NO_VALUE else self.missing())
+        return frame.unbox(self.value(frame))
 
 
 class Cell(Tree):
@@ -62,7 +62,7 @@ class SetLocal(Tree):
 
     def value(self, frame: Frame) -> Any:
         value = self.source.value(frame)
-        frame.stack[frame.base + self.slot] = value
+        hold(frame.stack, frame.base + self.slot, EMPTY if value is NO_VALUE else cast(Borrowed, value))
         return value
 
 
@@ -154,7 +154,8 @@ class Count(Loop):
         count: Code = self.first.value(frame)
         last: Code = self.last.value(frame)
         while count <= last:
-            frame.stack[frame.base + self.slot] = count
+            counter: object = count
+            hold(frame.stack, frame.base + self.slot, cast(Borrowed, counter))
             result = self.body.value(frame)
             if self.stops(frame):
                 return result if frame.returning else FALSE_SYMBOL
@@ -173,8 +174,9 @@ class Each(Loop):
         fields: tuple[Any, ...] = self.source.value(frame)
         result = FALSE_SYMBOL
         for position in range(len(fields)):
-            frame.stack[frame.base + self.slot] = fields[position]
-            frame.stack[frame.base + self.index_slot] = position + 1
+            field, number = fields[position], cast(object, position + 1)
+            hold(frame.stack, frame.base + self.slot, cast(Borrowed, field))
+            hold(frame.stack, frame.base + self.index_slot, cast(Borrowed, number))
             result = self.body.value(frame)
             if self.stops(frame):
                 return result
@@ -251,7 +253,7 @@ class Scope(Tree):
         try:
             return self.body.value(frame)
         finally:
-            frame.release(frame.base)
+            frame.drop(frame.base)
             frame.base = outer
 
 
@@ -266,15 +268,19 @@ class Function:
         self.definition.check_count(len(arguments))
         frame = Frame(context)
         frame.reserve(self.size)
-        frame.stack[: self.least] = arguments[: self.least]
-        if self.takes_rest:
-            frame.stack[self.least] = spliced(arguments[self.least :])
-        if context.on_call is None:
-            return self._run(frame, 0, self.height + BY_NAME)
-        context.on_call(">>", self.definition, context.calls + 1, arguments)
-        result = self._run(frame, 0, self.height + BY_NAME)
-        context.on_call("<<", self.definition, context.calls + 1, arguments)
-        return result
+        try:
+            values = (*arguments[: self.least], spliced(arguments[self.least :]))
+            for position in range(self.least + self.takes_rest):
+                value = values[position]
+                hold(frame.stack, position, cast(Borrowed, value))
+            if context.on_call is not None:
+                context.on_call(">>", self.definition, context.calls + 1, arguments)
+            result = self._run(frame, 0, self.height + BY_NAME)
+            if context.on_call is not None:
+                context.on_call("<<", self.definition, context.calls + 1, arguments)
+            return result
+        finally:
+            frame.drop(0)
 
     def _run(self, frame: Frame, start: Index, height: Index) -> Any:
         context = frame.context
@@ -309,31 +315,37 @@ class Invoke(Tree):
         try:
             for position in range(count):
                 value = cast(Tree, self.arguments[position]).value(frame)
-                frame.stack[start + position] = value
+                hold(frame.stack, start + position, cast(Borrowed, value))
             return function._run(frame, start, function.height)
         finally:
-            frame.release(start)
+            frame.drop(start)
 
 
 class Actions(Tree):
-    """A CLIPS rule's right-hand side."""
+    """A CLIPS rule's right-hand side. There, `return` takes its module off the focus stack."""
 
-    def __init__(self, body: Tree, on_return: Callable[[Any], object]) -> None:
-        self.body, self.on_return = body, on_return
+    def __init__(self, body: Tree, module: str) -> None:
+        self.body, self.module = body, module
 
     def value(self, frame: Frame) -> Any:
         frame.begun = True
         self.body.value(frame)
         if frame.returning:
-            self.on_return(frame.context.engine)
+            frame.context.memory.matcher.agenda.pop_focus(self.module)
 
 
-def spliced(parts: Any) -> tuple[Any, ...]:
+def spliced(parts: tuple[Any, ...]) -> tuple[Any, ...]:
     """One multifield of fields and multifields. What has no value adds nothing."""
-    fields: list[Any] = []
+    size: Index = 0
+    for part in parts:
+        size += len(cast(tuple, part)) if type(part) is tuple else part is not None  # type: ignore[type-arg]
+    fields, size = new_tuple(size), 0
     for part in parts:
         if type(part) is tuple:
-            fields.extend(part)
+            for field in cast(tuple, part):  # type: ignore[type-arg]
+                put(fields, size, field)
+                size += 1
         elif part is not None:
-            fields.append(part)
-    return tuple(fields)
+            put(fields, size, part)
+            size += 1
+    return finished(fields)

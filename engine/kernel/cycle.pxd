@@ -20,8 +20,7 @@ cdef class Cycle:
     cdef Guard guard
     cdef Ledger ledger
     cdef list latest, fired, finished
-    cdef Code total
-    cdef Index depth
+    cdef Index oldest, depth
 
     cdef _fire(self, Record token, Frame frame, Code count)
     cdef Record _hold(self, Record token, Terminal terminal, Frame frame) except? NULL

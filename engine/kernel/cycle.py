@@ -7,7 +7,6 @@ from typing import Any
 import cython
 
 from ..model.errors import DefruleError
-from .elements import Element
 from .failures import blamed
 from .host import breathe
 from .journal import Activation
@@ -39,11 +38,11 @@ class Cycle:
 
     def forget_recent(self) -> None:
         self.latest: list[Any] = [None] * REMEMBERED
-        self.total = 0
+        self.oldest = 0
 
     def recent(self) -> list[Any]:
         """The rules that fired last, in that order."""
-        start = self.total % REMEMBERED
+        start = self.oldest
         return [rule for rule in self.latest[start:] + self.latest[:start] if rule is not None]
 
     def run(self, limit: float) -> int:
@@ -88,13 +87,13 @@ class Cycle:
         activation = agenda.activation(token) if self.fired or self.finished else None
         level = cast(Level, agenda.levels[token.level])
         supporter = self._hold(token, terminal, frame)
-        is_supported: bool = terminal.logical > 0 or len(self.ledger.firing) > 0
+        is_supported: bool = terminal.logical > 0 or self.ledger.depth > 0
         support: Support | None = self.ledger.begin(supporter) if is_supported else None
         frame.begun = frame.returning = False
         try:
             agenda.take(token)
-            self.latest[self.total % REMEMBERED] = terminal.rule
-            self.total += 1
+            self.latest[self.oldest] = terminal.rule
+            self.oldest = self.oldest + 1 if self.oldest + 1 < REMEMBERED else 0
             if activation is not None:
                 self.guard.tell(self.fired, (activation, count))
             terminal.action.value(frame)
@@ -107,9 +106,10 @@ class Cycle:
             if not frame.begun or not isinstance(error, Exception) or isinstance(error, BrokenPipeError):
                 raise
             rule = terminal.rule
-            raise blamed(error, rule, rule.action.position, frame.stack[: terminal.size])  # noqa: B904
+            facts = [cast(object, frame.stack[position]) for position in range(terminal.size)]
+            raise blamed(error, rule, rule.action.position, facts)  # noqa: B904
         finally:
-            frame.release(0)
+            frame.drop(0)
             if is_supported:
                 self.ledger.end(support)
             if agenda.salience_every_cycle and not self.guard.busy:
@@ -118,15 +118,16 @@ class Cycle:
                 self.guard.tell(self.finished, (activation,))
 
     def _hold(self, token: Record, terminal: Terminal, frame: Frame) -> Record:
-        """Put the match's facts on the stack, then the action's variables. Returns its logical part."""
+        """Stack the match's facts, then the values that are not columns. Returns its logical part."""
         size = terminal.size
         frame.reserve(size + terminal.room)
         frame.base, frame.left = size, token
         for position in range(len(terminal.bindings)):
-            frame.stack[size + position] = cast(Field, terminal.bindings[position]).value(frame)
+            value = cast(Field, terminal.bindings[position]).value(frame)
+            hold(frame.stack, size + position, cast(Borrowed, value))
         supporter: Record = NO_RECORD
         for position in range(size, 0, -1):
-            frame.stack[position - 1] = cast(Element, token.fact) if token.fact else None
+            hold(frame.stack, position - 1, token.fact if token.fact else cast(Borrowed, None))
             if position == terminal.logical:
                 supporter = token
             token = token.parent

@@ -16,6 +16,7 @@ cdef class Relation:
 
 
 @cython.final
+@cython.freelist(32)
 cdef class Element:
     cdef readonly Relation relation
     cdef readonly tuple values
@@ -28,6 +29,7 @@ cdef class Element:
     cdef Code home
     cdef Hash hash
     cdef int place
+    cdef Code[4] few_codes
 
     cdef set_values(self, tuple values)
 
@@ -43,5 +45,17 @@ cdef object STRING_TYPE, WHOLE_FLOAT_TYPE
 cdef Element new_element(Relation relation, tuple values)
 cdef FactAddress address_of(Element element)
 cdef Code code_of(object value) except? -1
+cdef Code _code_if_any(object value) except? -1
 cpdef bint same(object a, object b) except -1
 cdef bint _is_clips_only(object value) noexcept
+
+
+cdef inline Borrowed value_at(Borrowed fact, Index position) noexcept:
+    return TUPLE_ITEM(<Borrowed>(<Element>fact).values, position)
+
+cdef inline Codes codes_for(Element element, Index count) except NULL:
+    return &element.few_codes[0] if count <= 4 else new_codes(count)
+
+cdef inline void free_codes(Element element) noexcept:
+    if element.codes != element.few_codes:
+        release(element.codes)

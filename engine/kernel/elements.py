@@ -27,6 +27,14 @@ def code_of(value: Any) -> Code:
     return times(hash(value), 2)
 
 
+def _code_if_any(value: object) -> Code:
+    """A part of a Python field, reached by a path, need not be hashable."""
+    try:
+        return code_of(value)
+    except TypeError:
+        return 0
+
+
 def same(a: Any, b: Any) -> bool:
     """Python's `==` as a container applies it, so NaN is itself. CLIPS's types are spared their methods."""
     if a is b:
@@ -34,7 +42,7 @@ def same(a: Any, b: Any) -> bool:
     if type(a) is not type(b):
         return not (_is_clips_only(a) or _is_clips_only(b)) and bool(a == b)
     if type(a) is str:
-        return cast(str, a) == cast(str, b)
+        return hash(a) == hash(b) and same_text(a, b)
     if is_small(a):
         return is_small(b) and small_value(a) == small_value(b)
     if type(a) is STRING_TYPE:
@@ -150,17 +158,17 @@ class Element:
         self.relation, self.values, self.fact, self.index = relation, (), fact, index
 
     def __dealloc__(self) -> None:
-        release(self.codes)
+        free_codes(self)
 
     def set_values(self, values: tuple[Any, ...]) -> None:
-        self.values, self.codes = values, new_codes(len(values))
+        codes = codes_for(self, len(values))
+        free_codes(self)
+        self.values, self.codes = values, codes
         for i in range(len(values)):
-            try:
+            if self.relation.keyed:
+                self.codes[i] = _code_if_any(values[i])
+            else:
                 self.codes[i] = code_of(values[i])
-            except TypeError:
-                if not self.relation.keyed:
-                    raise
-                self.codes[i] = 0  # a part of a Python field need not be hashable
 
     @property
     def alive(self) -> bool:

@@ -1,9 +1,9 @@
 cimport cython
 
 from .agenda cimport Agenda
-from .elements cimport Element, code_of
+from .elements cimport Element, code_of, same, value_at
 from .guard cimport Guard
-from .memories cimport Memories, append, grow, unlink
+from .memories cimport Memories
 from .nodes cimport Node, Step, Terminal
 from .records cimport *
 from .support cimport Ledger
@@ -42,12 +42,18 @@ cdef class Matcher(Memories):
     cdef discard(self, Record token, bint directly)
     cdef _release(self, Record blocker)
     cdef bint _is_doomed(self, Record token) noexcept
-    cdef inline bint _passes(self, Tree test, object node, Record left, Record right) except -1
+    cdef inline bint _joins(self, Node join, Record token, Record right) except -1
+    cdef bint _are_equal(self, Borrowed a, Borrowed b) except -1
+    cdef bint _passes(self, Tree test, object node, Record left, Record right) except -1
     cdef bint _passes_after_all(self, Tree test, object node, BaseException error) except -1
 
 
+cdef Code _code(Field field, Record record) except? -1
 cdef list facts_in(Record token)
 cdef void _attach(Record token, Record parent, Record entry) noexcept
 cdef void _detach(Record token) noexcept
 cdef void _block(Record token, Record blocker) noexcept
 cdef void _unblock(Record token) noexcept
+cdef void append(MemoryTable table, Record record) noexcept
+cdef int grow(MemoryTable table, Index number) except -1
+cdef void unlink(MemoryTable table, Record record) noexcept

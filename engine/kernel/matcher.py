@@ -25,8 +25,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import code_of
-    from .memories import append, grow, unlink
+    from .elements import code_of, same
     from .records import *
 
 
@@ -108,7 +107,9 @@ class Matcher(Memories):
             found = cast(Step, step.by_value.get(value))
         except TypeError:  # part of a Python field, which need not be hashable
             return None
-        return found if found is None or found.newest >= self.oldest_wanted else None
+        if found is not None and found.newest < self.oldest_wanted:
+            return None
+        return found
 
     def _try_widths(self, step: Step) -> None:
         assert step.split is not None
@@ -150,16 +151,15 @@ class Matcher(Memories):
 
     def _store(self, node: Node, record: Record) -> None:
         mixed: Hash = 0
-        size = len(node.key)
+        size = node.key_size
         for position in range(size):
-            field = cast(Field, node.key[position])
-            cell = record
-            for _ in range(field.up):
+            cell, slot = record, node.columns[2 * position + 1]
+            for _ in range(node.columns[2 * position]):
                 cell = cell.parent
-            if field.is_column:
-                mixed = mix(mixed, cell.codes[field.slot])
+            if slot >= 0:
+                mixed = mix(mixed, cell.codes[slot])
             else:
-                mixed = mix(mixed, code_of(field.read(cast(Element, cell.fact), cell.cuts)))
+                mixed = mix(mixed, _code(cast(Field, node.key[position]), cell))
         number = node.number
         record.node, record.hash = number, mixed
         if not self.table[number].buckets or (size and self.table[number].count > self.table[number].mask):
@@ -180,7 +180,7 @@ class Matcher(Memories):
             if (
                 token.hash == entry.hash
                 and not (join.is_negative and (token.blocker or self._is_doomed(token)))
-                and (join.test is None or self._passes(join.test, join, token, entry))
+                and self._joins(join, token, entry)
             ):
                 if not join.is_negative:
                     self._pass_on(join, token, entry)
@@ -225,9 +225,7 @@ class Matcher(Memories):
                 self._open(node, token)
             return
         while right:
-            if right.hash == token.hash and (
-                node.test is None or self._passes(node.test, node, token, right)
-            ):
+            if right.hash == token.hash and self._joins(node, token, right):
                 self._pass_on(node, token, right)
             right = right.next
 
@@ -237,7 +235,7 @@ class Matcher(Memories):
             if (
                 candidate.hash == token.hash
                 and not (node.is_group and self._is_doomed(candidate))
-                and (node.test is None or self._passes(node.test, node, token, candidate))
+                and self._joins(node, token, candidate)
             ):
                 _block(token, candidate)
                 return True
@@ -279,7 +277,7 @@ class Matcher(Memories):
         unlink(self.table, token)
         if token.blocker:
             _unblock(token)
-        if self.ledger.firing:
+        if self.ledger.depth:
             self.ledger.lose(token, directly)
         if token.blocked or token.supported:
             if cast(Node, self.nodes[token.node]).group_join is None:
@@ -311,6 +309,29 @@ class Matcher(Memories):
             token = token.parent
         return False
 
+    def _joins(self, join: Node, token: Record, right: Record) -> bool:
+        for pair in range(join.pair_count):
+            cell, slot, other = token, join.pairs[4 * pair + 1], join.pairs[4 * pair + 2]
+            for _ in range(join.pairs[4 * pair]):
+                cell = cell.parent
+            a, b = cell.codes[slot], right.codes[other]
+            is_same: bool = not (a ^ b) >> 1
+            if is_same and not a & b & 1 and value_at(cell.fact, slot) is not value_at(right.fact, other):
+                is_same = self._are_equal(value_at(cell.fact, slot), value_at(right.fact, other))
+            if is_same != join.pairs[4 * pair + 3]:
+                return False
+        return join.test is None or self._passes(join.test, join, token, right)
+
+    def _are_equal(self, a: Borrowed, b: Borrowed) -> bool:
+        try:
+            return same(cast(object, a), cast(object, b))
+        except BaseException as error:  # from a user's `__eq__`, or from a signal handler meanwhile
+            self.guard.defer(error)
+        try:
+            return same(cast(object, a), cast(object, b))
+        except Exception:
+            return False
+
     def _passes(self, test: Tree, node: object, left: Record, right: Record) -> bool:
         self.frame.left, self.frame.right = left, right
         try:
@@ -334,6 +355,10 @@ class Matcher(Memories):
             error = self.blame(error, node, facts)
         self.guard.defer(error)
         return passes
+
+
+def _code(field: Field, record: Record) -> Code:
+    return code_of(field.read(cast(Element, record.fact), record.cuts))
 
 
 def facts_in(token: Record) -> list[Element | None]:
@@ -393,3 +418,50 @@ def _unblock(token: Record) -> None:
     if token.blocked_next:
         token.blocked_next.blocked_prev = token.blocked_prev
     token.blocker = NO_RECORD
+
+
+def append(table: MemoryTable, record: Record) -> None:
+    """Its `node` and `hash` say where. The node must have buckets: see `grow`."""
+    buckets, bucket = table[record.node].buckets, record.hash & table[record.node].mask
+    oldest = buckets[bucket]
+    record.next = NO_RECORD
+    if oldest:
+        record.prev = oldest.prev
+        oldest.prev.next = record
+        oldest.prev = record
+    else:
+        record.prev = record
+        buckets[bucket] = record
+    table[record.node].count += 1
+
+
+def grow(table: MemoryTable, number: Index) -> int:
+    """Give a node its first bucket, or several times as many as it has. Returns how many it has now."""
+    old = table[number].buckets
+    size: Index = table[number].mask + 1 if old else 0
+    larger: Index = max(1, size * (4 if size < 100_000 else 2))
+    table[number].buckets = new_buckets(larger)
+    table[number].mask, table[number].count = larger - 1, 0
+    for bucket in range(size):
+        record = old[bucket]
+        while record:
+            following = record.next
+            append(table, record)
+            record = following
+    release(old)
+    return larger
+
+
+def unlink(table: MemoryTable, record: Record) -> None:
+    """Its `next` is left as it is, so that a search can go on from there."""
+    buckets, bucket = table[record.node].buckets, record.hash & table[record.node].mask
+    oldest = buckets[bucket]
+    if record is oldest:
+        buckets[bucket] = record.next
+    else:
+        record.prev.next = record.next
+    if record.next:
+        record.next.prev = record.prev
+    else:
+        oldest.prev = record.prev
+    table[record.node].count -= 1

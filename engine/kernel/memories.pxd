@@ -17,8 +17,3 @@ cdef class Memories:
 @cython.final
 cdef class Handle:
     cdef Record record
-
-
-cdef void append(MemoryTable table, Record record) noexcept
-cdef int grow(MemoryTable table, Index number) except -1
-cdef void unlink(MemoryTable table, Record record) noexcept

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 from operator import attrgetter
 from types import MappingProxyType
@@ -80,6 +80,11 @@ class WorkingMemory:
         element = relation.element(values)
         return element if self.change(None, element) is element else None
 
+    def add_each(self, relation: Relation, rows: Iterable[tuple[Any, ...]]) -> None:
+        for values in rows:
+            self.change(None, relation.element(values))
+            self.matcher.frame.context.tick()
+
     def insert(self, element: Element) -> Element | None:
         """Returns the fact that is now there: this one or its duplicate."""
         if element.tag:
@@ -123,7 +128,7 @@ class WorkingMemory:
         return present
 
     def _admit(self, new: Element, old: Element | None) -> Element | None:
-        refused: bool = len(self.ledger.firing) > 0 and self.ledger.refuses()
+        refused: bool = self.ledger.depth > 0 and self.ledger.refuses()
         twin: Element | None = None if self.duplication else self.twin_of(new)
         if refused or twin is not None:
             self.replacement = None
@@ -140,7 +145,7 @@ class WorkingMemory:
         self.file(new)
         if new.relation.keyed and not self.is_scratch:
             new.relation.numbered(new)
-        if self.ledger.firing:
+        if self.ledger.depth:
             self.ledger.asserted(new, True)
         if self.agenda.journal is not None:
             self.agenda.journal.note_fact(new, True)
@@ -187,7 +192,7 @@ class WorkingMemory:
 
     def file(self, element: Element) -> None:
         """Enter it in the table of duplicates."""
-        if len(self.owned) > self.mask + 1:
+        if 2 * len(self.owned) > self.mask + 1:
             size: Index = self.mask + 1
             old, self.twins = self.twins, new_borrowings(size * (4 if size < 100_000 else 2))
             self.mask = size * (4 if size < 100_000 else 2) - 1

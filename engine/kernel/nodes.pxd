@@ -18,7 +18,9 @@ cdef class Step:
 cdef class Node:
     cdef readonly Index number
     cdef readonly list successors
-    cdef public tuple key
+    cdef readonly tuple key
+    cdef Codes columns, pairs
+    cdef Index key_size, pair_count
     cdef public Tree test, gate
     cdef public Index right
     cdef public bint is_first, is_negative, needs_blocker, is_group, has_cuts

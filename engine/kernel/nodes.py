@@ -41,6 +41,9 @@ class Node:
         self.number = number
         self.successors: list[Any] = []  # visited last to first
         self.key: tuple[Field, ...] = ()  # what its memory is hashed on
+        self.key_size = self.pair_count = 0
+        self.columns = new_codes(0)  # for each field of the key: its `up`, and its slot if it is a column
+        self.pairs = new_codes(0)  # see `compare_columns`
         self.test: Tree | None = None  # of a join, on a pair from its two sides; otherwise on what arrives
         self.right = -1  # the number of the alpha memory or group input on its right, if it has one
         self.is_first = False  # a join with nothing on its left
@@ -51,6 +54,32 @@ class Node:
         self.group_join: Node | None = None  # of a group's input: the negative node that it feeds
         self.has_cuts = False  # its records may
         self.is_terminal = False
+
+    def __dealloc__(self) -> None:
+        release(self.columns)
+        release(self.pairs)
+
+    def hash_on(self, key: tuple[Any, ...]) -> None:
+        field: Field
+        self.columns = more_codes(self.columns, 2 * len(key))
+        for position, field in enumerate(key):
+            self.columns[2 * position] = field.up
+            self.columns[2 * position + 1] = field.slot if field.is_column else -1
+        self.key, self.key_size = key, len(key)
+
+    def compare_columns(self, pairs: list[Any]) -> None:
+        """The tests that a join makes ahead of its `test`, which are the commonest by far.
+
+        Each is a column of the token, a column of the fact on the right, and whether they must be the same.
+        """
+        left: Field
+        right: Field
+        self.pair_count = 0
+        self.pairs = more_codes(self.pairs, 4 * len(pairs))
+        for position, (left, right, wanted) in enumerate(pairs):
+            self.pairs[4 * position], self.pairs[4 * position + 1] = left.up, left.slot
+            self.pairs[4 * position + 2], self.pairs[4 * position + 3] = right.slot, wanted
+        self.pair_count = len(pairs)
 
 
 class Terminal(Node):

@@ -5,11 +5,12 @@ from cpython.dict cimport PyDict_SetItem as set_item, PyDict_Update as set_items
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
 from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF
+from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from cpython.unicode cimport PyUnicode_Compare
 from libc.math cimport copysign, trunc as whole_part
 from libc.stdint cimport INT64_MIN, int64_t, uint64_t
+from libc.string cimport memset
 
 ctypedef Py_ssize_t Index
 ctypedef int64_t Code
@@ -86,6 +87,7 @@ cdef extern from *:
 
     Links* NO_RECORD "NULL"
     Borrowed NOTHING "NULL"
+    Borrowed EMPTY "NULL"
     const size_t ENTRY_SIZE "offsetof(Links, parent)"
     void ASAN_POISON_MEMORY_REGION(void* start, size_t size) noexcept
     void ASAN_UNPOISON_MEMORY_REGION(void* start, size_t size) noexcept
@@ -93,6 +95,7 @@ cdef extern from *:
     Index small_value "ONE_DIGIT"(object value) noexcept
     void SET_FLOAT(object number, double value) noexcept
     double float_value "PyFloat_AS_DOUBLE"(object number) noexcept
+    Borrowed TUPLE_ITEM "PyTuple_GET_ITEM"(Borrowed values, Index position) noexcept
     object ALLOCATE(object kind)
     bint is_collected "IS_COLLECTED"(object value) noexcept
     void PyObject_GC_Track(PyObject* value) noexcept
@@ -189,6 +192,17 @@ cdef inline Buckets new_buckets(Index count) except NULL:
 
 cdef inline Borrowings new_borrowings(Index count) except NULL:
     return <Borrowings>allocated(PyMem_Calloc(count, sizeof(Borrowed)))
+
+cdef inline Borrowings more_borrowings(Borrowings old, Index size, Index larger) except NULL:
+    cdef Borrowings new = <Borrowings>allocated(PyMem_Realloc(old, larger * sizeof(Borrowed)))
+    memset(new + size, 0, (larger - size) * sizeof(Borrowed))
+    return new
+
+cdef inline void hold(Borrowings stack, Index position, Borrowed value) noexcept:
+    cdef PyObject* old = <PyObject*>stack[position]
+    Py_XINCREF(<PyObject*>value)
+    stack[position] = value
+    Py_XDECREF(old)
 
 cdef inline MemoryTable new_memories(Index count) except NULL:
     return <MemoryTable>allocated(PyMem_Calloc(count, sizeof(Memory)))

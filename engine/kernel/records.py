@@ -11,6 +11,8 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from ..model.rules import UNBOUND
+
 Index: TypeAlias = int
 Code: TypeAlias = int  # 64 bits
 Hash: TypeAlias = int  # 32 bits
@@ -21,6 +23,7 @@ Pool: TypeAlias = Any
 
 NO_RECORD: Record = None  # type: ignore[assignment]
 NOTHING: Any = None
+EMPTY: Any = UNBOUND  # on the stack, where None is a value
 OTHER, INTEGER, REAL = range(3)  # what a tree's `measure` has found
 UNLISTED, SPENT = -1, -2  # a token that is not on the agenda, and one that has had its turn
 _LIMIT = 2**63
@@ -91,6 +94,16 @@ def new_buckets(count: Index) -> list[Any]:
     return [None] * count
 
 
+def more_borrowings(old: Borrowings, size: Index, larger: Index) -> Borrowings:
+    old += [EMPTY] * (larger - size)
+    return old
+
+
+def hold(stack: Borrowings, position: Index, value: Borrowed) -> None:
+    """When compiled, this counts a reference to the value, until the place is made `EMPTY`."""
+    stack[position] = value
+
+
 def new_memories(count: Index) -> MemoryTable:
     return [Memory() for _ in range(count)]
 
@@ -102,6 +115,19 @@ def more_codes(codes: Codes, count: Index) -> Codes:
 def new_tuple(size: Index) -> Any:
     """Fill it with `put`, and only then take it as `finished`."""
     return [None] * size
+
+
+def value_at(fact: Borrowed, position: Index) -> Borrowed:
+    return fact.values[position]
+
+
+def codes_for(element: Any, count: Index) -> Codes:
+    """When compiled, a few codes have room in the element itself."""
+    return [0] * count
+
+
+def free_codes(element: Any) -> None:
+    """Python frees them."""
 
 
 def is_collected(value: object) -> bool:

@@ -14,6 +14,7 @@ cdef class Support:
 @cython.final
 cdef class Ledger:
     cdef Pool pool
+    cdef Index depth
     cdef list firing, unsupported
 
     cdef Support begin(self, Record token)

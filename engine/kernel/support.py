@@ -28,6 +28,7 @@ class Support:
 class Ledger:
     def __init__(self) -> None:
         self.firing: list[Support | None] = []  # the innermost is last; None for a rule that is not logical
+        self.depth = 0  # how many those are
         self.unsupported: list[Element] = []  # to be retracted, last first
 
     def reset(self, pool: Pool) -> None:
@@ -45,6 +46,7 @@ class Ledger:
             support = Support.__new__(Support)
             support.token, support.refuses = token, False
         self.firing.append(support)
+        self.depth = len(self.firing)
         return support
 
     def end(self, support: Support | None) -> None:
@@ -52,6 +54,7 @@ class Ledger:
         while self.firing[position] is not support:  # it is the last, unless threads have taken turns
             position -= 1
         self.firing.pop(position)
+        self.depth = len(self.firing)
 
     def _innermost(self) -> Support | None:
         return cast(Support, self.firing[len(self.firing) - 1]) if self.firing else None

@@ -1,6 +1,6 @@
 cimport cython
 
-from .elements cimport Element, address_of, code_of, same
+from .elements cimport Element, address_of, code_of, same, value_at
 from .records cimport *
 
 
@@ -21,15 +21,15 @@ cdef class Context:
 cdef class Frame:
     cdef readonly Context context
     cdef Record left, right
-    cdef list stack
-    cdef Index base, top
+    cdef Borrowings stack
+    cdef Index base, top, room
     cdef bint returning, breaking, begun
     cdef Code integer
     cdef double real
     cdef object other
 
     cdef Index reserve(self, Index size) except -1
-    cdef void release(self, Index start) noexcept
+    cdef void drop(self, Index start) noexcept
     cdef int unbox(self, object value) except -1
 
 
@@ -51,14 +51,20 @@ cdef class Constant(Tree):
 
 @cython.final
 cdef class Field(Tree):
-    cdef readonly bint is_column
-    cdef bint is_right, is_fact, is_item, is_run
-    cdef Index up, slot, start_anchor, start_offset, stop_anchor, stop_offset
+    cdef readonly bint is_column, is_fact, is_right
+    cdef readonly Index up, slot
+    cdef bint is_item, is_run
+    cdef Index start_anchor, start_offset, stop_anchor, stop_offset
 
     cdef inline Record record(self, Frame frame) noexcept
     cdef object read(self, Element element, Borrowed cuts)
     cdef tuple slot_values(self, Element element)
     cdef Index start(self, tuple values, Borrowed cuts) except? -1
+
+
+@cython.final
+cdef class Held(Tree):
+    cdef readonly Index slot, column
 
 
 cdef class Binary(Test):

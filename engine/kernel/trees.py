@@ -52,23 +52,29 @@ class Frame:
         self.context = context
         self.left: Record = NO_RECORD  # the token under test
         self.right: Record = NO_RECORD  # the entry, or the group's inner token, that it is tested with
-        self.stack: list[Any] = []  # variables
+        self.room = 16
+        self.stack = more_borrowings(new_borrowings(0), 0, self.room)  # variables
         self.base = self.top = 0  # the part of the stack that is the running function's
         self.returning = self.breaking = False
         self.begun = False  # some of the firing rule's action has run
         self.integer, self.real = 0, 0.0  # what `measure` found: arithmetic makes no objects on the way
         self.other: Any = None
 
+    def __dealloc__(self) -> None:
+        release(self.stack)
+
     def reserve(self, size: Index) -> Index:
+        """Returns where the new variables start. `drop` must follow."""
         start = self.top
-        while len(self.stack) < start + size:
-            self.stack.append(NO_VALUE)
+        if start + size > self.room:
+            self.stack = more_borrowings(self.stack, self.room, 2 * (start + size))
+            self.room = 2 * (start + size)
         self.top = start + size
         return start
 
-    def release(self, start: Index) -> None:
+    def drop(self, start: Index) -> None:
         for position in range(start, self.top):
-            self.stack[position] = NO_VALUE
+            hold(self.stack, position, EMPTY)
         self.top = start
 
     def unbox(self, value: Any) -> int:
@@ -106,7 +112,9 @@ class Tree:
 
 
 def is_false(value: object) -> bool:
-    return value is FALSE_SYMBOL or (type(value) is str and cast(str, value) == cast(str, FALSE_SYMBOL))
+    return value is FALSE_SYMBOL or (
+        value is not TRUE_SYMBOL and type(value) is str and same(value, FALSE_SYMBOL)
+    )
 
 
 class Test(Tree):
@@ -156,7 +164,7 @@ class Field(Tree):
     def value(self, frame: Frame) -> Any:
         record = self.record(frame)
         if self.is_column:
-            return cast(Element, record.fact).values[self.slot]
+            return cast(object, value_at(record.fact, self.slot))
         return self.read(cast(Element, record.fact), record.cuts)
 
     def measure(self, frame: Frame) -> int:
@@ -190,6 +198,28 @@ def _edge(anchor: Index, offset: Index, values: tuple[Any, ...], cuts: Borrowed)
     if anchor <= 0:
         return len(values) + offset if anchor else offset
     return small_value(cast(list, cuts)[anchor - 1]) + offset  # type: ignore[type-arg]
+
+
+class Held(Tree):
+    """Reads from a fact that is on the stack: the value in a `column`, or without one the fact itself."""
+
+    def __init__(self, slot: Index, column: Index = -1) -> None:
+        self.slot, self.column = slot, column
+
+    def value(self, frame: Frame) -> Any:
+        fact = frame.stack[frame.base + self.slot]
+        if self.column >= 0:
+            return cast(object, value_at(fact, self.column))
+        element = cast(Element, fact)
+        return element.fact if element.relation.keyed else address_of(element)
+
+    def measure(self, frame: Frame) -> int:
+        if self.column >= 0:
+            code = cast(Element, frame.stack[frame.base + self.slot]).codes[self.column]
+            if code & 1:
+                frame.integer = code >> 1
+                return INTEGER
+        return frame.unbox(self.value(frame))
 
 
 class Binary(Test):
@@ -253,9 +283,8 @@ class SameColumns(Test):
             return not self.wanted
         if a & b & 1:
             return self.wanted
-        x = cast(Element, left.fact).values[self.first.slot]
-        y = cast(Element, right.fact).values[self.second.slot]
-        return (x is y or same(x, y)) == self.wanted
+        x, y = value_at(left.fact, self.first.slot), value_at(right.fact, self.second.slot)
+        return (x is y or same(cast(object, x), cast(object, y))) == self.wanted
 
 
 class ColumnIs(Test):

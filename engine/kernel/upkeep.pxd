@@ -3,8 +3,8 @@ cimport cython
 from .agenda cimport Agenda
 from .elements cimport Element
 from .journal cimport CAME, WENT
-from .matcher cimport Matcher, facts_in
-from .memories cimport Handle, unlink
+from .matcher cimport Matcher, facts_in, unlink
+from .memories cimport Handle
 from .memory cimport Cursor, WorkingMemory
 from .nodes cimport Node, Terminal
 from .records cimport *

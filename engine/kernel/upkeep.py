@@ -23,8 +23,7 @@ else:
     from typing import cast
 
     from .journal import CAME, WENT
-    from .matcher import facts_in
-    from .memories import unlink
+    from .matcher import facts_in, unlink
     from .records import *
 
 
@@ -84,8 +83,7 @@ class Upkeep:
 
     def widen(self, element: Element, wider: Element) -> None:
         """Give a Python Fact's element the values of a copy, which has the fields that a new rule reads."""
-        element.values, wider.values = wider.values, element.values
-        element.codes, wider.codes = wider.codes, element.codes
+        element.set_values(wider.values)
         entry = element.entries
         while entry:
             entry.codes, token = element.codes, entry.child

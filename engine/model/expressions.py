@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from .errors import Position
 
@@ -60,6 +61,7 @@ class Assert(Node):
 
     relation: Hashable
     fields: tuple[Fields, ...] = ()
+    template: ClassVar[None] = None  # unlike a fact of constants, which has been worked out already
 
     @property
     def children(self) -> tuple[Node, ...]:

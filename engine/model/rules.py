@@ -43,8 +43,8 @@ class Predicate(Code, Protocol):
 class Action(Code, Protocol):
     """A rule's right-hand side."""
 
-    def action_tree(self, runtime: Any, names: Sequence[str]) -> tuple[Any, int]:
-        """With how many variables it needs room for. The first of them hold the values of `names`."""
+    def action_tree(self, runtime: Any, names: Sequence[str], readers: Mapping[str, Any]) -> tuple[Any, int]:
+        """With how many slots it needs. Variables in `names` fill the first; the rest have `readers`."""
 
 
 @dataclass(frozen=True, slots=True)

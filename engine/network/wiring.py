@@ -43,7 +43,7 @@ class Wiring:
 
     def alpha_memory(self, memory: AlphaMemory) -> None:
         read, relation = self._reader(0), memory.relation
-        memory.key = tuple([read(Place(OWN, relation, field)) for field in memory.fields])
+        memory.hash_on(tuple([read(Place(OWN, relation, field)) for field in memory.fields]))
         tests = self._has(memory.needs, read)
         for (slot, _, stop), singles_after in memory.last_splits:
             left_over = read(Place(OWN, relation, Field(slot, stop, (END, -singles_after))))  # type: ignore[arg-type]
@@ -55,14 +55,14 @@ class Wiring:
         if isinstance(node, Terminal):
             node.test = _all(self._has(_left_needs(node), read))
         elif isinstance(node, GroupInput):
-            node.key = tuple(map(read, node.join.places))
+            node.hash_on(tuple(map(read, node.join.places)))
             self._join(node.join)
         else:
             self._join(node)
 
     def _join(self, join: Join) -> None:
         read = self._reader(join.level)
-        join.key = tuple(map(read, join.places))
+        join.hash_on(tuple(map(read, join.places)))
         complete = self._has(_left_needs(join), read)
         tests = [*complete]
         if join.alpha:
@@ -71,16 +71,33 @@ class Wiring:
             inner = self._reader(len(join.group.chain), is_right=True)
             tests += self._has(_left_needs(join.group), inner)
             tests += [equality(read(place), inner(place)) for place in join.places]
-        join.test = _all(tests + [self._tree(check, read) for check in join.checks])
+        checks, pairs = list(join.checks), []
+        if join.alpha:  # facts that differ in the key never meet, so that is compared first
+            keyed = {
+                Same(Place(join.level, join.alpha.relation, field), place)
+                for field, place in zip(join.alpha.fields, join.places, strict=True)
+            }
+            checks.sort(key=lambda check: type(check) is not Same or check not in keyed)
+        while checks and (pair := _column_pair(checks[0], read)):
+            pairs.append(pair)
+            del checks[0]
+        join.compare_columns(pairs)
+        join.test = _all(tests + [self._tree(check, read) for check in checks])
         if join.is_negative:
             join.gate = _all(complete + [self._tree(check, read) for check in join.gate_checks])
 
     def terminal(self, terminal: Terminal) -> None:
         rule, read = terminal.rule, self._reader(terminal.size)
         terminal.variables = variables = {name: read(place) for name, place in terminal.scope.items()}
-        names = [name for name in rule.action.variables if name in variables]
-        terminal.bindings = tuple([variables[name] for name in names])
-        terminal.action, terminal.room = rule.action.action_tree(self._runtime, names)
+        used = {name: variables[name] for name in rule.action.variables if name in variables}
+        held = {
+            name: trees.Held(-1 - field.up, field.slot)
+            for name, field in used.items()
+            if field.is_column or field.is_fact
+        }
+        names = [name for name in used if name not in held]
+        terminal.bindings = tuple([used[name] for name in names])
+        terminal.action, terminal.room = rule.action.action_tree(self._runtime, names, held)
         terminal.salience = rule.salience_tree and rule.salience_tree(self._runtime)
         self.node(terminal)
 
@@ -147,6 +164,16 @@ class Wiring:
         needed = sorted({check.least - 1, *sorted(relation.optional(range(check.least)))[-1:]})
         fields = [read(Place(level, relation, Field(position))) for position in needed]  # type: ignore[arg-type]
         return joined(Both, [equality(field, _MISSING, False) for field in fields])
+
+
+def _column_pair(check: Check, read: Reader) -> tuple[trees.Field, trees.Field, bool] | None:
+    """For `?x` or `~?x`, where a token's column meets the fact's."""
+    inner = check.check if type(check) is Inverse else check
+    if type(inner) is not Same:
+        return None
+    right, left = read(inner.place), read(inner.other)
+    is_pair = left.is_column and right.is_column and right.is_right and not left.is_right
+    return (left, right, inner is check) if is_pair else None
 
 
 def _all(tests: Sequence[Tree]) -> Tree | None:

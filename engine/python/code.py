@@ -98,8 +98,11 @@ class PythonCode:
 class PythonAction(PythonCode):
     __slots__ = ()
 
-    def action_tree(self, runtime: Any, names: Sequence[str]) -> tuple[Tree, int]:
-        values = self._converted({name: Local(slot, object) for slot, name in enumerate(names)})
+    def action_tree(
+        self, runtime: Any, names: Sequence[str], readers: Mapping[str, Tree]
+    ) -> tuple[Tree, int]:
+        trees = {**readers, **{name: Local(slot, object) for slot, name in enumerate(names)}}
+        values = self._converted({name: trees[name] for name in self.variables if name in trees})
         return self._call(calls.Method, [calls.TheEngine()], values), len(names)
 
 

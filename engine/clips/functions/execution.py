@@ -137,7 +137,7 @@ def set_strategy(engine: Any, name: str) -> object:
 def focus(engine: Any, *names: str) -> bool:
     """The first module named ends on top."""
     for name in reversed(names):
-        if not find(engine, "focus", Module, name):
+        if name not in engine.namespace.modules and not find(engine, "focus", Module, name):
             return False
         engine.agenda.focus(name)
     return True
