@@ -269,9 +269,9 @@ class Function:
         frame = Frame(context)
         frame.reserve(self.size)
         try:
-            values = (*arguments[: self.least], spliced(arguments[self.least :]))
+            values: tuple[Any, ...] = (*arguments[: self.least], spliced(arguments[self.least :]))
             for position in range(self.least + self.takes_rest):
-                value = values[position]
+                value: object = values[position]
                 hold(frame.stack, position, cast(Borrowed, value))
             if context.on_call is not None:
                 context.on_call(">>", self.definition, context.calls + 1, arguments)

@@ -7,6 +7,7 @@ from typing import Any
 import cython
 
 from ..model.errors import DefruleError
+from .elements import Element
 from .failures import blamed
 from .host import breathe
 from .journal import Activation
@@ -106,7 +107,7 @@ class Cycle:
             if not frame.begun or not isinstance(error, Exception) or isinstance(error, BrokenPipeError):
                 raise
             rule = terminal.rule
-            facts = [cast(object, frame.stack[position]) for position in range(terminal.size)]
+            facts = [cast(Element, frame.stack[position]) for position in range(terminal.size)]
             raise blamed(error, rule, rule.action.position, facts)  # noqa: B904
         finally:
             frame.drop(0)

@@ -35,6 +35,8 @@ cdef class Matcher(Memories):
     cdef from_right(self, Node join, Record entry)
     cdef inline _pass_on(self, Node join, Record parent, Record entry)
     cdef send(self, Node node, Record parent, Record entry)
+    cdef inline void _tick(self)
+    cdef _breathe(self)
     cdef bint _find_blocker(self, Node node, Record token, Record candidate) except -1
     cdef inline _open(self, Node node, Record token)
     cdef close(self, Record token)

@@ -200,12 +200,7 @@ class Matcher(Memories):
         """Make the token that extends `parent` by `entry`, and take it into `node` from the left."""
         if node.number >= self.limit:
             return
-        self.age += 1
-        if not self.age & 0xFFFF:
-            try:
-                breathe()
-            except BaseException as error:
-                self.guard.defer(error)
+        self._tick()
         token = new_token(self.pool)
         _attach(token, parent, entry)
         token.age = self.age
@@ -228,6 +223,18 @@ class Matcher(Memories):
             if right.hash == token.hash and self._joins(node, token, right):
                 self._pass_on(node, token, right)
             right = right.next
+
+    def _tick(self) -> None:
+        """Once for each token made and each pair tried, so that a long match still hears Ctrl-C."""
+        self.age += 1
+        if not self.age & 0xFFFF:
+            self._breathe()
+
+    def _breathe(self) -> None:
+        try:
+            breathe()
+        except BaseException as error:
+            self.guard.defer(error)
 
     def _find_blocker(self, node: Node, token: Record, candidate: Record) -> bool:
         """A token records one blocker: the oldest that matches, from `candidate` on."""
@@ -310,6 +317,7 @@ class Matcher(Memories):
         return False
 
     def _joins(self, join: Node, token: Record, right: Record) -> bool:
+        self._tick()
         for pair in range(join.pair_count):
             cell, slot, other = token, join.pairs[4 * pair + 1], join.pairs[4 * pair + 2]
             for _ in range(join.pairs[4 * pair]):
