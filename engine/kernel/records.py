@@ -194,5 +194,5 @@ put = operator.setitem
 finished: Callable[[Any], tuple[Any, ...]] = tuple
 same_text = str.__eq__
 copysign = math.copysign
-small_value: Any = int
+small_value: Callable[[Any], int] = int
 float_value = float
