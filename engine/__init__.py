@@ -1,6 +1,7 @@
 """A forward-chaining rule engine with Experta's language and CLIPS's behaviour."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from .kernel.events import Listener
 from .model.errors import DefruleError, LoadError, RuleError
@@ -84,12 +85,24 @@ _IMPORTED_LATE = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _imported_late(name: str) -> Any:
     if name not in _IMPORTED_LATE:
         raise AttributeError(f"module 'defrule' has no attribute {name!r}")
     from importlib import import_module
 
     return getattr(import_module(_IMPORTED_LATE[name]), name)
+
+
+if TYPE_CHECKING:  # with a `__getattr__`, a checker would let any misspelt name pass
+    from .clips.loader import load as load
+    from .clips.loader import loads as loads
+    from .inspection.compare import assert_same_as_clips as assert_same_as_clips
+    from .inspection.compare import compare as compare
+
+    show_network: Callable[..., Any]
+    trace: Callable[..., Any]
+else:
+    __getattr__ = _imported_late
 
 
 def _repr_html_(self: Any) -> str:
@@ -99,7 +112,7 @@ def _repr_html_(self: Any) -> str:
 
 
 def _show_network(self: _ReteMatcher) -> Any:
-    return __getattr__("show_network")(self.engine)
+    return _imported_late("show_network")(self.engine)
 
 
 # Attached from above, since these classes' own layers may not import what draws them.

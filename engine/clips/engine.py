@@ -30,7 +30,7 @@ class ClipsEngine(Environment):
     drives_itself: ClassVar[bool] = False  # its commands reset or run it
 
     _first_index = 1
-    _declare_initial_fact = None
+    _declare_initial_fact: Any = None
 
     def __init__(self) -> None:
         self.reset_globals = True

@@ -72,6 +72,7 @@ class Variable:
 
 class Environment(KnowledgeEngine):
     program: ClassVar[Program] = Program()
+    _texts: Any = None  # the class keeps the latest, for its other engines
 
     def __init__(self) -> None:
         self.function_state = FunctionState()
@@ -83,6 +84,9 @@ class Environment(KnowledgeEngine):
     def namespace(self) -> Namespace:
         return _LiveNamespace(self.program, self.agenda)
 
+    def _modules(self) -> set[str]:
+        return super()._modules() | self.namespace.modules.keys()
+
     def _new_relation(self, key: Hashable) -> Relation:
         return TemplateRelation(key) if isinstance(key, Template) else super()._new_relation(key)
 
@@ -90,6 +94,16 @@ class Environment(KnowledgeEngine):
         templates = (each for each in self.namespace.all(Template) if each.name == name)
         template = self.namespace.find(Template, name, MAIN) or next(templates, None)
         return self._runtime.relation(template) if template else None
+
+    def _is_string(self, relation: Any, where: str | int, text: str) -> bool:
+        constructs = self.namespace.constructs
+        stamp = len(constructs), next(reversed(constructs.values()))  # a new construct goes to the end
+        known = self._texts
+        if known is None or known[0] != stamp:
+            from .texts import Texts
+
+            known = self._texts = type(self)._texts = stamp, Texts(constructs.values())
+        return bool(known[1].is_string(relation.template, where, text))
 
     @property
     def sequence_operators(self) -> bool:

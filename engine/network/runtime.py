@@ -187,6 +187,12 @@ class Runtime:
         self.started = True
         self.guard.change(partial(priming.start, self.upkeep, self.network.first_joins))
 
+    def stop(self) -> None:
+        """Withdraw the matches of the rules that need no fact."""
+        self.started = False
+        self.guard.change(partial(priming.stop, self.upkeep, self.network.first_joins, *Kind))
+        self.guard.change(self.upkeep.settle)
+
     def reset(self, first_index: int) -> None:
         """Remove every fact, and start the rules that need none."""
         if self.guard.spoiled and not self.guard.busy:

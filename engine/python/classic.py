@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from . import engine
+from .language import InitialFact
 
 
 class ReteMatcher:
@@ -36,4 +37,5 @@ class KnowledgeEngine(engine.KnowledgeEngine):
     def reset(self, **arguments: Any) -> None:
         """Experta starts a new fact list, so one that the program has kept does not change."""
         self.facts = self._facts = self._facts.successor()
+        self._declarer.starter = self._runtime.relation(InitialFact)
         super().reset(**arguments)

@@ -10,7 +10,7 @@ from ..kernel.records cimport *
 cdef class KeyedRelation(Relation):
     cdef readonly object fact_class
     cdef dict sure_types, paths
-    cdef list mandatory
+    cdef list mandatory, completed
     cdef frozenset defaulted
 
     cdef Hash examine(self, object fact) except? 0
@@ -23,8 +23,10 @@ cdef class Declarer:
     cdef object runtime
     cdef WorkingMemory memory
     cdef dict relations
+    cdef public Relation starter
 
     cpdef object declare(self, object fact)
+    cpdef remove(self, Element element)
     cpdef check(self, object fact)
     cpdef Element element(self, object fact)
     cdef Relation _relation(self, object fact)

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from inspect import isroutine
 from typing import Any
 
 import cython
@@ -12,6 +13,7 @@ from ..kernel.elements import MISSING, Element, Relation
 from ..kernel.memory import WorkingMemory
 from ..kernel.nodes import Step
 from ..network.checks import Spread
+from .annotations import AnnotatedField
 from .stock import experta
 
 if cython.compiled:
@@ -63,6 +65,22 @@ def validate(fact: Any) -> None:
     fact.validate()
 
 
+def complete(fact: Any) -> None:
+    """Annotated defaults are written into a fact, so that it is the same as one that gives them."""
+    for key, field in type(fact).__fields__.items():
+        if type(field) is AnnotatedField and not field.mandatory and key not in fact:
+            set_item(fact, key, experta.utils.freeze(fact[key]))
+
+
+def part_of(value: Any, part: Any) -> Any:
+    """Its item of that name, or else its attribute."""
+    try:
+        return value[part]
+    except (IndexError, KeyError, TypeError):
+        found = getattr(value, part, ABSENT) if isinstance(part, str) else ABSENT
+        return ABSENT if isroutine(found) else found
+
+
 def sure_types(fact_class: Any, key: Any) -> frozenset[type]:
     """A field's value is valid if it is of one of these types. Otherwise it may be."""
     if fact_class.validate is not experta.Fact.validate:
@@ -70,6 +88,8 @@ def sure_types(fact_class: Any, key: Any) -> frozenset[type]:
     field = fact_class.__fields__.get(key)
     if field is None:
         return PLAIN
+    if type(field) is AnnotatedField:
+        return frozenset(filter(field.takes_any, PLAIN))
     schema = field.validator._schema if type(field) is experta.Field else None
     return PLAIN if schema is object else PLAIN & {schema} if type(schema) is type else frozenset()
 
@@ -88,6 +108,7 @@ class KeyedRelation(Relation):
         self.defaulted = frozenset(
             [key for key in fields if getattr(fields[key], "default", nothing) is not nothing]
         )
+        self.completed = [key for key in self.defaulted if type(fields[key]) is AnnotatedField]
         self.paths: dict[Any, tuple[Any, ...]] = {}
 
     def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
@@ -95,6 +116,9 @@ class KeyedRelation(Relation):
 
     def examine(self, fact: Any) -> Hash:
         """Raise if it cannot be declared. Validation is slow, so it is skipped where types vouch for it."""
+        for key in self.completed:
+            if key not in contents(fact):
+                complete(fact)
         hashed: Hash = self.number
         positions: Index = 0
         end: Index = 0
@@ -152,11 +176,8 @@ class KeyedRelation(Relation):
             parts = key.split("__") if isinstance(key, str) and "__" in key.strip("_") else ()
             self.paths[key] = tuple([int(part) if part.isdecimal() else part for part in parts])
         value: Any = fact if self.paths[key] else ABSENT
-        try:
-            for part in self.paths[key]:
-                value = value[part]
-        except (IndexError, KeyError, TypeError):
-            return ABSENT
+        for part in self.paths[key]:
+            value = ABSENT if value is ABSENT else part_of(value, part)
         return value
 
     def _positional(self, fact: Any) -> tuple[Any, ...]:
@@ -198,6 +219,7 @@ class Declarer:
     def __init__(self, runtime: Any) -> None:
         self.runtime, self.relations = runtime, runtime.relations
         self.memory: WorkingMemory = runtime.memory
+        self.starter: Relation | None = None  # the rules that need no fact need one of these
 
     def _relation(self, fact: Any) -> Relation:
         relation = self.relations.get(type(fact))
@@ -211,6 +233,7 @@ class Declarer:
         """Returns the fact, or None if it is a duplicate."""
         relation = self._relation(fact)
         if not relation.keyed:
+            complete(fact)
             return self.runtime.engine._facts.declare_in_clips(relation, fact)
         hashed = cast(KeyedRelation, relation).examine(fact)
         roots = self.memory.matcher.roots
@@ -218,7 +241,15 @@ class Declarer:
         element = cast(KeyedRelation, relation)._element(
             fact, NO_COLUMNS if root is None else root.columns, hashed
         )
-        return fact if self.memory.insert(element) is element else None
+        is_new: bool = self.memory.insert(element) is element
+        if relation is self.starter and not self.runtime.started:
+            self.runtime.start()
+        return fact if is_new else None
+
+    def remove(self, element: Element) -> None:
+        self.memory.remove(element)
+        if element.relation is self.starter and not self.memory.elements_of(element.relation, 1):
+            self.runtime.stop()
 
     def check(self, fact: Any) -> None:
         """Raise whatever declaring the fact would."""
@@ -249,10 +280,13 @@ class Declarer:
 def copy_fact(self: Any) -> Any:
     """`Fact.copy`"""
     if type(self).__init__ is not fill_fact or "__bind__" in self:
-        return experta.Fact.copy(self)
-    copy = dict.__new__(type(self))
-    set_items(copy, self)
-    contents(copy).pop(FACT_ID, None)
+        copy = experta.Fact.copy(self)
+    else:
+        copy = dict.__new__(type(self))
+        set_items(copy, self)
+        contents(copy).pop(FACT_ID, None)
+    if self._clips_fields is not None:
+        copy._clips_fields = self._clips_fields
     return copy
 
 
@@ -300,7 +334,7 @@ class Changing:
 
     def retract(self, idx_or_declared_fact: Any) -> None:
         declarer: Declarer = self._declarer
-        declarer.memory.remove(declarer.element(idx_or_declared_fact))
+        declarer.remove(declarer.element(idx_or_declared_fact))
 
     def modify(self, declared_fact: Any, **modifiers: Any) -> Any:
         """Retract a fact, and declare a copy with these changes. `_0` names the first positional field."""

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from ..kernel.elements import Relation
 from ..kernel.events import Listener
@@ -14,8 +14,8 @@ from ..kernel.memory import WorkingMemory
 from ..kernel.trees import Context
 from ..model.errors import DefruleError, LoadError, RuleError
 from ..model.rules import MAIN, RuleDef
-from ..network.runtime import Runtime
-from . import watchers
+from ..network.runtime import Blueprint, Runtime
+from . import bases, watchers
 from .code import position_of
 from .declaring import Changing
 from .factlist import FactList
@@ -30,7 +30,7 @@ _STAND_INS = {experta.Fact: Fact, experta.InitialFact: InitialFact}
 _greeters: list[Callable[[KnowledgeEngine], object]] = []
 
 
-class KnowledgeEngine(Changing, experta.KnowledgeEngine):  # type: ignore[misc]
+class KnowledgeEngine(Changing, bases.KnowledgeEngine):
     """Subclass it, and mark methods with `@Rule` and `@DefFacts`.
 
     Nothing in here calls the methods that Experta lacks, so a subclass is free to reuse their names.
@@ -38,6 +38,7 @@ class KnowledgeEngine(Changing, experta.KnowledgeEngine):  # type: ignore[misc]
 
     __strategy__: Any = "depth"
     __modules__: tuple[str, ...] = ()  # any that can have the focus although they have no rules
+    _blueprint: ClassVar[Blueprint]
     _first_index = 0  # InitialFact's
 
     def __init__(self) -> None:
@@ -72,6 +73,11 @@ class KnowledgeEngine(Changing, experta.KnowledgeEngine):  # type: ignore[misc]
         assert isinstance(key, type)
         if key in _STAND_INS:
             return self._runtime.relation(_STAND_INS[key])
+        if hasattr(key, "__dataclass_fields__") or hasattr(key, "__attrs_attrs__"):
+            raise LoadError(
+                f"the Fact class {key.__name__} cannot be a dataclass: "
+                "take its decorator away, and its annotations are its fields"
+            )
         name = vars(key).get("relation_name") or relation_name(key)
         return self._clips_relation(name) or ClassRelation(key)
 
@@ -228,7 +234,7 @@ def _fact_class(runtime: Runtime, name: str) -> Any:
 
 def _add_python_rule(runtime: Runtime, name: str, rule: Any) -> None:
     try:
-        runtime.add_rule(translate(name, rule, runtime.relation))
+        runtime.add_rule(translate(name, rule, runtime))
     except RuleError:  # a test failed on a fact that was already there
         raise
     except DefruleError as error:

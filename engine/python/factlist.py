@@ -40,13 +40,15 @@ class FactList(Mapping[int, Any]):
     def successor(self) -> FactList:
         """A list that goes on following working memory, while this one stays as it is now."""
         self._frozen = dict(self._elements)
-        return FactList(self._runtime)
+        following = FactList(self._runtime)
+        following.declarer = self.declarer
+        return following
 
     def clear(self) -> None:
         """Retract every fact."""
         for element in list(self._elements.values()):
             if element.alive:
-                self._memory.remove(element)
+                self.declarer.remove(element)
 
     def copy(self) -> dict[int, Any]:
         return dict(self.items())
@@ -119,7 +121,7 @@ class FactList(Mapping[int, Any]):
 
     def retract(self, fact: Any) -> int:
         element = self.element(fact)
-        self._memory.remove(element)
+        self.declarer.remove(element)
         return element.index
 
     def __str__(self) -> str:

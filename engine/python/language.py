@@ -2,27 +2,56 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import Any, Self
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 from ..model.rules import MAIN
+from . import bases
+from .annotations import add_annotated_fields
 from .declaring import copy_fact, fill_fact, update_fact
 from .stock import experta
 
 
-class Fact(experta.Fact):  # type: ignore[misc]
-    """Experta's Fact, several times quicker to make.
+class Fact(bases.Fact):
+    """Experta's Fact, several times quicker to make. A subclass's annotations are its fields.
 
     Set `multifield` to the position of a field that holds a tuple, and CLIPS notation spreads it out:
     `Collect(6, ("no", "yes"))` is `(collect 6 no yes)`.
     """
 
-    __init__, update, copy = fill_fact, update_fact, copy_fact
+    _clips_fields: Any = None  # of the CLIPS fact that it shows or copies, so that strings stay strings
+
+    if not TYPE_CHECKING:
+        __init__, update, copy = fill_fact, update_fact, copy_fact
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        add_annotated_fields(cls)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Experta keeps a fact's hash, which another process would not share."""
+        kind, name = type(self), vars(type(self)).get("relation_name")
+        state = {key: value for key, value in vars(self).items() if key != "_hash"}
+        return restored_fact, (name if name and kind is class_for(name) else kind, dict(self)), state or None
 
     @cached_property
     def __defaults(self) -> dict[Any, Any]:
         """Experta's `__missing__` keeps here the defaults that it has worked out."""
         return {}
+
+
+@cache
+def class_for(relation_name: str) -> Any:
+    """For a CLIPS relation that no class of the user's shares."""
+    name = "".join(map(str.capitalize, relation_name.split("-")))
+    return type(name, (Fact,), {"relation_name": relation_name})
+
+
+def restored_fact(kind: Any, contents: dict[Any, Any]) -> Any:
+    """Pickles name this function."""
+    fact = dict.__new__(class_for(kind) if isinstance(kind, str) else kind)
+    dict.update(fact, contents)
+    return fact
 
 
 @experta.utils.freeze.register(Fact)  # type: ignore[untyped-decorator]
@@ -31,7 +60,7 @@ def _kept(fact: Fact) -> Fact:
     return fact
 
 
-class InitialFact(Fact, experta.InitialFact):  # type: ignore[misc]
+class InitialFact(Fact, bases.InitialFact):
     """The fact f-0, which `reset` declares."""
 
 
@@ -46,18 +75,21 @@ class _BoundPerUse:
         return bound
 
 
-class Rule(_BoundPerUse, experta.Rule):  # type: ignore[misc]
+class Rule(_BoundPerUse, bases.Rule):
     """Marks a method as a rule: `@Rule(conditions..., salience=0, module="MAIN", auto_focus=False)`."""
+
+    module: str
+    auto_focus: bool
 
     def __new__(
         cls, *conditions: Any, salience: float = 0, module: str = MAIN, auto_focus: bool = False
     ) -> Self:
-        rule: Self = super().__new__(cls, *conditions, salience=salience)
+        rule = super().__new__(cls, *conditions, salience=salience)
         rule.module, rule.auto_focus = module, auto_focus
         return rule
 
 
-class DefFacts(_BoundPerUse, experta.DefFacts):  # type: ignore[misc]
+class DefFacts(_BoundPerUse, bases.DefFacts):
     """Marks a generator method whose facts `reset` declares."""
 
 

@@ -26,15 +26,19 @@ def multifield(fact_class: type) -> int | None:
 
 
 def clips_fields(fact: Any) -> list[tuple[str | None, Any]]:
-    """A Fact's contents as CLIPS values, in the shape of `Relation.fields`."""
+    return [(slot, from_python(value)) for slot, value in python_fields(fact)]
+
+
+def python_fields(fact: Any) -> list[tuple[str | None, Any]]:
+    """A Fact's contents, in the shape of `Relation.fields`."""
     ordered: list[Any] = []
     slots: list[tuple[str | None, Any]] = []
     for key in sorted(key for key in fact if isinstance(key, int)):
-        value = from_python(fact[key])
+        value = fact[key]
         ordered += value if key == multifield(type(fact)) and isinstance(value, tuple) else [value]
     for key, value in fact.items():
         if not isinstance(key, int) and not fact.is_special(key):
-            slots.append((key, from_python(value)))
+            slots.append((key, value))
     return [(None, tuple(ordered)), *slots] if ordered or not slots else slots
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -12,11 +12,12 @@ from ..kernel.elements import Relation
 from ..model import rules as model
 from ..model.errors import LoadError
 from ..model.rules import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Satisfies, Slot, Term, Variable
-from ..values import from_python
+from ..network.runtime import Runtime
 from .code import PythonAction, PythonCode, position_of
 from .language import END, LOGICAL, MANY, SEQ
 from .shapes import shapes_of
 from .stock import experta
+from .views import clips_value
 
 _constraints = experta.fieldconstraint
 _GROUPS = {
@@ -50,7 +51,7 @@ class PythonRule(model.RuleDef):
         return self.action.function(engine, **wanted)
 
 
-def translate(name: str, rule: Any, relation: Callable[[Hashable], Relation]) -> model.RuleDef:
+def translate(name: str, rule: Any, runtime: Runtime) -> model.RuleDef:
     function = rule._wrapped
     if function is None:
         raise LoadError("it has no action: put @Rule(...) above a method")
@@ -59,7 +60,7 @@ def translate(name: str, rule: Any, relation: Callable[[Hashable], Relation]) ->
         raise LoadError(f"salience must be a number, not {salience!r}")
     if not isinstance(module, str):
         raise LoadError(f"module must be a name, not {module!r}")
-    translator = _Translator(relation, position_of(function))
+    translator = Translator(runtime, position_of(function))
     conditions = tuple(map(translator.condition, rule))
     action = translator.code(PythonAction, function, skipped=1)
     return PythonRule(
@@ -72,15 +73,16 @@ def _declarations(rule: Any) -> tuple[int, str, bool]:
     return rule.salience, getattr(rule, "module", model.MAIN), bool(getattr(rule, "auto_focus", False))
 
 
-class _Translator:
-    def __init__(self, relation: Callable[[Hashable], Relation], position: Any) -> None:
-        self.relation = relation
+class Translator:
+    def __init__(self, runtime: Runtime, position: Any) -> None:
+        self.runtime = runtime
         self.position = position
         self.bound: dict[str, None] = {}  # anywhere so far
         self.visible: set[str] = set()  # those that the next condition can compare with
         self.from_clips: set[str] = set()
 
     def code(self, kind: type[PythonCode], function: Any, skipped: int = 0) -> Any:
+        _check_runs_at_once(function, "its action" if kind is PythonAction else "a TEST")
         parameters = tuple(inspect.signature(function).parameters.values())
         if parameters and parameters[0].kind is not parameters[0].VAR_POSITIONAL:
             parameters = parameters[skipped:]
@@ -114,10 +116,10 @@ class _Translator:
         return group(tuple(conditions))
 
     def _pattern(self, fact: Any) -> model.Pattern:
-        relation = self.relation(fact.__class__)
+        relation = self.runtime.relation(fact.__class__)
         already, shapes = set(self.visible), shapes_of(fact, relation)
         terms = {
-            (at, position): replace(self._term(value, relation), multi=multi)
+            (at, position): replace(self._term(value, relation, shape.slot or position), multi=multi)
             for at, shape in enumerate(shapes)
             for position, (value, multi) in enumerate(shape.items)
         }
@@ -136,20 +138,22 @@ class _Translator:
         if not relation.keyed:
             self.from_clips.add(name)
 
-    def _term(self, value: Any, relation: Relation) -> Term:
+    def _term(self, value: Any, relation: Relation, where: str | int) -> Term:
         """Experta binds from anywhere in a constraint. The model binds at the front."""
         names = sorted(dict.fromkeys(_bindings(value, self.visible)), key=self.visible.__contains__)
-        constraint = self._constraint(value, relation, names)
+        constraint = self._constraint(value, relation, where, names)
         for name in names:
             self._bind(name, relation)
         return Term((*map(Variable, names), *([constraint] if constraint else [])))
 
-    def _constraint(self, value: Any, relation: Relation, hoisted: list[str]) -> Constraint | None:
+    def _constraint(
+        self, value: Any, relation: Relation, where: str | int, hoisted: list[str]
+    ) -> Constraint | None:
         """None stands for a constraint that anything meets."""
         if isinstance(value, _constraints.NOTFC):
-            return Negated(self._constraint(value[0], relation, hoisted) or AllOf(()))
+            return Negated(self._constraint(value[0], relation, where, hoisted) or AllOf(()))
         if isinstance(value, _constraints.ANDFC | _constraints.ORFC):
-            parts = [self._constraint(part, relation, hoisted) for part in value]
+            parts = [self._constraint(part, relation, where, hoisted) for part in value]
             kept = tuple(part for part in parts if part)
             if isinstance(value, _constraints.ORFC):
                 return AnyOf(kept) if len(kept) == len(parts) else None
@@ -164,10 +168,21 @@ class _Translator:
         own: list[Constraint] = [] if name is None or name in hoisted else [Variable(name)]
         if isinstance(value, experta.L):
             literal = experta.utils.freeze(value.value)
-            own.append(Literal(literal if relation.keyed else from_python(literal)))
+            if not relation.keyed:
+                literal = clips_value(self.runtime.engine, relation, where, literal)
+            own.append(Literal(literal))
         elif isinstance(value, experta.P):
+            _check_runs_at_once(value.match, "a P")
             own.append(Satisfies(PythonCode(value.match, (THIS,), (), () if relation.keyed else (THIS,))))
         return _all_of(tuple(own))
+
+
+def _check_runs_at_once(function: Any, what: str) -> None:
+    """A decorator may well drive the function that it wraps, so only the outermost counts."""
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        raise LoadError(f"{what} is async, and nothing would await it")
+    if inspect.isgeneratorfunction(function):
+        raise LoadError(f"{what} yields, and so would never run: declare facts with self.declare")
 
 
 def _all_of(parts: tuple[Constraint, ...]) -> Constraint | None:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ..kernel.elements import Element, FactAddress, Relation
 from ..model.errors import DefruleError
+from ..model.values import Text
 from ..network.checks import Spread
-from ..values import to_python
-from .language import Fact
-from .relations import clips_fields, multifield
+from ..values import String, Symbol, from_python, to_python
+from .language import class_for
+from .relations import multifield, python_fields
 from .spelling import counterpart
 from .stock import experta
 
@@ -80,14 +80,10 @@ def fact_view(runtime: Runtime, element: Element) -> Any:
     """A CLIPS fact as an instance of the Fact class that shares its relation, or of one made for it."""
     relation = element.relation
     classes = (key for key, known in runtime.relations.items() if known is relation and isinstance(key, type))
-    fact = fact_from_fields(next(classes, None) or _class_named(relation.name), relation.fields(element))
-    fact.__factid__ = element.index
+    fields = relation.fields(element)
+    fact = fact_from_fields(next(classes, None) or class_for(relation.name), fields)
+    fact.__factid__, fact._clips_fields = element.index, fields
     return fact
-
-
-@cache
-def _class_named(name: str) -> type:
-    return type(Fact)("".join(map(str.capitalize, name.split("-"))), (Fact,), {"relation_name": name})  # type: ignore[no-any-return]
 
 
 def python_value(runtime: Runtime, value: Any) -> Any:
@@ -102,13 +98,37 @@ def slot_named(relation: Relation, keyword: str) -> str:
     raise DefruleError(f"{relation.name} has no slot {keyword}")
 
 
+def clips_value(engine: Any, relation: Relation, where: str | int, value: Any, before: Any = ()) -> Any:
+    """A Python value for a slot or a position of a CLIPS relation. It may be among those there `before`."""
+    if isinstance(value, tuple | list):
+        kept = {str(old): (old,) for old in before}
+        return tuple(
+            clips_value(engine, relation, where, item, (*before[at : at + 1], *kept.get(str(item), ())))
+            for at, item in enumerate(value)
+        )
+    if not isinstance(value, str) or isinstance(value, Text | Symbol):
+        return from_python(value)
+    text = str.__str__(value)  # an enumeration's `str` would give its member's name
+    for old in before:
+        if isinstance(old, str) and str(old) == text and to_python(old) == text:
+            return old
+    return String(text) if engine._is_string(relation, where, text) else text
+
+
 def clips_values(engine: Any, relation: Relation, fact: Any) -> tuple[Any, ...]:
     """A Python Fact's values for the CLIPS relation that its class shares."""
-    fields = dict(clips_fields(fact))
+    fields, before = dict(python_fields(fact)), dict(getattr(fact, "_clips_fields", None) or ())
     ordered: tuple[Any, ...] = fields.pop(None, ())
     given = {slot_named(relation, str(keyword)): value for keyword, value in fields.items()}
     if relation.slots is None:
-        return ordered
+        old = before.get(None, ())
+        return tuple(
+            clips_value(engine, relation, at, value, old[at : at + 1] if len(old) == len(ordered) else old)
+            for at, value in enumerate(ordered)
+        )
     if ordered:
         raise DefruleError(f"{relation.name} is a template: give its slots by name")
+    for slot, value in given.items():
+        old = before.get(slot, ())
+        given[slot] = clips_value(engine, relation, slot, value, old if type(old) is tuple else (old,))
     return relation.fill(engine, given)  # type: ignore[attr-defined,no-any-return]

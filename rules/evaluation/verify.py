@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import clips
 import numpy as np
@@ -96,7 +96,7 @@ def _check_knn(model: KNNModel, table: Table) -> Verdict:
         raise DefruleError(f"comparing with CLIPS is limited to {PAIR_LIMIT:,} pairs of rows, not {pairs:,}")
     k = model.settings.k
     engine = type("KNN", (model.rules(),), {"metric": model.metric, "announce": KNNRules.announce})
-    twin = [KNN_TWIN, Text(f"(defglobal ?*K* = {k})\n{_distance_in_clips(model.metric)}")]
+    twin: list[Any] = [KNN_TWIN, Text(f"(defglobal ?*K* = {k})\n{_distance_in_clips(model.metric)}")]
     facts, _ = model.pairwise_facts(model.view(table))
     comparison = defrule.compare(engine, against=twin, facts=facts)
     return Verdict(comparison.agree, str(comparison))

@@ -91,7 +91,7 @@ def _pattern_faults(
         name = field_name(relation, slot)
         if name and name not in given and (fault := _name_fault(relation, name, meant)):
             yield fault
-        for place, term in enumerate(slot.terms):
+        for place, term in enumerate(() if slot.is_sequence else slot.terms):
             for value in literals(term.constraints):
                 faults = [_value_fault(relation, slot.name or place, each) for each in _equal_values(value)]
                 if all(faults):

@@ -145,8 +145,6 @@ def _method_slips(method: ast.FunctionDef, program: _Program) -> Slips:
                 if not is_called:
                     way = "pass it to self.declare" if "Rule" in decorators else "yield it"
                     yield node, f"the fact that {method.name} returns is not declared: {way}"
-            case ast.Yield() if "Rule" in decorators:
-                yield node, f"a yield keeps the action of rule {method.name} from running: use self.declare"
             case ast.Yield(value) if (
                 program.makes_fact(value) and not method.decorator_list and not is_called
             ):

@@ -70,6 +70,9 @@ class _Reader(ast.NodeVisitor):
         else:
             if name in ("modify", "duplicate"):
                 self.supply.changes[self._matched(node)].append(self._sketch(node, []))
+            elif name == "focus" and self.supply.focused is not None:
+                names = {str(each.value) for each in node.args if isinstance(each, ast.Constant)}
+                self.supply.focused = self.supply.focused | names if len(names) == len(node.args) else None
             elif name == "copy" or (name == "type" and len(node.args) == 1):
                 self.supply.changes[None].append(Sketch({}, True))
             self.generic_visit(node)

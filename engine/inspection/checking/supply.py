@@ -117,12 +117,14 @@ def defaults(relation: Relation) -> Sketch:
 
 def _offers(relation: Relation, sketch: Sketch, slot: Slot) -> bool:
     name = field_name(relation, slot)
+    if slot.is_sequence and (name is None or name.lstrip("_").isdecimal()):  # a sketch does not open tuples
+        return True
     if name not in sketch.slots:
         return sketch.is_open
     terms = slot.terms
     if relation.keyed:  # Python's patterns match a prefix, and a multifield is one tuple
         terms = (*(Term(term.constraints) for term in terms), Term(multi=True))
-    return name != slot.name or _fits(terms, sketch.slots[name])
+    return name != slot.name or slot.is_sequence or _fits(terms, sketch.slots[name])
 
 
 def _fits(terms: Sequence[Term], values: Values) -> bool:

@@ -161,7 +161,6 @@ def test_no_slip_in_clips(check, old, new):
         ("    @DefFacts()\n", "", "put @DefFacts() above it"),
         (DECLARE, "Fever(name)", "made but never declared"),
         (DECLARE, "return Fever(name)", "pass it to self.declare"),
-        (DECLARE, "yield Fever(name)", "use self.declare"),
         (DECLARE, "self.declare(Fever(MATCH.name))", "only in a pattern"),
         ("self.declare", "declare", "did you mean self.declare?"),
         ("self.seen", "self.sene", "no attribute sene; did you mean seen?"),
