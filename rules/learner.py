@@ -54,6 +54,11 @@ class FeatureTest(NamedTuple):
         shown = f"{self.value:.12g}" if isinstance(self.value, float) else self.value
         return f"{self.feature} {self.op} {'?' if shown is None else shown}"
 
+    @property
+    def branch(self) -> Value:
+        """Without its feature, as a fact holds it: `sunny` or `<= 82.5`."""
+        return self.value if self.op == "=" else f"{self.op} {self.value}"
+
     def after(self, tests: tuple[FeatureTest, ...]) -> tuple[FeatureTest, ...]:
         """The tests and then this one, which replaces any looser bound on its feature."""
         if self.op != "=":

@@ -39,13 +39,12 @@ class Buckets:
         if not (feature.numeric and feature.missing):
             return [(feature.equals(code),) for code in starts]
         cuts = [feature.threshold(start - 1, start) for start in starts if 0 < start < feature.missing]
-        lows = [(), *((FeatureTest(feature.name, ">", cut),) for cut in cuts)]
-        # A lone interval ends at the largest number seen.
-        highs = [
-            *((FeatureTest(feature.name, "<=", cut),) for cut in cuts or [float(feature.values[-1])]),
-            (),
-        ]
-        tests: list[tuple[FeatureTest, ...]] = [low + high for low, high in zip(lows, highs, strict=False)]
+        tests: list[tuple[FeatureTest, ...]] = [()]
+        for cut in cuts:
+            tests[-1] += (FeatureTest(feature.name, "<=", cut),)
+            tests.append((FeatureTest(feature.name, ">", cut),))
+        if not cuts:  # a lone interval ends at the largest number seen
+            tests = [(FeatureTest(feature.name, "<=", float(feature.values[-1])),)]
         return tests + [(feature.equals(feature.missing),)] * (starts[-1] == feature.missing)
 
     @property
@@ -55,8 +54,7 @@ class Buckets:
 
     def described(self) -> Iterator[tuple[object, str]]:
         """Each bucket's value or limit, and its most frequent class."""
-        for (*_, (_, op, value)), label in zip(self.tests, self.labels, strict=True):
-            yield value if op == "=" else f"{op} {value}", label
+        return zip([tests[-1].branch for tests in self.tests], self.labels, strict=True)
 
     def leaves(self, labels: Mapping[int, str]) -> Iterator[TreeNode]:
         """One for each bucket that is given a class."""

@@ -42,7 +42,7 @@ class Growth:
         """The newest level: each node with its parent, its branch, its entropy and its size."""
         first = self._first
         parents = self._parents[first:] if first else [None]
-        branches = [value if op == "=" else f"{op} {value}" for _, op, value in self._tests[first:]]
+        branches = [test.branch for test in self._tests[first:]]
         return zip(count(first), parents, branches, self._entropies.tolist(), self._sizes.tolist())
 
     def gains(self, column: int) -> Iterator[tuple[int, float]]:
@@ -80,9 +80,8 @@ class Growth:
         found, self._at = renumber(self._at * width + branches, len(chosen) * width)
         at, branches = np.divmod(found, width)
         self._parents += self._impure[splitting[at]].tolist()
-        self._tests += map(
-            self._test, *(each.tolist() for each in (chosen[at], branches, below[at], above[at]))
-        )
+        ways = (each.tolist() for each in (chosen[at], branches, below[at], above[at]))
+        self._tests += map(self._test, *ways)
         self._open(self.examples.tally(self._at, len(found), self._rows)[1])
         return True
 
@@ -93,16 +92,15 @@ class Growth:
         counts = np.hstack(self._counts)
         covered = counts.sum(axis=0).tolist()
         correct = counts[[codes[label] for label in labels], np.arange(len(labels))].tolist()
-        children = np.searchsorted(self._parents, np.arange(len(labels) + 1)).tolist()
-        names = [*self.names, None]
+        first_child = np.searchsorted(self._parents, np.arange(len(labels) + 1)).tolist()
+        names = [*self.names, None]  # the last is a LEAF's
         nodes: list[TreeNode] = []
         order: list[int] = []
         pending: list[tuple[int, int | None, int]] = [(0, None, 0)]
         while pending:
             node, parent, depth = pending.pop()
-            pending += [
-                (n, len(nodes), depth + 1) for n in range(children[node + 1] - 1, children[node] - 1, -1)
-            ]
+            children = range(first_child[node], first_child[node + 1])
+            pending += [(child, len(nodes), depth + 1) for child in reversed(children)]
             tests, feature = (self._tests[node],) if node else (), names[self._columns[node]]
             nodes.append(TreeNode(parent, depth, tests, feature, labels[node], covered[node], correct[node]))
             order.append(node)

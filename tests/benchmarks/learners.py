@@ -322,7 +322,7 @@ def main(arguments=None):
     parser.add_argument("--rows", type=sizes, help="sizes, with commas between; each part has its own")
     parser.add_argument("--noise", type=float, default=0.05, help="the share of labels drawn at random")
     parser.add_argument("--seed", type=int, default=int.from_bytes(os.urandom(3)))
-    parser.add_argument("--limit", type=float, default=15, help="seconds before a slower peer is stopped")
+    parser.add_argument("--limit", type=float, default=30, help="seconds before a slower peer is stopped")
     options = parser.parse_args(arguments)
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
