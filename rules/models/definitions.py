@@ -50,11 +50,11 @@ def define(
     fallbacks: Sequence[LearnedRule],
     may_overlap: bool,
     spell: Spelling,
-    is_wanted: Callable[[FeatureTest], bool],
+    is_wanted: Callable[[Tests], bool],
 ) -> list[RuleDef]:
     """Saliences settle which rule speaks first, and a row that has its class is left alone.
 
-    A rule is left out unless all its tests are wanted. The others keep their names and saliences.
+    A rule is left out unless its tests are wanted. The others keep their names and saliences.
     """
     saliences = _saliences(rules) if may_overlap else [0] * len(rules)
     writer = _Writer(spell, is_wanted, part_salience=max(saliences, default=0) + 1)
@@ -66,15 +66,15 @@ def define(
 
 
 class _Writer:
-    def __init__(self, spell: Spelling, is_wanted: Callable[[FeatureTest], bool], part_salience: int) -> None:
+    def __init__(self, spell: Spelling, is_wanted: Callable[[Tests], bool], part_salience: int) -> None:
         self.definitions: list[RuleDef] = []
-        self._spell, self._is_wanted, self._part_salience = spell, cache(is_wanted), part_salience
+        self._spell, self._is_wanted, self._part_salience = spell, is_wanted, part_salience
         self._parts: dict[tuple[str | None, Tests], str] = {}  # by the part before, and their own tests
         # Most tests and conclusions recur in many rules.
         self._run, self._conclusion = cache(self._conditions_of_run), cache(_conclusion)
 
     def add(self, name: str, rule: LearnedRule, salience: int, guarded: bool, is_fallback: bool) -> None:
-        if not all(map(self._is_wanted, rule.tests)):
+        if not self._is_wanted(rule.tests):
             return
         part, starts = None, range(0, len(rule.tests) or 1, MOST_TESTS)
         for start in starts[:-1]:

@@ -16,13 +16,18 @@ from defrule.facts.table import MISSING, Column, Table, Value
 from defrule.model.rules import RuleDef
 
 from ..counting.examples import Array, alike
-from ..learner import FeatureTest, LearnedRule, Observer, Predictions, Step, TreeNode, facts_of, run
-from .definitions import Spelling, define
+from ..learner import LearnedRule, Observer, Predictions, Step, TreeNode, facts_of, run
+from .definitions import Spelling, Tests, define
+from .reach import Reach
 from .tree import rules_and_fallbacks
 
-FEW_RULES = 50  # of more, those with a test that no row passes are not worth adding to an engine
+FEW_RULES = 50  # so few are all added to the engine, even those that cannot fire
 MOST_ROWS = 50_000  # in working memory at once
 MOST_PAIRS = 10_000_000  # of a row and a rule, where rules overlap: partial matches grow with the product
+
+
+def _always(tests: Tests) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class RuleSet:
     def definitions(
         self,
         spell: Spelling = lambda value: value,
-        is_wanted: Callable[[FeatureTest], bool] = lambda test: True,
+        is_wanted: Callable[[Tests], bool] = _always,
     ) -> list[RuleDef]:
         """The rules and then the fall-backs, in the engine's rule model."""
         rules = rules_and_fallbacks(self.tree, in_full=True) if self.tree else (self.rules, self.fallbacks)
@@ -73,13 +78,13 @@ class RuleSet:
 
     def _runs(self, table: Table, observe: Observer | None) -> Iterator[KnowledgeEngine]:
         """One engine, after it has run on each batch of the rows."""
-        engine, is_large = KnowledgeEngine(), len(self.rules) > FEW_RULES
+        engine, is_wanted = KnowledgeEngine(), Reach(table) if len(self.rules) > FEW_RULES else _always
         step = MOST_ROWS if self.tree else min(MOST_ROWS, 1 + MOST_PAIRS // (1 + len(self.rules)))
         for start in range(0, len(table), step):
             engine.reset()
             engine.declare(*self.facts(table.take(slice(start, start + step))))
             if start == 0:  # after the facts, which are then spared a visit to every join on their feature
-                for rule in self.definitions(is_wanted=lambda test: not is_large or _occurs(test, table)):
+                for rule in self.definitions(is_wanted=is_wanted):
                     engine.add_rule(rule)
             run(engine, None if start else observe)
             yield engine
@@ -110,15 +115,6 @@ class RuleSet:
         for feature, _, value in dict.fromkeys(test for each in holders for test in each.tests):
             found.setdefault(feature, set()).update([value] if isinstance(value, float) else [])
         return {feature: sorted(numbers) for feature, numbers in found.items()}
-
-
-def _occurs(test: FeatureTest, table: Table) -> bool:
-    column, value = table.feature(test.feature), test.value
-    if value is None:
-        return bool(column.missing.any())
-    if isinstance(value, str):
-        return value in column.levels and column.levels.index(value) in column.data
-    return bool((column.data <= value if test.op == "<=" else column.data > value).any())
 
 
 def _as_tested(column: Column, thresholds: list[float]) -> Array:

@@ -34,16 +34,15 @@ def test_each_row_gets_the_prediction_that_the_rules_say(learner, seed):
     assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
 
 
-@pytest.mark.parametrize("size", [1, 3])
-def test_rules_that_cannot_match_are_not_missed(learner, size, monkeypatch):
-    monkeypatch.setattr("defrule.rules.models.rule_set.FEW_RULES", 0)
-    training, test = split(untidy_table(7, rows=90), 60)
-    model = learner.fit(training)
-    for start in range(0, len(test), size):
-        rows = test.take(slice(start, start + size))
-        predictions = model.predict(rows)
-        expected = [by_reading_the_rules(model, row) for row in rows_of(rows)]
-        assert list(zip(predictions.values, predictions.fell_back, strict=True)) == expected
+@pytest.mark.parametrize("rows", [slice(60, 61), slice(60, 65), slice(60, None)])
+def test_leaving_out_rules_that_cannot_fire_changes_no_firing(learner, rows, monkeypatch):
+    table = untidy_table(7, rows=90)
+    model, runs = learner.fit(table.take(slice(60))), []
+    for few in 0, 1000:
+        monkeypatch.setattr("defrule.rules.models.rule_set.FEW_RULES", few)
+        fired = firings(lambda observe: model.predict(table.take(rows), observe))
+        runs.append((fired, model.predict(table.take(rows))))
+    assert runs[0] == runs[1]
 
 
 def test_rows_may_come_in_batches(learner, monkeypatch):
