@@ -5,6 +5,7 @@ Adding a rule costs as much as a hundred firings, and a fold's rows reach only a
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import count
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ..learner import FeatureTest
 class Reach:
     def __init__(self, table: Table) -> None:
         self._table = table
+        self._codes = {each.name: dict(zip(each.levels, count())) for each in table.features}
         self._rows = lru_cache(4096)(self._as_bits)
 
     def __call__(self, tests: Iterable[FeatureTest]) -> bool:
@@ -33,5 +35,5 @@ class Reach:
             return column.missing
         if isinstance(value, float):
             return column.data <= value if test.op == "<=" else column.data > value
-        passing: Array = column.data == (*column.levels, value).index(value)  # past the levels if it is none
+        passing: Array = column.data == self._codes[test.feature].get(value, len(column.levels))
         return passing

@@ -22,8 +22,7 @@ from .reach import Reach
 from .tree import rules_and_fallbacks
 
 FEW_RULES = 50  # so few are all added to the engine, even those that cannot fire
-MOST_ROWS = 50_000  # in working memory at once
-MOST_PAIRS = 10_000_000  # of a row and a rule, where rules overlap: partial matches grow with the product
+BATCH = 128  # rows in working memory at once. Few are faster, and memory stays flat
 
 
 def _always(tests: Tests) -> bool:
@@ -79,14 +78,12 @@ class RuleSet:
     def _runs(self, table: Table, observe: Observer | None) -> Iterator[KnowledgeEngine]:
         """One engine, after it has run on each batch of the rows."""
         engine, is_wanted = KnowledgeEngine(), Reach(table) if len(self.rules) > FEW_RULES else _always
-        step = MOST_ROWS if self.tree else min(MOST_ROWS, 1 + MOST_PAIRS // (1 + len(self.rules)))
-        for start in range(0, len(table), step):
+        for rule in self.definitions(is_wanted=is_wanted):
+            engine.add_rule(rule)
+        for start in range(0, len(table), BATCH):
             engine.reset()
-            engine.declare(*self.facts(table.take(slice(start, start + step))))
-            if start == 0:  # after the facts, which are then spared a visit to every join on their feature
-                for rule in self.definitions(is_wanted=is_wanted):
-                    engine.add_rule(rule)
-            run(engine, None if start else observe)
+            engine.declare(*self.facts(table.take(slice(start, start + BATCH))))
+            run(engine, None if start else observe)  # an observer stays with the engine
             yield engine
 
     def training_accuracy(self, table: Table) -> float:

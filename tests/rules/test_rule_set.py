@@ -49,7 +49,7 @@ def test_rows_may_come_in_batches(learner, monkeypatch):
     training, test = split(untidy_table(8, rows=120), 60)
     model = learner.fit(training)
     at_once = model.predict(test)
-    monkeypatch.setattr("defrule.rules.models.rule_set.MOST_ROWS", 2)
+    monkeypatch.setattr("defrule.rules.models.rule_set.BATCH", 2)
     assert model.predict(test) == at_once
 
 
