@@ -1,6 +1,8 @@
 """A forward-chaining rule engine with Experta's language and CLIPS's behaviour."""
 
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .kernel.events import Listener
@@ -88,8 +90,6 @@ _IMPORTED_LATE = {
 def _imported_late(name: str) -> Any:
     if name not in _IMPORTED_LATE:
         raise AttributeError(f"module 'defrule' has no attribute {name!r}")
-    from importlib import import_module
-
     return getattr(import_module(_IMPORTED_LATE[name]), name)
 
 
@@ -118,4 +118,5 @@ def _show_network(self: _ReteMatcher) -> Any:
 # Attached from above, since these classes' own layers may not import what draws them.
 for _shown in (KnowledgeEngine, _FactList, _Agenda):
     _shown._repr_html_ = _repr_html_  # type: ignore[union-attr]
+KnowledgeEngine._audit = partial(import_module, "defrule.inspection.explaining.audit")
 _ReteMatcher.show_network = _show_network  # type: ignore[attr-defined]

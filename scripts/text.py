@@ -2,22 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from defrule.inspection.words import counted as counted
+from defrule.inspection.words import inert as inert
+
 Cell = str | int | float | None
-
-
-def inert(text: str) -> str:
-    """With line breaks and terminal codes spelt out."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def shown(cell: Cell, places: int = 3) -> str:
     if isinstance(cell, float):
         return f"{cell:.{places}f}" if cell == 0 or 0.001 <= abs(cell) < 1e9 else f"{cell:.3g}"
     return "-" if cell is None else inert(str(cell))
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], places: int = 3) -> Iterator[str]:

@@ -1,10 +1,14 @@
 """A rule and its bindings as text, whichever language it came from."""
 
 import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping
+from difflib import get_close_matches
 from textwrap import dedent
+from typing import Any
 
-from ..kernel.elements import FactAddress
+from ..kernel.elements import Element, FactAddress
 from ..kernel.journal import Activation
+from ..model.errors import DefruleError
 from ..model.rules import MAIN, RuleDef
 from ..python.code import PythonCode
 from ..python.relations import field_text
@@ -14,6 +18,17 @@ from ..values import from_python
 
 def full_name(rule: RuleDef) -> str:
     return rule.name if rule.module == MAIN else f"{rule.module}::{rule.name}"
+
+
+def rule_named(rules: Collection[RuleDef], name: str) -> RuleDef:
+    found = [rule for rule in rules if name in (full_name(rule), f"{rule.module}::{rule.name}")]
+    found = found or [rule for rule in rules if rule.name == name]
+    if len(found) > 1:
+        raise DefruleError(f"which {name}? There are {' and '.join(map(full_name, found))}")
+    if not found:
+        close = get_close_matches(name, map(full_name, rules), 1)
+        raise DefruleError(f"there is no rule {name}" + (f"; did you mean {close[0]}?" if close else ""))
+    return found[0]
 
 
 def rule_source(rule: RuleDef) -> str:
@@ -45,3 +60,12 @@ def value_text(value: object) -> str:
     if isinstance(value, experta.Fact) and value.__factid__ is not None:
         return f"f-{value.__factid__}"
     return field_text(from_python(value))
+
+
+def names(elements: Iterable[Element]) -> str:
+    return ",".join(f"f-{element.index}" for element in elements)
+
+
+def values(context: Mapping[str, Any], sign: str, show: Callable[[object], str] = value_text) -> str:
+    shown = (name for name in context if not name.startswith("__"))
+    return ", ".join(f"{sign}{name} = {show(context[name])}" for name in shown)

@@ -20,7 +20,8 @@ cdef class Cycle:
     cdef Guard guard
     cdef Ledger ledger
     cdef list latest, fired, finished
-    cdef Index oldest, depth
+    cdef Index oldest
+    cdef readonly Index depth
 
     cdef _fire(self, Record token, Frame frame, Code count)
     cdef Record _hold(self, Record token, Terminal terminal, Frame frame) except? NULL

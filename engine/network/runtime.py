@@ -60,6 +60,7 @@ class Runtime:
         self.numbers: dict[Hashable, int] = dict(blueprint.numbers) if blueprint else {}
         self.trees: dict[Any, Any] = dict(blueprint.trees) if blueprint else {}  # the front end's
         self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
+        self.mended = 0  # how often: listeners may have missed a change each time
         self.started = False  # the first nodes that need no fact have had their tokens
         self.rematches_on_reset = False  # as in CLIPS, tests run and rules are activated as each fact goes
         self.output: Callable[[str], object] | None = None  # stands in for standard output
@@ -222,6 +223,7 @@ class Runtime:
         self.upkeep.shrink()
 
     def _mend(self) -> None:
+        self.mended += 1
         self.guard.spoiled = False
         first_joins = self.network.first_joins if self.started else []
         try:

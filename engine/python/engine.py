@@ -13,6 +13,7 @@ from ..kernel.events import Listener
 from ..kernel.memory import WorkingMemory
 from ..kernel.trees import Context
 from ..model.errors import DefruleError, LoadError, RuleError
+from ..model.explanation import Explanation
 from ..model.rules import MAIN, RuleDef
 from ..network.runtime import Blueprint, Runtime
 from . import bases, watchers
@@ -21,6 +22,7 @@ from .declaring import Changing
 from .factlist import FactList
 from .language import DefFacts, Fact, InitialFact
 from .members import fact_class_named, members, named_rules
+from .queries import Queries
 from .relations import ClassRelation, relation_name
 from .stock import experta
 from .translate import PythonRule, translate
@@ -39,6 +41,8 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
     __strategy__: Any = "depth"
     __modules__: tuple[str, ...] = ()  # any that can have the focus although they have no rules
     _blueprint: ClassVar[Blueprint]
+    _audit: ClassVar[Callable[[], Any]]  # imports the module that explains, which is in a later layer
+    _queries: Queries | None = None
     _first_index = 0  # InitialFact's
 
     def __init__(self) -> None:
@@ -174,6 +178,25 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
         if not found:
             raise DefruleError(f"there is no rule {rule if isinstance(rule, str) else rule.name}")
         self._runtime.remove_rule(found[0])
+
+    def query(self, *conditions: Any) -> list[dict[str, Any]]:
+        """The variables of each match of these conditions, written as in a rule. Oldest facts first."""
+        self._queries = self._queries or Queries(self._runtime)
+        return self._queries.matches(conditions)
+
+    def record(self, limit: int = 2_000_000) -> None:
+        """From now on keep the latest `limit` firings and changes, which `why` reads."""
+        KnowledgeEngine._audit().record(self, limit)
+
+    def why(self, fact: Fact | int) -> Explanation:
+        """The firings and facts that led to a fact, down to those that were given."""
+        explanation: Explanation = KnowledgeEngine._audit().why(self, fact)
+        return explanation
+
+    def why_not(self, rule: str, /, **values: Any) -> Explanation:
+        """Why a rule is not about to fire, or not with its variables bound to these values."""
+        explanation: Explanation = KnowledgeEngine._audit().why_not(self, rule, values)
+        return explanation
 
     def listen(self, listener: Listener) -> None:
         self._runtime.listen(listener)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from rich.text import Text
 
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.recording.moment import Moment
 from defrule.inspection.recording.steps import Reason, Step, Stop
-from defrule.inspection.sources import value_text
+from defrule.inspection.sources import values
 from defrule.kernel.elements import Element
 from defrule.kernel.journal import Activation
 from defrule.model.rules import MAIN
@@ -52,15 +52,6 @@ def joined(texts: Iterable[Text]) -> Text:
 
 def fact(element: Element) -> str:
     return f"f-{element.index:<5} {element}"
-
-
-def names(elements: Iterable[Element]) -> str:
-    return ",".join(f"f-{element.index}" for element in elements)
-
-
-def values(context: Mapping[str, Any], sign: str, show: Callable[[object], str] = value_text) -> str:
-    shown = (name for name in context if not name.startswith("__"))
-    return ", ".join(f"{sign}{name} = {show(context[name])}" for name in shown)
 
 
 def firing(number: int, activation: Activation, recorded: bool) -> Text:

@@ -9,7 +9,6 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
-from difflib import get_close_matches
 from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TextIO, TypeVar
@@ -22,7 +21,7 @@ from ...python.engine import KnowledgeEngine, runtime_of
 from ..recording.history import LIMIT, History
 from ..recording.moment import Moment
 from ..recording.steps import Reason, Step, Stop
-from ..sources import full_name
+from ..sources import rule_named
 from .breakpoints import Breakpoint, Tripwire
 from .execution import Execution
 
@@ -121,15 +120,7 @@ class Debugger:
         return Tripwire(self.breakpoints).before(upcoming.rule) if upcoming else None
 
     def rule(self, name: str) -> RuleDef:
-        rules = self.history.runtime.rules.values()
-        found = [rule for rule in rules if name in (full_name(rule), f"{rule.module}::{rule.name}")]
-        found = found or [rule for rule in rules if rule.name == name]
-        if len(found) > 1:
-            raise DefruleError(f"which {name}? There are {' and '.join(map(full_name, found))}")
-        if not found:
-            close = get_close_matches(name, map(full_name, rules), 1)
-            raise DefruleError(f"there is no rule {name}" + (f"; did you mean {close[0]}?" if close else ""))
-        return found[0]
+        return rule_named(self.history.runtime.rules.values(), name)
 
     def forward(self, count: float = inf, leaving: bool | None = None) -> Stop:
         """Go on by `count` steps, or to a breakpoint.

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
@@ -15,9 +16,12 @@ from ...kernel.journal import Activation
 from ...model.errors import DefruleError
 from ...model.rules import MAIN, Condition, Pattern, RuleDef, Slot, Term, Variable
 from ...network.runtime import Runtime
+from ...network.scratch import Scratch
 from ...programs.script import console
 from .conditions import is_simple, predicates_in
 from .effects import effect_of
+
+IS_EMBEDDED = ContextVar("is_embedded", default=False)  # standard output belongs to a host and its threads
 
 
 @dataclass(frozen=True)
@@ -40,16 +44,6 @@ class _Question(BaseException):
     pass
 
 
-class _Scratch(Runtime):
-    """It has a network and memories of its own, and the real engine's relations, globals and functions."""
-
-    def __init__(self, real: Runtime) -> None:
-        super().__init__(real.context, real.relation, lambda _, element: real.fact(element))
-        self.number = real.number  # type: ignore[method-assign]
-        self.memory.duplication = True
-        self.matcher.blame = lambda *_: _Failed()
-
-
 class Probe(Listener):
     """A scratch engine that holds copies of `facts`, and takes pieces of `rule` as its rules."""
 
@@ -64,7 +58,7 @@ class Probe(Listener):
         self._found: dict[Activation, None] = {}
         self._room = 0
         self._may_stop = True
-        self._scratch = _Scratch(runtime)
+        self._scratch = Scratch(runtime, lambda *_: _Failed())
         self._scratch.listen(self)
 
     def matches(self, conditions: Sequence[Condition], given: Sequence[Partial], limit: int) -> list[Partial]:
@@ -73,7 +67,7 @@ class Probe(Listener):
             if effect := effect_of(predicate, getattr(self._real.engine, "namespace", None)):
                 raise DefruleError(f"the test {predicate} {effect}, so it cannot be run again to find out")
         try:
-            with console(len, _refuse_question):
+            with _hushed(self._real):
                 return list(self._extended(conditions, given, limit))
         except _Question:
             raise DefruleError("one of the rule's tests asks a question, so it cannot be run again") from None
@@ -128,6 +122,19 @@ class Probe(Listener):
         with suppress(_Failed):
             scratch.memory.insert(twin)
         return twin
+
+
+@contextmanager
+def _hushed(runtime: Runtime) -> Iterator[None]:
+    if not IS_EMBEDDED.get():
+        with console(len, _refuse_question):
+            yield
+        return
+    channels, runtime.output, runtime.input = (runtime.output, runtime.input), len, _refuse_question
+    try:
+        yield
+    finally:
+        runtime.output, runtime.input = channels
 
 
 def _refuse_question() -> str:

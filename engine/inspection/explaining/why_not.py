@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
@@ -14,6 +14,8 @@ from ...kernel.elements import Element, Relation
 from ...kernel.journal import Activation
 from ...model.errors import DefruleError
 from ...model.rules import Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
+from ...network.checks import Place
+from ...python.declaring import field_key
 from ...python.relations import ClassRelation
 from ...values import to_python
 from ..recording.moment import Moment
@@ -21,6 +23,8 @@ from .conditions import in_sequence, predicates_in
 from .effects import reads_state
 from .misses import MissFinder, NearMiss
 from .probe import Partial, Probe
+
+_Converter = Callable[[Place, Any], Any]
 
 SHOWN = 3  # examples of each kind
 _SAMPLE = 200  # partial matches among which they are sought
@@ -106,9 +110,11 @@ class WhyNot:
     unsteady: bool  # its tests may read more than facts, and so may not give what they gave at the time
 
 
-def why_not(moment: Moment, rule: RuleDef, values: Mapping[str, Any] | None = None) -> WhyNot:
-    """With `values`, why it does not fire with its variables bound to those CLIPS values."""
-    given = _given(moment, rule, values or {})
+def why_not(
+    moment: Moment, rule: RuleDef, values: Mapping[str, Any] | None = None, convert: _Converter | None = None
+) -> WhyNot:
+    """With `values`, why not with its variables bound to those: CLIPS's, or what `convert` takes."""
+    given = _given(moment, rule, values or {}, convert or _from_clips)
     inquiry = _Inquiry(moment, rule)
     last_fired = next((step for step, _ in inquiry.firings()), None)
     agenda = moment.agenda()
@@ -121,18 +127,22 @@ def why_not(moment: Moment, rule: RuleDef, values: Mapping[str, Any] | None = No
     return WhyNot(rule, inquiry.answer(given), last_fired, unsteady)
 
 
-def variables_of(moment: Moment, rule: RuleDef) -> dict[str, Relation]:
-    """Those that hold a field, with the relation that it comes from."""
+def variables_of(moment: Moment, rule: RuleDef) -> dict[str, Place]:
+    """Those that hold a field."""
     terminals = moment.history.runtime.network.terminals[rule]
     places = {name: place for terminal in terminals for name, place in terminal.scope.items()}
-    return {name: place.relation for name, place in places.items() if place.field and name[:2] != "__"}
+    return {name: place for name, place in places.items() if place.field and name[:2] != "__"}
 
 
-def _given(moment: Moment, rule: RuleDef, values: Mapping[str, Any]) -> Partial:
-    relations = variables_of(moment, rule)
-    for name in values.keys() - relations.keys():
-        raise DefruleError(f"{rule.name} has no variable {name}; it has {', '.join(relations) or 'none'}")
-    return Partial((), {name: to_python(v) if relations[name].keyed else v for name, v in values.items()})
+def _given(moment: Moment, rule: RuleDef, values: Mapping[str, Any], convert: _Converter) -> Partial:
+    places = variables_of(moment, rule)
+    for name in values.keys() - places.keys():
+        raise DefruleError(f"{rule.name} has no variable {name}; it has {', '.join(places) or 'none'}")
+    return Partial((), {name: convert(places[name], value) for name, value in values.items()})
+
+
+def _from_clips(place: Place, value: Any) -> Any:
+    return to_python(value) if place.relation.keyed else value
 
 
 class _Inquiry:
@@ -201,7 +211,8 @@ class _Inquiry:
             lookalike = _closest(relation.name, {element.relation.name for element in self._moment.facts()})
         elif isinstance(relation, ClassRelation):
             fields = {key for fact in facts for key in fact.fact if isinstance(key, str)}
-            named = (slot.name.split("__")[0] for slot in pattern.slots if slot.name)
+            keys = (field_key(slot.name.split("__")[0]) for slot in pattern.slots if slot.name)
+            named = (key for key in keys if isinstance(key, str) and key not in relation.declared)
             if unknown := next((name for name in named if name not in fields), None):
                 lookalike = _closest(unknown, fields)
         gone, relative = self._gone(pattern, given), self._relative(pattern, given)
