@@ -4,30 +4,41 @@ Adding a rule costs as much as a hundred firings, and a fold's rows reach only a
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import count
+from operator import and_, or_
 
 import numpy as np
 
 from defrule.facts.table import Table
 
 from ..counting.examples import Array
-from ..learner import FeatureTest
+from ..learner import FeatureTest, LearnedRule
 
 
 class Reach:
     def __init__(self, table: Table) -> None:
-        self._table = table
+        self._table, self._everyone = table, 2 ** len(table) - 1
         self._codes = {each.name: dict(zip(each.levels, count())) for each in table.features}
-        self._rows = lru_cache(4096)(self._as_bits)
+        self._bits = lru_cache(1024)(self._as_bits)
 
     def __call__(self, tests: Iterable[FeatureTest]) -> bool:
         """Whether some row passes all the tests."""
-        rows = -1
-        return all(rows := rows & self._rows(test) for test in tests)
+        return bool(self._rows(tests))
+
+    def covered(self, rules: Iterable[LearnedRule]) -> Array:
+        """A mask of the rows that pass all the tests of some rule."""
+        size = len(self._table)
+        rows = reduce(or_, (self._rows(rule.tests) for rule in rules), 0).to_bytes((size + 7) // 8, "little")
+        return np.unpackbits(np.frombuffer(rows, np.uint8), count=size, bitorder="little").astype(bool)
+
+    def _rows(self, tests: Iterable[FeatureTest]) -> int:
+        """A bit for each row."""
+        rows: int = reduce(and_, map(self._bits, tests), self._everyone)
+        return rows
 
     def _as_bits(self, test: FeatureTest) -> int:
-        return int.from_bytes(np.packbits(self._passing(test)).tobytes())
+        return int.from_bytes(np.packbits(self._passing(test), bitorder="little").tobytes(), "little")
 
     def _passing(self, test: FeatureTest) -> Array:
         column, value = self._table.feature(test.feature), test.value
