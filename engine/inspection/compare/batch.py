@@ -16,7 +16,7 @@ from ...clips.reader import Form, read
 from ...model.values import String
 from ..forms import defines, forms_of, lists_in, own_name
 from .prelude import OLD_FUNCTIONS, TO_MAIN, with_prelude
-from .records import Template, python_record
+from .records import Record, Template, python_record
 from .shapes import Shapes
 
 Path = str | os.PathLike[str]
@@ -113,12 +113,21 @@ class Batch:
             if form.head == "deftemplate":
                 templates[own_name(form)] = {own_name(slot): None for slot in form if type(slot) is Form}
         shapes = Shapes(templates)
-        return [f"(assert {shapes.shaped(python_record(fact, None))})" for fact in facts]
+        return [_assertion(shapes.shaped(python_record(fact, None))) for fact in facts]
 
     def files_named(self) -> set[str]:
         """The paths below the current folder that the program may mean."""
         names = {item for each in self._all_lists() for item in each if type(item) in (str, String)}
         return {str(name) for name in names if name and not os.path.isabs(name) and ".." not in name}
+
+
+def _assertion(record: Record) -> str:
+    """In an `assert`, CLIPS would take the symbol `=` for the start of a call."""
+    slots = [
+        (name, tuple(['(sym-cat "=")' if field == "=" else field for field in fields]))
+        for name, fields in record.slots
+    ]
+    return f"(assert {Record(record.relation, tuple(slots))})"
 
 
 def _plain_space(token: re.Match[str]) -> str:

@@ -71,8 +71,8 @@ def _named(record: Record) -> Record:
     """`Fact("light", "red")` and `Fact(light="red")` are both `(light red)`."""
     slots = dict(record.slots)
     first = slots.pop(0, ())
-    if len(first) == 1 and isinstance(first[0], str):
-        return PythonRecord(str(first[0]), tuple(slots.items()))
+    if len(first) == 1 and type(first[0]) is str:
+        return PythonRecord(first[0], tuple(slots.items()))
     match record.slots:
         case [(str(keyword), fields)]:
             return PythonRecord(keyword, ((0, fields),))
