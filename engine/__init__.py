@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .kernel.events import Listener
 from .model.errors import DefruleError, LoadError, RuleError
 from .network.agenda import Agenda as _Agenda
+from .python.accumulators import ACCUMULATE, COLLECT, COUNT, MAX, MIN, SUM
 from .python.classic import ReteMatcher as _ReteMatcher
 from .python.engine import KnowledgeEngine
 from .python.factlist import FactList as _FactList
@@ -32,50 +33,11 @@ BETWEEN, CALL, REGEX, LIKE, ILIKE = (
 )
 
 __all__ = [
-    "AND",
-    "AS",
-    "BETWEEN",
-    "CALL",
-    "CONTAINS",
-    "END",
-    "EQ",
-    "EXISTS",
-    "FORALL",
-    "GE",
-    "GT",
-    "ILIKE",
-    "IS",
-    "IS_NOT",
-    "LE",
-    "LIKE",
-    "LOGICAL",
-    "LT",
-    "MANY",
-    "MATCH",
-    "NE",
-    "NOT",
-    "OR",
-    "REGEX",
-    "SEQ",
-    "TEST",
-    "TRUTH",
-    "DefFacts",
-    "DefruleError",
-    "Fact",
-    "Field",
-    "InitialFact",
-    "KnowledgeEngine",
-    "L",
-    "Listener",
-    "LoadError",
-    "P",
-    "Rule",
-    "RuleError",
-    "String",
-    "Symbol",
-    "W",
-    "unwatch",
-    "watch",
+    "ACCUMULATE", "AND", "AS", "BETWEEN", "CALL", "COLLECT", "CONTAINS", "COUNT", "END", "EQ", "EXISTS",
+    "FORALL", "GE", "GT", "ILIKE", "IS", "IS_NOT", "LE", "LIKE", "LOGICAL", "LT", "MANY", "MATCH", "MAX",
+    "MIN", "NE", "NOT", "OR", "REGEX", "SEQ", "SUM", "TEST", "TRUTH", "DefFacts", "DefruleError", "Fact",
+    "Field", "InitialFact", "KnowledgeEngine", "L", "Listener", "LoadError", "P", "Rule", "RuleError",
+    "String", "Symbol", "W", "unwatch", "watch",
 ]  # fmt: skip
 
 _IMPORTED_LATE = {

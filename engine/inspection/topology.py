@@ -9,7 +9,7 @@ from enum import Enum
 
 from ..model.errors import DefruleError
 from ..model.rules import Condition, Exists, Not, Pattern, RuleDef, Test
-from ..network.expansion import Item, Quantified, Row, alternatives, is_test
+from ..network.expansion import Accumulated, Item, Quantified, Row, alternatives, is_test
 from ..network.nodes import BetaNode, GroupInput, Join, Terminal
 from ..network.runtime import Runtime
 from ..printing import condition_text
@@ -90,6 +90,8 @@ def _text(rule: RuleDef, item: Item) -> str:
 
 
 def _condition(item: Item) -> Condition:
+    if isinstance(item, Accumulated):
+        return item.condition
     if isinstance(item, Quantified):
         return (Exists if item.exists else Not)(tuple(map(_condition, item.row)))
     return Pattern(item.relation, item.slots) if isinstance(item, Pattern) else item

@@ -46,6 +46,12 @@ class Activation:
         return self.cells[:: 2 if self.terminal.has_cuts else 1][::-1]
 
     @property
+    def accumulated(self) -> list[Element]:
+        """The facts behind its accumulators' values."""
+        pairs = zip(self.cells[::2], self.cells[1::2], strict=True) if self.terminal.has_cuts else ()
+        return [each for fact, result in pairs if result and not fact for each in result.elements]
+
+    @property
     def facts(self) -> list[Any]:
         return [self.agenda.fact(element) for element in self.elements if element]
 
@@ -56,8 +62,10 @@ class Activation:
         field: Field
         for name, field in terminal.variables.items():
             position = field.up * (2 if terminal.has_cuts else 1)
-            cuts = self.cells[position + 1] if terminal.has_cuts else None
-            values[name] = field.read(self.cells[position], cast(Borrowed, cuts))
+            cuts: Any = self.cells[position + 1] if terminal.has_cuts else None
+            values[name] = (
+                cuts.value if field.is_result else field.read(self.cells[position], cast(Borrowed, cuts))
+            )
         return values
 
     def __eq__(self, other: object) -> bool:

@@ -1,5 +1,6 @@
 cimport cython
 
+from .accumulators cimport Result
 from .agenda cimport Agenda
 from .elements cimport Element, code_of, same, value_at
 from .guard cimport Guard
@@ -7,6 +8,7 @@ from .memories cimport Memories
 from .nodes cimport Node, Step, Terminal
 from .records cimport *
 from .support cimport Ledger
+from .tallies cimport Tallies, Tally, holds_result
 from .trees cimport Context, Field, Frame, Tree
 
 
@@ -18,6 +20,7 @@ cdef class Matcher(Memories):
     cdef Guard guard
     cdef Ledger ledger
     cdef Frame frame
+    cdef Tallies tallies
     cdef list nodes, roots, cuts
     cdef Record arriving
     cdef Borrowed leaving
@@ -39,6 +42,8 @@ cdef class Matcher(Memories):
     cdef _breathe(self)
     cdef bint _find_blocker(self, Node node, Record token, Record candidate) except -1
     cdef inline _open(self, Node node, Record token)
+    cdef _accumulate(self, Node node, Record token)
+    cdef recount(self)
     cdef close(self, Record token)
     cdef leave(self, Element element)
     cdef discard(self, Record token, bint directly)

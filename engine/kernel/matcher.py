@@ -18,6 +18,7 @@ from .host import breathe
 from .memories import Memories
 from .nodes import Node, Step, Terminal
 from .support import Ledger
+from .tallies import Tallies
 from .trees import Context, Field, Frame, Tree
 
 if cython.compiled:
@@ -27,6 +28,7 @@ else:
 
     from .elements import code_of, same
     from .records import *
+    from .tallies import holds_result
 
 
 class Matcher(Memories):
@@ -38,6 +40,7 @@ class Matcher(Memories):
         self.blame: Any = None  # turns what a test raised into what is reported
         self.ledger = Ledger()
         self.frame = Frame(context)
+        self.tallies = Tallies(self.frame, self.guard)
         self.cuts: list[int] = []  # of the arriving fact, as far as it has come
         self.leaving: Borrowed = NOTHING
         self.oldest_wanted = self.age = 0
@@ -58,6 +61,7 @@ class Matcher(Memories):
         self.agenda.forget()
         self.forget()
         self.ledger.reset(self.pool)
+        self.tallies.reset(self.pool)
         self.arriving = new_entry(self.pool)
         self.leaving = NOTHING
 
@@ -210,13 +214,18 @@ class Matcher(Memories):
                 self.agenda.activate(token, cast(Terminal, node))
             return
         if node.group_join is not None:
-            self.from_right(node.group_join, token)
+            if node.group_join.source is None:
+                self.from_right(node.group_join, token)
+            else:
+                self.tallies.enrol(node.group_join, token)
             return
         right: Record = NO_RECORD
         if node.right >= 0 and self.table[node.right].count:
             right = self.table[node.right].buckets[token.hash & self.table[node.right].mask]
         if node.is_negative:
-            if self._find_blocker(node, token, right) == node.needs_blocker:
+            if node.source is not None:
+                self._accumulate(node, token)
+            elif self._find_blocker(node, token, right) == node.needs_blocker:
                 self._open(node, token)
             return
         while right:
@@ -253,6 +262,30 @@ class Matcher(Memories):
         if node.gate is None or self._passes(node.gate, node, token, NO_RECORD):
             self._pass_on(node, token, NO_RECORD)
 
+    def _accumulate(self, node: Node, token: Record) -> None:
+        if node.test is None or self._passes(node.test, node, token, NO_RECORD):
+            self.tallies.open(node, token)
+            self._pass_on(cast(Node, node.source), token, NO_RECORD)
+
+    def recount(self) -> None:
+        """Once a change has been matched, pass on the accumulators' new values."""
+        tallies = self.tallies
+        while True:
+            tally = tallies.next_stale()
+            if tally is None:
+                break
+            result = tallies.recount(tally) if self.limit else None
+            if tallies.keeps_value(tally, result):
+                continue
+            node, token, entry = tally.node, tally.token, tally.entry
+            while entry.child:
+                self.discard(entry.child, True)
+            tallies.publish(tally, result)
+            if result is not None and (node.gate is None or self._passes(node.gate, node, token, entry)):
+                self._pass_on(node, token, entry)
+        for failure in tallies.failures():
+            self.guard.defer(self.blame(*failure))
+
     def close(self, token: Record) -> None:
         """Discard what has been built on a token, newest first. That may build more on the way."""
         while token.child:
@@ -281,6 +314,8 @@ class Matcher(Memories):
             self.discard(token.child, False)
         if token.level >= 0:
             self.agenda.deactivate(token)
+        elif token.level == TALLIED:
+            self.tallies.lose(token)
         unlink(self.table, token)
         if token.blocker:
             _unblock(token)
@@ -356,6 +391,9 @@ class Matcher(Memories):
             except BaseException as again:
                 if isinstance(again, KeyboardInterrupt):
                     self.guard.defer(again)
+                elif isinstance(error, Exception) and holds_result(self.frame.left):
+                    self.tallies.doubt(error, node, self.frame.left)
+                    return False
         if isinstance(error, Exception) and self.guard.failure is None:
             facts = facts_in(self.frame.left)
             if self.frame.right and self.frame.right.fact:
@@ -366,7 +404,10 @@ class Matcher(Memories):
 
 
 def _code(field: Field, record: Record) -> Code:
-    return code_of(field.read(cast(Element, record.fact), record.cuts))
+    try:
+        return code_of(field.of(record))
+    except TypeError:  # what an accumulator has collected need not be hashable
+        return 0
 
 
 def facts_in(token: Record) -> list[Element | None]:

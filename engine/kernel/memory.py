@@ -171,7 +171,11 @@ class WorkingMemory:
             self._disown(element)
 
     def drop_unsupported(self) -> None:
-        while self.ledger.unsupported:
+        """Also recount the accumulators, since each of the two can lead to the other."""
+        while self.matcher.tallies.has_work or self.ledger.unsupported:
+            if self.matcher.tallies.has_work:
+                self.matcher.recount()
+                continue
             element = cast(Element, self.ledger.unsupported.pop())
             if element.home:
                 self._withdraw(element, None)

@@ -21,10 +21,11 @@ cdef class Node:
     cdef readonly tuple key
     cdef Codes columns, pairs
     cdef Index key_size, pair_count
-    cdef public Tree test, gate
+    cdef public Tree test, gate, operand
     cdef public Index right
     cdef public bint is_first, is_negative, needs_blocker, is_group, has_cuts
-    cdef public Node group_join
+    cdef public Node group_join, source
+    cdef public object accumulator
     cdef readonly bint is_terminal
 
 

@@ -52,6 +52,9 @@ class Node:
         self.gate: Tree | None = None  # the tests that follow a negative node
         self.is_group = False  # its blockers are tokens
         self.group_join: Node | None = None  # of a group's input: the negative node that it feeds
+        self.source: Node | None = None  # of an accumulator node: the start of its own chain of joins
+        self.accumulator: Any = None  # makes the state of one of its tallies
+        self.operand: Tree | None = None  # the value of a token at the end of that chain
         self.has_cuts = False  # its records may
         self.is_terminal = False
 

@@ -110,6 +110,7 @@ cdef enum:
 cdef enum:
     UNLISTED = -1
     SPENT = -2
+    TALLIED = -3
 
 cdef enum:
     FIRST_BLOCK = 4096

@@ -26,6 +26,7 @@ NOTHING: Any = None
 EMPTY: Any = UNBOUND  # on the stack, where None is a value
 OTHER, INTEGER, REAL = range(3)  # what a tree's `measure` has found
 UNLISTED, SPENT = -1, -2  # a token that is not on the agenda, and one that has had its turn
+TALLIED = -3  # one that an accumulator knows of
 _LIMIT = 2**63
 
 
@@ -40,7 +41,7 @@ class Record:
     supported: Record = NO_RECORD  # of a token: its latest link to a fact that it supports
     fact: Borrowed = NOTHING  # an Element; nothing for the cell of a `not`, an `exists` or a leading test
     codes: Codes = NOTHING  # the fact's
-    cuts: Borrowed = NOTHING  # a list: where each `$?` ends, if several share a slot
+    cuts: Borrowed = NOTHING  # a list: where each `$?` ends, if several share a slot; or a `Result`
     hash: Hash = 0  # of its join key
     node: int = 0  # the number of the node whose memory it is in
 
@@ -57,7 +58,7 @@ class Record:
     queue_prev: Record = NO_RECORD
     queue_next: Record = NO_RECORD
     age: Code = 0  # counts up as tokens are made
-    level: int = 0  # the number of its agenda level; else UNLISTED or SPENT
+    level: int = 0  # the number of its agenda level; else UNLISTED, SPENT or TALLIED
     lot: int = 0  # its place under the random strategy
 
 

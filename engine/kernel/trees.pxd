@@ -57,6 +57,9 @@ cdef class Field(Tree):
     cdef Index start_anchor, start_offset, stop_anchor, stop_offset
 
     cdef inline Record record(self, Frame frame) noexcept
+    cdef public bint is_result
+
+    cdef object of(self, Record record)
     cdef object read(self, Element element, Borrowed cuts)
     cdef tuple slot_values(self, Element element)
     cdef Index start(self, tuple values, Borrowed cuts) except? -1

@@ -150,6 +150,7 @@ class Field(Tree):
             slot, start = start[1], None  # an ordered fact's fields are its values
         self.is_right, self.up, self.slot = is_right, up, -1 if slot is None else slot
         self.is_fact = is_fact  # it gives the fact itself
+        self.is_result = False  # it gives an accumulator's value, from a cell that has no fact
         self.is_column = slot is not None and start is None  # the fact has a code for it
         self.is_item, self.is_run = start is not None and stop is None, stop is not None
         self.start_anchor, self.start_offset = start or _BEGINNING
@@ -165,6 +166,11 @@ class Field(Tree):
         record = self.record(frame)
         if self.is_column:
             return cast(object, value_at(record.fact, self.slot))
+        return self.of(record)
+
+    def of(self, record: Record) -> Any:
+        if self.is_result:
+            return cast(object, record.cuts).value  # type: ignore[attr-defined]
         return self.read(cast(Element, record.fact), record.cuts)
 
     def measure(self, frame: Frame) -> int:

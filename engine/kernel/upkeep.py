@@ -169,6 +169,7 @@ class Upkeep:
             start()
             for element in sorted(elements, key=attrgetter("tag")):
                 self.matcher.enter(element, 0)
+            self.matcher.recount()
             self._restore(activations, supports)
             agenda.focus_stack[:] = focus
             agenda._focus_changed()
@@ -184,6 +185,8 @@ class Upkeep:
         while token:
             if token.fact:
                 parts += [cast(Element, token.fact), tuple(cast(object, token.cuts)) if token.cuts else None]  # type: ignore[arg-type]
+            elif token.cuts:
+                parts += [None, cast(object, token.cuts)]
             token = token.parent
         return tuple(parts)
 

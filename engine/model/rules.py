@@ -152,6 +152,17 @@ class Logical(Group):
     __slots__ = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Accumulate(Group):
+    """Binds `result` to one value, made from all the matches of its conditions."""
+
+    name: str
+    result: str
+    accumulator: tuple[Any, ...]  # a class of the kernel's, and the arguments to make one
+    operand: Predicate | None  # its tree gives each match's value, where a test's would give a truth
+    needs_match: bool  # it has no value for none
+
+
 Condition = Pattern | Test | Group
 
 

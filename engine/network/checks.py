@@ -11,6 +11,7 @@ from ..model.rules import Predicate
 
 OWN = -1  # the level of the fact under test, in checks that need no other
 START, END = 0, -1
+RESULT = Relation("result", keyed=True)  # of the place that holds an accumulator's value
 
 
 class Edge(NamedTuple):

@@ -9,7 +9,20 @@ from math import prod
 from typing import cast
 
 from ..model.errors import LoadError
-from ..model.rules import And, Condition, Exists, Forall, Group, Logical, Not, Or, Pattern, RuleDef, Test
+from ..model.rules import (
+    Accumulate,
+    And,
+    Condition,
+    Exists,
+    Forall,
+    Group,
+    Logical,
+    Not,
+    Or,
+    Pattern,
+    RuleDef,
+    Test,
+)
 
 MAX_ALTERNATIVES = 4096
 MAX_CONDITIONS = 200
@@ -35,7 +48,13 @@ class Quantified:
         return not all(map(is_test, rest))
 
 
-Item = Pattern | Test | Quantified
+@dataclass(frozen=True, slots=True)
+class Accumulated:
+    condition: Accumulate
+    row: Row
+
+
+Item = Pattern | Test | Quantified | Accumulated
 Row = tuple[Item, ...]
 
 
@@ -108,7 +127,10 @@ def _joined(parts: list[list[Row]]) -> list[Row]:
 
 
 def _size(row: Row) -> int:
-    return sum(_size(item.row) if isinstance(item, Quantified) else 1 for item in row)
+    return sum(
+        1 if isinstance(item, Pattern | Test) else _size(item.row) + (type(item) is Accumulated)
+        for item in row
+    )
 
 
 def _ways(condition: Condition, depth: int) -> list[Row]:
@@ -124,6 +146,11 @@ def _ways(condition: Condition, depth: int) -> list[Row]:
             return [tuple(map(_negated, _rows(inner, depth)))]
         case Exists():
             return [(_negated(tuple(map(_negated, _rows(inner, depth)))),)]
+        case Accumulate():
+            row, *others = _rows(inner, depth)
+            if others:
+                raise LoadError(f"has an `or` in its {condition.name}: use | on a field, or two accumulators")
+            return [(Accumulated(condition, _folded(row, False)),)]
         case Forall():
             return _ways(Not((inner[0], Not(inner[1:]))), depth)
     return _rows(inner, depth)

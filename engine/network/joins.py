@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 
 from ..kernel.elements import Relation
-from ..model.rules import Pattern, Test
-from .checks import Check, Every, Inverse, Place, places, predicates
-from .expansion import Item, Quantified, Row, is_test
+from ..model.rules import Accumulate, Pattern, Test
+from .checks import RESULT, Check, Every, Inverse, Place, Same, places, predicates
+from .expansion import Accumulated, Item, Quantified, Row, is_test
 from .nodes import Kind
 from .patterns import PatternPlan, Scope, holds
 
@@ -22,10 +22,13 @@ class JoinPlan:
     gate_checks: list[Check] = field(default_factory=list)
     specificity: int = 0
     key: tuple[Place, ...] = ()  # of a group: the outer variables that it uses
+    accumulate: Accumulate | None = None
+    counted: list[JoinPlan] = field(default_factory=list)  # an accumulator's own chain
+    operand: Check | None = None
 
     def places(self) -> Iterator[Place]:
-        yield from places([*self.checks, *self.gate_checks])
-        for plan in self.inner:
+        yield from places([*self.checks, *self.gate_checks, *filter(None, [self.operand])])
+        for plan in (*self.inner, *self.counted):
             yield from plan.places()
 
 
@@ -48,7 +51,24 @@ def plan_joins(
             plans.append(JoinPlan(Kind.NOT, None, inner, [], [], specificity) if item.is_group else inner[0])
             plans[-1].kind = Kind.EXISTS if item.exists else Kind.NOT
             _set_key(plans[-1], level + len(plans) - 1)
+        elif isinstance(item, Accumulated):
+            plans.append(_accumulator(item, level + len(plans), scope, relation))
     return plans
+
+
+def _accumulator(
+    item: Accumulated, level: int, scope: Scope, relation: Callable[[Hashable], Relation]
+) -> JoinPlan:
+    condition, inside, place = item.condition, dict(scope), Place(level, RESULT, None)
+    plan = JoinPlan(
+        Kind.ACCUMULATE, accumulate=condition, counted=plan_joins(item.row, level + 1, inside, relation)
+    )
+    plan.specificity = sum(each.specificity for each in plan.counted)
+    plan.operand = holds(condition.operand, inside) if condition.operand else None
+    if condition.result in scope:
+        plan.gate_checks.append(Same(place, scope[condition.result]))
+    scope.setdefault(condition.result, place)
+    return plan
 
 
 def _set_key(group: JoinPlan, level: int) -> None:

@@ -77,6 +77,8 @@ class Network:
             del self.joins[node.parent, node.identity]
             if node.group:
                 removed += self.remove(node.group)
+            if isinstance(node.source, Join):
+                removed.append(node.source)
             if node.alpha:
                 node.alpha.successors.remove(node)
                 if not node.alpha.successors:
@@ -125,6 +127,9 @@ class _Builder:
     ) -> tuple[Join, Needs]:
         joins = self.network.joins
         for plan in plans:
+            if plan.accumulate:
+                parent = self._accumulator(plan, parent, needs)
+                continue
             level = parent.level + 1 if parent else 0
             alpha, last_inner, right_needs = None, None, needs
             if plan.pattern:
@@ -156,6 +161,19 @@ class _Builder:
             parent, needs = join, right_needs if plan.kind is Kind.JOIN else needs
         assert parent
         return parent, needs
+
+    def _accumulator(self, plan: JoinPlan, parent: Join | None, needs: Needs) -> Join:
+        """No other rule shares it, nor the chain that hangs from its source."""
+        source = self._numbered(Join, parent, needs, Kind.TEST, object())
+        last_inner, inner_needs = self._build(plan.counted, source, needs)
+        join: Join = self._numbered(Join, parent, needs, plan.kind, object())
+        join.source, join.gate_checks = source, tuple(plan.gate_checks)
+        join.group = self._numbered(GroupInput, last_inner, inner_needs, join)
+        self.wiring.accumulator(join, plan)
+        self._attach(join)
+        self._attach(join.group)
+        self.network.joins[parent, join.identity] = join
+        return join
 
     def _rewire(self, nodes: list[BetaNode]) -> None:
         for node in nodes:

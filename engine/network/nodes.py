@@ -57,6 +57,7 @@ class Kind(Enum):
     NOT = "not"
     EXISTS = "exists"
     TEST = "test"  # has no pattern, so nothing blocks it
+    ACCUMULATE = "accumulate"
 
 
 class Below:
@@ -90,7 +91,7 @@ class Join(Below, kernel.Node):
 
 
 class GroupInput(Below, kernel.Node):
-    """The right input of a `not` or `exists` over several patterns: remembers the inner matches."""
+    """Holds the inner matches of an accumulator, or of a `not` or `exists` over several patterns."""
 
     def __init__(self, number: int, parent: Join, needs: Needs, join: Join) -> None:
         super().__init__(number)
@@ -112,7 +113,7 @@ class Terminal(Below, kernel.Terminal):
         super().__init__(number, rule, parent.level + 1, specificity, logical)
         self.place_below(parent, needs)
         self.scope = scope
-        self.has_cuts = any(join.alpha and join.alpha.has_cuts for join in self.chain)
+        self.has_cuts = any(join.source or (join.alpha and join.alpha.has_cuts) for join in self.chain)
 
 
 BetaNode = Join | GroupInput | Terminal

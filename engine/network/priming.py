@@ -12,7 +12,7 @@ from .nodes import GroupInput, Join, Kind
 
 
 def start(upkeep: Upkeep, first_joins: Sequence[Join]) -> None:
-    for join in _of_kinds(first_joins, Kind.EXISTS, Kind.TEST, Kind.NOT):
+    for join in _of_kinds(first_joins, Kind.EXISTS, Kind.TEST, Kind.NOT, Kind.ACCUMULATE):
         upkeep.start(join)
 
 

@@ -187,6 +187,7 @@ class Runtime:
     def start(self) -> None:
         self.started = True
         self.guard.change(partial(priming.start, self.upkeep, self.network.first_joins))
+        self.guard.change(self.upkeep.settle)
 
     def stop(self) -> None:
         """Withdraw the matches of the rules that need no fact."""
@@ -215,7 +216,7 @@ class Runtime:
         self.started = False
         try:
             self.matcher.limit = limit if self.rematches_on_reset else 0
-            priming.stop(self.upkeep, first_joins, Kind.TEST, Kind.NOT)
+            priming.stop(self.upkeep, first_joins, Kind.TEST, Kind.NOT, Kind.ACCUMULATE)
             self.memory.clear(first_index)
             priming.stop(self.upkeep, first_joins, Kind.EXISTS)
         finally:

@@ -3,12 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from ..kernel import trees
 from ..kernel.elements import MISSING, Relation
 from ..kernel.trees import Both, Constant, Either, HasLength, Not, Tree, equality, joined
-from .checks import END, OWN, Check, Equals, Every, Field, Holds, Inverse, Length, Place, Same, Spread, places
+from .checks import (
+    END,
+    OWN,
+    RESULT,
+    Check,
+    Equals,
+    Every,
+    Field,
+    Holds,
+    Inverse,
+    Length,
+    Place,
+    Same,
+    Spread,
+    places,
+)
+from .joins import JoinPlan
 from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Needs, Step, Terminal
 
 Reader = Callable[[Place], trees.Field]
@@ -67,7 +84,7 @@ class Wiring:
         tests = [*complete]
         if join.alpha:
             tests += self._has(_right_needs(join, join.alpha), read)
-        if join.group:
+        if join.group and not join.source:
             inner = self._reader(len(join.group.chain), is_right=True)
             tests += self._has(_left_needs(join.group), inner)
             tests += [equality(read(place), inner(place)) for place in join.places]
@@ -85,6 +102,14 @@ class Wiring:
         join.test = _all(tests + [self._tree(check, read) for check in checks])
         if join.is_negative:
             join.gate = _all(complete + [self._tree(check, read) for check in join.gate_checks])
+
+    def accumulator(self, join: Join, plan: JoinPlan) -> None:
+        assert join.group and plan.accumulate
+        kind, *arguments = plan.accumulate.accumulator
+        join.accumulator = partial(kind, *arguments)
+        if plan.operand:
+            join.operand = self._tree(plan.operand, self._reader(len(join.group.chain)))
+        self._join(join)
 
     def terminal(self, terminal: Terminal) -> None:
         rule, read = terminal.rule, self._reader(terminal.size)
@@ -107,6 +132,10 @@ class Wiring:
         def read(place: Place) -> trees.Field:
             level, relation, field = place
             side = (is_right, size - 1 - level) if 0 <= level < size else (True, 0)
+            if relation is RESULT:
+                result = trees.Field(*side, None)
+                result.is_result = True
+                return result
             if field is None:
                 return trees.Field(*side, None, is_fact=True)
             slot, start, stop = field

@@ -9,6 +9,7 @@ from ..model.expressions import Call, Global
 from ..model.expressions import Variable as VariableNode
 from ..model.rules import (
     THIS,
+    Accumulate,
     AllOf,
     AnyOf,
     Condition,
@@ -47,6 +48,9 @@ def condition_text(condition: Condition) -> str:
         return bracketed("test", _predicate(condition.predicate))
     if isinstance(condition, Group):
         members = list(map(condition_text, condition.conditions))
+        if isinstance(condition, Accumulate):  # CLIPS has none, so this is only to be read
+            words = condition.name.lower(), str(condition.operand or ""), *members
+            return f"?{condition.result} <- {bracketed(*words)}"
         if isinstance(condition, Not) and len(members) > 1:
             members = [bracketed("and", *members)]
         return bracketed(type(condition).__name__.lower(), *members)

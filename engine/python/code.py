@@ -8,12 +8,12 @@ import linecache
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from types import FunctionType
-from typing import Any
+from typing import Any, ClassVar
 
 from ..kernel import calls
 from ..kernel.control import Local
 from ..kernel.trees import Constant, Tree
-from ..model.errors import Position
+from ..model.errors import DefruleError, Position
 from ..model.rules import THIS
 from .views import python_value
 
@@ -42,6 +42,7 @@ class PythonCode:
     parameters: tuple[_Parameter, ...] = ()
     from_clips: Collection[str] = ()  # these variables hold CLIPS values
     specificity = 1
+    call: ClassVar[type[calls.Call]] = calls.Predicate
 
     @property
     def position(self) -> Position | None:
@@ -74,7 +75,7 @@ class PythonCode:
         for parameter in self.parameters:
             if parameter.default is parameter.empty and parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
                 values.setdefault(parameter.name, Constant(None))  # as Experta does
-        return self._call(calls.Predicate, [], values)
+        return self._call(self.call, [], values)
 
     def _converted(self, values: Mapping[str, Tree]) -> dict[str, Tree]:
         return {
@@ -95,6 +96,26 @@ class PythonCode:
         return f"{name}({', '.join(variable for variable in self.variables if variable != THIS)})"
 
 
+def only_value(**variables: Any) -> Any:
+    (value,) = variables.values()
+    return value
+
+
+class PythonOperand(PythonCode):
+    """Gives an accumulator the value of each match."""
+
+    __slots__ = ()
+    call = calls.Call
+
+    def test_tree(self, runtime: Any, readers: Mapping[str, Tree]) -> Tree:
+        if self.function is only_value:
+            return self._converted(readers)[self.variables[0]]
+        return PythonCode.test_tree(self, runtime, readers)
+
+    def __str__(self) -> str:
+        return f"?{self.variables[0]}" if self.function is only_value else f"({PythonCode.__str__(self)})"
+
+
 class PythonAction(PythonCode):
     __slots__ = ()
 
@@ -103,7 +124,23 @@ class PythonAction(PythonCode):
     ) -> tuple[Tree, int]:
         trees = {**readers, **{name: Local(slot, object) for slot, name in enumerate(names)}}
         values = self._converted({name: trees[name] for name in self.variables if name in trees})
-        return self._call(calls.Method, [calls.TheEngine()], values), len(names)
+        tree = self._call(calls.Method, [calls.TheEngine()], values)
+        if why_never_run(inspect.unwrap(self.function)):  # unless its decorator sees to that
+            tree = calls.Call(_check_has_run, [tree])
+        return tree, len(names)
+
+
+def why_never_run(function: Any) -> str | None:
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        return "is async, and nothing would await it"
+    if inspect.isgeneratorfunction(function):
+        return "yields, and so would never run: declare facts with self.declare"
+    return None
+
+
+def _check_has_run(result: Any) -> None:
+    if inspect.isgenerator(result) or inspect.iscoroutine(result) or inspect.isasyncgen(result):
+        raise DefruleError("its action is async or yields, and its decorator did not run it")
 
 
 def _from_clips(engine: Any, value: object) -> Any:

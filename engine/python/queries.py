@@ -17,6 +17,7 @@ from ..kernel.journal import Activation
 from ..kernel.trees import Tree
 from ..model.errors import DefruleError, LoadError
 from ..model.rules import (
+    Accumulate,
     AllOf,
     AnyOf,
     Condition,
@@ -72,6 +73,8 @@ class _Parameters:
         self.functions = functions
 
     def condition(self, condition: Condition) -> Condition:
+        if isinstance(condition, Accumulate) and condition.operand:
+            condition = replace(condition, operand=self._given(condition.operand))
         if isinstance(condition, Group):
             return replace(condition, conditions=tuple(map(self.condition, condition.conditions)))
         if isinstance(condition, Test):

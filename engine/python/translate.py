@@ -13,7 +13,8 @@ from ..model import rules as model
 from ..model.errors import LoadError
 from ..model.rules import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Satisfies, Slot, Term, Variable
 from ..network.runtime import Runtime
-from .code import PythonAction, PythonCode, position_of
+from .accumulators import Accumulation
+from .code import PythonAction, PythonCode, PythonOperand, only_value, position_of, why_never_run
 from .language import END, LOGICAL, MANY, SEQ
 from .shapes import shapes_of
 from .stock import experta
@@ -82,7 +83,9 @@ class Translator:
         self.from_clips: set[str] = set()
 
     def code(self, kind: type[PythonCode], function: Any, skipped: int = 0) -> Any:
-        _check_runs_at_once(function, "its action" if kind is PythonAction else "a TEST")
+        _check_runs_at_once(
+            function, "its action" if kind is PythonAction else "a function in its conditions"
+        )
         parameters = tuple(inspect.signature(function).parameters.values())
         if parameters and parameters[0].kind is not parameters[0].VAR_POSITIONAL:
             parameters = parameters[skipped:]
@@ -98,6 +101,8 @@ class Translator:
             if len(element) != 1 or not callable(element[0]):
                 raise LoadError("TEST takes one function")
             return model.Test(self.code(PythonCode, element[0]))
+        if isinstance(element, Accumulation):
+            return self._accumulate(element)
         for experta_group, group in _GROUPS.items():
             if isinstance(element, experta_group):
                 return self._group(group, element)
@@ -114,6 +119,38 @@ class Translator:
                 self.visible = set(before)
         self.visible = after if group in (model.And, model.Or, model.Logical) else before
         return group(tuple(conditions))
+
+    def _accumulate(self, element: Accumulation) -> model.Accumulate:
+        name, before = type(element).__name__, set(self.visible)
+        if not isinstance(element.result, str):
+            raise LoadError(f"the value of {name} needs a name: write AS.name << {name}(...)")
+        parts = element[element.takes_operand :]
+        if not parts:
+            raise LoadError(
+                f"{name} takes {'a variable, and then ' * element.takes_operand}the conditions to match"
+            )
+        conditions = tuple(map(self.condition, parts))
+        operand = self._operand(name, element[0]) if element.takes_operand else None
+        if element.result in self.visible - before:
+            raise LoadError(f"{element.result} names both the value of {name} and a variable inside it")
+        self.bound[element.result], self.visible = None, before | {element.result}
+        return model.Accumulate(
+            conditions, name, element.result, element.accumulator, operand, element.needs_match
+        )
+
+    def _operand(self, name: str, given: Any) -> PythonCode:
+        variable = given.__bind__ if isinstance(given, experta.W) else given
+        if isinstance(variable, str):
+            operand = PythonOperand(only_value, (variable,), (), frozenset(self.from_clips))
+        elif callable(given):
+            operand = self.code(PythonOperand, given)
+        else:
+            raise LoadError(f"{name} takes a variable first, such as MATCH.x, or a function, not {given!r}")
+        optional = {each.name for each in operand.parameters if each.default is not each.empty}
+        takes_all = any(each.kind is each.VAR_KEYWORD for each in operand.parameters)
+        for missing in () if takes_all else sorted({*operand.variables} - self.visible - optional):
+            raise LoadError(f"{name} reads {missing}, which no pattern binds")
+        return operand
 
     def _pattern(self, fact: Any) -> model.Pattern:
         relation = self.runtime.relation(fact.__class__)
@@ -178,11 +215,8 @@ class Translator:
 
 
 def _check_runs_at_once(function: Any, what: str) -> None:
-    """A decorator may well drive the function that it wraps, so only the outermost counts."""
-    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-        raise LoadError(f"{what} is async, and nothing would await it")
-    if inspect.isgeneratorfunction(function):
-        raise LoadError(f"{what} yields, and so would never run: declare facts with self.declare")
+    if reason := why_never_run(function):
+        raise LoadError(f"{what} {reason}")
 
 
 def _all_of(parts: tuple[Constraint, ...]) -> Constraint | None:

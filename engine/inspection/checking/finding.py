@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from ...model.errors import Position
 from ...model.rules import (
+    Accumulate,
     AllOf,
     AnyOf,
     Condition,
@@ -58,6 +59,7 @@ def mentions(rule: RuleDef) -> Counter[str]:
     counts: Counter[str] = Counter()
     for part in parts_of(rule.conditions):
         counts.update(part.predicate.variables if isinstance(part, Test | Satisfies) else ())
+        counts.update(part.operand.variables if isinstance(part, Accumulate) and part.operand else ())
         counts.update([part.name] if isinstance(part, Variable) else ())
     return counts
 
@@ -65,6 +67,11 @@ def mentions(rule: RuleDef) -> Counter[str]:
 def bound_by(pattern: Pattern) -> set[str]:
     constraints = (each for slot in pattern.slots for term in slot.terms for each in term.constraints)
     return {each.name for each in constraints if isinstance(each, Variable)} | {pattern.address or ""}
+
+
+def all_bound(rule: RuleDef) -> set[str]:
+    results = {part.result for part in parts_of(rule.conditions) if isinstance(part, Accumulate)}
+    return results.union(*map(bound_by, patterns_in(rule.conditions)))
 
 
 def literals(constraints: Iterable[Constraint]) -> Iterator[object]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...model.rules import Code, Pattern, RuleDef, Test
-from ...network.expansion import Row, alternatives
+from ...network.expansion import Accumulated, Row, alternatives
 from ...network.runtime import Runtime
 from ...python.code import PythonCode
 from ...python.relations import ClassRelation
@@ -29,6 +29,7 @@ def _in_row(rule: RuleDef, row: Row, bound: set[str]) -> Iterator[Finding]:
             yield from _in_code(rule, item.predicate, "TEST", bound)
         else:
             yield from _in_row(rule, item.row, set(bound))
+            bound |= {item.condition.result} if isinstance(item, Accumulated) else set()
 
 
 def _in_code(rule: RuleDef, code: Code, part: str, bound: set[str]) -> Iterator[Finding]:
@@ -37,7 +38,8 @@ def _in_code(rule: RuleDef, code: Code, part: str, bound: set[str]) -> Iterator[
         if name in code.variables and name not in bound and parameter.default is parameter.empty:
             if any(name in bound_by(pattern) for pattern in patterns_in(rule.conditions)):
                 reason = (
-                    "is bound only inside a NOT, EXISTS or FORALL, in some branches of an OR, or too late"
+                    "is bound only inside a NOT, EXISTS, FORALL or accumulator, "
+                    "in some branches of an OR, or too late"
                 )
             else:
                 reason = "no pattern binds" + hint(resembling(name, bound))

@@ -15,7 +15,7 @@ from ...model.rules import RuleDef
 from ...network.runtime import Runtime
 from ...python.code import PythonCode, rule_decorator
 from ...python.language import Fact
-from .finding import Finding, bound_by, hint, patterns_in, resembling
+from .finding import Finding, all_bound, hint, patterns_in, resembling
 from .loops import endless
 from .python_files import PythonFile, called_in, class_relations, name_in
 from .python_supply import DYNAMIC
@@ -225,7 +225,7 @@ class _Action:
         self.rule, self.method, self.program = rule, method, program
         self.nodes = list(_own_nodes(method))
         patterns = list(patterns_in(rule.conditions))
-        self.bound = {name for pattern in patterns for name in bound_by(pattern)}
+        self.bound = all_bound(rule)
         names = [node for node in ast.walk(method) if isinstance(node, ast.Name)]
         self.read = {node.id for node in names if type(node.ctx) is ast.Load}
         self.matched = set(rule.action.variables) - {node.id for node in names if type(node.ctx) is ast.Store}
@@ -277,7 +277,7 @@ def _undefined_names(rule: RuleDef, method: ast.FunctionDef, file: PythonFile, p
     """Those that its action or its tests read, and that nothing in reach could give a value."""
     assert isinstance(rule.action, PythonCode)
     known = {*vars(builtins), *inspect.unwrap(rule.action.function).__globals__, *file.global_names}
-    bound = {name for pattern in patterns_in(rule.conditions) for name in bound_by(pattern)}
+    bound = all_bound(rule)
     unknown = file.globals_read(method.decorator_list[0].lineno, method.end_lineno or 0) - known
     for node in ast.walk(method) if unknown and not program.is_dynamic else ():
         if isinstance(node, ast.Name) and node.id in unknown:

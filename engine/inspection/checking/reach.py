@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from ...kernel.elements import Relation
 from ...model.rules import AllOf, AnyOf, Constraint, Literal, Pattern, RuleDef, Slot
 from ...model.values import written
-from ...network.expansion import Quantified, Row, alternatives
+from ...network.expansion import Accumulated, Quantified, Row, alternatives
 from ...network.runtime import Runtime
 from ...printing import condition_text
 from ...values import from_python
@@ -187,7 +187,9 @@ def _needed(row: Row) -> Iterator[Pattern]:
     for item in row:
         if isinstance(item, Pattern):
             yield item
-        elif isinstance(item, Quantified) and item.exists:
+        elif (isinstance(item, Quantified) and item.exists) or (
+            isinstance(item, Accumulated) and item.condition.needs_match
+        ):
             yield from _needed(item.row)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...model.rules import (
     THIS,
+    Accumulate,
     AllOf,
     And,
     AnyOf,
@@ -57,6 +58,8 @@ def is_simple(condition: Condition) -> bool:
     """Whether nothing in it denies, or quantifies over, more than one pattern."""
     if isinstance(condition, Pattern | Test):
         return True
+    if isinstance(condition, Accumulate):
+        return False
     if isinstance(condition, Not | Exists | Forall):
         return len(condition.conditions) == 1 and isinstance(condition.conditions[0], Pattern | Test)
     return all(map(is_simple, condition.conditions))

@@ -27,7 +27,7 @@ class Origin:
 
     @property
     def grounds(self) -> list[Element]:
-        matched = self.activation.elements if self.activation else []
+        matched = [*self.activation.elements, *self.activation.accumulated] if self.activation else []
         return list(dict.fromkeys(filter(None, [*matched, self.replaces])))
 
 

@@ -13,7 +13,7 @@ from ...clips.namespace import namespace_of
 from ...kernel.elements import Element, Relation
 from ...kernel.journal import Activation
 from ...model.errors import DefruleError
-from ...model.rules import Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
+from ...model.rules import Accumulate, Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
 from ...network.checks import Place
 from ...python.declaring import field_key
 from ...python.relations import ClassRelation
@@ -70,7 +70,7 @@ class Blocked:
 
 @dataclass(frozen=True)
 class Within:
-    """An `or`, `exists` or `forall` fails because of what is inside it."""
+    """An `or`, `exists`, `forall` or accumulator fails because of what is inside it."""
 
     condition: Group
     failures: list[Failure]
@@ -185,6 +185,9 @@ class _Inquiry:
             return Within(condition, [self._inside([choice], given) for choice in inner])
         if isinstance(condition, Exists):
             return Within(condition, [self._inside(inner, given)])
+        if isinstance(condition, Accumulate):
+            is_empty = condition.needs_match and not self._probe.matches(inner, given, 1)
+            return Within(condition, [self._inside(inner, given)] if is_empty else [])
         if isinstance(condition, Forall):
             found = self._probe.matches([inner[0], Not(inner[1:])], given[:1], 1)
             counterexample = found[0].elements[len(given[0].elements) :] if found else ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...kernel.elements import Element
-from ...model.rules import Forall, Literal, Or, Pattern, Variable
+from ...model.rules import Accumulate, Forall, Literal, Or, Pattern, Variable
 from ..recording.moment import Moment
 from ..sources import names, value_text, values
 from ..words import counted
@@ -46,7 +46,9 @@ def cause(origin: Origin, first: int) -> str:
     verb = "modified" if origin.replaces else "asserted"
     if origin.activation is None:
         return f"given: {verb} in step {origin.step:,}, outside the rules"
-    return f"{verb} in step {origin.step:,} by {origin.activation}"
+    accumulated = len(set(origin.activation.accumulated))
+    over = f", accumulating {counted(accumulated, 'fact')}" if accumulated else ""
+    return f"{verb} in step {origin.step:,} by {origin.activation}{over}"
 
 
 def why_not(found: WhyNot, moment: Moment) -> list[str]:
@@ -124,6 +126,9 @@ class Wording:
                 yield f"does not hold for {' and '.join(map(repr, failure.counterexample))}:"
             elif isinstance(failure.condition, Or):
                 yield "Every alternative fails:"
+            elif isinstance(failure.condition, Accumulate):
+                other = f"has no value, or not the one that {failure.condition.result} has already"
+                yield "has no value, since nothing matches:" if failure.failures else other
             for inner in failure.failures:
                 yield from self.failure(inner)
 

@@ -8,7 +8,7 @@ import linecache
 from collections.abc import Sequence
 
 from ...clips.reader import Form, Name, read
-from ...model.rules import Condition, Group, Pattern, RuleDef
+from ...model.rules import Accumulate, Condition, Group, Pattern, RuleDef
 from ...printing.conditions import condition_text, term_text
 from ...python.code import PythonCode, rule_decorator
 from .conditions import Spot
@@ -70,7 +70,9 @@ class Written:
         for condition, node in zip(conditions, nodes, strict=True):
             self._conditions[id(condition)] = self._text(node)
             call = node.right if isinstance(node, ast.BinOp) and isinstance(node.op, ast.LShift) else node
-            if isinstance(condition, Group):
+            if isinstance(condition, Accumulate):
+                self._read_python(condition.conditions, _operands(call)[-len(condition.conditions) :])
+            elif isinstance(condition, Group):
                 self._read_python(condition.conditions, _operands(call))
             elif isinstance(call, ast.Call) and isinstance(condition, Pattern):
                 self._read_terms(condition, call)
