@@ -15,13 +15,13 @@ from . import options
     type=click.Choice(["python", "clips"], case_sensitive=False),
     default="python",
     show_default=True,
-    help="An Experta module, or CLIPS laid out afresh.",
+    help="A Python module, or CLIPS laid out afresh.",
 )
 @options.takes_encoding
 def command(files: tuple[str, ...], language: str) -> None:
-    """Print CLIPS files as an Experta module, or as one tidy CLIPS file.
+    """Print CLIPS files as a Python module, or as one tidy CLIPS file.
 
-    What the other language cannot say is refused by name. Check a translation with `defrule compare`.
+    What cannot be translated is listed, with its lines. Check a translation with `defrule compare`.
 
     \b
     Example:

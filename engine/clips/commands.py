@@ -76,24 +76,25 @@ def sort(engine: Any, name: str, *values: object) -> tuple[object, ...]:
     fields = create(*values)
     if name in ("<", ">") and all(map(_is_exact_number, fields)):  # then the order of asking cannot show
         return tuple(sorted(fields, key=float, reverse=name == "<"))  # type: ignore[arg-type]
-    must_swap = _callable(engine, name)
+    return merge_sorted(fields, _callable(engine, name))
 
-    def merged(items: Sequence[object]) -> Sequence[object]:
-        if len(items) < 2:
-            return items
-        middle = (len(items) + 1) // 2
-        left, right = merged(items[:middle]), merged(items[middle:])
-        result, i, j = [], 0, 0
-        while i < len(left) and j < len(right):
-            if must_swap((left[i], right[j])) != FALSE:
-                result.append(right[j])
-                j += 1
-            else:
-                result.append(left[i])
-                i += 1
-        return [*result, *left[i:], *right[j:]]
 
-    return tuple(merged(fields))
+def merge_sorted(
+    items: tuple[object, ...], must_swap: Callable[[Sequence[object]], object]
+) -> tuple[object, ...]:
+    if len(items) < 2:
+        return items
+    middle = (len(items) + 1) // 2
+    left, right = merge_sorted(items[:middle], must_swap), merge_sorted(items[middle:], must_swap)
+    result, i, j = [], 0, 0
+    while i < len(left) and j < len(right):
+        if must_swap((left[i], right[j])) != FALSE:
+            result.append(right[j])
+            j += 1
+        else:
+            result.append(left[i])
+            i += 1
+    return (*result, *left[i:], *right[j:])
 
 
 def _is_exact_number(value: Any) -> bool:

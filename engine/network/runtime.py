@@ -65,7 +65,7 @@ class Runtime:
         self.rematches_on_reset = False  # as in CLIPS, tests run and rules are activated as each fact goes
         self.output: Callable[[str], object] | None = None  # stands in for standard output
         self.input: Callable[[], str | None] | None = None
-        self._new_relation, self._view = new_relation, view
+        self._new_relation, self.view = new_relation, view
         self._shared = blueprint  # while the network is not its own
         self._additions: list[Addition] | None = []  # so far, for as long as they would make a blueprint
         context.cells.extend([UNBOUND] * len(self.numbers))
@@ -89,7 +89,7 @@ class Runtime:
     def fact(self, element: Element) -> Any:
         """An element as a Python Fact."""
         if element.fact is None:
-            element.keep_view(self._view(self, element))
+            element.keep_view(self.view(self, element))
         return element.fact
 
     def next_shared_rule(self) -> RuleDef | None:

@@ -1,4 +1,4 @@
-"""Prints rules whose tests and actions are data, as CLIPS or as an Experta module."""
+"""Prints rules whose tests and actions are data, as CLIPS or as a Python module."""
 
 from .clips import to_clips
 from .conditions import condition_text

@@ -27,7 +27,9 @@ from ..model.values import is_symbol, quoted
 from ..values import from_python
 from .conditions import OPERATOR_SYMBOLS, bracketed, condition_text, name_of
 from .listing import (
+    TOO_DEEP,
     Printable,
+    Refusals,
     Unprintable,
     actions_of,
     assertions,
@@ -35,7 +37,7 @@ from .listing import (
     code_of,
     constructs_of,
     leaves,
-    refusing,
+    refusal,
     uses_by_relation,
 )
 
@@ -49,9 +51,17 @@ def to_clips(source: Printable, heading: str = "") -> str:
     blocks = ["\n".join(f";; {line}".rstrip() for line in _UNREADABLE.sub("?", heading).splitlines())]
     blocks += [_class_template(relation, uses) for relation, uses in uses_by_relation(constructs).items()]
     printer = _Printer(constructs)
+    refusals = []
     for construct in constructs:
-        with refusing(construct, "CLIPS"):
+        try:
             blocks += printer.blocks(construct)
+        except Unprintable as error:
+            refusals.append(refusal(construct, "CLIPS", error.message, error.position))
+        except RecursionError:
+            blocks.append(construct.text)
+            refusals += [] if construct.text else [refusal(construct, "CLIPS", TOO_DEEP, None)]
+    if refusals:
+        raise Refusals(refusals)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -36,7 +36,7 @@ def name_of(relation: Hashable) -> str:
     if isinstance(relation, Template):
         return relation.name
     assert isinstance(relation, type)
-    return vars(relation).get("relation_name") or relation_name(relation)
+    return relation_name(relation)
 
 
 def bracketed(*words: str) -> str:

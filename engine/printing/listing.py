@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 
 from ..clips.code import Actions, Check
 from ..clips.constructs import (
@@ -16,7 +15,7 @@ from ..clips.constructs import (
     Template,
 )
 from ..clips.namespace import Namespace
-from ..model.errors import DefruleError
+from ..model.errors import DefruleError, Position
 from ..model.expressions import Assert, Constant, Fields, Node, progn, walk
 from ..model.rules import (
     AllOf,
@@ -35,10 +34,23 @@ from ..python.members import members
 from ..python.stock import experta
 
 Printable = type[KnowledgeEngine] | KnowledgeEngine | Iterable[RuleDef]
+TOO_DEEP = "it is nested too deeply"
 
 
 class Unprintable(DefruleError):
     """A part of a program has no form in the language asked for."""
+
+
+class Refusals(Unprintable):
+    """All that cannot be printed. Its own message and position are those of the first part."""
+
+    def __init__(self, errors: Sequence[Unprintable]) -> None:
+        super().__init__(errors[0].message, errors[0].position)
+        self.errors = list(errors)
+        self.args = (self.errors,)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.errors))
 
 
 def constructs_of(given: Printable) -> list[Construct]:
@@ -65,19 +77,22 @@ def _construct(rule: RuleDef) -> Defrule:
     return Defrule(rule.name, rule.module, rule, None, position=rule.position)
 
 
-@contextmanager
-def refusing(construct: Construct, language: str) -> Iterator[None]:
-    """Adds the construct's name and place to a refusal."""
-    try:
-        yield
-    except Unprintable as error:
-        subject = f"cannot print the {construct.kind} {construct.name} as {language}"
-        raise Unprintable(f"{subject}: {error.message}", error.position or construct.position) from None
+def refusal(
+    construct: Construct | None, language: str, reason: str, position: Position | None
+) -> Unprintable:
+    """Without a construct, it is of a command."""
+    subject = f"the {construct.kind} {construct.name}" if construct else "this command"
+    place = position or (construct.position if construct else None)
+    return Unprintable(f"cannot print {subject} as {language}: {reason}", place)
 
 
 def leaves(conditions: Sequence[Condition]) -> Iterator[Pattern | Test]:
-    for condition in conditions:
-        yield from leaves(condition.conditions) if isinstance(condition, Group) else [condition]
+    pending = [*conditions][::-1]
+    while pending:
+        if isinstance(condition := pending.pop(), Group):
+            pending += condition.conditions[::-1]
+        else:
+            yield condition
 
 
 def atoms(constraints: Sequence[Constraint]) -> Iterator[Constraint]:

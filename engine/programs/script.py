@@ -22,6 +22,7 @@ def as_main(path: str, arguments: Sequence[str]) -> Iterator[ModuleType]:
     """Yield an empty `__main__` for the file. Afterwards, a new launch imports its neighbours afresh."""
     module = ModuleType("__main__")
     module.__file__ = os.path.abspath(path)
+    vars(module)["__defrule__"] = True  # a translation then leaves the reset and the run to us
     folder = os.path.dirname(os.path.realpath(path))
     argv, search_path, imported = sys.argv, sys.path[:], set(sys.modules)
     atexit.unregister(_flush_files)

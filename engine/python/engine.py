@@ -82,7 +82,7 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
                 f"the Fact class {key.__name__} cannot be a dataclass: "
                 "take its decorator away, and its annotations are its fields"
             )
-        name = vars(key).get("relation_name") or relation_name(key)
+        name = relation_name(key)
         return self._clips_relation(name) or ClassRelation(key)
 
     def _clips_relation(self, name: str) -> Relation | None:

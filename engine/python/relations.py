@@ -14,10 +14,13 @@ from .stock import experta
 
 
 def relation_name(fact_class: type) -> str:
-    """`CollectVotes` is `collect-votes`."""
-    return re.sub(
-        r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[^_])_", "-", fact_class.__name__
-    ).lower()
+    """`CollectVotes` is `collect-votes`, unless the class gives its `relation_name`."""
+    return (
+        vars(fact_class).get("relation_name")
+        or re.sub(
+            r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[^_])_", "-", fact_class.__name__
+        ).lower()
+    )
 
 
 def multifield(fact_class: type) -> int | None:

@@ -1,1 +1,1 @@
-"""A program as an Experta module."""
+"""A program as a Python module."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ...clips.code import Check
 from ...clips.constructs import Template
-from ...clips.namespace import INITIAL_FACT
 from ...model import expressions as nodes
+from ...model.errors import Position
 from ...model.rules import (
     THIS,
     AllOf,
@@ -30,189 +30,180 @@ from ...model.rules import (
     Test,
     Variable,
 )
-from ..listing import Unprintable
 from .code import Code
+from .kinds import MULTIFIELD, Kinds, kinds_of, may_confuse
+from .syntax import call, infix, operand, tuple_of
+
+_COMPOUND = ("AND(", "OR(", "NOT(", "TEST(")
+_ANY_RUN = Term(multi=True)
 
 
 class Conditions:
     def __init__(self, code: Code) -> None:
-        self.code = code
-        self.module = code.module
-        self.bound: set[str] = set()  # by the patterns before this one
-        self.compared: set[str] = set()  # with `~`, in this pattern
-        self.tests: list[str] = []  # what this pattern leaves to a TEST
-        self.address: str | None = None  # the variable for this pattern's fact
+        self.code, self.plan = code, code.plan
+        self._bound: set[str] = set()  # by the patterns before this one
+        self._own: set[str] = set()  # by this one
+        self._compared: set[str] = set()  # with `~`, in this pattern
+        self._tests: list[str] = []  # what this pattern leaves to a TEST
+        self._depth = 0  # of groups
 
-    def arguments(self, conditions: Sequence[Condition]) -> list[str]:
-        texts = [text for condition in conditions for text in self._condition(condition)]
-        if len(texts) > 1 and texts[0].startswith("TEST("):
-            self.module.beyond_stock.add("a TEST before any pattern")
-        return texts
+    def lines(self, conditions: Sequence[Condition]) -> list[str]:
+        """The arguments, with the comments that go between them."""
+        lines = []
+        for condition in conditions:
+            lines += self.code.comments.up_to(_position(condition))
+            lines += self._condition(condition)
+        arguments = [line for line in lines if not line.startswith("#")]
+        if len(arguments) > 1 and arguments[0].startswith("TEST("):
+            self.plan.beyond_stock.add("a TEST before any pattern")
+        return lines
 
     def _condition(self, condition: Condition) -> list[str]:
         if isinstance(condition, Group):
             return [self._group(condition)]
         if isinstance(condition, Test):
-            assert isinstance(condition.predicate, Check)
-            return [f"TEST({self._function(condition.predicate.expression)})"]
-        self.tests, self.compared, self.address = [], set(), condition.address
-        text = self._pattern(condition)
-        terms = [term for slot in condition.slots for term in slot.terms]
-        self.bound |= {each.name for term in terms for each in term.constraints if isinstance(each, Variable)}
-        if self.address:
-            text = f"AS.{self.code.names[self.address]} << {text}"
-        return [text, *self.tests]
+            return [call("TEST", self._function(condition.predicate))]
+        self._tests, self._own, self._compared = [], set(), set()
+        text = call(self.plan.class_name(condition.relation), *self._fields(condition))
+        self._bound |= {*self._own, condition.address or ""}
+        if condition.address:
+            text = f"AS.{self.code.names[condition.address]} << {text}"
+        return [text, *self._tests]
 
     def _group(self, group: Group) -> str:
-        outside, members = set(self.bound), []
+        outside, members, after = set(self._bound), [], set()
+        self._depth += 1
         for condition in group.conditions:
-            texts = self._condition(condition)
-            together = len(texts) > 1 and isinstance(group, Or | Forall | Not)
-            members += [f"AND({', '.join(texts)})"] if together else texts
+            members += self._condition(condition)
+            after |= self._bound
             if isinstance(group, Or):
-                self.bound = set(outside)
-        if not isinstance(group, And | Logical):
-            self.bound = outside
+                self._bound = set(outside)
+        self._depth -= 1
+        self._bound = after if isinstance(group, And | Or | Logical) else outside
         keyword = type(group).__name__.upper()
-        if isinstance(group, Exists | Forall | Logical):
-            self.module.beyond_stock.add(keyword)
+        self.plan.need_library(isinstance(group, Logical))  # a fact may go while an action still holds it
+        if isinstance(group, Exists | Forall):
+            self.plan.beyond_stock.add(keyword)
         elif isinstance(group, Not) and (len(members) > 1 or members[0].startswith(_COMPOUND)):
-            self.module.beyond_stock.add("NOT around more than one pattern")
-        elif any(
-            member.startswith("TEST(") for member in (members if isinstance(group, Or) else members[:1])
-        ):
-            self.module.beyond_stock.add(f"a TEST first in {keyword}")
-        return f"{keyword}({', '.join(members)})"
+            self.plan.beyond_stock.add("NOT around more than one pattern")
+        elif any(each.startswith("TEST(") for each in (members if isinstance(group, Or) else members[:1])):
+            self.plan.beyond_stock.add(f"a TEST first in {keyword}")
+        return call(keyword, *members)
 
-    def _function(self, test: nodes.Node) -> str:
-        if self.module.acts(test):
-            raise Unprintable("a TEST has no engine with which to read or change facts", test.position)
-        own = nodes.bound_variables(test)
-        names = dict.fromkeys(name for name in nodes.free_variables(test) if name not in own)
-        parameters = [self.code.expression(nodes.Variable(name)) for name in names]
-        return f"lambda {', '.join(parameters)}: {self.code.truth(test)}"
+    def _function(self, check: object, first: str | None = None) -> str:
+        """`first` is the variable for the field, in a field's test."""
+        assert isinstance(check, Check)
+        names = [*[first] * bool(first), *(name for name in check.variables if name != first)]
+        parameters = [self.code.variable(str(name)) if name in check.variables else "_" for name in names]
+        if self.plan.acts(check.expression):
+            self.plan.need_library()
+            parameters.append("self")
+        if check.specificity != 1 and "set-strategy" in self.plan.called:
+            parameters.append(f"specificity={check.specificity}")
+        return self.code.function(parameters, check.expression, is_test=True)
 
-    def _pattern(self, pattern: Pattern) -> str:
-        if pattern.relation is INITIAL_FACT:
-            return "InitialFact()"
-        fact_class = self.module.classes[pattern.relation]
-        arguments: list[str] = []
+    def _fields(self, pattern: Pattern) -> list[str]:
+        written = iter([self._term(term, kinds) for term, kinds in self.plan.kinds.fields(pattern)])
+        arguments = []
         slots = pattern.relation.slots_by_name if isinstance(pattern.relation, Template) else {}
         for slot in pattern.slots:
+            texts = [next(written) for _ in slot.terms]
             if slot.name is None:
-                arguments += self._ordered(pattern, slot)
-            elif slot.name in slots and slots[slot.name].multi:
-                arguments += self._multislot(fact_class.slots[slot.name], slot.terms, pattern)
+                arguments += self._ordered(pattern, slot, texts)
+            elif (
+                slot.name in slots
+                and slots[slot.name].multi
+                and [each.multi for each in slot.terms] != [True]
+            ):
+                arguments.append(f"{self.plan.slots[slot.name]}={self._sequence(slot.terms, texts)}")
             else:
-                arguments.append(f"{fact_class.slots[slot.name]}={self._term(slot.terms[0])}")
-        return f"{fact_class.name}({', '.join(arguments)})"
+                arguments.append(f"{self.plan.slots[slot.name]}={texts[0]}")
+        return arguments
 
-    def _ordered(self, pattern: Pattern, slot: Slot) -> Iterator[str]:
-        fact_class, terms = self.module.classes[pattern.relation], slot.terms
-        if isinstance(pattern.relation, type):
-            yield from map(self._term, terms)
-        elif fact_class.before is not None:
-            parts = fact_class.split(terms)
-            assert parts
-            yield from map(self._term, parts[0])
-            yield self._multifield(parts[1], pattern)
-            yield from map(self._term, parts[2])
-        elif runs := [place for place, term in enumerate(terms) if term.multi]:
-            if len(runs) > 1:
-                raise Unprintable("Experta cannot match inside a multifield", pattern.position)
-            before, after = terms[: runs[0]], terms[runs[0] + 1 :]
-            padding = [Term()] * (fact_class.longest - len(before) - len(after)) if after else []
-            yield from map(self._term, [*before, *padding, *after])
-        else:
-            if len(terms) < fact_class.longest:  # Experta's pattern would match the longer facts too
-                self.address = self.address or f"fact {len(self.code.names.given)}"
-                name = self.code.names[self.address]
-                self.tests.append(f"TEST(lambda {name}: {len(terms)} not in {name})")
-            yield from map(self._term, terms)
+    def _ordered(self, pattern: Pattern, slot: Slot, texts: list[str]) -> list[str]:
+        """A Python pattern matches any fact that starts with its fields, unless it has END or MANY."""
+        terms = slot.terms
+        if terms[-1:] == (_ANY_RUN,) and not any(term.multi for term in terms[:-1]):
+            return texts[:-1]
+        if any(term.multi for term in terms):
+            return self._items(terms, texts)
+        if not self.plan.is_plain:
+            return [*texts, "END"]
+        self.plan.need_library(len(terms) < self.plan.longest(pattern.relation))
+        return texts
 
-    def _multislot(self, keyword: str, terms: Sequence[Term], pattern: Pattern) -> list[str]:
-        """Experta reads `slot__0` as the slot's first field."""
-        is_open = bool(terms) and terms[-1] == Term(multi=True)
-        fields = terms[:-1] if is_open else terms
-        if not fields or any(term.multi for term in fields) or all(map(_is_literal, terms)):
-            return [f"{keyword}={self._multifield(terms, pattern)}"]
-        if keyword.endswith("_"):
-            raise Unprintable(
-                f"Experta cannot match inside a slot that is called {keyword}", pattern.position
-            )
-        length = f"P(lambda values: len(values) {'>=' if is_open else '=='} {len(fields)})"
-        return [
-            f"{keyword}={length}",
-            *(f"{keyword}__{n}={self._term(term)}" for n, term in enumerate(fields)),
-        ]
+    def _sequence(self, terms: Sequence[Term], texts: list[str]) -> str:
+        if self.plan.is_plain and all(map(_is_literal, terms)):
+            return tuple_of(texts)
+        return call("SEQ", *self._items(terms, texts))
 
-    def _multifield(self, terms: Sequence[Term], pattern: Pattern) -> str:
-        """What a run of terms asks of one tuple."""
-        if len(terms) == 1 and terms[0].multi:
-            return self._term(terms[0])
-        if not all(map(_is_literal, terms)):
-            raise Unprintable("Experta cannot match inside a multifield", pattern.position)
-        literals = [each for term in terms for each in term.constraints if isinstance(each, Literal)]
-        return self.code.constant(tuple(literal.value for literal in literals))
+    def _items(self, terms: Sequence[Term], texts: list[str]) -> list[str]:
+        self.plan.need_library()
+        pairs = zip(terms, texts, strict=True)
+        return [call("MANY", text * bool(term.constraints)) if term.multi else text for term, text in pairs]
 
-    def _term(self, term: Term) -> str:
-        names = [each.name for each in term.constraints if isinstance(each, Variable)]
-        parts = [f"MATCH.{self.code.names[name]}" for name in names]
-        for constraint in term.constraints:
-            if isinstance(constraint, Variable):
-                continue
-            if isinstance(constraint, Literal) and len(term.constraints) == 1:
-                return self.code.constant(constraint.value)
-            if text := self._operators(constraint):
-                parts.append(text)
-                continue
-            name = names[0] if names else f"field {len(self.code.names.given)}"
-            test = _as_test(constraint, nodes.Variable(name))
-            if set(nodes.free_variables(test)) == {name}:
-                parts.append(f"P({self._function(test)})")
-                continue
-            if not names:
-                names.append(name)
-                parts.insert(0, f"MATCH.{self.code.names[name]}")
-            self.tests.append(f"TEST({self._function(test)})")
-        return " & ".join(parts) or "W()"
+    def _term(self, term: Term, kinds: Kinds) -> str:
+        first = term.constraints[0] if term.constraints else None
+        if _is_literal(term):
+            return self._literal(first, kinds)
+        name = first.name if isinstance(first, Variable) else None
+        parts = [self._constraint(each, kinds, name) for each in term.constraints]
+        self.plan.need_library(not name and len(parts) > len([*filter(None, parts)]))
+        return infix("&", [*filter(None, parts)] or ["W()"])
 
-    def _operators(self, constraint: Constraint) -> str | None:
-        """The constraint in `L`, `~` and `|`, where Experta gets those right."""
+    def _literal(self, literal: object, kinds: Kinds) -> str:
+        assert isinstance(literal, Literal)
+        self.plan.need_library(may_confuse(kinds, kinds_of(literal.value)))
+        return self.code.constant(literal.value)
+
+    def _constraint(
+        self, constraint: Constraint, kinds: Kinds, field: str | None, is_inner: bool = False
+    ) -> str:
+        """Nothing, if it is left to a TEST. Experta gets only the simpler ones right."""
+        plan = self.plan
         match constraint:
-            case Literal(value):
-                return f"L({self.code.constant(value)})"
-            case Negated(Literal(value)):
-                return f"~L({self.code.constant(value)})"
-            case Negated(Variable(name)) if name in self.bound - self.compared:
-                self.compared.add(name)
-                return f"~MATCH.{self.code.names[name]}"
-            case AnyOf(parts) if all(isinstance(part, Literal) for part in parts):
-                return f"({' | '.join(str(self._operators(part)) for part in parts)})"
-        return None
+            case Literal():
+                return call("L", self._literal(constraint, kinds))
+            case Variable(name):
+                if name in self._bound | self._own:
+                    known = self.code.kinds(nodes.Variable(name))
+                    plan.need_library(known == MULTIFIELD or may_confuse(kinds, known))
+                self._own |= {name} - self._bound
+                return f"MATCH.{self.code.names[name]}"
+            case Negated(inner):
+                if isinstance(inner, Variable):
+                    plan.need_library(is_inner or inner.name not in self._bound - self._compared)
+                    self._compared.add(inner.name)
+                return "~" + operand(self._constraint(inner, kinds, field, True))
+            case AllOf(parts) | AnyOf(parts):
+                plan.need_library(
+                    isinstance(constraint, AnyOf) and not all(type(each) is Literal for each in parts)
+                )
+                texts = [self._constraint(part, kinds, field, True) for part in parts]
+                return infix("&" if isinstance(constraint, AllOf) else "|", texts)
+        return self._field_test(constraint, kinds, field, is_inner)
 
-
-_COMPOUND = ("AND(", "OR(", "NOT(", "TEST(")
+    def _field_test(self, constraint: Satisfies, kinds: Kinds, field: str | None, is_inner: bool) -> str:
+        check = constraint.predicate
+        if THIS in check.variables or not field:
+            self.plan.kinds.assume(self.code.owner, THIS, kinds)
+            self.code.names.of(THIS, "field")
+            first = THIS
+        else:
+            first = field
+        if not self.plan.is_plain or {*check.variables} <= {first}:
+            return call("P", self._function(check, first))
+        is_join = bool(self._bound.intersection(check.variables))
+        self.plan.need_library(is_inner or self._depth or first == THIS or not is_join)
+        self._tests.append(call("TEST", self._function(check)))
+        return ""
 
 
 def _is_literal(term: Term) -> bool:
-    return list(map(type, term.constraints)) == [Literal]
+    return [*map(type, term.constraints)] == [Literal]
 
 
-def _as_test(constraint: Constraint, field: nodes.Variable) -> nodes.Node:
-    match constraint:
-        case Literal(value):
-            return nodes.Call("eq", (field, nodes.Constant(value)))
-        case Variable(name):
-            return nodes.Call("eq", (field, nodes.Variable(name)))
-        case Negated(inner):
-            test = _as_test(inner, field)
-            is_equality = type(test) is nodes.Call and test.name == "eq" and len(test.children) == 2
-            return nodes.Call("neq", test.children) if is_equality else nodes.Call("not", (test,))
-        case AllOf(parts) | AnyOf(parts):
-            name = "and" if isinstance(constraint, AllOf) else "or"
-            return nodes.Call(name, tuple(_as_test(part, field) for part in parts))
-        case Satisfies(Check(nodes.Call("eq", (nodes.Variable(name), value)))) if name == THIS:
-            return nodes.Call("eq", (field, value))
-    assert isinstance(constraint.predicate, Check)
-    return constraint.predicate.expression
+def _position(condition: Condition) -> Position | None:
+    while isinstance(condition, Group):
+        condition = condition.conditions[-1]
+    return condition.predicate.position if isinstance(condition, Test) else condition.position

@@ -1,246 +1,176 @@
-"""Puts a printed module together: imports, Fact classes, functions and the engine."""
+"""Puts a printed module together: imports, constants, Fact classes, functions and the engine."""
 
 from __future__ import annotations
 
 import ast
-import builtins
-import inspect
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
 
-from ...clips.constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Key, Template
-from ...clips.kinds import MULTIFIELD
-from ...clips.namespace import INITIAL_FACT
-from ...model.expressions import Assert, Bind, Call, Change, Constant, Global, Node, progn, walk
+from ...clips.constructs import Deffunction, Module, Template
+from ...clips.namespace import INITIAL_FACT, Namespace
+from ...model.expressions import Call
 from ...model.rules import MAIN
-from ...python.engine import KnowledgeEngine
-from ..conditions import name_of
-from ..listing import (
-    Printable,
-    Unprintable,
-    actions_of,
-    assertions,
-    code_of,
-    constructs_of,
-    refusing,
-    uses_by_relation,
-)
-from . import helpers
-from .classes import FactClass
-from .code import Code, indented, kind_of
-from .conditions import Conditions
-from .names import Names, camel_case, snake_case
+from ..listing import TOO_DEEP, Printable, Refusals, Unprintable, refusal
+from .classes import fact_class
+from .code import Code
+from .comments import Comments, comment
+from .layout import WIDTH, laid_out
+from .members import Members
+from .names import camel_case
+from .outline import Command, Definition, outline_of
+from .plan import LANGUAGE, NeedsLibrary, Plan
+from .syntax import indented, string, tuple_of
 
-_WIDTH = 100
-_LANGUAGE = {
-    *("AND", "AS", "EXISTS", "FORALL", "L", "LOGICAL", "MATCH", "NOT", "OR", "P", "TEST", "W"),
-    *("DefFacts", "Fact", "Field", "InitialFact", "KnowledgeEngine", "Rule"),
-}
-_HELPERS = {name: each for name, each in vars(helpers).items() if inspect.isfunction(each)}
-_BUILTINS = {
-    *("abs", "bool", "enumerate", "float", "input", "int", "isinstance", "len", "map", "max", "min", "print"),
-    *(
-        "range",
-        "set",
-        "str",
-        "super",
-        "tuple",
-        "type",
-        *(name for name in dir(builtins) if name[0].isupper()),
-    ),
-}
-_ENGINE_NAMES = {*dir(KnowledgeEngine), "agenda", "facts", "matcher", "strategy"}
-_USED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|(?:def |\.)\w+|(\w+)(?=[(.]|\):)|\w+""")
 _MAPPING = "collections.Mapping = collections.abc.Mapping  # where Experta's frozendict looks for it"
+_UNHOSTED = 'if "__defrule__" not in globals():  # defrule\'s commands do this, and add any --facts'
 
 
 def to_python(source: Printable, heading: str = "", name: str = "Rules", script: bool = False) -> str:
     """`source` is an engine, its class, or RuleDefs. `heading` becomes a comment; `name` is the engine's.
 
-    A `script` ends by resetting and running its engine.
+    A `script` runs as the program would, when Python is given it.
     """
-    comment = "\n".join(f"# {line}".rstrip() for line in heading.splitlines())
-    # Python obeys a comment in the first two lines that names an encoding, and refuses NUL anywhere.
-    comment = re.sub("(?<=coding)(?=[:=])|[\0\ud800-\udfff]", " ", comment)
-    return f"{comment}\n\n{PythonModule(constructs_of(source)).text(name, script)}".lstrip()
+    plan = Plan(outline_of(source))
+    with suppress(NeedsLibrary):
+        return _Writer(plan, is_plain=True).text(heading, name, script)
+    return _Writer(plan, is_plain=False).text(heading, name, script)
 
 
-class PythonModule:
-    def __init__(self, constructs: Sequence[Construct]) -> None:
-        self.constructs = constructs
-        self.names = Names({*_LANGUAGE, *_HELPERS, *_BUILTINS, "collections", "math", "self"})
-        self.beyond_stock: set[str] = set()  # what the module uses that Experta's own matcher gets wrong
-        uses = uses_by_relation(constructs)
-        self.holds_clips_values = not any(isinstance(relation, type) for relation in uses)
-        self.classes: dict[Hashable, FactClass] = {}
-        spliced = {relation for construct in constructs for relation in _spliced(construct)}
-        for relation, found in uses.items():
-            name = self.names.of(relation, camel_case(getattr(relation, "__name__", "") or name_of(relation)))
-            self.classes[relation] = FactClass(
-                "InitialFact" if relation is INITIAL_FACT else name, relation, found, relation in spliced
-            )
-        self.functions = [each for each in constructs if isinstance(each, Deffunction)]
-        self.globals = [each for each in constructs if isinstance(each, Defglobal)]
-        for function in self.functions:
-            self.names.of(function.key, snake_case(function.name))
-        for variable in self.globals:
-            self.names.of(variable.key, snake_case(variable.name.upper()))
-        self.acting: set[Key] = set()  # the functions that take the engine
-        while more := {each.key for each in self.functions if self.acts(each.body)} - self.acting:
-            self.acting |= more
+class _Writer:
+    def __init__(self, plan: Plan, is_plain: bool) -> None:
+        plan.start(is_plain)
+        self.plan, self.outline, self.members = plan, plan.outline, Members(plan)
+        self.refusals: list[Unprintable] = []
+        self.used: set[str] = set()  # every name in the code
 
-    def acts(self, node: Node) -> bool:
-        """Whether it needs the engine."""
-        return any(
-            isinstance(each, Assert | Change)
-            or (type(each) is Call and (Deffunction.kind, each.module, each.name) in self.acting)
-            or (type(each) is Call and each.name in ("retract", "halt", "fact-existp"))
-            for each in walk(node)
+    def text(self, heading: str, engine_name: str, script: bool) -> str:
+        plan = self.plan
+        plan.need_library(plan.deferred or any(each.module != MAIN for each in plan.constructs))
+        engine_name = plan.names.of(None, camel_case(engine_name))
+        definitions: dict[object, Definition] = {each.construct: each for each in self.outline.definitions}
+        constants, blocks, members = [], [], [self._written(None, self._tables)]
+        for relation in (each for each in plan.uses if each is not INITIAL_FACT):
+            lines = self._written(definitions.get(relation), partial(fact_class, relation=relation))
+            blocks += [*self._hoisted(), lines]
+        for each in (each for each in self.outline.definitions if not isinstance(each.construct, Template)):
+            lines = self._written(each, self.members.lines)
+            if each.construct.key in plan.constants:
+                constants += lines
+            elif isinstance(each.construct, Deffunction) and each.construct.key not in plan.methods:
+                blocks.append(lines)
+            else:
+                members.append(lines)
+        members += [self._written(None, self._functions), self._written(None, self._main)]
+        if self.refusals:
+            raise Refusals(sorted(self.refusals, key=lambda each: each.position.line if each.position else 0))
+        self.used.add(base := "KnowledgeEngine" if plan.is_plain else plan.library("Engine"))
+        blocks += [*self._hoisted(), [f"class {engine_name}({base}):", *indented(_spaced(members))]]
+        opening = [[*map(comment, heading.splitlines())], self.outline.header, *self._imports(), constants]
+        blocks = [_spaced(opening), *blocks, self._ending(engine_name) * script, self.outline.footer]
+        return "\n\n\n".join("\n".join(_laid_out(block)) for block in blocks if block) + "\n"
+
+    def _hoisted(self) -> list[list[str]]:
+        hoisted, self.plan.hoisted = self.plan.hoisted, []
+        return hoisted
+
+    def _written(self, definition: Definition | None, write: Callable[[Code], list[str]]) -> list[str]:
+        """The lines for one construct, if Python can read them. Otherwise it is noted why not."""
+        construct = definition.construct if definition else None
+        code = Code(self.plan, construct, definition.comments.copy() if definition else None)
+        hoisted, lines = len(self.plan.hoisted), []
+        try:
+            lines = write(code)
+            body = [
+                "class _:",
+                *indented(line for each in [*self.plan.hoisted[hoisted:], lines] for line in each),
+            ]
+            compile(tree := ast.parse("\n".join(_laid_out(body))), "", "exec")
+            self.used |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        except (RecursionError, MemoryError, SyntaxError) as error:
+            if isinstance(error, SyntaxError) and "too many" not in error.msg:
+                raise
+            code.refuse(TOO_DEEP, None)
+        self.refusals += [refusal(construct, "Python", *each) for each in code.refusals]
+        return lines
+
+    def _imports(self) -> list[list[str]]:
+        plan = self.plan
+        names = ", ".join(
+            sorted(self.used & LANGUAGE, key=lambda name: (not name[:2].isupper() or len(name) == 1, name))
         )
+        ours, schema = _import("defrule", names), ["from schema import Or"] * ("Or" in self.used)
+        if not plan.is_plain:
+            return [[*[ours] * bool(names), "from defrule import library as clips"]]
+        if plan.beyond_stock:
+            reason = comment(f"Experta's own matcher cannot do {', '.join(sorted(plan.beyond_stock))}.")
+            return [[reason, ours, *schema]]
+        stock = ["import collections.abc", "", _MAPPING, _import("experta", names)]
+        tried = ["try:  # defrule keeps CLIPS's firing order", f"    {ours}", "except ImportError:"]
+        return [schema, [*tried, *indented(stock)]] if plan.holds_clips_values else [stock]
 
-    def may_talk(self, node: Node) -> bool:
-        """Whether it may read or print."""
-        talkers = ("read", "readline", "printout", "print", "println", "format")
-        return any(type(each) is Call and bool(each.module or each.name in talkers) for each in walk(node))
+    def _ending(self, engine_name: str) -> list[str]:
+        lines = [f"engine = {engine_name}()", *["engine.main()"] * bool(self.outline.script)]
+        if not self.outline.drives_itself:
+            lines += [_UNHOSTED, "    engine.reset()", "    engine.run()"]
+        return ['if __name__ == "__main__":', *indented(lines)]
 
-    def text(self, engine_name: str, script: bool) -> str:
-        engine_name = self.names.of(None, camel_case(engine_name))
-        # In the class's body, a method would hide a Fact class or a global of its name.
-        capitalised = {name for name in self.names.taken if not name.islower()}
-        methods, blocks = Names(_ENGINE_NAMES | capitalised), []
-        members = self._reset()
-        for place, construct in enumerate(self.constructs):
-            with refusing(construct, "Python"):
-                if construct.module != MAIN:
-                    raise Unprintable("Experta has no modules")
-                if isinstance(construct, Deffunction):
-                    blocks.append(self._function(construct))
-                elif isinstance(construct, Defglobal):
-                    blocks.append(_tidy([self._assignment(construct)]))
-                elif isinstance(construct, Deffacts | Defrule):
-                    name = methods.of(construct.key, snake_case(construct.name))
-                    lines = self._rule(construct, name) if isinstance(construct, Defrule) else []
-                    members += ["", *(lines or self._deffacts(construct, name, place))]
-        blocks += [self._class(each) for each in self.classes.values() if each.relation is not INITIAL_FACT]
-        blocks.append([f"class {engine_name}(KnowledgeEngine):", *indented(members[1:])])
-        if script:
-            start = [f"engine = {engine_name}()", "engine.reset()", "engine.run()"]
-            blocks.append(["if __name__ == '__main__':", *indented(start)])
-        return self._completed(["\n".join(block) for block in blocks])
-
-    def _completed(self, blocks: list[str]) -> str:
-        """Adds the helpers and imports that the blocks need."""
-        used = _names_in(blocks)
-        copied: dict[str, str] = {}
-        while wanted := sorted((used & _HELPERS.keys()) - copied.keys()):
-            copied |= {name: _source(name) for name in wanted}
-            used |= _names_in(copied.values())
-        names = ", ".join(sorted(used & _LANGUAGE))
-        stock = ["import collections.abc", "", _MAPPING, f"from experta import {names}"]
-        imports = ["import math", ""] * ("math" in used)
-        if self.beyond_stock:
-            imports.append(f"# Experta's own matcher cannot do {', '.join(sorted(self.beyond_stock))}.")
-            imports.append(f"from defrule import {names}")
-        elif self.holds_clips_values:
-            imports += ["try:  # defrule keeps CLIPS's firing order", f"    from defrule import {names}"]
-            imports += ["except ImportError:", *indented(stock)]
-        else:
-            imports += stock
-        return "\n\n\n".join(["\n".join(imports), *copied.values(), *blocks]) + "\n"
-
-    def _class(self, fact_class: FactClass) -> list[str]:
-        lines, relation = [], fact_class.relation
-        if fact_class.before is not None:
-            lines.append(f"multifield = {fact_class.before}")
-            lines += [f"fields_after_multifield = {fact_class.after}"] * bool(fact_class.after)
-        for slot in (relation.slots or ()) if isinstance(relation, Template) else ():
-            assert isinstance(relation, Template)
-            with refusing(relation, "Python"):
-                if slot.constant_default is None and slot.default and not slot.dynamic:
-                    raise Unprintable(f"the default of {slot.name} is computed, once")
-                value = slot.default is not None and Code(self, progn()).slot_value(slot.default, slot.multi)
-            option = f"default={'lambda: ' * slot.dynamic}{value}" if value else "mandatory=True"
-            lines.append(
-                f"{fact_class.slots[slot.name]} = Field({'tuple' if slot.multi else 'object'}, {option})"
-            )
-        return [f"class {fact_class.name}(Fact):", *indented(_tidy(lines))]
-
-    def _assignment(self, variable: Defglobal) -> str:
-        if self.acts(variable.value):
-            raise Unprintable("its value changes facts")
-        return f"{self.names.given[variable.key]} = {Code(self, variable.value).expression(variable.value)}"
-
-    def _reset(self) -> list[str]:
-        """CLIPS's reset gives each global its first value again."""
-        nodes = walk(progn(*map(code_of, self.constructs)))
-        bound = {node.target.name for node in nodes if type(node) is Bind and type(node.target) is Global}
-        if not (variables := [each for each in self.globals if each.name in bound]):
+    def _tables(self, code: Code) -> list[str]:
+        plan = self.plan
+        if plan.is_plain:
             return []
-        names = ", ".join(self.names.given[variable.key] for variable in variables)
-        with refusing(variables[0], "Python"):
-            lines = [f"global {names}", *map(self._assignment, variables), "super().reset(**arguments)"]
-        return ["", *_tidy(["def reset(self, **arguments):", *indented(lines)])]
+        relations = [each for each in plan.uses if each is not INITIAL_FACT]
+        relations += [INITIAL_FACT] * self.outline.needs_initial_fact
+        lines = [f"templates = {tuple_of([*map(plan.class_name, relations)])}"] * bool(relations)
+        namespace = Namespace({})
+        for construct in (each for each in plan.constructs if each not in plan.deferred):
+            namespace.add(construct)
+        if len(namespace.modules) > 1:
+            pairs = [
+                f"{string(name)}: [{self._ports(each, namespace)}]"
+                for name, each in namespace.modules.items()
+            ]
+            lines.append(f"modules = {{{', '.join(pairs)}}}")
+        if "gensym*" in plan.called and (taken := sorted({*re.findall("gen[0-9]+", self.outline.text)})):
+            lines.append(f"taken_symbols = {tuple_of([*map(string, taken)])}")
+        return lines
 
-    def _function(self, function: Deffunction) -> list[str]:
-        rest = function.rest
-        code = Code(self, function.body, {rest: MULTIFIELD} if rest else {})
-        parameters = ["self"] * (function.key in self.acting) + [code.names[p] for p in function.parameters]
-        body = code.body(function.body, gives_value=True)
-        if rest:
-            parameters.append(f"*{code.names[rest]}")
-            body.insert(0, f"{code.names[rest]} = fields(*{code.names[rest]})")
-        return _tidy([f"def {self.names.given[function.key]}({', '.join(parameters)}):", *indented(body)])
+    def _ports(self, module: Module, namespace: Namespace) -> str:
+        """The modules that it imports, if it sees all of their templates, and else the templates."""
+        sources = dict.fromkeys(str(port.module) for port in module.imports)
+        seen = [each for each in namespace.visible(Template, module.name) if each.module != module.name]
+        if all(each in seen for source in sources for each in namespace.visible(Template, source)):
+            return ", ".join(map(string, sources))
+        return ", ".join(map(self.plan.class_name, seen))
 
-    def _deffacts(self, deffacts: Construct, name: str, place: int) -> list[str]:
-        """Experta would take them in order of name."""
-        assert isinstance(deffacts, Deffacts)
-        earlier = sum(isinstance(each, Deffacts) for each in self.constructs[:place])
-        code = Code(self, progn())
-        lines = [f"yield {code.fact(fact)}" for fact in assertions(deffacts)] or ["yield from ()"]
-        return [
-            f"@DefFacts({f'order={earlier}' * bool(earlier)})",
-            f"def {name}(self):",
-            *indented(_tidy(lines)),
+    def _functions(self, code: Code) -> list[str]:
+        plan = self.plan
+        keys = [key for key in plan.functions if key in plan.called_by_name and plan.names_functions][::-1]
+        pairs = [f"{string(key[2])}: {plan.reference(key).removeprefix('self.')}" for key in keys]
+        return [f"functions = {{{', '.join(pairs)}}}"] * bool(pairs)
+
+    def _main(self, code: Code) -> list[str]:
+        steps = self.outline.script
+        if not steps:
+            return []
+        if isinstance(steps[-1], Command) and steps[-1].node == Call("exit") and self.outline.drives_itself:
+            steps = steps[:-1]
+        nodes = [
+            step.node if isinstance(step, Command) else self.members.taking(step.construct) for step in steps
         ]
-
-    def _rule(self, defrule: Defrule, name: str) -> list[str]:
-        rule, action = defrule.rule, actions_of(defrule.rule)
-        code = Code(self, progn(*action.statements), action.types)
-        arguments = Conditions(code).arguments(rule.conditions)
-        arguments = [line for argument in arguments for line in _tidy([argument])]
-        if salience := defrule.salience or (rule.salience and Constant(rule.salience)):
-            arguments.append(f"salience={_tidy([code.expression(salience)])[0]}")
-        decorator = [f"@Rule({', '.join(arguments)})"]
-        if len(decorator[0]) > _WIDTH:
-            decorator = ["@Rule(", *indented([f"{argument}," for argument in arguments]), ")"]
-        parameters = ", ".join(["self", *(code.names[variable] for variable in action.variables)])
-        return [
-            *decorator,
-            f"def {name}({parameters}):",
-            *indented(_tidy(code.body(progn(*action.statements)))),
-        ]
+        comments = [step.comments.copy() if isinstance(step, Command) else Comments() for step in steps]
+        return ["def main(self):", *indented(code.commands(nodes, comments))]
 
 
-def _spliced(construct: Construct) -> Iterator[Hashable]:
-    """The relations in whose facts it certainly puts a multifield."""
-    types = actions_of(construct.rule).types if isinstance(construct, Defrule) else None
-    for node in walk(code_of(construct)):
-        if type(node) is Assert and any(kind_of(value, types or {}) == MULTIFIELD for value in node.children):
-            yield node.relation
+def _import(module: str, names: str) -> str:
+    return f"from {module} import {names if len(names) < WIDTH - 24 else f'({names})'}"
 
 
-def _tidy(lines: Sequence[str]) -> list[str]:
-    try:
-        text = ast.unparse(ast.parse("\n".join(lines)))
-    except (SyntaxError, RecursionError, MemoryError):
-        raise Unprintable("it is nested more deeply than Python allows") from None
-    return text.split("\n") if text else []
+def _spaced(blocks: Iterable[list[str]]) -> list[str]:
+    """With a blank line between each two."""
+    return [line for block in blocks if block for line in ["", *block]][1:]
 
 
-def _names_in(blocks: Iterable[str]) -> set[str]:
-    """The functions, classes and modules that they use."""
-    return {name for block in blocks for name in _USED.findall(block)}
-
-
-def _source(helper: str) -> str:
-    return re.sub(": Any| -> (Any|None)", "", inspect.getsource(_HELPERS[helper])).rstrip()
+def _laid_out(lines: Iterable[str]) -> list[str]:
+    return [part for line in lines for part in laid_out(line)]

@@ -12,6 +12,7 @@ class Names:
     def __init__(self, reserved: Iterable[str] = ()) -> None:
         self.taken = {*keyword.kwlist, *reserved}
         self.given: dict[Hashable, str] = {}
+        self._counts: dict[str, int] = {}
 
     def of(self, thing: Hashable, wanted: str) -> str:
         if thing not in self.given:
@@ -20,6 +21,11 @@ class Names:
             self.taken.add(wanted)
             self.given[thing] = wanted
         return self.given[thing]
+
+    def fresh(self, wanted: str) -> str:
+        """For something that has no name in CLIPS."""
+        number = self._counts[wanted] = self._counts.get(wanted, 0) + 1
+        return self.of(object(), wanted if number == 1 and wanted not in self.taken else f"{wanted}_{number}")
 
     def __getitem__(self, name: str) -> str:
         return self.of(name, snake_case(name))

@@ -20,19 +20,51 @@ class Coded(KnowledgeEngine):
         pass
 
 
-@pytest.mark.parametrize(
-    ("program", "message"),
-    [
-        ('(defrule shout => (format t "%c" a))', "1:19: cannot print the defrule shout as Python: .* format"),
-        ("(defrule find (list $? ?x $?) =>)", "defrule find .* inside a multifield"),
-        ("(defmodule M) (defrule M::r =>)", "defmodule M .* no modules"),
-        ("(deftemplate t) (deffunction f () (any-factp ((?f t)) TRUE))", "deffunction f .* any-factp"),
-        ("(deffunction f () (assert (a))) (defrule r (b) (test (f)) =>)", "defrule r .* change facts"),
-    ],
-)
-def test_what_python_cannot_say_is_named(program, message):
-    with pytest.raises(Unprintable, match=message):
+def test_all_that_python_cannot_say_is_named_at_once():
+    program = """(defrule show => (ppdefrule show))
+        (deffunction f (?x) (+ 1 (if ?x then (return 0) else 2)))
+        (defrule fine =>)
+        (save "all.clp")"""
+    with pytest.raises(Unprintable) as refused:
         to_python(defrule.loads(program))
+    assert [line for line in str(refused.value).splitlines() if line[0] != " "] == [
+        "<string>:1:18: cannot print the defrule show as Python: ppdefrule needs the program's CLIPS text",
+        "<string>:2:46: cannot print the deffunction f as Python: its return is within an expression",
+        "<string>:4:9: cannot print this command as Python: save needs the program's CLIPS text",
+    ]
+
+
+NESTED = {
+    "calls": ("(deffunction f () {})", "(+ 1 {})", "1"),
+    "branches": ("(defrule r => {})", "(if (read) then {})", "(halt)"),
+    "loops": ("(defrule r => {})", "(while (read) {})", "(halt)"),
+    "commands": ("{}", "(println {})", "1"),
+    "tests": ("(defrule r (a ?x&:{}) =>)", "(not {})", "?x"),
+    "defaults": ("(deftemplate t (slot a (default {}))) (deffacts f (t))", "(abs {})", "1"),
+    "globals": ("(defglobal ?*a* = {})", "(abs {})", "1"),
+    "facts": ("(deffacts f (a {}))", "(abs {})", "1"),
+}
+
+
+@pytest.mark.parametrize("depth", [15, 90, 990])
+@pytest.mark.parametrize("kind", NESTED)
+def test_deep_nesting_is_translated_or_refused(tmp_path, kind, depth):
+    whole, level, text = NESTED[kind]
+    for _ in range(depth):
+        text = level.format(text)
+    (tmp_path / "a.clp").write_text(whole.format(text))
+    defrule.loads(translate_files([str(tmp_path / "a.clp")], "clips"))
+    try:
+        exec(translate_files([str(tmp_path / "a.clp")], "python"), {"__name__": "module"})
+    except Unprintable as refusal:
+        assert depth > 15 and "a.clp:1:" in str(refusal) and "nested too deeply" in str(refusal)
+
+
+def test_a_long_chain_of_branches_is_not_deep():
+    chain = "".join(f"(if (= ?x {n}) then {n} else " for n in range(300)) + "none" + ")" * 300
+    module = {}
+    exec(to_python(defrule.loads(f"(deffunction f (?x) {chain})")), module)
+    assert (module["f"](299), module["f"](300)) == (299, "none")
 
 
 @pytest.mark.parametrize("printer", [to_clips, to_python])
@@ -46,18 +78,6 @@ def test_python_code_is_named(printer):
         printer(Coded)
     with pytest.raises(Unprintable, match="DefFacts seeds"):
         printer(Seeded)
-
-
-def test_the_command_that_is_in_the_way_is_named(tmp_path):
-    (tmp_path / "a.clp").write_text("(reset) (assert (a)) (run)")
-    with pytest.raises(Unprintable, match="the command assert"):
-        translate_files([str(tmp_path / "a.clp")], "python")
-
-
-def test_a_command_is_not_dropped_in_silence(tmp_path):
-    (tmp_path / "a.clp").write_text("(defrule r =>) (reset) (assert (a)) (run)")
-    with pytest.raises(Unprintable, match="cannot translate the command"):
-        translate_files([str(tmp_path / "a.clp")], "python")
 
 
 def test_what_stock_experta_gets_wrong_needs_defrule():

@@ -1,7 +1,6 @@
 """A printed program fires as its original does in real CLIPS."""
 
-import runpy
-import sys
+from pathlib import Path
 
 import clips
 import pytest
@@ -15,48 +14,9 @@ from defrule.inspection.compare import ClipsFailure, Text
 from defrule.model import expressions as nodes
 from defrule.model.rules import Literal, Pattern, RuleDef, Slot, Term, Variable
 from defrule.printing import Unprintable, to_clips, to_python
-from defrule.python.stock import experta
 from tests.engine.order import programs
 
-SHOP = r"""
-(defglobal ?*sold* = 0 ?*vat* = 0.2)
-(deftemplate order (slot id (default ?NONE)) (slot class (default plain)) (slot unit-price (type NUMBER))
-  (multislot extras (default gift wrap)) (slot paid? (allowed-values FALSE TRUE)))
-(deftemplate fact (slot object) (slot self))
-(deffacts z-first (order (id 1) (unit-price 2.5)) (order (id 2) (class rush) (unit-price 40) (extras)))
-(deffacts a-second (queue 1 2) (limit 10) (limit 99 ignored) (fact (self "it's \"odd\"")))
-(deffunction total (?price $?extras)
-  (bind ?sum (* ?price (+ 1 ?*vat*)))
-  (foreach ?extra ?extras (if (eq ?extra gift) then (bind ?sum (+ ?sum ?extra-index))))
-  ?sum)
-(deffunction note (?id) (assert (noted ?id (mod -7 ?id) (div -7 ?id))))
-(defrule run
-  (declare (salience 5))
-  (limit ?limit)
-  ?order <- (order (id ?id) (class plain|rush) (unit-price ?price&:(< ?price ?limit))
-    (paid? FALSE) (extras $?e))
-  =>
-  (modify ?order (paid? TRUE) (extras ?e card))
-  (bind ?*sold* (+ ?*sold* 1))
-  (printout t ?id " costs " (total ?price ?e) " with " ?e " " nil crlf))
-(defrule too-dear?
-  (order (id ?id) (class ~plain) (unit-price ?p&:(> ?p 10)) (extras))
-  (not (noted ?id $?))
-  =>
-  (note ?id)
-  (switch ?id (case 1 then (printout t one)) (default (loop-for-count (?i 2) (printout t ?i ?*sold*)))))
-(defrule Order
-  (order (id ?id) (unit-price ?price) (extras ?first ~?first $?))
-  =>
-  (format t "%3d%% %-6s|%.2f%n" ?id ?first ?price))
-(defrule grow
-  ?f <- (queue ?first $?rest&:(< (length$ ?rest) 3))
-  (fact (self ?text))
-  =>
-  (retract ?f)
-  (if (length$ (create$)) then (printout t "0 is true: " (upcase ?text) crlf))
-  (assert (queue (+ ?first 1) ?rest (nth$ 1 ?rest))))
-"""
+SHOP = (Path(__file__).with_name("released") / "shop.clp").read_text("utf-8")
 MODULES = """
 (defmodule MAIN (export deftemplate ?ALL) (export deffunction odd))
 (deffunction odd (?n))
@@ -90,19 +50,6 @@ def test_clips_as_clips(tmp_path, original):
 def test_clips_as_python(tmp_path):
     port = saved(tmp_path, "port.py", to_python(defrule.loads(SHOP)))
     assert defrule.assert_same_as_clips(port, Text(SHOP)).firings == 5
-
-
-def test_clips_as_python_on_stock_experta(tmp_path, capsys, monkeypatch):
-    original = defrule.loads(SHOP)()
-    original.reset()
-    original.run()
-    expected = capsys.readouterr().out
-    port = saved(tmp_path, "port.py", to_python(original, script=True))
-    monkeypatch.setitem(sys.modules, "defrule", None)  # as if it were not installed
-    monkeypatch.setattr("collections.Mapping", None, raising=False)
-    engine = runpy.run_path(str(port), run_name="__main__")["engine"]
-    assert type(engine).__base__ is experta.KnowledgeEngine
-    assert sorted(capsys.readouterr().out.replace("\n", "")) == sorted(expected.replace("\n", ""))
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -1,0 +1,99 @@
+"""The table of built-in functions, under Python's names and on Python's values."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, NoReturn
+
+from ..clips import loader  # noqa: F401 (it completes the table)
+from ..clips.commands import merge_sorted
+from ..clips.functions import BUILTINS, Builtin
+from ..clips.functions.registry import STRING
+from ..kernel.failures import MAX_CALL_DEPTH, TOO_DEEP
+from ..kernel.host import nested
+from ..model.errors import EvaluationError
+from ..model.values import String, written
+from .values import clips_value, python_value
+
+_RENAMED = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power", "=": "equal"}
+_RENAMED |= {"<>": "unequal", "<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
+# These names have other uses here.
+_RENAMED |= {"facts": "print_facts", "agenda": "print_agenda", "run": "run_rules", "halt": "halt_rules"}
+_RENAMED |= {"reset": "restart", "clear": "clear_all", "sort": "sort_by_name"}
+_TAKE_ANY_TEXT = ("format", "open")  # so that "%d" and "r" need no `String`
+
+
+def python_name(builtin: Builtin) -> str:
+    name = _RENAMED.get(builtin.name) or builtin.name.rstrip("$").replace("*", "_star").replace("-", "_")
+    return name + "_" * keyword.iskeyword(name)
+
+
+def _adapted(builtin: Builtin) -> Callable[..., Any]:
+    def method(engine: Any, *arguments: object) -> Any:
+        values = [clips_value(argument) for argument in arguments]
+        for index, value in enumerate(values) if builtin.name in _TAKE_ANY_TEXT else ():
+            if type(value) is str and builtin.kind_of(index) is STRING:
+                values[index] = String(value)
+        return python_value(engine, builtin.call(engine, values))
+
+    def function(*arguments: object) -> Any:
+        return method(None, *arguments)
+
+    adapted = method if builtin.takes_engine else function
+    adapted.__name__ = adapted.__qualname__ = python_name(builtin)
+    adapted.__doc__ = f"CLIPS's `{builtin.name}`."
+    return adapted
+
+
+FUNCTIONS = {python_name(each): _adapted(each) for each in BUILTINS.values() if not each.takes_engine}
+METHODS = {python_name(each): _adapted(each) for each in BUILTINS.values() if each.takes_engine}
+
+
+def _refuse(expected: str, value: object) -> NoReturn:
+    raise EvaluationError(f"expected {expected}, not {written(clips_value(value)) or 'no value'}")
+
+
+def number(value: Any) -> Any:
+    """The value, if it is one. Python would go on to add two texts, or to take False for 0."""
+    return value if type(value) is int or type(value) is float else _refuse("a number", value)
+
+
+def integral(value: Any) -> Any:
+    return value if type(value) is int else _refuse("an integer", value)
+
+
+def multifield(value: Any) -> Any:
+    return value if type(value) is tuple else _refuse("a multifield", value)
+
+
+def progn(*values: Any) -> Any:
+    return values[-1]
+
+
+def sort(must_swap: Callable[[Any, Any], object], *values: object) -> tuple[object, ...]:
+    return merge_sorted(FUNCTIONS["create"](*values), lambda pair: clips_value(must_swap(*pair)))
+
+
+_depth = ContextVar("depth", default=0)
+
+
+def recursive(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets a function call itself as deeply as a deffunction can, whatever Python's limit."""
+    with_room = nested(function)
+
+    @wraps(function)
+    def counted(*arguments: object) -> Any:
+        if _depth.get() >= MAX_CALL_DEPTH:
+            raise EvaluationError(TOO_DEEP)
+        outer = _depth.set(_depth.get() + 1)
+        try:
+            return with_room(*arguments)
+        except EvaluationError as error:
+            raise error.with_traceback(None) from None  # thousands of frames would say no more
+        finally:
+            _depth.reset(outer)
+
+    return counted

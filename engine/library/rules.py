@@ -1,0 +1,89 @@
+"""A Python rule as a rule over CLIPS's templates."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from ..clips.constructs import Template
+from ..kernel import calls
+from ..kernel.elements import Relation
+from ..kernel.trees import Tree
+from ..model.rules import THIS, AllOf, AnyOf, Group, Negated, Pattern, RuleDef, Satisfies, Slot, Term, Test
+from ..model.values import is_symbol
+from ..python.code import PythonAction, PythonCode
+from ..python.translate import translate
+from .values import python_value
+
+
+def _argument(tree: Tree) -> Tree:
+    return calls.Call(python_value, [calls.TheEngine(), tree])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Test(PythonCode):
+    sources: tuple[str, ...] = ()  # what each parameter gets: a variable, `self`, or nothing for `_`
+    specificity: int = 1
+
+    def test_tree(self, runtime: Any, readers: Mapping[str, Tree]) -> Tree:
+        trees = [_argument(readers[name]) if name in readers else calls.TheEngine() for name in self.sources]
+        return calls.Predicate(self.function, trees)
+
+
+class _Action(PythonAction):
+    __slots__ = ()
+
+    def _converted(self, values: Mapping[str, Tree]) -> dict[str, Tree]:
+        return {name: _argument(tree) for name, tree in values.items()}
+
+
+def _test(code: Any, is_on_field: bool) -> _Test:
+    """A field's test gets the field first. Like a TEST, it may go on to name variables, and `self`."""
+    parameters = inspect.signature(code.function).parameters
+    sources = [name for name, parameter in parameters.items() if parameter.default is parameter.empty]
+    if is_on_field and sources[0] != "_":
+        sources[0] = THIS
+    variables = tuple(name for name in sources if name not in ("self", "_"))
+    specificity = parameters["specificity"].default if len(parameters) > len(sources) else 1
+    return _Test(code.function, variables, sources=tuple(sources), specificity=specificity)
+
+
+class _Templates:
+    """Stands in for a runtime and its engine, while a class's rules are read."""
+
+    def __init__(self, template_of: Callable[[Any], Template]) -> None:
+        self.engine, self._template_of = self, template_of
+
+    def relation(self, fact_class: Any) -> Relation:
+        """Its slots have Python's names."""
+        template, keywords = self._template_of(fact_class), [*fact_class.__fields__]
+        multislots = {key for key, slot in zip(keywords, template.slots or (), strict=True) if slot.multi}
+        return Relation(template.name, keywords or None, multislots)
+
+    def _is_string(self, relation: Relation, where: str | int, text: str) -> bool:
+        return not is_symbol(text)
+
+
+def rule_of(name: str, rule: Any, template_of: Callable[[Any], Template]) -> RuleDef:
+    def adapted(part: Any) -> Any:
+        match part:
+            case Group(parts) | AllOf(parts) | AnyOf(parts):
+                return type(part)(tuple(map(adapted, parts)))
+            case Pattern(fact_class, slots):
+                template = template_of(fact_class)
+                names = dict(zip(fact_class.__fields__, template.slots_by_name, strict=True))  # type: ignore[attr-defined]
+                slots = tuple(Slot(names.get(slot.name), tuple(map(adapted, slot.terms))) for slot in slots)
+                return replace(part, relation=template, slots=slots)
+            case Term(constraints, multi):
+                return Term(tuple(map(adapted, constraints)), multi)
+            case Negated(inner):
+                return Negated(adapted(inner))
+            case Satisfies(code) | Test(code):
+                return type(part)(_test(code, type(part) is Satisfies))
+        return part
+
+    found: Any = translate(name, rule, cast(Any, _Templates(template_of)))
+    action = _Action(found.action.function, found.action.variables, found.action.parameters)
+    return replace(found, conditions=tuple(map(adapted, found.conditions)), action=action)  # type: ignore[no-any-return]
