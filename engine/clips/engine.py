@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, SupportsIndex, cast
 
 from ..kernel import changes
 from ..kernel.trees import Constant
 from ..model.errors import Position
 from ..model.expressions import Assert, Node
 from ..model.rules import MAIN, UNBOUND
+from ..python.pickling import Keeper
 from . import fact_operations
 from .constructs import ConstantFact, Deffacts, Defglobal, Defrule
 from .environment import Environment
@@ -29,6 +30,7 @@ class ClipsEngine(Environment):
 
     drives_itself: ClassVar[bool] = False  # its commands reset or run it
 
+    _source: ClassVar[Any]  # of a class that `load` made
     _first_index = 1
     _declare_initial_fact: Any = None
 
@@ -52,6 +54,17 @@ class ClipsEngine(Environment):
         if self.get_rules():
             self._prepare()  # so that Python rules find the templates that follow a command
         return super()._define_rules() and not self._has_executed
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        from .loader import blank_engine
+
+        source = vars(type(self)).get("_source")
+        return (blank_engine, (source,), self.__getstate__()) if source else super().__reduce_ex__(protocol)
+
+    def _keeper(self) -> Keeper:
+        from .pickling import ClipsKeeper
+
+        return ClipsKeeper(self, ClipsEngine)
 
     def clear(self) -> None:
         """Remove every CLIPS construct and every fact."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -65,9 +66,38 @@ def _engine_class(documents: Sequence[Form], functions: Functions, keep_going: b
         warn(str(warning))
     if program.omissions and not keep_going:
         raise LoadErrors([omission.error for omission in program.omissions if not omission.follows])
-    return type(
-        "ClipsProgram", (ClipsEngine,), {"program": program, "drives_itself": program.first_drive is not None}
-    )
+    texts = tuple([(each.document.text, each.document.file) for each in documents])
+    members = {"program": program, "drives_itself": program.first_drive is not None}
+    engine_class: type[ClipsEngine] = type("ClipsProgram", (ClipsEngine,), members)
+    engine_class._source = Source(texts, tuple(functions.items()), keep_going, engine_class)
+    return engine_class
+
+
+@dataclass(frozen=True)
+class Source:
+    """Stands for a loaded class, which has no name to be pickled by. Pickles name it and `blank_engine`."""
+
+    texts: tuple[tuple[str, str], ...]  # each with its file's name
+    functions: tuple[tuple[str, Callable[..., Any]], ...]
+    keep_going: bool
+    engine_class: type[ClipsEngine] | None = field(default=None, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Source, (self.texts, self.functions, self.keep_going)
+
+    def __deepcopy__(self, memo: object) -> Source:
+        return self
+
+
+def blank_engine(source: Source) -> ClipsEngine:
+    is_plain = all(inspect.isfunction(function) for _, function in source.functions)
+    return object.__new__(source.engine_class or (_reloaded if is_plain else _reloaded.__wrapped__)(source))
+
+
+@lru_cache(16)
+def _reloaded(source: Source) -> type[ClipsEngine]:
+    documents = [read_program(text, file, skim=True) for text, file in source.texts]
+    return _engine_class(documents, dict(source.functions), source.keep_going)
 
 
 def _as_builtin(name: str, function: Callable[..., Any]) -> Builtin:

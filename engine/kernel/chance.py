@@ -30,6 +30,16 @@ class Random:
         for _ in range(310):
             self.draw()
 
+    @property
+    def state(self) -> list[int]:
+        return [self.words[(self.front - 3 + position + 31) % 31] for position in range(31)]
+
+    @state.setter
+    def state(self, words: list[int]) -> None:
+        for position, word in enumerate(words[:31]):
+            self.words[position] = word
+        self.front = 3
+
     def draw(self) -> int:
         front = self.front
         word: Code = (self.words[front] + self.words[front - 3 if front >= 3 else front + 28]) & WORD

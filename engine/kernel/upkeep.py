@@ -180,6 +180,42 @@ class Upkeep:
         self.salvage = None
         memory.drop_unsupported()
 
+    def snapshot(self) -> tuple[Any, ...]:
+        """What `mend` would start from, with each activation's salience for its level, or None if spent.
+
+        The counters that `stage` takes come last.
+        """
+        elements, activations, supports, focus = self._salvage()
+        for match, (level, age, lot) in activations.items():
+            activations[match] = (
+                cast(Level, self.agenda.levels[level]).salience if level >= 0 else None,
+                age,
+                lot,
+            )
+        memory = self.memory
+        return elements, activations, supports, focus, (memory.next_index, memory.clock, memory.epoch)
+
+    def numbered(self, element: Element, index: Code, tag: Code) -> Element:
+        """Give a new element the place that it had in another working memory."""
+        if element.tag:
+            raise ValueError(f"{element!r} has been asserted before")
+        element.index, element.tag = index, tag
+        return element
+
+    def stage(self, snapshot: tuple[Any, ...], next_index: Code, clock: Code, epoch: Code) -> None:
+        """Have an empty working memory mended into a snapshot. A constant salience is the rule's own."""
+        agenda, memory, activations = self.agenda, self.memory, snapshot[1]
+        for match, (salience, age, lot) in activations.items():
+            terminal, level = agenda.nodes[int(match[0])], SPENT
+            if salience is not None and terminal.is_terminal and terminal.salience is not None:
+                level = agenda._level(terminal.rule.module, salience).number
+            elif salience is not None and terminal.is_terminal:
+                level = agenda._level_of(terminal, False).number
+            activations[match] = level, age, lot
+            self.matcher.age = max(self.matcher.age, age)
+        memory.next_index, memory.clock, memory.epoch = next_index, clock, epoch
+        self.salvage, agenda.guard.spoiled = snapshot, True
+
     def _identity(self, token: Record) -> tuple[Any, ...]:
         parts: list[Any] = [token.node]
         while token:

@@ -180,6 +180,9 @@ class RuleDef:
         None  # where it is no constant: makes its tree, given a runtime
     )
 
+    def __deepcopy__(self, memo: object) -> RuleDef:
+        return self
+
     @property
     def __name__(self) -> str:
         """Experta's programs ask an activation's rule for this."""

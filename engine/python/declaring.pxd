@@ -29,6 +29,7 @@ cdef class Declarer:
     cpdef remove(self, Element element)
     cpdef check(self, object fact)
     cpdef Element element(self, object fact)
+    cdef inline Element _element(self, KeyedRelation relation, object fact)
     cdef Relation _relation(self, object fact)
     cdef object changed(self, Element element, dict modifiers)
 

@@ -235,16 +235,22 @@ class Declarer:
         if not relation.keyed:
             complete(fact)
             return self.runtime.engine._facts.declare_in_clips(relation, fact)
-        hashed = cast(KeyedRelation, relation).examine(fact)
-        roots = self.memory.matcher.roots
-        root: Step | None = cast(Step, roots[relation.number]) if relation.number < len(roots) else None
-        element = cast(KeyedRelation, relation)._element(
-            fact, NO_COLUMNS if root is None else root.columns, hashed
-        )
+        element = self._element(cast(KeyedRelation, relation), fact)
         is_new: bool = self.memory.insert(element) is element
         if relation is self.starter and not self.runtime.started:
             self.runtime.start()
         return fact if is_new else None
+
+    def _element(self, relation: KeyedRelation, fact: Any) -> Element:
+        hashed = relation.examine(fact)
+        roots = self.memory.matcher.roots
+        root: Step | None = cast(Step, roots[relation.number]) if relation.number < len(roots) else None
+        return relation._element(fact, NO_COLUMNS if root is None else root.columns, hashed)
+
+    def new_element(self, fact: Any) -> Element:
+        """For a Python Fact, which is not declared by this."""
+        relation: KeyedRelation = self._relation(fact)  # type: ignore[assignment]
+        return self._element(relation, fact)
 
     def remove(self, element: Element) -> None:
         self.memory.remove(element)

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 from ..kernel.elements import Relation
 from ..kernel.events import Listener
@@ -22,6 +22,7 @@ from .declaring import Changing
 from .factlist import FactList
 from .language import DefFacts, Fact, InitialFact
 from .members import fact_class_named, members, named_rules
+from .pickling import Keeper
 from .queries import Queries
 from .relations import ClassRelation, relation_name
 from .stock import experta
@@ -50,6 +51,7 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
         self._runtime = runtime = Runtime(Context(self), self._new_relation, fact_view, blueprint)
         self.facts = self._facts = FactList(runtime)
         self.agenda = runtime.agenda
+        self._added: dict[tuple[str, str], tuple[Any, str | None]] = {}  # what `add_rule` was given
         self._declarer = self._facts.declarer
         runtime.memory.next_index = self._first_index
         runtime.agenda.strategy = _strategy_name(self)
@@ -148,10 +150,14 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
             self._runtime.halt()
             self._runtime.cycle.running = value  # true in a run loop of the program's own
 
-    def __getstate__(self) -> NoReturn:
-        raise TypeError(
-            "an engine cannot be copied or pickled; make another, and declare copies of the facts"
-        )
+    def __getstate__(self) -> dict[str, Any]:
+        return self._keeper().save()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._keeper().restore(state)
+
+    def _keeper(self) -> Keeper:
+        return Keeper(self, KnowledgeEngine)
 
     def get_rules(self) -> list[Any]:
         return list(members(self, experta.Rule).values())
@@ -166,18 +172,27 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
 
     def add_rule(self, rule: Any, name: str | None = None) -> None:
         """Add a RuleDef, or a function marked with `@Rule`. It matches the facts that are already there."""
-        if isinstance(rule, RuleDef):
-            self._runtime.add_rule(rule)
-        elif isinstance(rule, experta.Rule):
-            _add_python_rule(self._runtime, name or getattr(rule, "__name__", "<unnamed>"), rule)
-        else:
+        if not isinstance(rule, RuleDef | experta.Rule):
             raise LoadError(f"{rule!r} is not a rule: mark it with @Rule(...)")
+        name = rule.name if isinstance(rule, RuleDef) else name or getattr(rule, "__name__", "<unnamed>")
+        key, rules = (getattr(rule, "module", MAIN), str(name)), self._runtime.rules
+        before = rules.get(key)
+        try:
+            if isinstance(rule, RuleDef):
+                self._runtime.add_rule(rule)
+            else:
+                _add_python_rule(self._runtime, key[1], rule)
+        finally:  # a test may raise with the rule in place
+            if key in rules and (rules[key] is not before or before is rule):
+                self._added.pop(key, None)
+                self._added[key] = rule, name
 
     def remove_rule(self, rule: RuleDef | str) -> None:
         found = [known for known in self._runtime.rules.values() if rule in (known, known.name)]
         if not found:
             raise DefruleError(f"there is no rule {rule if isinstance(rule, str) else rule.name}")
         self._runtime.remove_rule(found[0])
+        self._added.pop((found[0].module, found[0].name), None)
 
     def query(self, *conditions: Any) -> list[dict[str, Any]]:
         """The variables of each match of these conditions, written as in a rule. Oldest facts first."""

@@ -88,6 +88,10 @@ class Rule(_BoundPerUse, bases.Rule):
         rule.module, rule.auto_focus = module, auto_focus
         return rule
 
+    def __reduce__(self) -> str:
+        """Like a function, it is pickled by its name, and is its own copy."""
+        return str(getattr(self, "__qualname__", "<unnamed>"))
+
 
 class DefFacts(_BoundPerUse, bases.DefFacts):
     """Marks a generator method whose facts `reset` declares."""

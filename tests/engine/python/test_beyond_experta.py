@@ -1,7 +1,5 @@
 """What Experta lacks, or gets wrong."""
 
-import copy
-
 import pytest
 
 from defrule import (
@@ -196,11 +194,6 @@ def test_a_refused_modify_loses_nothing(base):
     with pytest.raises(ValueError, match="'n'"):
         engine.modify(engine.facts[1], n="one")
     assert shown(engine) == ["Count(n=1)"]
-
-
-def test_an_engine_refuses_to_be_copied(base):
-    with pytest.raises(TypeError, match="cannot be copied"):
-        copy.deepcopy(base())
 
 
 def test_a_strategy_class_is_refused_with_advice(base):
