@@ -38,6 +38,7 @@ from .listing import (
     constructs_of,
     leaves,
     refusal,
+    refuse_objects,
     uses_by_relation,
 )
 
@@ -48,6 +49,7 @@ _UNREADABLE = re.compile("[\0\b\ud800-\udfff]")  # CLIPS ends a string at NUL, a
 def to_clips(source: Printable, heading: str = "") -> str:
     """`source` is an engine, its class, or RuleDefs. `heading` becomes a comment."""
     constructs = constructs_of(source)
+    refuse_objects(constructs, "CLIPS")
     blocks = ["\n".join(f";; {line}".rstrip() for line in _UNREADABLE.sub("?", heading).splitlines())]
     blocks += [_class_template(relation, uses) for relation, uses in uses_by_relation(constructs).items()]
     printer = _Printer(constructs)

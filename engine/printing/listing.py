@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 
 from ..clips.code import Actions, Check
 from ..clips.constructs import (
@@ -12,6 +12,7 @@ from ..clips.constructs import (
     Deffunction,
     Defglobal,
     Defrule,
+    Module,
     Template,
 )
 from ..clips.namespace import Namespace
@@ -34,6 +35,7 @@ from ..python.members import members
 from ..python.stock import experta
 
 Printable = type[KnowledgeEngine] | KnowledgeEngine | Iterable[RuleDef]
+NO_OBJECTS = "objects and generic functions are not translated"
 TOO_DEEP = "it is nested too deeply"
 
 
@@ -86,6 +88,18 @@ def refusal(
     return Unprintable(f"cannot print {subject} as {language}: {reason}", place)
 
 
+def refuse_objects(constructs: Iterable[Construct], language: str) -> None:
+    """Only rules over facts can be printed."""
+    found = []
+    for each in constructs:
+        conditions = leaves(each.rule.conditions if isinstance(each, Defrule) else ())
+        on_objects = any(isinstance(leaf, Pattern) and isinstance(leaf.relation, str) for leaf in conditions)
+        if on_objects or type(each) not in (Module, Template, Deffacts, Defglobal, Deffunction, Defrule):
+            found.append(refusal(each, language, NO_OBJECTS, None))
+    if found:
+        raise Refusals(found)
+
+
 def leaves(conditions: Sequence[Condition]) -> Iterator[Pattern | Test]:
     pending = [*conditions][::-1]
     while pending:
@@ -120,17 +134,19 @@ def actions_of(rule: RuleDef) -> Actions:
 
 
 def assertions(deffacts: Deffacts) -> Iterator[Assert]:
-    for fact in deffacts.facts:
-        yield _assertion(fact) if isinstance(fact, ConstantFact) else fact
+    return map(assertion, deffacts.facts)
 
 
-def _assertion(fact: ConstantFact) -> Assert:
+def assertion(fact: ConstantFact | Assert, written: Container[object] = ()) -> Assert:
+    """A slot at its default is left out, unless it is among those `written`."""
+    if isinstance(fact, Assert):
+        return fact
     if fact.template.slots is None:
         return Assert(fact.template, (Fields(None, tuple(map(Constant, fact.values))),))
     fields = []
     for slot, value in zip(fact.template.slots, fact.values, strict=True):
         values = value if isinstance(value, tuple) else (value,)
-        if slot.dynamic or values != slot.constant_default:
+        if slot.dynamic or slot.name in written or values != slot.constant_default:
             fields.append(Fields(slot.name, tuple(map(Constant, values))))
     return Assert(fact.template, tuple(fields))
 

@@ -27,6 +27,7 @@ from ...model.expressions import (
 )
 from ...model.rules import MAIN
 from ...model.values import FALSE
+from ..listing import NO_OBJECTS
 from .comments import Comments
 from .kinds import VOID
 from .loops import SPECIAL, Loops, given, is_one_expression
@@ -34,6 +35,7 @@ from .plan import Plan
 from .syntax import Level, call, indented, operation, string
 
 RETURN = "return "
+_BLOCKS = (Bind, Call, Loop, Query, Switch)
 _SIMPLE = (Constant, Variable, Global)
 
 
@@ -119,7 +121,7 @@ class Code(Loops):
                 return self.refuse(f"its {name} is within an expression", node.position)
             case Query(name) if name in QUERY_TESTS and is_one_expression(node.condition):
                 return self._comprehension(node)
-        return self._block(node)
+        return self._block(node) if type(node) in _BLOCKS else self.refuse(NO_OBJECTS, node.position)
 
     def _effect(self, node: Assert | Change) -> str:
         return call("self.declare", self.fact(node)) if isinstance(node, Assert) else self.change(node)

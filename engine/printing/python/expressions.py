@@ -68,7 +68,7 @@ class Expressions(ABC):
 
     def __init__(self, plan: Plan, owner: Construct | None) -> None:
         self.plan, self.owner = plan, owner
-        self.names = Names(plan.names.taken)
+        self.names = Names(plan.names)
         self.renamed: dict[str, str] = {}  # the variables of the loops that we are in
         self.refusals: list[tuple[str, Position | None]] = []
         self.position: Position | None = None  # of the latest command
@@ -120,6 +120,8 @@ class Expressions(ABC):
                 return self.variable(name)
             case Global(name, module):
                 return self.plan.reference((Defglobal.kind, module, name))
+            case If(condition, Constant("TRUE"), Constant("FALSE")) if self.kinds(condition) == TRUTH:
+                return self.expression(condition)
             case If(condition, then, otherwise):
                 parts = (operand(each, Level.OR) for each in (self.expression(then), self.truth(condition)))
                 return operation("{} if {} else {}".format(*parts, self.expression(otherwise)), Level.CHOICE)
@@ -222,6 +224,10 @@ class Expressions(ABC):
             return self.multifield(arguments)
         if name in ("eq", "neq") and len(arguments) == 2:
             return self._equality(name == "eq", *arguments)
+        if name == "neq" and all(
+            type(each) is Constant and self.kinds(each) == TEXT for each in arguments[1:]
+        ):
+            return infix("not in", [self.expression(arguments[0]), tuple_of(self.each(arguments[1:]))])
         if name in _OPERATORS and (name != "<>" or len(arguments) == 2):
             return infix(_OPERATORS[name], self._numbers(name, arguments))
         if name in ("abs", "float") or (name in ("min", "max") and len(arguments) > 1):

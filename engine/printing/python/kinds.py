@@ -96,28 +96,35 @@ class Inference:
         """`code` is by its owner: a construct, or None for the commands."""
         self._known: dict[Hashable, Kinds] = defaultdict(frozenset)
         self._places_read: set[Hashable] = set()
-        self._functions = [each for each in code if isinstance(each, Deffunction)]
+        self._readers: dict[Hashable, set[Construct | None]] = defaultdict(set)
+        self._waiting = dict.fromkeys(reversed(code))  # to be visited, since what they read has grown
+        self._visited: Construct | None = None
+        self._functions: dict[Key, list[Deffunction]] = defaultdict(list)
         flat = {owner: [each for node in nodes for each in walk(node)] for owner, nodes in code.items()}
         calls = [node for nodes in flat.values() for node in nodes if type(node) is Call]
         self._is_open = any(call.name in OPEN_ENDED - {"funcall"} and not call.module for call in calls)
+        self._is_open |= any(type(n) is Change and not n.relation for nodes in flat.values() for n in nodes)
         known_callers = {function_key(call) for call in calls}.difference(called_by_name)
-        for function in self._functions:
+        for function in (each for each in code if isinstance(each, Deffunction)):
+            self._functions[function.key].append(function)
             for name in function.parameters if function.key not in known_callers else ():
                 self._add((function, name), ANY - VOID)
             self._add((function, function.rest), MULTIFIELD)
         for _ in range(2):
-            self._has_grown = True
-            while self._has_grown:
-                self._has_grown = False
-                for owner, nodes in flat.items():
-                    self._visit(owner, nodes)
-            for place in self._places_read:
-                self._known[place] = self._known[place] or frozenset([Given])
+            while self._waiting:
+                self._visited = self._waiting.popitem()[0]
+                self._visit(self._visited, flat[self._visited])
+            for place in [place for place in self._places_read if not self._known[place]]:
+                self._add(place, frozenset([Given]))
+
+    def _read(self, place: Hashable) -> Kinds:
+        self._readers[place].add(self._visited)
+        return self._known[place]
 
     def _add(self, place: Hashable, kinds: Kinds) -> None:
         if not kinds <= self._known[place]:
             self._known[place] |= kinds
-            self._has_grown = True
+            self._waiting |= dict.fromkeys(self._readers[place])
 
     def assume(self, owner: Construct | None, name: str, kinds: Kinds) -> None:
         """For a variable that the program does not name."""
@@ -131,8 +138,8 @@ class Inference:
         place = (relation, slot, position)
         self._places_read.add(place)
         if position is not None:
-            self._add(place, self._known[relation, slot, _ANYWHERE])
-        return FIELD if self._is_open else self._known[place]
+            self._add(place, self._read((relation, slot, _ANYWHERE)))
+        return FIELD if self._is_open else self._read(place)
 
     def fields(self, pattern: rules.Pattern) -> Iterator[tuple[rules.Term, Kinds]]:
         for slot in pattern.slots:
@@ -173,7 +180,6 @@ class Inference:
                     for each in fields:
                         self._store(relation, each.slot, each.values, owner)
                 case Change(_, _, fields, relation):
-                    self._is_open |= relation is None
                     for each in fields:
                         self._store(relation, each.slot, each.values, owner)
 
@@ -196,7 +202,7 @@ class Inference:
 
     def _pass(self, key: Key, arguments: Sequence[Node], owner: Construct | None) -> None:
         is_spread = any(type(each) is Call and each.name == "expand$" for each in arguments)
-        for function in (each for each in self._functions if each.key == key):
+        for function in self._functions[key]:
             for place, name in enumerate(function.parameters):
                 is_known = not is_spread and place < len(arguments)
                 self._add((function, name), self._of(arguments[place], owner) if is_known else FIELD)
@@ -220,7 +226,7 @@ class Inference:
     def _of(self, node: Node, owner: Construct | None) -> Kinds:
         if type(node) is Constant:
             return kinds_of(node.value)
-        return self._known[owner, node.name] if type(node) is Variable else self._of_compound(node, owner)
+        return self._read((owner, node.name)) if type(node) is Variable else self._of_compound(node, owner)
 
     @nested
     def _of_compound(self, node: Node, owner: Construct | None) -> Kinds:
@@ -229,7 +235,7 @@ class Inference:
 
         match node:
             case Global(name, module):
-                return self._known[Defglobal.kind, module, name]
+                return self._read((Defglobal.kind, module, name))
             case Assert() | Change():
                 return FACT | TRUTH
             case SlotOf(_, name, Template() as template) if name in template.slots_by_name:
@@ -245,7 +251,7 @@ class Inference:
             case Loop(name, _, _, body):
                 return TRUTH if name in ("while", "loop-for-count") else TRUTH | either(body)
             case Call(_, _, str()):
-                return self._known[function_key(node)]
+                return self._read(function_key(node))
             case Call("progn", steps):
                 return either(steps[-1]) if steps else TRUTH
             case Call("+" | "-" | "*" | "abs" | "min" | "max" | "mod", arguments):

@@ -67,7 +67,7 @@ def _within_brackets(items: list[str], margin: str, tail: str) -> Iterator[str]:
     if _fits(text + tail, margin):
         yield margin + text + tail
     elif len(parts := _at_commas(items)) > 1:
-        if len(parts) > 8 and all(len("".join(part)) < 16 for part in parts):
+        if len(parts) > 8 and all(len("".join(part)) < 24 for part in parts):
             yield from _filled([f"{''.join(part)}, " for part in parts], margin, "", "")
         else:
             for part in parts:

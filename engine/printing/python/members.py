@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from ...clips.constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Module, Template
 from ...clips.reader import Form, read
@@ -12,7 +11,7 @@ from ...model.errors import Position
 from ...model.expressions import Call, Constant
 from ...model.rules import MAIN
 from ...python.spelling import counterpart
-from ..listing import actions_of, assertions, code_of
+from ..listing import actions_of, assertion, code_of
 from .code import RETURN, Code
 from .conditions import Conditions
 from .layout import WIDTH
@@ -107,9 +106,11 @@ class Members:
     def _deffacts(self, code: Code, deffacts: Deffacts) -> list[str]:
         comments = code.comments
         lines, body = comments.leading(), comments.docstring(2)
-        places: Sequence[Position | None] = _places(deffacts) if comments else [None] * len(deffacts.facts)
-        for fact, place in zip(assertions(deffacts), places, strict=True):
-            body += [*comments.up_to(place), *code.yielded(fact)]
+        assert deffacts.position
+        forms = [item for item in read(deffacts.text)[0] if isinstance(item, Form)]  # as they were written
+        for fact, form in zip(deffacts.facts, forms, strict=True):
+            body += comments.up_to(Position("", deffacts.position.line + form.position.line - 1))
+            body += code.yielded(assertion(fact, [slot.head for slot in form if isinstance(slot, Form)]))
         body += ["yield from ()"] * (not deffacts.facts)
         earlier, self._deffacts_written = self._deffacts_written, self._deffacts_written + 1
         order = f"order={earlier}" * bool(earlier and self.plan.is_plain)  # Experta would go by their names
@@ -117,7 +118,8 @@ class Members:
         return [*lines, *indented([*code.declared(), *body, *comments.rest()])]
 
     def _rule(self, code: Code, defrule: Defrule) -> list[str]:
-        rule, variables, comments = defrule.rule, actions_of(defrule.rule).variables, code.comments
+        rule, action, comments = defrule.rule, actions_of(defrule.rule), code.comments
+        variables = [name for name in action.types or action.variables if name in action.variables]
         lines, options = comments.leading(), []
         arguments = Conditions(code).lines(rule.conditions)
         salience = defrule.salience or (Constant(rule.salience) if rule.salience else None)
@@ -144,10 +146,3 @@ def _decorator(arguments: list[str]) -> list[str]:
     if len(line) + 4 <= WIDTH and not any(each.startswith("#") for each in arguments):
         return [line]
     return ["@Rule(", *indented(each if each.startswith("#") else f"{each}," for each in arguments), ")"]
-
-
-def _places(deffacts: Deffacts) -> list[Position]:
-    """The line of each fact, which the parser does not keep."""
-    assert deffacts.position
-    forms = [item for item in read(deffacts.text)[0] if isinstance(item, Form)]
-    return [Position("", deffacts.position.line + form.position.line - 1) for form in forms]

@@ -12,7 +12,7 @@ from ...clips.constructs import Deffunction, Module, Template
 from ...clips.namespace import INITIAL_FACT, Namespace
 from ...model.expressions import Call
 from ...model.rules import MAIN
-from ..listing import TOO_DEEP, Printable, Refusals, Unprintable, refusal
+from ..listing import TOO_DEEP, Printable, Refusals, Unprintable, refusal, refuse_objects
 from .classes import fact_class
 from .code import Code
 from .comments import Comments, comment
@@ -32,7 +32,9 @@ def to_python(source: Printable, heading: str = "", name: str = "Rules", script:
 
     A `script` runs as the program would, when Python is given it.
     """
-    plan = Plan(outline_of(source))
+    outline = outline_of(source)
+    refuse_objects((each.construct for each in outline.definitions), "Python")
+    plan = Plan(outline)
     with suppress(NeedsLibrary):
         return _Writer(plan, is_plain=True).text(heading, name, script)
     return _Writer(plan, is_plain=False).text(heading, name, script)

@@ -3,20 +3,24 @@
 import keyword
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable
 
 
 class Names:
     """One scope. No two things in it get the same identifier, nor one that is `reserved`."""
 
-    def __init__(self, reserved: Iterable[str] = ()) -> None:
-        self.taken = {*keyword.kwlist, *reserved}
+    def __init__(self, reserved: Container[object] = ()) -> None:
+        self._reserved = reserved
+        self.taken: set[str] = set()
         self.given: dict[Hashable, str] = {}
         self._counts: dict[str, int] = {}
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.taken or name in self._reserved or name in keyword.kwlist
+
     def of(self, thing: Hashable, wanted: str) -> str:
         if thing not in self.given:
-            while wanted in self.taken:
+            while wanted in self:
                 wanted += "_"
             self.taken.add(wanted)
             self.given[thing] = wanted
@@ -25,7 +29,7 @@ class Names:
     def fresh(self, wanted: str) -> str:
         """For something that has no name in CLIPS."""
         number = self._counts[wanted] = self._counts.get(wanted, 0) + 1
-        return self.of(object(), wanted if number == 1 and wanted not in self.taken else f"{wanted}_{number}")
+        return self.of(object(), wanted if number == 1 and wanted not in self else f"{wanted}_{number}")
 
     def __getitem__(self, name: str) -> str:
         return self.of(name, snake_case(name))

@@ -53,7 +53,7 @@ _BUILTINS = {
     "range",
     "type",
 }
-_RESERVED = {*LANGUAGE, *_BUILTINS, *filter(str.istitle, dir(builtins)), "Or", "clips", "collections", "self"}
+_RESERVED = {*LANGUAGE, *_BUILTINS, *filter(str.istitle, dir(builtins)), "Or", "clips", "self", "specificity"}
 _CLASS_ATTRIBUTES = ("deferred", "module", "multifield", "relation_name")
 _NAME_FUNCTIONS = {"eval", "build", "funcall", "load", "load*", "batch*", "assert-string", "sort"}
 _INSPECT_GLOBALS = {
@@ -117,7 +117,7 @@ class Plan:
         while more := {key for key, each in self.functions.items() if self.acts(each.body)} - self.methods:
             self.methods |= more
         self.names = Names(_RESERVED)  # of the module
-        self.slots = Names([*_RESERVED - _BUILTINS, *_CLASS_ATTRIBUTES, *_TYPES])
+        self.slots = Names({*_RESERVED - _BUILTINS, *_CLASS_ATTRIBUTES, *_TYPES})
         self.names.given[INITIAL_FACT] = "InitialFact"
         for relation in self.uses:
             self.names.of(relation, camel_case(getattr(relation, "__name__", "") or name_of(relation)))
@@ -126,7 +126,7 @@ class Plan:
         for key in [key for key in self.functions if key not in self.methods][::-1]:
             self.names.of(key, snake_case(key[2]))
         # In the class's body, a member would hide a Fact class or a constant of its name.
-        hidden = {name for name in self.names.taken if not name.islower()} | {"clips", *_BUILTINS}
+        hidden = {name for name in self.names.taken if not name.islower()} | _RESERVED
         hidden |= self.names.taken if self.names_functions else set()
         self.members = Names(_engine_names() | hidden)
         for construct in self.constructs:
@@ -186,7 +186,7 @@ class Plan:
         pending = [function.key]
         seen: set[Key] = set()
         while pending:
-            found = self.functions[pending.pop()].uses & self.functions.keys() - seen
+            found = {key for key in self.functions[pending.pop()].uses if key in self.functions} - seen
             seen |= found
             pending += found
         return function.key in seen
