@@ -114,7 +114,11 @@ class Agenda:
 
     def activation(self, token: Record) -> Activation:
         salience = cast(Level, self.levels[token.level]).salience
-        return activation_of(token, cast(Terminal, self.nodes[token.node]), salience, self)
+        were_allowed = hold_finalisers()
+        try:
+            return activation_of(token, cast(Terminal, self.nodes[token.node]), salience, self)
+        finally:
+            allow_finalisers(were_allowed)
 
     def activate(self, token: Record, terminal: Terminal) -> None:
         if terminal.auto_focus:

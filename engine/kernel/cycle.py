@@ -62,6 +62,8 @@ class Cycle:
                 token = agenda.next_token()
                 if not token or not self.running or fired >= limit:
                     return fired
+                if self.guard.busy:  # another thread came in while a listener heard of the focus
+                    self.guard.check()
                 fired += 1
                 self._fire(token, frame, fired)
                 if not fired & 63:
@@ -124,7 +126,11 @@ class Cycle:
         frame.reserve(size + terminal.room)
         frame.base, frame.left = size, token
         for position in range(len(terminal.bindings)):
-            value = cast(Field, terminal.bindings[position]).value(frame)
+            were_allowed = hold_finalisers()
+            try:
+                value = cast(Field, terminal.bindings[position]).value(frame)
+            finally:
+                allow_finalisers(were_allowed)
             hold(frame.stack, size + position, cast(Borrowed, value))
         supporter: Record = NO_RECORD
         for position in range(size, 0, -1):

@@ -100,6 +100,8 @@ cdef extern from *:
     bint is_collected "IS_COLLECTED"(object value) noexcept
     void PyObject_GC_Track(PyObject* value) noexcept
     void PyObject_GC_UnTrack(PyObject* value) noexcept
+    bint hold_finalisers "PyGC_Disable"() noexcept
+    bint PyGC_Enable() noexcept
 
 ctypedef Links* Record
 ctypedef Record* Buckets
@@ -229,6 +231,10 @@ cdef inline void set_collected(object value, bint collected) noexcept:
         PyObject_GC_Track(<PyObject*>value)
     elif not collected:
         PyObject_GC_UnTrack(<PyObject*>value)
+
+cdef inline void allow_finalisers(bint were_allowed) noexcept:
+    if were_allowed:
+        PyGC_Enable()
 
 cdef inline Hash mix(Hash hash, Code code) noexcept:
     # Neighbouring integers get neighbouring buckets, which large tables read much faster.

@@ -140,6 +140,19 @@ def set_collected(value: object, collected: bool) -> None:
     """An object that can be in no cycle need not be tracked, as Python has it for tuples."""
 
 
+def hold_finalisers() -> bool:
+    """Making an object can start the collector, whose finalisers, or other threads, could free a record.
+
+    So outside a change, records are read between this and `allow_finalisers`. No Python code may run there,
+    and so none can tell that the collector has waited.
+    """
+    return False
+
+
+def allow_finalisers(were_allowed: bool) -> None:
+    """Takes what `hold_finalisers` gave."""
+
+
 def mix(hash_so_far: Hash, code: Code) -> Hash:
     return hash((hash_so_far, code >> 1)) & 0xFFFFFFFF
 

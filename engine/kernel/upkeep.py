@@ -46,19 +46,31 @@ class Upkeep:
 
     def matches(self, node: Node) -> list[list[Element | None]]:
         """The facts of each token that has come to a node, oldest first."""
-        return [facts_in(cast(Handle, handle).record) for handle in self._by_age(node)]
+        were_allowed = hold_finalisers()
+        try:
+            return [facts_in(cast(Handle, handle).record) for handle in self._by_age(node)]
+        finally:
+            allow_finalisers(were_allowed)
 
     def facts(self, memory: Node) -> list[Element]:
         """Those of an alpha memory, oldest first, once for each way in which they fit."""
-        return [cast(Element, cast(Handle, handle).record.fact) for handle in self._by_tag(memory)]
+        were_allowed = hold_finalisers()
+        try:
+            return [cast(Element, cast(Handle, handle).record.fact) for handle in self._by_tag(memory)]
+        finally:
+            allow_finalisers(were_allowed)
 
     def supports(self, element: Element) -> list[list[Element | None]]:
         """The matches that a fact rests on, latest first."""
         found = []
         link = element.supports if element.home == self.memory.serial else NO_RECORD
-        while link:
-            found.append(facts_in(link.entry))
-            link = link.older
+        were_allowed = hold_finalisers()
+        try:
+            while link:
+                found.append(facts_in(link.entry))
+                link = link.older
+        finally:
+            allow_finalisers(were_allowed)
         return found
 
     def start(self, node: Node) -> None:

@@ -39,7 +39,7 @@ class Agenda(kernel.Agenda):
         return next(filter(None, map(self.best, reversed(self.focus_stack or [MAIN]))), None)
 
     def get_next(self) -> Activation | None:
-        self._mend()
+        self.guard.check()
         return self.drop_next()
 
     def listing(self, module: str | None = None) -> list[Activation]:
