@@ -32,7 +32,7 @@ def blamed(
     else:
         cause = traceback.format_exception_only(error)[0].strip()
         position = _deepest_line(error, position or rule.position)
-    matched = [repr(fact) for fact in facts if fact]
+    matched = [_shown(fact) for fact in facts if fact]
     report = RuleError(f"rule {rule.name} failed: {cause}", position or rule.position, rule.name, matched)
     if isinstance(error, DefruleError):
         report.__cause__ = error
@@ -40,6 +40,13 @@ def blamed(
     error.add_note(str(report))
     vars(error)["rule_error"] = report
     return error
+
+
+def _shown(fact: Element) -> str:
+    try:
+        return repr(fact)
+    except Exception:  # from a value's own `__repr__`, which must not hide the rule's error
+        return f"f-{fact.index}"
 
 
 def rule_error(error: BaseException) -> RuleError | None:

@@ -32,6 +32,7 @@ cdef class Matcher(Memories):
     cdef enter(self, Element element, Index oldest_wanted)
     cdef _walk(self, Step step)
     cdef Step _after(self, Step step)
+    cdef Step _look_again(self, Step step, object value)
     cdef _try_widths(self, Step step)
     cdef _remember(self, Node memory)
     cdef inline _store(self, Node node, Record record)

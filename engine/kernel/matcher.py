@@ -111,9 +111,18 @@ class Matcher(Memories):
             found = cast(Step, step.by_value.get(value))
         except TypeError:  # part of a Python field, which need not be hashable
             return None
+        except BaseException as error:  # from a user's `__eq__`, or from a signal handler meanwhile
+            self.guard.defer(error)
+            found = self._look_again(step, value)
         if found is not None and found.newest < self.oldest_wanted:
             return None
         return found
+
+    def _look_again(self, step: Step, value: object) -> Step:
+        try:
+            return cast(Step, step.by_value.get(value))
+        except Exception:
+            return cast(Step, None)
 
     def _try_widths(self, step: Step) -> None:
         assert step.split is not None

@@ -48,6 +48,7 @@ cdef class WorkingMemory:
     cdef _withdraw(self, Element element, Element new)
     cdef drop_unsupported(self)
     cdef Element twin_of(self, Element element)
+    cdef bint _same(self, Element a, Element b) except -1
     cdef file(self, Element element)
     cdef void _chain(self, Element element) noexcept
     cdef void _unchain(self, Element element) noexcept

@@ -185,14 +185,22 @@ class WorkingMemory:
         candidate = self.twins[element.hash & self.mask]
         while candidate:
             twin = cast(Element, candidate)
-            if (
-                twin.hash == element.hash
-                and twin.relation is element.relation
-                and twin.relation.same(twin, element)
-            ):
+            if twin.hash == element.hash and twin.relation is element.relation and self._same(twin, element):
                 return twin
             candidate = twin.twin_after
         return None
+
+    def _same(self, a: Element, b: Element) -> bool:
+        try:
+            return a.relation.same(a, b)
+        except BaseException as error:  # from a user's `__eq__`, or from a signal handler meanwhile
+            if not self.guard.busy:
+                raise
+            self.guard.defer(error)
+        try:
+            return a.relation.same(a, b)
+        except Exception:
+            return False
 
     def file(self, element: Element) -> None:
         """Enter it in the table of duplicates."""
