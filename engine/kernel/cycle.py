@@ -101,7 +101,7 @@ class Cycle:
                 self.guard.tell(self.fired, (activation, count))
             terminal.action.value(frame)
         except BaseException as error:
-            if not frame.begun and self.guard.changes == changes and not isinstance(error, DefruleError):
+            if not frame.begun and self.guard.changes == changes:
                 if self.guard.spoiled:
                     token.level = UNLISTED
                 elif token.level == SPENT:

@@ -110,9 +110,9 @@ class Ledger:
         """A fact left with no support is retracted, or else becomes unconditional."""
         while token.supported:
             element = cast(Element, token.supported.fact)
-            self._unlink(token.supported)
-            if retracting and not element.supports:
+            if retracting and not element.supports.older:  # this is its only link
                 self.unsupported.append(element)
+            self._unlink(token.supported)
 
     def lose(self, token: Record, directly: bool) -> None:
         """A rule that has lost its support can assert no more. CLIPS notices only a direct loss."""

@@ -352,11 +352,11 @@ class Changing:
             return declarer.runtime.engine._facts.replace_in_clips(element, changed)
         try:
             self.retract(declared_fact)
+            return self.declare(changed)
         except BaseException:
-            if not element.home:  # a test raised, which must not cost the fact
+            if not element.home and FACT_ID not in changed:  # a test or an interrupt must not cost the fact
                 self.declare(changed)
             raise
-        return self.declare(changed)
 
     def duplicate(self, template_fact: Any, **modifiers: Any) -> Any:
         return self.declare(changed_copy(template_fact, modifiers))
