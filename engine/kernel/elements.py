@@ -163,12 +163,13 @@ class Element:
     def set_values(self, values: tuple[Any, ...]) -> None:
         codes = codes_for(self, len(values))
         free_codes(self)
-        self.values, self.codes = values, codes
+        self.codes = codes
         for i in range(len(values)):
             if self.relation.keyed:
                 self.codes[i] = _code_if_any(values[i])
             else:
                 self.codes[i] = code_of(values[i])
+        self.values = values  # last, so that a fact whose widening was broken off still looks narrow
 
     @property
     def alive(self) -> bool:

@@ -11,6 +11,7 @@ cdef class Guard:
     cdef Code changes
 
     cpdef check(self)
-    cdef defer(self, BaseException error)
+    cdef _make(self, object action)
+    cpdef defer(self, BaseException error)
     cdef report(self)
     cdef tell(self, list hearers, tuple details)

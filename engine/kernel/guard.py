@@ -29,14 +29,19 @@ class Guard:
     def check(self) -> None:
         if self.busy:
             raise EvaluationError(BUSY)
-        if self.spoiled:
-            self.mend()
+        while self.spoiled:
+            self._make(self.mend)
 
     def change(self, action: Callable[[], object]) -> None:
         """`WorkingMemory.change` does the same without a call, for the changes that must be quick."""
         self.check()
+        self._make(action)
+
+    def _make(self, action: Callable[[], object]) -> None:
+        if self.busy:  # uncompiled, another thread can come in after the check
+            raise EvaluationError(BUSY)
         try:
-            self.busy = True
+            self.busy, self.spoiled = True, False
             self.changes += 1
             action()
             self.busy = False

@@ -29,6 +29,7 @@ cdef class Matcher(Memories):
     cdef bint retracting
 
     cdef empty(self)
+    cdef bint is_narrow(self, Element element) except -1
     cdef enter(self, Element element, Index oldest_wanted)
     cdef _walk(self, Step step)
     cdef Step _after(self, Step step)

@@ -65,13 +65,18 @@ class Matcher(Memories):
         self.arriving = new_entry(self.pool)
         self.leaving = NOTHING
 
+    def is_narrow(self, element: Element) -> bool:
+        """Whether a Python Fact's element lacks some of the fields that the network reads."""
+        number = element.relation.number
+        if number >= len(self.roots) or self.roots[number] is None:
+            return False
+        return len(element.values) < len(cast(Step, self.roots[number]).columns)
+
     def enter(self, element: Element, oldest_wanted: Index) -> None:
         """Match a fact, in the alpha memories whose numbers are at least `oldest_wanted`."""
         number = element.relation.number
         if number >= len(self.roots) or self.roots[number] is None:
             return
-        if element.relation.keyed and len(element.values) < len(cast(Step, self.roots[number]).columns):
-            raise DefruleError("a rule was added while a fact was being declared")
         self.oldest_wanted = oldest_wanted
         arriving = self.arriving
         arriving.fact, arriving.codes = cast(Borrowed, element), element.codes
@@ -141,7 +146,7 @@ class Matcher(Memories):
 
     def _remember(self, memory: Node) -> None:
         arriving = self.arriving
-        if memory.number < self.oldest_wanted:
+        if not self.oldest_wanted <= memory.number < self.limit:
             return
         if memory.test is not None and not self._passes(memory.test, memory, NO_RECORD, arriving):
             return

@@ -10,6 +10,7 @@ from typing import Any
 
 import cython
 
+from ..model.errors import DefruleError
 from .agenda import Agenda
 from .elements import Element, Relation
 from .matcher import Matcher
@@ -128,6 +129,9 @@ class WorkingMemory:
         return present
 
     def _admit(self, new: Element, old: Element | None) -> Element | None:
+        if new.relation.keyed and self.matcher.is_narrow(new):
+            self.guard.defer(DefruleError("a rule was added while a fact was being declared"))
+            return None
         refused: bool = self.ledger.depth > 0 and self.ledger.refuses()
         twin: Element | None = None if self.duplication else self.twin_of(new)
         if refused or twin is not None:
@@ -176,9 +180,12 @@ class WorkingMemory:
             if self.matcher.tallies.has_work:
                 self.matcher.recount()
                 continue
-            element = cast(Element, self.ledger.unsupported.pop())
+            # It stays on the list until it has gone, so that mending finds it there.
+            element = cast(Element, self.ledger.unsupported[len(self.ledger.unsupported) - 1])
             if element.home:
                 self._withdraw(element, None)
+            else:
+                self.ledger.unsupported.pop()
 
     def twin_of(self, element: Element) -> Element | None:
         """The newest fact that is the same as this one."""

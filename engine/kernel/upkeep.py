@@ -11,7 +11,7 @@ from typing import Any
 
 import cython
 
-from .elements import Element
+from .elements import MISSING, Element
 from .memories import Handle
 from .memory import Cursor, WorkingMemory
 from .nodes import Node, Terminal
@@ -25,6 +25,8 @@ else:
     from .journal import CAME, WENT
     from .matcher import facts_in, unlink
     from .records import *
+
+NO_MATCH = ()  # the identity of the support of facts that have lost theirs, and were about to go
 
 
 class Upkeep:
@@ -93,9 +95,17 @@ class Upkeep:
         """Take an old fact to the new alpha memories."""
         self.matcher.enter(element, oldest_wanted)
 
-    def widen(self, element: Element, wider: Element) -> None:
-        """Give a Python Fact's element the values of a copy, which has the fields that a new rule reads."""
-        element.set_values(wider.values)
+    def widen(self, element: Element, columns: list[Any]) -> None:
+        """Give a Python Fact's element the fields that a new rule reads. It lacks them if reading fails."""
+        columns = columns[len(element.values) :]
+        more = (MISSING,) * len(columns)
+        for _ in range(2):  # the first failure may be a signal handler's doing
+            try:
+                more = element.relation.copy(element, columns).values
+                break
+            except Exception as error:
+                self.agenda.guard.defer(error)
+        element.set_values(element.values + more)
         entry = element.entries
         while entry:
             entry.codes, token = element.codes, entry.child
@@ -147,10 +157,6 @@ class Upkeep:
         self.agenda.clear()
         self.memory.disown_all()
 
-    @property
-    def is_mending(self) -> bool:
-        return self.salvage is not None
-
     def abandon(self) -> None:
         """Drop every fact and match without trying to mend them."""
         self._note_all(WENT)
@@ -178,6 +184,8 @@ class Upkeep:
                 element.fits = None
                 memory.own(element, None)
                 memory.file(element)
+                if not memory.is_scratch:
+                    element.relation.numbered(element)
             start()
             for element in sorted(elements, key=attrgetter("tag")):
                 self.matcher.enter(element, 0)
@@ -252,6 +260,7 @@ class Upkeep:
                 token = handle.record
                 if token.level != UNLISTED:
                     activations[self._identity(token)] = (token.level, token.age, token.lot)
+        supports[NO_MATCH] = [each for each in self.matcher.ledger.unsupported if each.alive]
         element: Element
         for element in elements.values():
             link = element.supports
@@ -268,7 +277,7 @@ class Upkeep:
     def _restore(self, activations: dict[Any, Any], supports: dict[Any, Any]) -> None:
         agenda, ledger = self.agenda, self.matcher.ledger
         handle: Handle
-        for number in sorted({identity[0] for identity in (*activations, *supports)}):
+        for number in sorted({identity[0] for identity in (*activations, *supports) if identity}):
             for handle in self.matcher.records(number):
                 token = handle.record
                 identity = self._identity(token)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -59,13 +59,8 @@ class Network:
         builder = _Builder(
             self, Wiring(runtime, self.root), Addition(rule, len(self.nodes)), late, has_tokens
         )
-        try:
-            for plans, scope, supporting in planned:
-                builder.add_terminal(plans, scope, supporting)
-        except BaseException:
-            for terminal in builder.added.terminals:
-                self.remove(terminal)
-            raise
+        for plans, scope, supporting in planned:
+            builder.add_terminal(plans, scope, supporting)
         self.terminals[rule], builder.added.end = builder.added.terminals, len(self.nodes)
         return builder.added
 
@@ -88,6 +83,25 @@ class Network:
         if parent and not parent.successors and (parent.parent, parent.identity) in self.joins:
             removed += self.remove(parent)
         return removed
+
+    def keep_only(self, rules: Iterable[RuleDef]) -> None:
+        """Take out every node that serves none of these, in whatever state `add` or `remove` has left it."""
+        self.terminals = {rule: self.terminals[rule] for rule in rules}
+        kept: set[Any] = set()
+        waiting: list[Any] = [terminal for terminals in self.terminals.values() for terminal in terminals]
+        while waiting:
+            if (node := waiting.pop()) is not None and node not in kept:
+                kept.add(node)
+                waiting += [getattr(node, source, None) for source in ("parent", "group", "alpha")]
+        for number, node in enumerate(self.nodes):
+            if node in kept:
+                node.successors[:] = filter(kept.__contains__, node.successors)
+                continue
+            if isinstance(node, AlphaMemory) and node in node.step.memories:
+                _remove_memory(node)
+            self.nodes[number] = None
+        self.first_joins[:] = filter(kept.__contains__, self.first_joins)
+        self.joins = {key: join for key, join in self.joins.items() if join in kept}
 
 
 class _Builder:

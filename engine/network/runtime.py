@@ -123,34 +123,47 @@ class Runtime:
         shared = self.next_shared_rule()
         if self._shared and shared and _is_same(shared, rule) and not self.memory.clock:
             added = self._shared.additions[len(self.rules)]
+            self._take_up(added)
+            if self.started or len(self.memory):
+                self.guard.change(partial(priming.prime, self.upkeep, self.memory, added, self.started))
         else:
-            added = self._lay_out(rule)
+            self.guard.change(partial(self._lay_out, rule))
+
+    def _take_up(self, added: Addition) -> None:
+        rule = added.rule
         for terminal in added.terminals:
             self.agenda.define(terminal, rule.salience)
-        self.rules[rule.module, rule.name], self.matcher.limit = added.rule, added.end
-        if self.started or len(self.memory):
-            self.guard.change(partial(priming.prime, self.upkeep, self.memory, added, self.started))
+        self.rules[rule.module, rule.name], self.matcher.limit = rule, added.end
 
-    def _lay_out(self, rule: RuleDef) -> Addition:
-        late = len(self.memory) > 0
+    def _lay_out(self, rule: RuleDef) -> None:
+        self._own_network()
+        late, start = len(self.memory) > 0, len(self.network.nodes)
         try:
-            self.guard.busy = True  # no other thread may match meanwhile
-            self._own_network()
-            start = len(self.network.nodes)
-            try:
-                added = self.network.add(
-                    rule, self, late, lambda number: number < start and self.upkeep.count(number) > 0
-                )
-            finally:
-                self.matcher.attach(self.network.nodes, start, self.network.roots)
-                self._widen_facts()
-        finally:
-            self.guard.busy = False
+            added = self.network.add(
+                rule, self, late, lambda number: number < start and self.upkeep.count(number) > 0
+            )
+        except Exception as error:
+            self.guard.defer(error)
+            if len(self.network.nodes) > start:
+                self._prune()
+            self._widen_facts()
+            return
+        self.matcher.attach(self.network.nodes, start, self.network.roots)
+        self._widen_facts()
         if late or self._additions is None:
             self._additions = None
         else:
             self._additions.append(added)
-        return added
+        self._take_up(added)
+        if self.started or late:
+            priming.prime(self.upkeep, self.memory, added, self.started)
+
+    def _prune(self) -> None:
+        """Take out what is left of a rule whose adding or removal was broken off."""
+        if not self._shared:
+            self._additions = None
+            self.network.keep_only(self.rules.values())
+        self.matcher.attach(self.network.nodes, 0, self.network.roots)
 
     def _widen_facts(self) -> None:
         """A Python Fact's element holds only the fields that rules read, and a new rule may read more."""
@@ -158,7 +171,7 @@ class Runtime:
             columns, elements = self.network.columns(relation), self.memory.elements_of(relation, 1)
             if elements and len(elements[0].values) != len(columns):
                 for element in self.memory.elements_of(relation)[::-1]:
-                    self.upkeep.widen(element, relation.copy(element, columns))
+                    self.upkeep.widen(element, columns)
 
     def remove_rule(self, rule: RuleDef) -> None:
         self.guard.change(partial(self._remove_rule, rule))
@@ -198,6 +211,7 @@ class Runtime:
     def reset(self, first_index: int) -> None:
         """Remove every fact, and start the rules that need none."""
         if self.guard.spoiled and not self.guard.busy:
+            self._prune()
             self.upkeep.abandon()
         self.guard.check()
         while self.agenda.pop_focus():
@@ -224,13 +238,13 @@ class Runtime:
         self.upkeep.shrink()
 
     def _mend(self) -> None:
+        def start() -> None:
+            self._widen_facts()
+            priming.start(self.upkeep, self.network.first_joins if self.started else [])
+
         self.mended += 1
-        self.guard.spoiled = False
-        first_joins = self.network.first_joins if self.started else []
-        try:
-            self.guard.change(partial(self.upkeep.mend, partial(priming.start, self.upkeep, first_joins)))
-        finally:
-            self.guard.spoiled |= self.upkeep.is_mending
+        self._prune()
+        self.upkeep.mend(start)
 
     @property
     def halted(self) -> bool:
