@@ -205,7 +205,9 @@ class Upkeep:
 
         The counters that `stage` takes come last.
         """
-        elements, activations, supports, focus = self._salvage()
+        found: list[Any] = []
+        self.agenda.guard.change(lambda: found.extend(self._salvage()))  # so that no finaliser makes one
+        elements, activations, supports, focus = found
         for match, (level, age, lot) in activations.items():
             activations[match] = (
                 cast(Level, self.agenda.levels[level]).salience if level >= 0 else None,
@@ -260,7 +262,8 @@ class Upkeep:
                 token = handle.record
                 if token.level != UNLISTED:
                     activations[self._identity(token)] = (token.level, token.age, token.lot)
-        supports[NO_MATCH] = [each for each in self.matcher.ledger.unsupported if each.alive]
+        if self.matcher.ledger.unsupported:
+            supports[NO_MATCH] = self.matcher.ledger.unsupported[:]
         element: Element
         for element in elements.values():
             link = element.supports

@@ -1,7 +1,7 @@
 """After an exception or an interrupt at any point, running on fires what an undisturbed run does.
 
 A signal handler runs as a Python function is entered, after a call into C, and as a loop goes round. A
-profile function can raise at the first two, so it stands in for a signal at each point in turn, with no clock.
+profile function can raise at the first two, so it stands in for a signal at each of those, with no clock.
 """
 
 import gc
@@ -94,6 +94,10 @@ class Joins(KnowledgeEngine):
     @Rule(B(MATCH.y, key=Key(1)), EXISTS(A(MATCH.x), Derived(MATCH.x), TEST(lambda x, y: x < y)))
     def backed(self, y):
         self.log += [("backed", y)]
+
+    @Rule(B(MATCH.y), AS.total << defrule.SUM(MATCH.x, A(MATCH.x), TEST(lambda x, y: x < y)))
+    def total(self, y, total):
+        self.log += [("total", y, total)]
 
     @Rule(NOT(Derived(0)), salience=-1)
     def bare(self):

@@ -78,6 +78,10 @@ def meddled(hook):
         def pair(self):
             pass
 
+        @Rule(A(MATCH.x), AS.keys << defrule.COLLECT(MATCH.k, B(key=MATCH.k)), salience=-1)
+        def gather(self, keys):
+            pass
+
     engine = Engine()
     hearers = {event: lambda self, *details, event=event: hook(event) for event in EVENTS}
     engine.listen(type("Ear", (Listener,), hearers)())
@@ -111,6 +115,8 @@ MEDDLING = {
     "list the agenda": lambda engine: [each.context for each in engine.agenda.listing()],
     "change the strategy": change_strategy,
     "move the focus": lambda engine: (engine.focus("OTHER"), engine.pop_focus("MAIN")),
+    "ask": lambda engine: (engine.query(A(MATCH.x), B(MATCH.x)), str(engine.why_not("derive"))),
+    "copy": lambda engine: engine.__getstate__(),
     "record": lambda engine: History(engine).close(),
 }
 
@@ -267,6 +273,7 @@ READING = {
     "peek": lambda engine: [engine.agenda.peek() for _ in range(9)],
     "get_next": lambda engine: [engine.agenda.get_next() for _ in range(9)],
     "run": lambda engine: engine.run(),
+    "copy": lambda engine: engine.__getstate__(),
     "matches": lambda engine: engine.evaluate("(matches r terse) (dependencies 9)"),
 }
 
