@@ -3,51 +3,81 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, replace
+from types import FunctionType
 from typing import Any, cast
 
 from ..clips.constructs import Template
 from ..kernel import calls
 from ..kernel.elements import Relation
-from ..kernel.trees import Tree
-from ..model.rules import THIS, AllOf, AnyOf, Group, Negated, Pattern, RuleDef, Satisfies, Slot, Term, Test
+from ..kernel.trees import Constant, Tree
+from ..model.rules import (
+    THIS,
+    Accumulate,
+    AllOf,
+    AnyOf,
+    Group,
+    Negated,
+    Pattern,
+    RuleDef,
+    Satisfies,
+    Slot,
+    Term,
+    Test,
+)
 from ..model.values import is_symbol
-from ..python.code import PythonAction, PythonCode
+from ..python.code import PythonAction, PythonCode, PythonOperand
 from ..python.translate import translate
 from .values import python_value
 
 
-def _argument(tree: Tree) -> Tree:
-    return calls.Call(python_value, [calls.TheEngine(), tree])
+class _Exact(PythonCode):
+    """It takes CLIPS's values without losing their kinds."""
+
+    __slots__ = ()
+
+    def _converted(self, values: Mapping[str, Tree]) -> dict[str, Tree]:
+        return {
+            name: calls.Call(python_value, [calls.TheEngine(), tree]) if name in self.from_clips else tree
+            for name, tree in values.items()
+        }
+
+
+class _Action(_Exact, PythonAction):
+    __slots__ = ()
+
+
+class _Operand(_Exact, PythonOperand):
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Test(PythonCode):
+class _Test(_Exact):
     sources: tuple[str, ...] = ()  # what each parameter gets: a variable, `self`, or nothing for `_`
     specificity: int = 1
 
     def test_tree(self, runtime: Any, readers: Mapping[str, Tree]) -> Tree:
-        trees = [_argument(readers[name]) if name in readers else calls.TheEngine() for name in self.sources]
-        return calls.Predicate(self.function, trees)
+        trees = {**self._converted(readers), "self": calls.TheEngine()}
+        return calls.Predicate(self.function, [trees.get(name) or Constant(None) for name in self.sources])
 
 
-class _Action(PythonAction):
-    __slots__ = ()
-
-    def _converted(self, values: Mapping[str, Tree]) -> dict[str, Tree]:
-        return {name: _argument(tree) for name, tree in values.items()}
+def _as(kind: type[PythonCode], code: Any) -> Any:
+    return code and kind(code.function, code.variables, code.parameters, code.from_clips)
 
 
-def _test(code: Any, is_on_field: bool) -> _Test:
+def _test(code: Any, is_on_field: bool, accumulated: Set[str]) -> Any:
     """A field's test gets the field first. Like a TEST, it may go on to name variables, and `self`."""
-    parameters = inspect.signature(code.function).parameters
+    is_simple = isinstance(code.function, FunctionType)
+    parameters = inspect.signature(code.function).parameters if is_simple else {}
+    if not is_simple or any(each.kind is not each.POSITIONAL_OR_KEYWORD for each in parameters.values()):
+        return _as(_Exact, code)
     sources = [name for name, parameter in parameters.items() if parameter.default is parameter.empty]
-    if is_on_field and sources[0] != "_":
-        sources[0] = THIS
+    if is_on_field and sources[:1] != ["_"]:
+        sources[:1] = [THIS]
     variables = tuple(name for name in sources if name not in ("self", "_"))
-    specificity = parameters["specificity"].default if len(parameters) > len(sources) else 1
-    return _Test(code.function, variables, sources=tuple(sources), specificity=specificity)
+    specificity = parameters["specificity"].default if "specificity" in parameters.keys() - sources else 1
+    return _Test(code.function, variables, (), {*variables} - accumulated, tuple(sources), specificity)
 
 
 class _Templates:
@@ -67,8 +97,15 @@ class _Templates:
 
 
 def rule_of(name: str, rule: Any, template_of: Callable[[Any], Template]) -> RuleDef:
+    accumulated: set[str] = set()  # these variables hold Python's values already
+
     def adapted(part: Any) -> Any:
         match part:
+            case Accumulate(parts):
+                accumulated.add(part.result)
+                return replace(
+                    part, conditions=tuple(map(adapted, parts)), operand=_as(_Operand, part.operand)
+                )
             case Group(parts) | AllOf(parts) | AnyOf(parts):
                 return type(part)(tuple(map(adapted, parts)))
             case Pattern(fact_class, slots):
@@ -81,9 +118,9 @@ def rule_of(name: str, rule: Any, template_of: Callable[[Any], Template]) -> Rul
             case Negated(inner):
                 return Negated(adapted(inner))
             case Satisfies(code) | Test(code):
-                return type(part)(_test(code, type(part) is Satisfies))
+                return type(part)(_test(code, type(part) is Satisfies, accumulated))
         return part
 
     found: Any = translate(name, rule, cast(Any, _Templates(template_of)))
-    action = _Action(found.action.function, found.action.variables, found.action.parameters)
+    action = _as(_Action, found.action)
     return replace(found, conditions=tuple(map(adapted, found.conditions)), action=action)  # type: ignore[no-any-return]

@@ -230,6 +230,26 @@ def test_engines_do_not_share_their_globals():
     assert (first.N, second.N) == (1, 0)
 
 
+def test_a_translation_takes_further_rules_in_all_of_pythons_language():
+    module = {}
+    exec(to_python(defrule.loads('(deffacts a (n "a" 1) (n nil 2) (n b 0)) (defrule r => (gensym))')), module)
+    n, match = module["N"], defrule.MATCH
+
+    class More(module["Rules"]):
+        @defrule.Rule(
+            defrule.AS.names << defrule.COLLECT(match.x, n(match.x, defrule.P(bool))),
+            n(defrule.L(None) | defrule.LIKE("b"), 0),
+            defrule.TEST(lambda names, least=2: len(names) == least),
+        )
+        def gather(self, **found):
+            self.found = found
+
+    engine = More()
+    engine.reset()
+    engine.run()
+    assert engine.found["names"] == (defrule.String("a"), None)
+
+
 def test_every_function_is_in_the_library_under_a_name_of_its_own():
     functions = {python_name(each): each for each in BUILTINS.values()}
     assert len(functions) == len({*BUILTINS.values()})
