@@ -60,6 +60,8 @@ class Runtime:
         self.numbers: dict[Hashable, int] = dict(blueprint.numbers) if blueprint else {}
         self.trees: dict[Any, Any] = dict(blueprint.trees) if blueprint else {}  # the front end's
         self.rules: dict[tuple[str, str], RuleDef] = {}  # by module and name, in definition order
+        self.added: dict[tuple[str, str], Any] = {}  # what the engine's `add_rule` was given
+        self.queries: Any = None  # made for the first
         self.mended = 0  # how often: listeners may have missed a change each time
         self.started = False  # the first nodes that need no fact have had their tokens
         self.rematches_on_reset = False  # as in CLIPS, tests run and rules are activated as each fact goes

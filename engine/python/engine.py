@@ -43,7 +43,6 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
     __modules__: tuple[str, ...] = ()  # any that can have the focus although they have no rules
     _blueprint: ClassVar[Blueprint]
     _audit: ClassVar[Callable[[], Any]]  # imports the module that explains, which is in a later layer
-    _queries: Queries | None = None
     _first_index = 0  # InitialFact's
 
     def __init__(self) -> None:
@@ -51,7 +50,6 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
         self._runtime = runtime = Runtime(Context(self), self._new_relation, fact_view, blueprint)
         self.facts = self._facts = FactList(runtime)
         self.agenda = runtime.agenda
-        self._added: dict[tuple[str, str], tuple[Any, str | None]] = {}  # what `add_rule` was given
         self._declarer = self._facts.declarer
         runtime.memory.next_index = self._first_index
         runtime.agenda.strategy = _strategy_name(self)
@@ -184,20 +182,21 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
                 _add_python_rule(self._runtime, key[1], rule)
         finally:  # a test may raise with the rule in place
             if key in rules and (rules[key] is not before or before is rule):
-                self._added.pop(key, None)
-                self._added[key] = rule, name
+                self._runtime.added.pop(key, None)
+                self._runtime.added[key] = rule, name
 
     def remove_rule(self, rule: RuleDef | str) -> None:
         found = [known for known in self._runtime.rules.values() if rule in (known, known.name)]
         if not found:
             raise DefruleError(f"there is no rule {rule if isinstance(rule, str) else rule.name}")
         self._runtime.remove_rule(found[0])
-        self._added.pop((found[0].module, found[0].name), None)
+        self._runtime.added.pop((found[0].module, found[0].name), None)
 
     def query(self, *conditions: Any) -> list[dict[str, Any]]:
         """The variables of each match of these conditions, written as in a rule. Oldest facts first."""
-        self._queries = self._queries or Queries(self._runtime)
-        return self._queries.matches(conditions)
+        queries: Queries = self._runtime.queries or Queries(self._runtime)
+        self._runtime.queries = queries
+        return queries.matches(conditions)
 
     def record(self, limit: int = 2_000_000) -> None:
         """From now on keep the latest `limit` firings and changes, which `why` reads."""

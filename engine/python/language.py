@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from functools import cache, cached_property
+from traceback import walk_stack
 from typing import TYPE_CHECKING, Any, Self
 
 from ..model.rules import MAIN
@@ -26,7 +28,8 @@ class Fact(bases.Fact):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        add_annotated_fields(cls)
+        if not _is_written_for_experta(cls.__module__):
+            add_annotated_fields(cls)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Experta keeps a fact's hash, which another process would not share."""
@@ -38,6 +41,16 @@ class Fact(bases.Fact):
     def __defaults(self) -> dict[Any, Any]:
         """Experta's `__missing__` keeps here the defaults that it has worked out."""
         return {}
+
+
+def _is_written_for_experta(module: str) -> bool:
+    """`defrule run` lends such a program our Fact as Experta's, to which annotations mean nothing."""
+    if getattr(sys.modules["experta"], "Fact", None) is not Fact:
+        return False
+    codes = (
+        frame.f_code for frame, _ in walk_stack(sys._getframe()) if frame.f_globals.get("__name__") == module
+    )
+    return any(code.co_name == "<module>" and {"experta", "pyknow"} & {*code.co_names} for code in codes)
 
 
 @cache

@@ -32,7 +32,7 @@ class _AnyResult:
 class Keeper:
     """Saves or restores one engine. A CLIPS program's has more to keep."""
 
-    own = frozenset(["_runtime", "facts", "_facts", "agenda", "_declarer", "_queries", "_added"])
+    own = frozenset(["_runtime", "facts", "_facts", "agenda", "_declarer"])
     cached = frozenset(["memory", "rules", "matcher"])  # unless a subclass has taken the name
 
     def __init__(self, engine: Any, base: type) -> None:
@@ -63,7 +63,7 @@ class Keeper:
                 name: value for name, value in vars(engine).items() if not self._is_own(name, value)
             },
             "program": program,
-            "added": [(rule, name) for key, (rule, name) in engine._added.items() if key in runtime.rules],
+            "added": [(rule, name) for key, (rule, name) in runtime.added.items() if key in runtime.rules],
             "removed": [name for name in named_rules(engine) if name not in rule_names],
             "facts": sorted(facts),
             "counters": counters,
@@ -158,7 +158,6 @@ class Keeper:
         """Those in working memory. An address is always of an older fact than the one that holds it."""
         for tag, index, is_there, relation, slots, contents in saved:
             if relation is None:
-                contents.__factid__ = index
                 element = self.engine._declarer.new_element(contents)
             else:
                 element = self.relation_named(relation, slots, is_there).element(self.value(contents))

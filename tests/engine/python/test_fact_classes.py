@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
@@ -103,6 +104,15 @@ def test_code_that_would_never_run_is_refused(function, message):
             KnowledgeEngine().add_rule(rule, "late")
 
 
+def test_a_decorator_must_run_the_generator_that_it_wraps():
+    engine = KnowledgeEngine()
+    engine.add_rule(Rule(A())(wraps(yields)(lambda self: list(yields(self)))), "driven")
+    engine.add_rule(Rule(A(), salience=-1)(wraps(yields)(lambda self: yields(self))), "forgotten")
+    engine.declare(A())
+    with pytest.raises(defrule.RuleError, match=r"rule forgotten failed: .* did not run it"):
+        engine.run()
+
+
 def test_a_missing_value_of_pandas_does_not_match():
     assert firings(OURS, [A(n=1, k=MATCH.k)], [A(n=pandas.NA, k=1), A(n=1, k=2)]) == [{"k": 2}]
 
@@ -179,3 +189,18 @@ def test_mypy_catches_slips_in_a_users_code(tmp_path):
     lines = [line.split(":") for line in report.stdout.splitlines() if ": error:" in line]
     found = [int(line[1]) for line in lines if line[0] == "user.py"]
     assert found == [number for number, line in enumerate(USER.split("\n"), 1) if line.endswith("# slip")]
+
+
+@pytest.mark.parametrize(("package", "output"), [("experta", "{}"), ("defrule", "{'age': 1}")])
+def test_annotations_are_nothing_to_a_program_written_for_experta(package, output, tmp_path):
+    (tmp_path / "p.py").write_text(
+        f"from {package} import *\n"
+        "class Person(Fact):\n    age: int = 1\n"
+        "engine = KnowledgeEngine()\n"
+        "print(engine.declare(Person()).as_dict())\n"
+        "engine.run()\n"
+    )
+    done = subprocess.run(
+        [sys.executable, "-m", "defrule", "run", "p.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout == output + "\n"
