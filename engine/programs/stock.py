@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any
@@ -28,6 +29,8 @@ from .host import Host, LimitReached
 from .imports import experta_with
 from .program import Outcome, Program, drive, supervised
 from .session import Session
+
+_BEYOND_EXPERTA = ("SEQ", "MANY", "COUNT", "SUM", "MIN", "MAX", "COLLECT", "ACCUMULATE")
 
 
 def launch_on_stock(program: Program, watch: Sequence[str] = (), limit: int | None = None) -> Outcome:
@@ -97,12 +100,17 @@ def _rebuilt(engine_class: type, base: type) -> type:
 def _defrule_as_experta(base: type) -> Iterator[None]:
     names = ("Fact", "InitialFact", "Rule", "DefFacts", "watch", "unwatch")
     stock = {"KnowledgeEngine": base, **{name: getattr(experta, name) for name in names}}
+    stock |= {name: partial(_refuse, name) for name in _BEYOND_EXPERTA}
     ours = {name: getattr(defrule, name) for name in stock}
     vars(defrule).update(stock)
     try:
         yield
     finally:
         vars(defrule).update(ours)
+
+
+def _refuse(name: str, *_: object) -> None:
+    raise LoadError(f"Experta's own matcher has no {name}")
 
 
 def _declare_file(engine: Any, path: str) -> int:

@@ -90,6 +90,7 @@ def _literals(annotation: Any) -> list[Any]:
 
 
 def _takes(annotation: Any, kind: type) -> bool:
+    kind = bool if kind.__module__ == "numpy" and kind.__name__.startswith("bool") else kind
     for choice in _choices(annotation):
         wanted = get_origin(choice) or choice
         try:

@@ -6,12 +6,16 @@ import ast
 import inspect
 import linecache
 from collections.abc import Sequence
+from functools import lru_cache
+from threading import Lock
 
 from ...clips.reader import Form, Name, read
 from ...model.rules import Accumulate, Condition, Group, Pattern, RuleDef
 from ...printing.conditions import condition_text, term_text
 from ...python.code import PythonCode, rule_decorator
 from .conditions import Spot
+
+_parsing = Lock()  # early releases of Python 3.11 cannot parse in two threads at once
 
 
 class Written:
@@ -53,16 +57,8 @@ class Written:
         if code is None:
             return []
         self._source = "".join(linecache.getlines(code.co_filename))
-        try:
-            nodes = ast.walk(ast.parse(self._source))
-        except SyntaxError:  # the file has changed since
-            return []
-        for node in nodes:
-            if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-                call = rule_decorator(node)
-                if call and node.decorator_list[0].lineno == code.co_firstlineno:
-                    return call.args
-        return []
+        with _parsing:
+            return _decorators(self._source).get((code.co_name, code.co_firstlineno), [])
 
     def _read_python(self, conditions: Sequence[Condition], nodes: Sequence[ast.expr]) -> None:
         if len(nodes) != len(conditions) or any(isinstance(node, ast.Starred) for node in nodes):
@@ -89,6 +85,20 @@ class Written:
     def _text(self, node: ast.expr) -> str:
         on_one_line = node.lineno == node.end_lineno
         return (on_one_line and ast.get_source_segment(self._source, node)) or ast.unparse(node)
+
+
+@lru_cache(8)
+def _decorators(source: str) -> dict[tuple[str, int], list[ast.expr]]:
+    """The arguments of each `@Rule`, by its method's name and first line."""
+    try:
+        methods = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    except SyntaxError:  # the file has changed since
+        return {}
+    return {
+        (method.name, method.decorator_list[0].lineno): call.args
+        for method in methods
+        if (call := rule_decorator(method))
+    }
 
 
 def _operands(node: ast.expr) -> list[ast.expr]:
