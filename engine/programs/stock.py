@@ -11,14 +11,13 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
-import defrule
-
 from ..kernel.elements import Element
 from ..kernel.failures import blamed
 from ..model.errors import DefruleError, LoadError
 from ..model.rules import RuleDef
 from ..python.code import PythonAction
 from ..python.declaring import ID
+from ..python.engine import KnowledgeEngine
 from ..python.members import fact_class_named, members
 from ..python.relations import ClassRelation
 from ..python.stock import experta
@@ -91,7 +90,7 @@ def _element(fact: Any) -> Element:
 
 def _rebuilt(engine_class: type, base: type) -> type:
     """The same rules and methods on another base."""
-    own = engine_class.__mro__[: engine_class.__mro__.index(defrule.KnowledgeEngine)]
+    own = engine_class.__mro__[: engine_class.__mro__.index(KnowledgeEngine)]
     namespace = {name: value for owner in reversed(own) for name, value in vars(owner).items()}
     return type(engine_class.__name__, (base,), namespace)
 
@@ -101,12 +100,13 @@ def _defrule_as_experta(base: type) -> Iterator[None]:
     names = ("Fact", "InitialFact", "Rule", "DefFacts", "watch", "unwatch")
     stock = {"KnowledgeEngine": base, **{name: getattr(experta, name) for name in names}}
     stock |= {name: partial(_refuse, name) for name in _BEYOND_EXPERTA}
-    ours = {name: getattr(defrule, name) for name in stock}
-    vars(defrule).update(stock)
+    exported = vars(sys.modules["defrule"])  # what the program's own imports will find
+    ours = {name: exported[name] for name in stock}
+    exported.update(stock)
     try:
         yield
     finally:
-        vars(defrule).update(ours)
+        exported.update(ours)
 
 
 def _refuse(name: str, *_: object) -> None:
