@@ -47,6 +47,7 @@ cdef FactAddress address_of(Element element)
 cdef Code code_of(object value) except? -1
 cdef Code _code_if_any(object value) except? -1
 cpdef bint same(object a, object b) except -1
+cdef bint untrack_if_acyclic(object value, Index depth) noexcept
 cdef bint _is_clips_only(object value) noexcept
 
 

@@ -192,15 +192,29 @@ def new_element(relation: Relation, values: tuple[Any, ...]) -> Element:
     element.relation = relation
     element.set_values(values)
     mixed: Hash = relation.number
-    may_be_in_cycle: bool = False
     for i in range(len(values)):
         mixed = mix(mixed, element.codes[i])
-        may_be_in_cycle = may_be_in_cycle or is_collected(values[i])
     element.hash = mixed
-    if not may_be_in_cycle:  # or the collector would walk all of working memory again and again
+    if untrack_if_acyclic(values, 2):
         set_collected(element, False)
-        set_collected(values, False)
     return element
+
+
+def untrack_if_acyclic(value: object, depth: Index) -> bool:
+    """Returns whether it is. The collector would otherwise walk all of working memory again and again.
+
+    Tuples are looked into, `depth` levels down.
+    """
+    if not is_collected(value):
+        return type(value) is not dict  # which Python tracks once it has to
+    if type(value) is tuple and depth:
+        for field in cast(tuple, value):  # type: ignore[type-arg]
+            if not untrack_if_acyclic(field, depth - 1):
+                return False
+    elif not _is_clips_only(value):
+        return False
+    set_collected(value, False)
+    return True
 
 
 class FactAddress:

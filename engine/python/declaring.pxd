@@ -1,6 +1,6 @@
 cimport cython
 
-from ..kernel.elements cimport Element, Relation, code_of, same
+from ..kernel.elements cimport Element, Relation, code_of, untrack_if_acyclic, same
 from ..kernel.matcher cimport Matcher
 from ..kernel.memory cimport WorkingMemory
 from ..kernel.nodes cimport Step
@@ -34,7 +34,7 @@ cdef class Declarer:
     cdef object changed(self, Element element, dict modifiers)
 
 
-cdef object ABSENT, FACT_ID
+cdef object ABSENT, FACT_ID, NEW_DICT
 cdef frozenset PLAIN
 cdef list NO_COLUMNS
 

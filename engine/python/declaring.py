@@ -21,13 +21,14 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from ..kernel.elements import code_of, same
+    from ..kernel.elements import code_of, untrack_if_acyclic, same
     from ..kernel.records import *
 
 ID = FACT_ID = "__factid__"
 ABSENT = MISSING
 PLAIN = frozenset([int, float, str, bool, tuple, type(None)])
 NO_COLUMNS: list[Any] = []
+NEW_DICT = dict.__new__
 
 
 def contents(fact: Any) -> dict[Any, Any]:
@@ -132,7 +133,8 @@ class KeyedRelation(Relation):
             if is_small(key):
                 positions += 1
                 end = max(end, small_value(key) + 1 if small_value(key) >= 0 else len(contents(fact)) + 1)
-            is_sure = is_sure and type(value) in cast(frozenset, types)  # type: ignore[type-arg]
+            if types is not PLAIN or not is_plain(value):
+                is_sure = is_sure and type(value) in cast(frozenset, types)  # type: ignore[type-arg]
             hashed ^= scramble(mix(mix(0, code_of(key)), code_of(value)))  # in any order of keys
         if positions != end:
             given = sorted([key for key in fact if isinstance(key, int)])
@@ -164,6 +166,7 @@ class KeyedRelation(Relation):
         element: Element = Element.__new__(Element)
         element.relation, element.fact, element.hash = self, fact, hashed
         element.set_values(finished(values))
+        untrack_if_acyclic(element.values, 1)
         return element
 
     def _absent(self, fact: Any, key: Any) -> Any:
@@ -288,7 +291,7 @@ def copy_fact(self: Any) -> Any:
     if type(self).__init__ is not fill_fact or "__bind__" in self:
         copy = experta.Fact.copy(self)
     else:
-        copy = dict.__new__(type(self))
+        copy = NEW_DICT(type(self))
         set_items(copy, self)
         contents(copy).pop(FACT_ID, None)
     if self._clips_fields is not None:
@@ -307,7 +310,7 @@ def update_fact(self: Any, mapping: Any) -> None:
     except TypeError:
         experta.Fact.update(self, mapping)
     else:
-        dict.update(self, mapping)
+        set_items(self, mapping)
 
 
 def field_key(name: str) -> Any:
@@ -318,7 +321,7 @@ def field_key(name: str) -> Any:
 def changed_copy(fact: Any, modifiers: dict[str, Any]) -> Any:
     copy = fact.copy()
     for key in modifiers:
-        if key.startswith("_"):
+        if cast(str, key).startswith("_"):
             copy.update({field_key(name): value for name, value in modifiers.items()})
             return copy
     copy.update(modifiers)
