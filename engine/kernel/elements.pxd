@@ -27,7 +27,7 @@ cdef class Element:
     cdef Record entries, supports
     cdef Borrowed before, after, twin_before, twin_after
     cdef Code home
-    cdef Hash hash
+    cdef Hash hash, twin_place
     cdef int place
     cdef Code[4] few_codes
 

@@ -138,6 +138,7 @@ class Element:
     index: Code  # the N of f-N
     tag: Code  # rises with every assert and modify
     hash: Hash  # equal for duplicates
+    twin_place: Hash  # in the table of duplicates, if no fact with its hash is newer
     place: int  # in the list by which working memory owns it
 
     if not cython.compiled:  # what C's zeroes stand for
@@ -148,7 +149,8 @@ class Element:
         entries: Record = NO_RECORD  # its newest entry in an alpha memory
         supports: Record = NO_RECORD  # its newest link to a token that supports it; none if it needs none
         before = after = NOTHING  # among its relation's facts, in index order
-        twin_before = twin_after = NOTHING  # in the table of duplicates
+        twin_before = twin_after = NOTHING  # among the facts that have its hash
+        twin_place = 0
         codes = NOTHING
 
     def __init__(self, relation: Relation, fact: Any, index: Code) -> None:

@@ -40,7 +40,7 @@ cdef class Matcher(Memories):
     cdef from_right(self, Node join, Record entry)
     cdef inline _pass_on(self, Node join, Record parent, Record entry)
     cdef send(self, Node node, Record parent, Record entry)
-    cdef inline void _tick(self)
+    cdef inline int _tick(self) except -1
     cdef _breathe(self)
     cdef bint _find_blocker(self, Node node, Record token, Record candidate) except -1
     cdef inline _open(self, Node node, Record token)

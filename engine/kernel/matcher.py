@@ -247,11 +247,12 @@ class Matcher(Memories):
                 self._pass_on(node, token, right)
             right = right.next
 
-    def _tick(self) -> None:
+    def _tick(self) -> int:
         """Once for each token made and each pair tried, so that a long match still hears Ctrl-C."""
         self.age += 1
         if not self.age & 0xFFFF:
             self._breathe()
+        return 0
 
     def _breathe(self) -> None:
         try:

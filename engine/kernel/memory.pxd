@@ -7,6 +7,7 @@ from .matcher cimport Matcher
 from .records cimport *
 from .support cimport Ledger
 from .trees cimport Context
+from .twins cimport Twins
 
 
 @cython.final
@@ -35,8 +36,7 @@ cdef class WorkingMemory:
     cdef Ledger ledger
     cdef list owned, extents, cursors, asserted, retracted
     cdef dict by_index
-    cdef Borrowings twins
-    cdef Hash mask
+    cdef Twins twins
     cdef Code serial, epoch
     cdef Element replacement
 
@@ -47,11 +47,6 @@ cdef class WorkingMemory:
     cdef Element _admit(self, Element new, Element old)
     cdef _withdraw(self, Element element, Element new)
     cdef drop_unsupported(self)
-    cdef Element twin_of(self, Element element)
-    cdef bint _same(self, Element a, Element b) except -1
-    cdef file(self, Element element)
-    cdef void _chain(self, Element element) noexcept
-    cdef void _unchain(self, Element element) noexcept
     cdef own(self, Element element, Element old)
     cdef _disown(self, Element element)
     cdef list disown_all(self)

@@ -15,6 +15,7 @@ from .agenda import Agenda
 from .elements import Element, Relation
 from .matcher import Matcher
 from .trees import Context
+from .twins import Twins
 
 if cython.compiled:
     from cython import cast
@@ -70,11 +71,7 @@ class WorkingMemory:
         self.cursors: list[Cursor] = []
         self.by_index: dict[int, Element] | None = None  # made when it is first needed, as it often never is
         self.replacement: Element | None = None  # while a `modify` is under way
-        self.mask = 0
-        self.twins = new_borrowings(1)  # a hash table, newest first in each bucket
-
-    def __dealloc__(self) -> None:
-        release(self.twins)
+        self.twins = Twins(self.guard)
 
     def add(self, relation: Relation, values: tuple[Any, ...]) -> Element | None:
         """Assert a CLIPS fact. Returns None if it is there already, or if its logical support has gone."""
@@ -133,7 +130,7 @@ class WorkingMemory:
             self.guard.defer(DefruleError("a rule was added while a fact was being declared"))
             return None
         refused: bool = self.ledger.depth > 0 and self.ledger.refuses()
-        twin: Element | None = None if self.duplication else self.twin_of(new)
+        twin: Element | None = None if self.duplication else self.twins.find(new)
         if refused or twin is not None:
             self.replacement = None
             if old is not None:
@@ -146,7 +143,7 @@ class WorkingMemory:
             self.next_index += 1
         self.own(new, old)
         self.replacement = None
-        self.file(new)
+        self.twins.add(new)
         if new.relation.keyed and not self.is_scratch:
             new.relation.numbered(new)
         if self.ledger.depth:
@@ -167,7 +164,7 @@ class WorkingMemory:
         if new is not None:
             new.index, self.replacement = element.index, new
         element.home = 0
-        self._unchain(element)
+        self.twins.remove(element)
         if element.supports:
             self.ledger.forget(element)
         self.matcher.leave(element)
@@ -186,61 +183,6 @@ class WorkingMemory:
                 self._withdraw(element, None)
             else:
                 self.ledger.unsupported.pop()
-
-    def twin_of(self, element: Element) -> Element | None:
-        """The newest fact that is the same as this one."""
-        candidate = self.twins[element.hash & self.mask]
-        while candidate:
-            twin = cast(Element, candidate)
-            if twin.hash == element.hash and twin.relation is element.relation and self._same(twin, element):
-                return twin
-            candidate = twin.twin_after
-        return None
-
-    def _same(self, a: Element, b: Element) -> bool:
-        try:
-            return a.relation.same(a, b)
-        except BaseException as error:  # from a user's `__eq__`, or from a signal handler meanwhile
-            if not self.guard.busy:
-                raise
-            self.guard.defer(error)
-        try:
-            return a.relation.same(a, b)
-        except Exception:
-            return False
-
-    def file(self, element: Element) -> None:
-        """Enter it in the table of duplicates."""
-        if 2 * len(self.owned) > self.mask + 1:
-            size: Index = self.mask + 1
-            old, self.twins = self.twins, new_borrowings(size * (4 if size < 100_000 else 2))
-            self.mask = size * (4 if size < 100_000 else 2) - 1
-            for bucket in range(size):
-                twin = old[bucket]
-                while twin and cast(Element, twin).twin_after:
-                    twin = cast(Element, twin).twin_after
-                while twin:
-                    newer = cast(Element, twin).twin_before
-                    self._chain(cast(Element, twin))
-                    twin = newer
-            release(old)
-        self._chain(element)
-
-    def _chain(self, element: Element) -> None:
-        bucket = element.hash & self.mask
-        element.twin_before, element.twin_after = NOTHING, self.twins[bucket]
-        if element.twin_after:
-            cast(Element, element.twin_after).twin_before = cast(Borrowed, element)
-        self.twins[bucket] = cast(Borrowed, element)
-
-    def _unchain(self, element: Element) -> None:
-        if element.twin_before:
-            cast(Element, element.twin_before).twin_after = element.twin_after
-        else:
-            self.twins[element.hash & self.mask] = element.twin_after
-        if element.twin_after:
-            cast(Element, element.twin_after).twin_before = element.twin_before
-        element.twin_before = element.twin_after = NOTHING
 
     def own(self, element: Element, old: Element | None) -> None:
         """Put a fact at the end of its relation, or else in the place of its `old` version."""
@@ -290,7 +232,7 @@ class WorkingMemory:
 
     def disown_all(self) -> list[Element]:
         """Drop every match and every fact, telling no one. Returns the facts."""
-        twins, elements = new_borrowings(1), self.owned
+        twins, elements = Twins(self.guard), self.owned
         self.matcher.empty()
         element: Element
         for element in elements:
@@ -299,8 +241,7 @@ class WorkingMemory:
         extent: Extent
         for extent in self.extents:
             extent.first = extent.last = NOTHING
-        release(self.twins)
-        self.twins, self.mask, self.owned = twins, 0, []
+        self.twins, self.owned = twins, []
         if self.by_index is not None:
             self.by_index.clear()
         return elements

@@ -18,6 +18,7 @@ ctypedef Code* Codes
 ctypedef unsigned int Hash
 ctypedef void* Borrowed
 ctypedef Borrowed* Borrowings
+ctypedef unsigned char* Marks
 
 cdef extern from *:
     """
@@ -108,6 +109,9 @@ ctypedef Record* Buckets
 
 cdef enum:
     OTHER, INTEGER, REAL
+
+cdef enum:
+    VACANT, VACATED
 
 cdef enum:
     UNLISTED = -1
@@ -206,6 +210,9 @@ cdef inline void hold(Borrowings stack, Index position, Borrowed value) noexcept
     Py_XINCREF(<PyObject*>value)
     stack[position] = value
     Py_XDECREF(old)
+
+cdef inline Marks new_marks(Index count) except NULL:
+    return <Marks>allocated(PyMem_Calloc(count, 1))
 
 cdef inline MemoryTable new_memories(Index count) except NULL:
     return <MemoryTable>allocated(PyMem_Calloc(count, sizeof(Memory)))

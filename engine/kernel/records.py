@@ -19,12 +19,14 @@ Hash: TypeAlias = int  # 32 bits
 Codes: TypeAlias = list[int]
 Borrowed: TypeAlias = Any
 Borrowings: TypeAlias = list[Any]
+Marks: TypeAlias = bytearray
 Pool: TypeAlias = Any
 
 NO_RECORD: Record = None  # type: ignore[assignment]
 NOTHING: Any = None
 EMPTY: Any = UNBOUND  # on the stack, where None is a value
 OTHER, INTEGER, REAL = range(3)  # what a tree's `measure` has found
+VACANT, VACATED = range(2)  # marks in the table of duplicates; any other is a digest of a hash
 UNLISTED, SPENT = -1, -2  # a token that is not on the agenda, and one that has had its turn
 TALLIED = -3  # one that an accumulator knows of
 _LIMIT = 2**63
@@ -203,6 +205,7 @@ def whole_part(value: float) -> float:
 
 free_pool, new_entry, free_entry = release, new_token, free_token
 new_borrowings = new_codes = new_buckets
+new_marks = bytearray
 set_item, set_items = dict.__setitem__, dict.update
 put = operator.setitem
 finished: Callable[[Any], tuple[Any, ...]] = tuple

@@ -183,7 +183,7 @@ class Upkeep:
             for element in elements:
                 element.fits = None
                 memory.own(element, None)
-                memory.file(element)
+                memory.twins.add(element)
                 if not memory.is_scratch:
                     element.relation.numbered(element)
             start()

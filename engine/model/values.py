@@ -64,6 +64,8 @@ _ESCAPE = re.compile(r'\\(.)|"', re.DOTALL)
 
 def from_token(token: str) -> object:
     """The value that one token of CLIPS text stands for. Integers stop at the 64-bit limits."""
+    if token[0].isalpha():
+        return token
     if token.isdigit() and token.isascii() and len(token) < 19:
         return int(token)
     if token[0] == '"':

@@ -21,7 +21,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from ..kernel.elements import code_of, untrack_if_acyclic, same
+    from ..kernel.elements import code_of, same, untrack_if_acyclic
     from ..kernel.records import *
 
 ID = FACT_ID = "__factid__"
@@ -279,7 +279,7 @@ class Declarer:
 
     def twin(self, fact: Any) -> Element | None:
         relation: KeyedRelation = self._relation(fact)  # type: ignore[assignment]
-        return self.memory.twin_of(relation._element(fact, NO_COLUMNS, relation.examine(fact)))
+        return self.memory.twins.find(relation._element(fact, NO_COLUMNS, relation.examine(fact)))
 
     def changed(self, element: Element, modifiers: dict[str, Any]) -> Any:
         fact = self.runtime.fact(element) if element.fact is None else element.fact

@@ -1,5 +1,7 @@
 """Functions on strings and symbols."""
 
+from typing import Any
+
 from ...model.values import FALSE, InstanceName, String, from_token, written
 from . import tokens
 from .registry import (
@@ -20,10 +22,8 @@ _NAME = kind("a symbol or an instance name", str, InstanceName)
 
 
 def _joined(parts: tuple[object, ...]) -> str:
-    text = ""
-    for part in parts:
-        text += written(part) if isinstance(part, float) else str(part)
-    return text
+    texts: list[Any] = [part if isinstance(part, str) else written(part) for part in parts]
+    return "".join(texts)
 
 
 @builtin("sym-cat", PRIMITIVE, result=SYMBOL, least=1)
