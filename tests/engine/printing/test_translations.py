@@ -83,9 +83,9 @@ def test_random_functions(seed, capsys):
 
 
 def random_text(seed):
-    """One in three is pared down, so that it may do without the library."""
+    """Some are pared down, so that they may do without the library."""
     program = random_program(seed, clips_only=seed % 6 > 0)
-    if seed % 3 == 0:
+    if seed % 3 == 0 and "(import" not in program.constructs:
         constructs = re.sub(
             r"\(if \(fact-existp \?\w+\) then (.*)\)|\(deffunction mention.*", r"\1", program.constructs
         )
@@ -105,8 +105,9 @@ def test_random_programs(tmp_path, seed):
     try:
         defrule.assert_same_as_clips(port, original, limit=200, timeout=10)
     except ClipsFailure:  # some nested negations crash or hang CLIPS itself
-        with pytest.raises(ClipsFailure):
+        with pytest.raises(ClipsFailure) as failure:
             defrule.compare(original, limit=200, timeout=10)
+        assert "refuses" not in str(failure.value)
 
 
 @pytest.mark.parametrize(
