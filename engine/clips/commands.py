@@ -111,6 +111,8 @@ def _only_item(engine: Any, function: str, text: str) -> Form:
 
 def _within_string(function: str, error: LoadError | EvaluationError) -> EvaluationError:
     """Without a position, so that the call in the program gives its own."""
+    if error.message.startswith(f"{function} failed"):  # the innermost says enough, of maybe thousands
+        return EvaluationError(error.message)
     excerpt = f" in {error.position.text.strip()[:200]}" if error.position else ""
     return EvaluationError(f"{function} failed{excerpt}: {error.message}")
 

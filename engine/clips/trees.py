@@ -13,7 +13,7 @@ from ..kernel import trees as basic
 from ..kernel.calls import Checked, Row
 from ..kernel.changes import Query as QueryTree
 from ..kernel.host import on_fresh_stack
-from ..kernel.trees import Frame, Tree
+from ..kernel.trees import Tree
 from ..model.errors import EvaluationError, Position
 from ..model.expressions import (
     Assert,
@@ -261,7 +261,7 @@ def expression_tree(runtime: Runtime, node: Node, is_command: bool = False) -> T
 
 
 def evaluate(runtime: Runtime, tree: Tree) -> Any:
-    return Frame(runtime.context).evaluate(tree)
+    return control.carry_out(runtime.context, tree)
 
 
 def function_tree(runtime: Runtime, definition: Deffunction) -> control.Function:

@@ -22,7 +22,7 @@ else:
     from .records import *
     from .trees import FALSE_SYMBOL, NO_VALUE
 
-CALL_LIMIT = MAX_CALL_DEPTH + 100
+CALL_LIMIT = COMMAND_LIMIT = MAX_CALL_DEPTH + 100
 ROOM = 1000 if cython.compiled else 60  # trees, one inside the other, on one stretch of the machine stack
 BY_NAME = 60  # a call from Python, such as `funcall` makes, takes as much room as this many
 
@@ -230,6 +230,17 @@ def descend(body: Tree, frame: Frame, height: Index) -> Any:
         return on_fresh_stack(partial(frame.evaluate, body))
     finally:
         context.height = outer
+
+
+def carry_out(context: Context, tree: Tree) -> Any:
+    """Evaluate a tree that no other holds."""
+    if context.commands >= COMMAND_LIMIT:
+        raise EvaluationError(TOO_DEEP)
+    try:
+        context.commands += 1
+        return tree.value(Frame(context))
+    finally:
+        context.commands -= 1
 
 
 class Deeper(Tree):

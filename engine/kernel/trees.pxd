@@ -11,7 +11,7 @@ cdef class Context:
     cdef public object on_bind, on_call
     cdef public bint checks_constraints
     cdef object memory
-    cdef Index calls, height
+    cdef Index calls, commands, height
     cdef Hash ticks
 
     cdef tick(self)

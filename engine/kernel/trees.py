@@ -35,6 +35,7 @@ class Context:
         self.on_call: Callable[..., None] | None = None  # while deffunctions are
         self.checks_constraints = False
         self.calls = 0  # deffunctions, one inside the other
+        self.commands = 0  # likewise: `eval` and `build` can recurse with no deffunction
         self.height = 0  # trees, one inside the other, on the present stretch of the machine stack
         self.ticks = 0
 
