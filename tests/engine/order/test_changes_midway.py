@@ -1,4 +1,4 @@
-"""Sessions that interrupt a short cut halfway, or change the rules under it. Each line is one CLIPS form."""
+"""Sessions that change facts, rules or settings between firings go as in CLIPS. Each line is one form."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from defrule import MATCH, NOT, TEST, Fact, KnowledgeEngine, P, Rule, W, loads
 from defrule.model.errors import RuleError
 from tests.engine.order.traces import our_output, real_output
 
-LARGE_SEARCH = """
+PHASES = """
 (defrule pick ?f <- (phase ?p) (item ?x) (not (stop ?x)) => (println ?p " " ?x))
 (defrule rare ?f <- (phase ?p) (item ?x) (special ?x) (not (rest ?x)) (extra ?) => (println special ?x))
 (reset)
@@ -29,7 +29,7 @@ SHARED_BLOCKER = """
 (retract 11 12)
 (assert (stop 3))
 """
-SCREENED = """
+NEGATIONS = """
 (defrule pair (left ?a) (right ?b) (not (stop ?b)) => (println ?a ?b))
 (defrule link (left ?a) (right ?b) (not (linked ?a ?b)) => (println link ?a ?b) (assert (linked ?a ?b)))
 (reset)
@@ -57,16 +57,16 @@ QUEUE = """
 SESSIONS = {
     "a long row of blockers goes oldest first": QUEUE.format("(not (job ?))"),
     "a long row of a group's matches goes oldest first": QUEUE.format("(not (and (job ?n) (not (lost ?n))))"),
-    "a screening join loses a blocker": SCREENED + "(retract 4 7)\n(run)",
-    "a blocker meets an activation from before the gates": SCREENED
+    "two negations each lose a blocker": NEGATIONS + "(retract 4 7)\n(run)",
+    "blockers meet activations that wait": NEGATIONS
     + "(retract 1)\n(assert (stop 2) (linked c 3))\n(agenda)\n(retract 9)\n(run)",
-    "a screening join's fired matches come back": SCREENED
+    "fired matches come back when their blockers go": NEGATIONS
     + "(run)\n(assert (stop 3))\n(do-for-all-facts ((?f stop linked)) TRUE (retract ?f))\n(run)",
-    "a screening rule's matches are listed": SCREENED + "(run 2)\n(println (matches link terse))\n(run)",
-    "a late rule shares a screening join's pattern": SCREENED
+    "a negation's matches are listed midway": NEGATIONS + "(run 2)\n(println (matches link terse))\n(run)",
+    "a late rule shares a negated pattern": NEGATIONS
     + "(defrule late (right ?b) (stop ?b) => (println late ?b))\n(assert (stop 3))\n(retract 4)\n(run)",
-    "a screening rule is removed": SCREENED + "(undefrule pair)\n(agenda)\n(run)",
-    "a screening engine is reset": SCREENED
+    "a rule with blocked matches is removed": NEGATIONS + "(undefrule pair)\n(agenda)\n(run)",
+    "a reset comes while matches are blocked": NEGATIONS
     + "(reset)\n(assert (left a) (right 1) (stop 1))\n(retract 3)\n(run)",
     "a blocker's field has a variable and a literal": """
         (defrule r (a ?x) (not (b ?x&1)) => (println ?x))
@@ -78,30 +78,30 @@ SESSIONS = {
         (assert (a 1) (a 2))
         (defrule s (a ?x) => (println s ?x))
         (run)""",
-    "a hot rule's query retracts lasting facts": "(defrule z (declare (salience -1)) (old ?n) => (print ?n))"
+    "a query retracts matched facts": "(defrule z (declare (salience -1)) (old ?n) => (print ?n))"
     + COUNTING.format("(do-for-all-facts ((?f old)) TRUE (retract ?f))", "(assert (old ?n))"),
-    "a hot rule sets the focus": COUNTING.format("(focus MAIN) (pop-focus) (focus MAIN)", ""),
-    "a hot rule starts a watch": COUNTING.format("(watch facts)", ""),
-    "a hot rule adds a rule": COUNTING.format(
+    "an action sets the focus": COUNTING.format("(focus MAIN) (pop-focus) (focus MAIN)", ""),
+    "an action starts a watch": COUNTING.format("(watch facts)", ""),
+    "an action adds a rule": COUNTING.format(
         '(build "(defrule late (declare (salience 1)) (count (n 11)) => (println late))")', ""
     ),
-    "a hot rule has a memory filled": COUNTING.format("(assert (seen 0))", "(assert (asked ?n))")
+    "an action fills an empty memory": COUNTING.format("(assert (seen 0))", "(assert (asked ?n))")
     + "(assert (seen 9))\n(run)",
-    "a hot rule retracts a lasting fact": COUNTING.format("(retract 2)", "(assert (asked ?n) (seen 0))"),
-    "a hot rule makes a duplicate": COUNTING.format("(assert (count (n 10))) (println (fact-index ?c))", ""),
-    "a blocker meets a suspended search that has begun": LARGE_SEARCH
+    "an action retracts by index": COUNTING.format("(retract 2)", "(assert (asked ?n) (seen 0))"),
+    "a modify makes a duplicate": COUNTING.format("(assert (count (n 10))) (println (fact-index ?c))", ""),
+    "blockers come after the first firing": PHASES
     + "(run 1)\n(loop-for-count (?i 10) (assert (stop ?i)))\n(run)",
-    "the agenda is listed midway": LARGE_SEARCH + "(run 3)\n(agenda)\n(run)",
-    "a suspended rule is refreshed": LARGE_SEARCH + "(run 1)\n(refresh pick)\n(println (matches pick terse))",
-    "a new fact fills a memory": LARGE_SEARCH + "(assert (extra 1))\n(retract 1)\n(run)",
-    "a blocker leaves before its memory is filled": LARGE_SEARCH + "(retract 1)\n(assert (extra 1))\n(run)",
-    "a blocker holds a suspended search's gate and a later one": SHARED_BLOCKER
+    "the agenda is listed midway": PHASES + "(run 3)\n(agenda)\n(run)",
+    "a rule is refreshed midway": PHASES + "(run 1)\n(refresh pick)\n(println (matches pick terse))",
+    "a new fact fills a memory": PHASES + "(assert (extra 1))\n(retract 1)\n(run)",
+    "a blocker leaves before its memory is filled": PHASES + "(retract 1)\n(assert (extra 1))\n(run)",
+    "one blocker leaves an old rule's match and a new one's": SHARED_BLOCKER
     + "(assert (phase 2) (thing 3))\n(retract 13)\n(run)",
-    "a blocker holds the gates of two suspended searches": SHARED_BLOCKER
+    "one blocker leaves the matches of two rules": SHARED_BLOCKER
     + "(assert (phase 2) (step 2))\n(retract 13)\n(run)",
-    "the later of two suspended searches is run in full first": SHARED_BLOCKER
+    "one blocker leaves after another has come": SHARED_BLOCKER
     + "(assert (phase 2) (step 2))\n(assert (part 11))\n(retract 13)\n(run)",
-    "the strategy changes midway": LARGE_SEARCH + "(run 2)\n(set-strategy breadth)\n(run)",
+    "the strategy changes midway": PHASES + "(run 2)\n(set-strategy breadth)\n(run)",
     "two rules share logical support": """
         (defrule one (logical (a)) (b) => (assert (from one)))
         (defrule two (declare (salience -1)) (logical (a)) (b) => (assert (from two)))
@@ -120,7 +120,7 @@ SESSIONS = {
         (println (assert (a)))
         (retract 2)
         (println (assert (a)))""",
-    "a late rule extends a join that borrows its memory": """
+    "a late rule shares the first pattern of a self-join": """
         (defrule pair (n ?k ?a) (n ?k ?b&~?a) => (println ?a ?b))
         (reset)
         (assert (n 1 a) (n 1 b))
@@ -138,7 +138,7 @@ def test_a_session_goes_as_in_clips(session):
     assert expected and our_output(forms) == expected
 
 
-def test_a_hot_rule_names_the_call_that_failed():
+def test_a_failure_after_many_firings_names_its_call():
     engine = loads(COUNTING.format("(assert (seen (+ ?n 1) (/ 1 (- ?n 9))))", ""))()
     with pytest.raises(RuleError, match=r":5:\d+: rule count failed: / cannot divide by zero"):
         engine.run_batch()
