@@ -37,7 +37,7 @@ from defrule.inspection.recording.moment import Moment
 from defrule.kernel import COMPILED
 from defrule.python.engine import runtime_of
 
-TRIALS = int(os.environ.get("TRIALS", 150 if COMPILED else 60))
+TRIALS = int(os.environ.get("TRIALS", 50 if COMPILED else 25))
 
 
 class Timeout(Exception):

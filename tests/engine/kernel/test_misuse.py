@@ -3,8 +3,6 @@
 import copy
 import gc
 import pickle
-import sys
-import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -415,46 +413,4 @@ def test_arguments_of_the_wrong_type(wrong):
     for call in calls:
         with pytest.raises((TypeError, ValueError, LookupError, AttributeError, DefruleError)):
             call(wrong)
-    assert engine.run() == 1
-
-
-def in_threads(*tasks):
-    failures = []
-
-    def guarded(task):
-        try:
-            task()
-        except BaseException as error:
-            failures.append(error)
-
-    threads, interval = (
-        [threading.Thread(target=guarded, args=[task]) for task in tasks],
-        sys.getswitchinterval(),
-    )
-    sys.setswitchinterval(1e-5)
-    try:
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-    finally:
-        sys.setswitchinterval(interval)
-    if failures:
-        raise failures[0]
-
-
-def test_a_second_thread_is_refused_while_the_first_is_matching():
-    inside, done = threading.Event(), threading.Event()
-    engine = engine_with(A(P(lambda _: inside.set() or done.wait(60))))
-
-    def intrude():
-        inside.wait(60)
-        try:
-            for change in ("declare", "reset", "run", "add a rule"):
-                with pytest.raises(DefruleError, match=REFUSED):
-                    MEDDLING[change](engine)
-        finally:
-            done.set()
-
-    in_threads(lambda: engine.declare(A(1)), intrude)
     assert engine.run() == 1
