@@ -90,7 +90,7 @@ def new_token(pool: Pool) -> Record:
 
 
 def free_token(pool: Pool, record: Record) -> None:
-    record.fact = NOTHING  # records refer to each other, so the fact would otherwise wait for the collector
+    record.fact = record.cuts = NOTHING  # records refer to each other: these would wait for the collector
 
 
 def new_buckets(count: Index) -> list[Any]:
