@@ -59,8 +59,11 @@ class Guard:
 
     def report(self) -> None:
         failure, self.failure = self.failure, None
-        if failure is not None:
-            raise failure
+        try:
+            if failure is not None:
+                raise failure
+        finally:
+            failure = None  # uncompiled, its traceback holds this frame, and the cycle would keep its facts
 
     def tell(self, hearers: list[Any], details: tuple[Any, ...]) -> None:
         for hear in hearers:

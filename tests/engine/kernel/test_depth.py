@@ -88,6 +88,7 @@ def endless_recursion_in_python():
     engine.reset()
     with pytest.raises(RecursionError):
         engine.declare(Fact(depth=-1))
+    engine.retract(1)
     engine.declare(Fact(again=0))
     with pytest.raises(RecursionError):
         engine.run()
