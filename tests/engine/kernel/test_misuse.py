@@ -405,7 +405,7 @@ def test_a_copy_of_any_part_is_refused_or_can_be_read(duplicate):
     assert duplicate(engine_with(A()).declare(A(1)))[0] == 1 and engine.run() == 1
 
 
-@pytest.mark.parametrize("wrong", [None, 1.5, "a", (), {}, {"__factid__": 1}, A, object()], ids=repr)
+@pytest.mark.parametrize("wrong", [None, 1.5, "a", (), {}, {"__factid__": 1}, A, object()])
 def test_arguments_of_the_wrong_type(wrong):
     engine = engine_with(A())
     engine.declare(A(1))
