@@ -52,11 +52,12 @@ def _flush_files() -> None:
 
 def execute(path: str, module: ModuleType) -> None:
     """Returns when the file and the threads that it starts have ended."""
+    data = read_bytes(path)
     try:
-        source = decode_source(read_bytes(path))
+        source = decode_source(data.replace(b"\0", b" "))  # Python 3.14 would blame a NUL on the encoding
     except (SyntaxError, UnicodeDecodeError) as error:
         raise LoadError(f"Python cannot read {path}: save it as UTF-8") from error
-    if "\0" in source:
+    if b"\0" in data:
         raise LoadError(f"Python cannot read {path}: it is not text")
     try:
         code = compile(source, path, "exec", dont_inherit=True)
