@@ -27,4 +27,4 @@ cdef class Cycle:
     cdef Record _hold(self, Record token, Terminal terminal, Frame frame) except? NULL
 
 
-cdef Index REMEMBERED
+cdef Index REMEMBERED, MOST_RUNS

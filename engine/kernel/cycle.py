@@ -25,6 +25,7 @@ else:
     from .records import *
 
 REMEMBERED = 200  # firings, to name the rules that keep a run from ending
+MOST_RUNS = 500  # one inside the other: each takes machine stack, however high Python's limit has been set
 
 
 class Cycle:
@@ -49,6 +50,8 @@ class Cycle:
     def run(self, limit: float) -> int:
         """Fire until the agenda is empty, the engine is halted or `limit` rules have fired."""
         self.guard.check()
+        if self.depth >= MOST_RUNS:
+            raise RecursionError(f"actions call `run` more than {MOST_RUNS:,} deep")
         agenda, frame = self.agenda, Frame(self.context)
         fired: Code = 0
         try:

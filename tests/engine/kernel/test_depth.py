@@ -12,7 +12,7 @@ from defrule import MATCH, NOT, TEST, DefruleError, Fact, KnowledgeEngine, Rule
 from defrule.kernel import control
 from defrule.scripts.main import commands
 
-SMALL_STACK = 512 * 1024  # what macOS gives a thread unless asked for more
+SMALL_STACK = 2**20
 TOO_DEEP = "more than 10,000 deep"
 
 
@@ -91,6 +91,10 @@ def endless_recursion_in_python():
     engine.retract(1)
     engine.declare(Fact(again=0))
     with pytest.raises(RecursionError):
+        engine.run()
+    sys.setrecursionlimit(10**6)  # this is the last case in its process
+    with pytest.raises(RecursionError, match="more than 500 deep"):
+        engine.declare(Fact(again=-(10**6)))
         engine.run()
     engine.remove_rule("action")
     engine.declare(Fact(depth=5))

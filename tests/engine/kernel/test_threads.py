@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections import Counter
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from random import Random
 
@@ -11,6 +11,7 @@ import pytest
 
 import defrule
 from defrule import MATCH, NOT, DefruleError, KnowledgeEngine, P, Rule, W
+from defrule.kernel import COMPILED
 from defrule.python.engine import runtime_of
 from tests.engine.kernel.test_misuse import (
     MEDDLING,
@@ -69,6 +70,8 @@ def test_a_second_thread_is_refused_while_the_first_is_matching():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_threads_do_anything_at_once_to_one_engine(seed):
+    """Uncompiled, reading the agenda is not one step, so there the threads need a lock of their own."""
+    lock = nullcontext() if COMPILED else threading.Lock()
     engine, value = meddled(lambda place: None)
     engine.reset()
 
@@ -81,7 +84,7 @@ def test_threads_do_anything_at_once_to_one_engine(seed):
             lambda engine: engine.declare(random.choice([A, B])(random.randrange(9), key=value(1)))
         ] * 20
         for meddle in random.choices([*others, *changes], k=100):
-            with suppress(DefruleError, LookupError, ValueError, RuntimeError):
+            with lock, suppress(DefruleError, LookupError, ValueError, RuntimeError):
                 meddle(engine)
 
     in_threads(*[partial(work, Random(f"{seed} {number}")) for number in range(3)])
