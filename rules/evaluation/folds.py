@@ -1,6 +1,8 @@
 """Cross-validation, and the percentage split."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import chain
 from random import Random
@@ -21,6 +23,17 @@ Progress = Callable[[int, int], object]  # given the steps done, and their total
 
 SECONDS_WORTH_SHARING = 2.0  # starting worker processes takes over half a second
 WARM_UP = 0.3  # the seconds that a first fit may spend on imports and compiling
+
+stage = ContextVar("stage", default="")  # for observers: what the engines are doing, while in a fold
+
+
+@contextmanager
+def _at_stage(name: str) -> Iterator[None]:
+    token = stage.set(name)
+    try:
+        yield
+    finally:
+        stage.reset(token)
 
 
 def count_folds(table: Table, folds: Folds) -> int:
@@ -108,9 +121,11 @@ class _Fold:
 
     def __call__(self, number: int) -> Predictions:
         held_out = self.assigned == number
-        model = self.learner.fit(self.table.take(np.flatnonzero(~held_out)), self.observe)
+        with _at_stage(f"Fold {number + 1} of {self.count}: learning"):
+            model = self.learner.fit(self.table.take(np.flatnonzero(~held_out)), self.observe)
         rows = self.table.take(np.flatnonzero(held_out))
-        return predict(model, rows, self.observe, self.neighbours)
+        with _at_stage(f"Fold {number + 1} of {self.count}: predicting"):
+            return predict(model, rows, self.observe, self.neighbours)
 
 
 def is_worth_sharing(seconds_each: float, folds: int) -> bool:

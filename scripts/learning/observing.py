@@ -6,6 +6,7 @@ import click
 
 from defrule import KnowledgeEngine
 from defrule.python.watch_lines import Watcher
+from defrule.rules.evaluation.folds import stage
 from defrule.rules.learner import Observer
 
 from .options import Request
@@ -21,7 +22,8 @@ def observer(request: Request) -> Observer | None:
     if request.trace:
         from ..trace import traced
 
-        observers.append(context.with_resource(traced(request.trace, request.data, request.inputs)))
+        page = context.with_resource(traced(request.trace, request.data, request.inputs))
+        observers.append(lambda engine: page(engine, stage.get()))
     if request.profile:
         from ..profiling import profiled
 

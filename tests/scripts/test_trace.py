@@ -285,6 +285,13 @@ def test_each_step_holds_what_a_fresh_run_of_that_length_does(run, strategy):
         ] == list(map(repr, engine.memory.elements.values()))
 
 
+def test_folds_are_named(run):
+    assert CliRunner().invoke(commands, ["id3", "weather", "--cv", "2", "--trace", "t.html"]).exit_code == 0
+    assert [each["name"] for each in saved()["runs"] if each["name"].startswith("Fold")] == [
+        f"Fold {number} of 2: {work}" for number in (1, 2) for work in ("learning", "predicting")
+    ]
+
+
 def test_a_long_agenda_costs_no_steps(run):
     run("(defrule fill => (loop-for-count (?n 5000) (assert (n ?n)))) (defrule each (n ?) =>)")
     assert [frame[1] for frame in saved()["runs"][0]["frames"]] == list(range(5002))
