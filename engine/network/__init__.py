@@ -1,1 +1,1 @@
-"""The match network: its layout, and the Python that is generated from it."""
+"""The match network: lays rules out as the kernel's nodes, in the shape that CLIPS gives them."""
