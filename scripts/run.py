@@ -112,11 +112,11 @@ def _is_script(engine: Any) -> bool:
 
 
 def _list_facts(engine: Any) -> None:
-    from .text import counted
+    from .text import tally
 
-    elements = sorted(runtime_of(engine).memory.elements.items())
-    sys.stdout.writelines(f"f-{index:<5} {element}\n" for index, element in elements)
-    print(f"For a total of {counted(len(elements), 'fact').replace(',', '')}.")
+    elements = [element for _, element in sorted(runtime_of(engine).memory.everything().items())]
+    sys.stdout.writelines(f"{element.label:<7} {element}\n" for element in elements)
+    print(f"For a total of {tally(elements).replace(',', '')}.")
 
 
 def _cycle(runner: Runner) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from defrule.inspection.words import counted as counted
 from defrule.inspection.words import inert as inert
+from defrule.inspection.words import tally as tally
 
 Cell = str | int | float | None
 

@@ -15,13 +15,14 @@ from ..model.errors import EvaluationError
 from ..model.expressions import Call, Node
 from ..model.values import FALSE, NIL, TRUE, number
 from . import fact_operations
-from .constructs import Deffunction
+from .constructs import Deffunction, Defgeneric
 from .functions import BUILTINS, Builtin
 from .functions.input_output import print_items, printout
 from .functions.predicates import TYPE_TESTS
 from .functions.registry import reject
 from .functions.state import warn
 from .kinds import MULTIFIELD
+from .parser.object_names import object_language
 
 if TYPE_CHECKING:
     from .trees import Builder
@@ -33,12 +34,16 @@ _VOID = Constant(None)
 def call(builder: Builder, node: Call) -> Tree:
     if any(map(_is_expansion, node.arguments)):
         return _expanded(builder, node)
+    if builder.namespace and (Defgeneric.kind, node.module, node.name) in builder.namespace.constructs:
+        return object_language().dispatch(builder, node)  # type: ignore[no-any-return]
     if node.module:
         number = builder.runtime.number((Deffunction.kind, node.module, node.name))
         return control.Invoke(number, builder.trees(node.arguments), builder.position)
     if node.name in _OWN_TREES:
         return _OWN_TREES[node.name](builder, node)
     builtin = _builtin(builder, node.name)
+    if node.name == "send" and builtin is BUILTINS.get("send"):
+        return object_language().send_tree(builder, node)  # type: ignore[no-any-return]
     arguments = [_checked(builder, builtin, index, each) for index, each in enumerate(node.arguments)]
     kind = calls.Predicate if builtin.is_predicate else calls.Call
     return kind(builtin.function, [calls.TheEngine()] * builtin.takes_engine + arguments, builder.position)
@@ -63,23 +68,29 @@ def _is_expansion(node: Node) -> bool:
     return type(node) is Call and node.name == "expand$"
 
 
-def _expanded(builder: Builder, node: Call) -> Tree:
-    """Its arguments cannot be counted beforehand."""
+def argument_list(builder: Builder, nodes: Sequence[Node]) -> Tree:
+    """A tuple of their values, in which each `expand$` stands for its fields."""
+    if not any(map(_is_expansion, nodes)):
+        return calls.Row(builder.trees(nodes), False)
     refuse = partial(reject, "expand$", 1, "a multifield")
     parts = [
         calls.Checked(builder.tree(each.children[0]), MULTIFIELD, refuse, builder.position)
         if _is_expansion(each)
         else calls.Row([builder.tree(each)], False)
-        for each in node.arguments
+        for each in nodes
     ]
+    return calls.Call(lambda *groups: tuple([value for group in groups for value in group]), parts)
+
+
+def _expanded(builder: Builder, node: Call) -> Tree:
+    """Its arguments cannot be counted beforehand."""
     module, name = node.module, node.name
     builtin = None if module else _builtin(builder, name)
 
-    def call_with(engine: Any, *groups: tuple[object, ...]) -> object:
-        arguments = tuple([value for group in groups for value in group])
+    def call_with(engine: Any, arguments: tuple[object, ...]) -> object:
         return builtin.call(engine, arguments) if builtin else engine.call(module, name, arguments)
 
-    return with_engine(builder, call_with, parts)
+    return with_engine(builder, call_with, [argument_list(builder, node.arguments)])
 
 
 def _numeric(builder: Builder, node: Call) -> Tree:

@@ -8,7 +8,7 @@ from typing import Any
 from ..model.errors import EvaluationError, LoadError
 from ..model.values import FALSE, String
 from . import fact_files, fact_operations
-from .constructs import Deffunction
+from .constructs import Construct, Deffunction
 from .functions import BUILTINS
 from .functions.multifields import create
 from .functions.registry import (
@@ -38,6 +38,11 @@ _PROGRESS = {
     "defglobal": ":",
     "deffunction": "!",
     "defmodule": "+",
+    "defclass": "#",
+    "definstances": "@",
+    "defmessage-handler": "~",
+    "defgeneric": "^",
+    "defmethod": "&",
 }
 
 builtin("and", result=BOOLEAN, least=2)(lambda *values: FALSE not in values)
@@ -60,7 +65,7 @@ def _callable(engine: Any, name: str) -> Callable[[Sequence[object]], object]:
             else engine.namespace.hint(Deffunction, name, BUILTINS)
         )
         raise EvaluationError(f"there is no function named {name}{hint}")
-    if isinstance(function, Deffunction):
+    if isinstance(function, Construct):
         return lambda arguments: engine.call(function.module, function.name, arguments)
     return lambda arguments: function.call(engine, arguments)
 
@@ -220,5 +225,5 @@ def clear(engine: Any) -> None:
     if engine.running:
         warn("clear cannot be used while rules are firing")
     else:
-        with unwatched(engine, "facts", "activations"):
+        with unwatched(engine, "facts", "activations", "instances"):
             engine.clear()

@@ -1,4 +1,4 @@
-"""What a deftemplate's slot may hold."""
+"""What a slot may hold."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..kernel.elements import FactAddress
+from ..kernel.instances import Instance
 from ..model.values import NIL, InstanceName, String, WholeFloat, number, written
 
 # In the order in which a default is derived.
@@ -16,7 +17,7 @@ PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "INTEGER": (int,),
     "FLOAT": (float, WholeFloat),
     "INSTANCE-NAME": (InstanceName,),
-    "INSTANCE-ADDRESS": (),
+    "INSTANCE-ADDRESS": (Instance,),
     "FACT-ADDRESS": (FactAddress,),
     "EXTERNAL-ADDRESS": (),
 }
@@ -40,8 +41,9 @@ class Placeholder:
         return self.text
 
 
+DUMMY_INSTANCE = Placeholder("<Dummy Instance>")
 _PLACEHOLDERS = {
-    "INSTANCE-ADDRESS": Placeholder("<Dummy Instance>"),
+    "INSTANCE-ADDRESS": DUMMY_INSTANCE,
     "FACT-ADDRESS": Placeholder("<Dummy Fact>"),
     "EXTERNAL-ADDRESS": Placeholder("<Pointer-C-(nil)>"),
 }

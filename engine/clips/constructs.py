@@ -143,6 +143,16 @@ class Deffunction(Construct):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Defgeneric(Construct):
+    """Its methods are constructs of their own: see `generics`."""
+
+    kind = "defgeneric"
+
+    def check_count(self, count: int) -> None:
+        """Only a call can tell, since methods may be added."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Defrule(Construct):
     kind = "defrule"
 

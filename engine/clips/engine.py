@@ -68,6 +68,8 @@ class ClipsEngine(Environment):
 
     def clear(self) -> None:
         """Remove every CLIPS construct and every fact."""
+        if self.has_objects:
+            self.objects.clear()
         for construct in self.namespace.all(Defrule):
             self._runtime.remove_rule(self.rule_of(construct))
         self._runtime.reset(1)
@@ -75,12 +77,14 @@ class ClipsEngine(Environment):
         self._forget_values()
 
     def reset(self, **arguments: Any) -> None:
-        """Start again from the globals' first values and the deffacts."""
+        """Start again from the globals' first values, the definstances and the deffacts."""
         self._prepare()
         self._forget_values()
         with_initial_fact = self.program.needs_initial_fact or (
             self._has_executed and needs_initial_fact(self.namespace.constructs.values())
         )
+        if self.has_objects:
+            self.objects.delete_all()
         # After the facts go, but before the network starts: a rule that opens with a test may read them.
         self._runtime.events.emptied.append(self._reset_variables)
         try:
@@ -89,6 +93,8 @@ class ClipsEngine(Environment):
             self._runtime.events.emptied.remove(self._reset_variables)
         if with_initial_fact:
             self.assert_facts([ConstantFact(INITIAL_FACT, ())])
+        if self.has_objects:
+            self.objects.make_initial()
         for deffacts in self.namespace.all(Deffacts):
             self.assert_facts(deffacts.facts)
         self._declare_deffacts(arguments)

@@ -10,16 +10,18 @@ from typing import Any, ClassVar
 from ..kernel.calls import Salience
 from ..kernel.control import SetCell
 from ..kernel.elements import Relation
+from ..kernel.instances import Objects
 from ..kernel.trees import Constant, Tree
 from ..model.errors import EvaluationError
 from ..model.expressions import Global, Node
-from ..model.rules import MAIN, RuleDef
+from ..model.rules import MAIN, OBJECT, RuleDef
 from ..network.runtime import Runtime
 from ..python.engine import KnowledgeEngine
 from . import fact_operations
 from .constructs import (
     Construct,
     Deffunction,
+    Defgeneric,
     Defglobal,
     Defrule,
     SlotDef,
@@ -29,6 +31,7 @@ from .fact_operations import TemplateRelation
 from .functions.state import FunctionState, warn
 from .namespace import Namespace
 from .parser.constructs import MAX_SALIENCE, salience_fault
+from .parser.object_names import OBJECT_CONSTRUCTS, object_language
 from .program import Program
 from .trees import evaluate, expression_tree, function_tree
 
@@ -87,7 +90,18 @@ class Environment(KnowledgeEngine):
     def _modules(self) -> set[str]:
         return super()._modules() | self.namespace.modules.keys()
 
+    @cached_property
+    def objects(self) -> Any:
+        """Its `ObjectSystem`, which most programs never need."""
+        return object_language().ObjectSystem(self)
+
+    @property
+    def has_objects(self) -> bool:
+        return OBJECT in self._runtime.relations
+
     def _new_relation(self, key: Hashable) -> Relation:
+        if key == OBJECT:
+            return Objects()
         return TemplateRelation(key) if isinstance(key, Template) else super()._new_relation(key)
 
     def _clips_relation(self, name: str) -> Relation | None:
@@ -137,7 +151,9 @@ class Environment(KnowledgeEngine):
         return evaluate(runtime, runtime.trees[key])
 
     def call(self, module: str, name: str, arguments: Sequence[object]) -> object:
-        """Call a deffunction."""
+        """Call a deffunction or a generic function."""
+        if (Defgeneric.kind, module, name) in self.namespace.constructs:
+            return self.objects.generics.call(module, name, tuple(arguments))
         context = self._runtime.context
         return context.cells[self._runtime.number((Deffunction.kind, module, name))].call(
             context, tuple(arguments)
@@ -171,6 +187,8 @@ class Environment(KnowledgeEngine):
                 if (construct, 0) not in runtime.trees:
                     runtime.trees[construct, 0] = function_tree(runtime, construct)
                 runtime.context.cells[runtime.number(construct.key)] = runtime.trees[construct, 0]
+            case _ if construct.kind in OBJECT_CONSTRUCTS:
+                self.objects.define(construct)
         self.namespace.add(construct)
 
     def with_salience(self, construct: Defrule) -> RuleDef:
@@ -203,6 +221,9 @@ class Environment(KnowledgeEngine):
         return make if slot.dynamic else lambda: value
 
     def undefine(self, construct: Construct) -> None:
+        if construct.kind in OBJECT_CONSTRUCTS:
+            self.objects.undefine(construct)
+            return
         has_facts = isinstance(construct, Template) and self._has_facts(construct)
         if has_facts or self.namespace.users(construct):
             raise EvaluationError(f"cannot remove the {construct.kind} {construct.name}, which is in use")

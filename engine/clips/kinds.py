@@ -3,6 +3,7 @@
 from types import NoneType
 
 from ..kernel.elements import FactAddress
+from ..kernel.instances import Instance
 from ..model.values import InstanceName, String, WholeFloat
 
 Types = frozenset[type]
@@ -14,6 +15,6 @@ SYMBOL: Types = frozenset({str})
 ADDRESS: Types = frozenset({FactAddress})
 MULTIFIELD: Types = frozenset({tuple})
 CONSTANT_TYPES = NUMBER | {str, String, InstanceName}
-FIELD: Types = CONSTANT_TYPES | ADDRESS | {object}  # `object` is whatever a Python function returns
+FIELD: Types = CONSTANT_TYPES | ADDRESS | {Instance, object}  # `object` is whatever a Python function returns
 NOT_FIELD = MULTIFIELD | {NoneType}
 ANY = FIELD | NOT_FIELD

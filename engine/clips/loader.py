@@ -26,6 +26,7 @@ from .functions.multifields import create
 from .functions.registry import ANY
 from .functions.state import warn
 from .parser.expressions import SYNTAX
+from .parser.object_names import OBJECT_FUNCTIONS
 from .program import LoadErrors, check, read_file
 from .reader import Form
 
@@ -101,7 +102,7 @@ def _reloaded(source: Source) -> type[ClipsEngine]:
 
 
 def _as_builtin(name: str, function: Callable[..., Any]) -> Builtin:
-    if name in SYNTAX or (name in BUILTINS and BUILTINS[name].name == name):
+    if name in SYNTAX or (name in BUILTINS and BUILTINS[name].name == name and name not in OBJECT_FUNCTIONS):
         raise DefruleError(f"{name} is built into CLIPS; give the Python function another name")
 
     def call(engine: ClipsEngine, *arguments: object) -> object:

@@ -54,6 +54,7 @@ class Namespace:
         self.warn: Callable[[LoadError], object] = lambda warning: None  # of code that can run all the same
         self.explains = True  # unknown names, at the cost of a search through the whole program for each
         self.sequence_operators = False  # `$?x` in a call stands for its fields
+        self.class_defaults = "convenience"
         self.called: set[str] = set()  # every built-in function that the program names
         self.redefined: set[Key] = set()
         self.clear()
@@ -68,6 +69,7 @@ class Namespace:
         other = Namespace(self.python_functions)
         other.constructs, other.modules = dict(self.constructs), dict(self.modules)
         other.current_module, other.sequence_operators = self.current_module, self.sequence_operators
+        other.class_defaults = self.class_defaults
         return other
 
     @contextmanager

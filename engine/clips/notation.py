@@ -20,6 +20,7 @@ from ..model.expressions import (
     Query,
     SlotOf,
     Switch,
+    Syntax,
     Variable,
 )
 from ..model.rules import THIS
@@ -68,6 +69,8 @@ class _Notation:
                 return "?" if name == THIS else f"?{name}"
             case Global(name):
                 return f"?*{name}*"
+            case Syntax(text=text):
+                return text
             case SlotOf(fact, slot):
                 return f"?{fact.name}:{slot}"
             case Call("try", (body, handler), None):

@@ -30,7 +30,7 @@ _SETTINGS = {  # by their saved names
 
 class ClipsKeeper(Keeper):
     own = Keeper.own | {
-        *("function_state", "watched", "namespace", "reset_globals"),
+        *("function_state", "watched", "namespace", "objects", "reset_globals"),
         *("_defaults", "_texts", "_next_step", "_in_batch", "_has_executed"),
     }
 
@@ -39,6 +39,10 @@ class ClipsKeeper(Keeper):
         if files := engine.function_state.files:
             raise TypeError(
                 f"an engine cannot be copied or pickled with a file open: close {', '.join(files)}"
+            )
+        if engine.has_objects and not engine.objects.population.is_empty():
+            raise TypeError(
+                "an engine cannot be copied or pickled while it has instances: use save-instances"
             )
         constructs, given = engine.namespace.constructs, set(engine.program.constructs)
         cells = {

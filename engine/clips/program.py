@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from ..files import read_text
 from ..model.errors import LoadError, Position
-from ..model.expressions import Call, Node, walk
+from ..model.expressions import Call, Node, Syntax, walk
 from ..model.rules import MAIN
 from ..model.values import FALSE
 from ..network.expansion import alternatives
 from .brackets import read_program
-from .constructs import ConstantFact, Construct, Deffacts, Deffunction, Defrule, Key
+from .constructs import ConstantFact, Construct, Deffacts, Deffunction, Defgeneric, Defrule, Key
 from .functions import Builtin
 from .namespace import INITIAL_FACT, Namespace, ResolutionError, names_defined
 from .parser.constructs import is_construct, parse_construct
@@ -25,6 +27,7 @@ from .reader import Flaw, Form, Name
 
 _LOADS, _BATCHES = ("load", "load*"), ("batch", "batch*")
 OPEN_ENDED = frozenset({"eval", "build", *_LOADS, *_BATCHES})  # they take code that the program does not show
+_DISPATCHED = ("defmessage-handler", "defmethod")
 MOST_SHOWN = 100  # errors
 
 
@@ -79,7 +82,11 @@ class LoadErrors(LoadError):
 
 
 def read_file(path: str | os.PathLike[str], skim: bool = False) -> Form:
-    return read_program(read_text(os.fspath(path)), os.fspath(path), skim)
+    """A file of instances, such as Protégé exports, stands for a definstances."""
+    text, file = read_text(os.fspath(path)), os.fspath(path)
+    if file.lower().endswith((".pins", ".ins")) and not re.search(r"(?m)^\s*\(def", text):
+        text = f"(definstances {re.sub(r'[^A-Za-z0-9]+', '-', os.path.basename(file))} {text}\n)"
+    return read_program(text, file, skim)
 
 
 def steps(document: Form) -> Iterator[Form]:
@@ -199,7 +206,7 @@ class Rehearsal:
         if type(item) is Form and is_construct(item):
             names = names_defined(item)
             what = " ".join(["the", item[0], *names[:1]])
-            if item[0] not in ("defrule", "deffacts"):
+            if item[0] not in ("defrule", "deffacts", "definstances", *_DISPATCHED):
                 self._omitted.update(dict.fromkeys(names, item[0]))
         self.omissions.append(Omission(what, error, bool(needed)))
         self.namespace.explains = len(self.omissions) < MOST_SHOWN
@@ -234,6 +241,8 @@ class Rehearsal:
                 namespace.clear()
             case ["set-current-module", str(module)] if module in namespace.modules:
                 namespace.current_module = module
+            case ["set-class-defaults-mode", "convenience" | "conservation" as mode]:
+                namespace.class_defaults = mode
             case ["set-sequence-operator-recognition", str(setting)]:
                 namespace.sequence_operators = setting != FALSE
             case [command, str(path)] if command in _LOADS + _BATCHES and self._file_is_final():
@@ -275,11 +284,20 @@ class Rehearsal:
         ):
             self._certain = False
 
+    def _is_dispatch(self, node: Node) -> bool:
+        if type(node) is not Call:
+            return type(node) is Syntax
+        return node.name == "send" or (Defgeneric.kind, node.module, node.name) in self.namespace.constructs
+
     def _calls(self, node: Node) -> Iterable[str]:
-        """The built-in functions that it may call, itself or through deffunctions."""
-        pending, seen = [node], set()
+        """The built-in functions that it may call, itself or through deffunctions, handlers and methods."""
+        pending, seen = [node], set[object]()
         while pending:
             for call in walk(pending.pop()):
+                if self._is_dispatch(call) and _DISPATCHED not in seen:
+                    seen.add(_DISPATCHED)
+                    constructs: Iterable[Any] = self.namespace.constructs.values()
+                    pending += [each.body for each in constructs if each.kind in _DISPATCHED]
                 if type(call) is Call and call.module is None:
                     yield call.name
                 elif type(call) is Call and (call.module, call.name) not in seen:

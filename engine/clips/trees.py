@@ -28,6 +28,7 @@ from ..model.expressions import (
     Query,
     SlotOf,
     Switch,
+    Syntax,
     Variable,
     walk,
 )
@@ -36,13 +37,15 @@ from ..model.values import FALSE, TRUE
 from ..network.runtime import Runtime
 from ..values import from_python
 from . import call_trees, fact_trees
-from .constructs import Deffunction, Defglobal
+from .constructs import Construct, Deffunction, Defglobal
 from .functions.multifields import create
 from .functions.registry import reject
 from .kinds import INTEGER, MULTIFIELD
 from .namespace import namespace_of
+from .parser.object_names import OBJECT_FUNCTIONS, object_language
 
 TALLEST = 20  # a tree is cut at these intervals, where evaluation can move to a fresh stack
+DISPATCH_HEIGHT = 16  # finding a handler or a method takes as much of the stack as this many trees
 COMMAND_VARIABLE = "variable"
 _NUMBERS = frozenset({int, float})
 
@@ -175,6 +178,8 @@ class Builder:
                 bodies = [self.tree(body, place) for _, body in cases]
                 labels = [self.tree(label) for label, _ in cases]
                 return control.Switch(self.tree(subject), labels, bodies, self.tree(default, place))
+            case Syntax() | Query() if type(node) is Syntax or node.name in OBJECT_FUNCTIONS:
+                return object_language().tree(self, node, place)  # type: ignore[no-any-return]
             case Query():
                 return self._query(node, place)
         assert isinstance(node, Loop)
@@ -203,12 +208,13 @@ class Builder:
         return tree if values else control.Sequence([tree, basic.Constant(FALSE)])
 
     @contextmanager
-    def _own_variables(self, loop: Loop, least: int) -> Iterator[int]:
+    def own_variables(self, loop: Loop, least: int) -> Iterator[int]:
         """Yields the first of the loop's slots, which follow each other."""
         outer, first = (self._slots, self._readers), self.size
         own = {name: first + number for number, name in enumerate(loop.variables)}
         self.size += least
-        if type(loop) is Query:  # its variables hold elements, and make addresses only when they are read
+        if type(loop) is Query and loop.name not in OBJECT_FUNCTIONS:
+            # Its variables hold elements, and make addresses only when they are read.
             self._slots = {name: slot for name, slot in self._slots.items() if name not in own}
             self._readers = self._readers | {name: basic.Held(slot) for name, slot in own.items()}
         else:
@@ -216,7 +222,7 @@ class Builder:
         yield first
         self._slots, self._readers = outer
 
-    def _loop_body(self, node: Node, place: Place, is_wanted: bool = True) -> Tree:
+    def loop_body(self, node: Node, place: Place, is_wanted: bool = True) -> Tree:
         outer, self._throws_break = self._throws_break, False
         body = self.tree(node, max(place, Place.LOOP_BODY), is_wanted)
         body = control.Catch(body, False) if self._throws_break else body
@@ -225,8 +231,8 @@ class Builder:
 
     def _loop(self, node: Loop, place: Place) -> Tree:
         sources = self.trees(node.sources)
-        with self._own_variables(node, 2) as slot:
-            body = self._loop_body(node.body, place, node.name not in ("while", "loop-for-count"))
+        with self.own_variables(node, 2) as slot:
+            body = self.loop_body(node.body, place, node.name not in ("while", "loop-for-count"))
         if node.name == "while":
             return control.While(sources[0], body)
         if node.name == "loop-for-count":
@@ -240,9 +246,9 @@ class Builder:
 
     def _query(self, node: Query, place: Place) -> Tree:
         members = [fact_trees.relations(self, source) for source in node.sources]
-        with self._own_variables(node, len(members) + 1) as slot:
+        with self.own_variables(node, len(members) + 1) as slot:
             condition = self.tree(node.condition)
-            body = basic.Constant(TRUE) if node.name == "any-factp" else self._loop_body(node.body, place)
+            body = basic.Constant(TRUE) if node.name == "any-factp" else self.loop_body(node.body, place)
         return QueryTree(node.name, slot, members, condition, body)
 
 
@@ -264,7 +270,17 @@ def evaluate(runtime: Runtime, tree: Tree) -> Any:
     return control.carry_out(runtime.context, tree)
 
 
-def function_tree(runtime: Runtime, definition: Deffunction) -> control.Function:
+def function_tree(runtime: Runtime, definition: Deffunction, extra_height: int = 1) -> control.Function:
     builder = Builder(runtime, definition.position)
     body = builder.body(definition.body, [*definition.parameters, *filter(None, [definition.rest])])
-    return control.Function(definition, body, builder.size, builder.height + 1)
+    return control.Function(definition, body, builder.size, builder.height + extra_height)
+
+
+def routine_tree(
+    runtime: Runtime, owner: Construct, parameters: tuple[str, ...], rest: str | None, body: Node
+) -> control.Function:
+    """For a handler, a method or a method's query. Its tree is kept, for other engines too."""
+    if (key := (owner, id(body))) not in runtime.trees:
+        definition = Deffunction(owner.name, owner.module, parameters, rest, body, position=owner.position)
+        runtime.trees[key] = function_tree(runtime, definition, DISPATCH_HEIGHT)
+    return runtime.trees[key]  # type: ignore[no-any-return]

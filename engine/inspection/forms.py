@@ -8,11 +8,9 @@ from ..clips.program import read_file, steps
 from ..clips.reader import Form
 from ..model.rules import MAIN
 
-_OBJECT_CONSTRUCTS = ("defclass", "definstances", "defmessage-handler", "defgeneric", "defmethod")
-
 
 def defines(form: Form) -> bool:
-    return form.head in CONSTRUCTS or form.head in _OBJECT_CONSTRUCTS
+    return form.head in CONSTRUCTS
 
 
 def own_name(construct: Form) -> str:

@@ -63,7 +63,7 @@ def value_text(value: object) -> str:
 
 
 def names(elements: Iterable[Element]) -> str:
-    return ",".join(f"f-{element.index}" for element in elements)
+    return ",".join(element.label for element in elements)
 
 
 def values(context: Mapping[str, Any], sign: str, show: Callable[[object], str] = value_text) -> str:

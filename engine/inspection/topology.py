@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from ..model.errors import DefruleError
@@ -94,4 +94,4 @@ def _condition(item: Item) -> Condition:
         return item.condition
     if isinstance(item, Quantified):
         return (Exists if item.exists else Not)(tuple(map(_condition, item.row)))
-    return Pattern(item.relation, item.slots) if isinstance(item, Pattern) else item
+    return replace(item, address=None) if isinstance(item, Pattern) else item

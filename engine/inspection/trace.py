@@ -54,6 +54,7 @@ class Recording(Listener):
 @dataclass(slots=True)
 class FactLife:
     index: int
+    name: str  # of an instance
     text: str
     asserted: int | None = None  # the frame's position, if it is one of those kept
     retracted: int | None = None
@@ -149,7 +150,8 @@ class Trace:
         for element in elements:
             if self.left <= reserve:
                 return
-            self._lives[element] = FactLife(element.index, self._spend(str(element)), None, retracted)
+            label = self._spend(element.label) if element.relation.has_instances else ""
+            self._lives[element] = FactLife(element.index, label, self._spend(str(element)), None, retracted)
             self.facts.append(self._lives[element])
 
     def _activation(self, activation: Activation) -> int:

@@ -1,9 +1,19 @@
 """Small pieces of wording that reports share."""
 
+from collections.abc import Collection
+from typing import Any
+
 
 def inert(text: str) -> str:
     """With line breaks and terminal codes spelt out."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def tally(elements: Collection[Any]) -> str:
+    """How many are facts, and how many instances."""
+    instances = sum(element.relation.has_instances for element in elements)
+    facts = counted(len(elements) - instances, "fact")
+    return f"{facts} and {counted(instances, 'instance')}" if instances else facts
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -3,7 +3,7 @@ from .guard cimport Guard
 from .journal cimport CAME, FIRED, WENT, Activation, Journal, activation_of
 from .nodes cimport Terminal
 from .records cimport *
-from .strategies cimport Level, Strategy
+from .strategies cimport LEX, MEA, Level, Strategy
 from .trees cimport Context, Frame
 
 
@@ -23,6 +23,8 @@ cdef class Agenda:
     cdef Level _level(self, str module, object salience)
     cdef Level _level_of(self, Terminal terminal, bint evaluates)
     cdef _place(self, Record token, Level level)
+    cdef bint reads_tags(self) noexcept
+    cdef fix_order(self)
     cdef _wake(self, Level level)
     cdef Level _take(self, Record token, Index event)
     cdef Activation activation(self, Record token)

@@ -24,6 +24,7 @@ else:
 
     from .journal import CAME, FIRED, WENT, activation_of
     from .records import *
+    from .strategies import LEX, MEA
 
 
 class Order(NamedTuple):
@@ -87,9 +88,27 @@ class Agenda:
         if not level.is_awake:
             self._wake(level)
         token.level = level.number
-        level.push(token)
+        if self.ranking.keeps_lists:
+            self.ranking.insert(level, token)
+        else:
+            level.push(token)
         if self.journal is not None:
             self.journal.note_token(CAME, token, cast(Terminal, self.nodes[token.node]), level.salience)
+
+    def reads_tags(self) -> bool:
+        return self.ranking.kind == LEX or self.ranking.kind == MEA
+
+    def fix_order(self) -> None:
+        """An instance's time tag is about to change. In CLIPS, the activations that wait keep their order."""
+        if self.ranking.keeps_lists or not self.reads_tags():
+            return
+        level: Level
+        for module in self.queues:
+            for level in self._sorted_levels(module):
+                level.last = level.first
+                while level.last and level.last.queue_next:
+                    level.last = level.last.queue_next
+        self.ranking.keeps_lists = True
 
     def _wake(self, level: Level) -> None:
         queue = level.queue
@@ -270,6 +289,7 @@ class Agenda:
             level.first, level.is_awake = NO_RECORD, False
         for queue in self.queues.values():
             queue.clear()
+        self.ranking.keeps_lists = False
 
     @property
     def order(self) -> Order:

@@ -13,6 +13,7 @@ cdef class Relation:
     cdef bint same(self, Element a, Element b) except -1
     cpdef Element element(self, tuple values)
     cdef numbered(self, Element element)
+    cdef Element version(self, Element element)
 
 
 @cython.final
@@ -40,9 +41,10 @@ cdef class FactAddress:
     cdef readonly Element element
 
 
-cdef object STRING_TYPE, WHOLE_FLOAT_TYPE
+cdef object STRING_TYPE, NAME_TYPE, WHOLE_FLOAT_TYPE
 
 cdef Element new_element(Relation relation, tuple values)
+cdef Element version_of(Borrowed fact)
 cdef FactAddress address_of(Element element)
 cdef Code code_of(object value) except? -1
 cdef Code _code_if_any(object value) except? -1

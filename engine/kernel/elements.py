@@ -7,7 +7,7 @@ from typing import Any
 
 import cython
 
-from ..model.values import String, WholeFloat, written
+from ..model.values import InstanceName, String, WholeFloat, written
 
 if cython.compiled:
     from cython import cast
@@ -16,7 +16,7 @@ else:
 
     from .records import *
 
-STRING_TYPE, WHOLE_FLOAT_TYPE = String, WholeFloat
+STRING_TYPE, NAME_TYPE, WHOLE_FLOAT_TYPE = String, InstanceName, WholeFloat
 MISSING = object()  # stands for a field that a Python Fact lacks
 
 
@@ -45,7 +45,7 @@ def same(a: Any, b: Any) -> bool:
         return hash(a) == hash(b) and same_text(a, b)
     if is_small(a):
         return is_small(b) and small_value(a) == small_value(b)
-    if type(a) is STRING_TYPE:
+    if type(a) is STRING_TYPE or type(a) is NAME_TYPE:
         return same_text(a, b)
     if type(a) is WHOLE_FLOAT_TYPE:
         x, y = float_value(a), float_value(b)
@@ -54,7 +54,7 @@ def same(a: Any, b: Any) -> bool:
 
 
 def _is_clips_only(value: object) -> bool:
-    return type(value) is STRING_TYPE or type(value) is WHOLE_FLOAT_TYPE
+    return type(value) is STRING_TYPE or type(value) is NAME_TYPE or type(value) is WHOLE_FLOAT_TYPE
 
 
 class Relation:
@@ -65,6 +65,7 @@ class Relation:
     """
 
     is_untyped = False  # its facts have nothing in common, like those of the bare `Fact` class
+    has_instances = False  # in place of facts: see `instances`
 
     def __init__(
         self,
@@ -101,6 +102,13 @@ class Relation:
     def copy(self, element: Element, columns: list[Any]) -> Element:
         """For another working memory, or for a network that reads other `columns` of a Python Fact."""
         return self.element(element.values)
+
+    def version(self, element: Element) -> Element:
+        """What stands for an element of the network wherever it must not change."""
+        return element
+
+    def label(self, element: Element) -> str:
+        return f"f-{element.index}"
 
     def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
         """Those of `slots` that a fact may lack."""
@@ -177,6 +185,11 @@ class Element:
     def alive(self) -> bool:
         return self.home != 0
 
+    @property
+    def label(self) -> str:
+        """What users call it: f-N, or an instance's name."""
+        return self.relation.label(self)
+
     def keep_view(self, fact: Any) -> None:
         self.fact = fact
         set_collected(self, True)
@@ -185,7 +198,7 @@ class Element:
         return self.relation.show(self)
 
     def __repr__(self) -> str:
-        return f"f-{self.index} {self}"
+        return f"{self.label} {self}"
 
 
 def new_element(relation: Relation, values: tuple[Any, ...]) -> Element:
@@ -217,6 +230,11 @@ def untrack_if_acyclic(value: object, depth: Index) -> bool:
         return False
     set_collected(value, False)
     return True
+
+
+def version_of(fact: Borrowed) -> Element | None:
+    """What to keep of a token's cell."""
+    return cast(Element, fact).relation.version(cast(Element, fact)) if fact else None
 
 
 class FactAddress:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .elements import Element
@@ -20,6 +20,16 @@ class Listener:
         """`changed` holds the positions of the slots that differ, if this is half of a CLIPS `modify`."""
 
     def retracted(self, element: Element, changed: Collection[int] | None = None) -> None: ...
+
+    def made(self, instance: Any) -> None:
+        """An instance of a CLIPS class. Its slots have yet to be set."""
+
+    def unmade(self, instance: Any) -> None: ...
+
+    def slot_set(self, instance: Any, slot: Any, value: object) -> None: ...
+
+    def recorded(self, added: bool, version: Element) -> None:
+        """The history has noted that a version of an instance came or went."""
 
     def activated(self, activation: Activation) -> None: ...
 
@@ -48,6 +58,10 @@ class Events:
     def __init__(self) -> None:
         self.asserted: list[Callable[..., None]] = []
         self.retracted: list[Callable[..., None]] = []
+        self.made: list[Callable[..., None]] = []
+        self.unmade: list[Callable[..., None]] = []
+        self.slot_set: list[Callable[..., None]] = []
+        self.recorded: list[Callable[..., None]] = []
         self.activated: list[Callable[..., None]] = []
         self.deactivated: list[Callable[..., None]] = []
         self.fired: list[Callable[..., None]] = []

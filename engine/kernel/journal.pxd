@@ -1,6 +1,6 @@
 cimport cython
 
-from .elements cimport Element
+from .elements cimport Element, version_of
 from .nodes cimport Terminal
 from .records cimport *
 from .trees cimport Field

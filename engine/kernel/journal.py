@@ -17,6 +17,7 @@ if cython.compiled:
 else:
     from typing import cast
 
+    from .elements import version_of
     from .records import *
 
 Event = IntEnum("Event", ["CAME", "WENT", "FIRED", "ASSERTED", "RETRACTED", "NOTED"])
@@ -53,7 +54,11 @@ class Activation:
 
     @property
     def facts(self) -> list[Any]:
-        return [self.agenda.fact(element) for element in self.elements if element]
+        return [
+            self.agenda.fact(element)
+            for element in self.elements
+            if element and not element.relation.has_instances
+        ]
 
     @property
     def context(self) -> dict[str, Any]:
@@ -63,9 +68,10 @@ class Activation:
         for name, field in terminal.variables.items():
             position = field.up * (2 if terminal.has_cuts else 1)
             cuts: Any = self.cells[position + 1] if terminal.has_cuts else None
-            values[name] = (
-                cuts.value if field.is_result else field.read(self.cells[position], cast(Borrowed, cuts))
-            )
+            element: Element | None = self.cells[position]
+            if element is not None and element.relation.has_instances:
+                element = terminal.as_matched(element)  # type: ignore[attr-defined]
+            values[name] = cuts.value if element is None else field.read(element, cast(Borrowed, cuts))
         return values
 
     def __eq__(self, other: object) -> bool:
@@ -77,9 +83,7 @@ class Activation:
         return self.age
 
     def __str__(self) -> str:
-        return f"{self.rule.name}: " + ",".join(
-            [f"f-{each.index}" if each else "*" for each in self.elements]
-        )
+        return f"{self.rule.name}: " + ",".join([each.label if each else "*" for each in self.elements])
 
     def __repr__(self) -> str:
         return f"<Activation {self}>"
@@ -88,7 +92,7 @@ class Activation:
 def copy_cells(token: Record, terminal: Terminal, cells: list[Any]) -> None:
     """Append a match's facts, last first. Each is followed by its cuts, if any of them has some."""
     for _ in range(terminal.size):
-        cells.append(cast(Element, token.fact) if token.fact else None)
+        cells.append(version_of(token.fact))
         if terminal.has_cuts:
             cells.append(cast(object, token.cuts) if token.cuts else None)
         token = token.parent

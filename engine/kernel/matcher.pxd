@@ -2,7 +2,7 @@ cimport cython
 
 from .accumulators cimport Result
 from .agenda cimport Agenda
-from .elements cimport Element, code_of, same, value_at
+from .elements cimport Element, code_of, same, value_at, version_of
 from .guard cimport Guard
 from .memories cimport Memories
 from .nodes cimport Node, Step, Terminal

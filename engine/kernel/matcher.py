@@ -26,7 +26,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import code_of, same
+    from .elements import code_of, same, version_of
     from .records import *
     from .tallies import holds_result
 
@@ -136,8 +136,9 @@ class Matcher(Memories):
         depth = len(self.cuts)
         self.cuts.append(0)
         try:
-            for cut in range(longest, max(start, longest if step.takes_the_rest else 0) - 1, -1):
-                self.cuts[depth] = cut
+            shortest = max(start, longest if step.takes_the_rest else 0)
+            for cut in range(longest, shortest - 1, -1):
+                self.cuts[depth] = longest + shortest - cut if step.shortest_first else cut
                 following = self._after(step)
                 if following is not None:
                     self._walk(following)
@@ -429,7 +430,7 @@ def facts_in(token: Record) -> list[Element | None]:
     """In pattern order, with None for a cell that has none."""
     facts: list[Element | None] = []
     while token and (token.parent or token.entry):
-        facts.append(cast(Element, token.fact) if token.fact else None)
+        facts.append(version_of(token.fact))
         token = token.parent
     return facts[::-1]
 

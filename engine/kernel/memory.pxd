@@ -30,6 +30,8 @@ cdef class WorkingMemory:
     cdef readonly Code clock
     cdef public Code next_index
     cdef public bint duplication
+    cdef public object population
+    cdef list lapsed
     cdef bint is_scratch
     cdef Agenda agenda
     cdef Guard guard

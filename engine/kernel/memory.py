@@ -72,6 +72,8 @@ class WorkingMemory:
         self.by_index: dict[int, Element] | None = None  # made when it is first needed, as it often never is
         self.replacement: Element | None = None  # while a `modify` is under way
         self.twins = Twins(self.guard)
+        self.population: Any = None  # its instances, once there are classes
+        self.lapsed: list[Any] = []  # those that have lost their support, and wait for the change to end
 
     def add(self, relation: Relation, values: tuple[Any, ...]) -> Element | None:
         """Assert a CLIPS fact. Returns None if it is there already, or if its logical support has gone."""
@@ -123,6 +125,8 @@ class WorkingMemory:
                 guard.busy, guard.spoiled, guard.failure = False, True, None
         if guard.failure is not None:
             guard.report()
+        if self.lapsed:
+            self.population.system.delete_lapsed(self.lapsed)
         return present
 
     def _admit(self, new: Element, old: Element | None) -> Element | None:
@@ -183,6 +187,8 @@ class WorkingMemory:
                 self._withdraw(element, None)
             else:
                 self.ledger.unsupported.pop()
+                if self.population is not None:
+                    self.population.lapse(element)
 
     def own(self, element: Element, old: Element | None) -> None:
         """Put a fact at the end of its relation, or else in the place of its `old` version."""
@@ -242,6 +248,8 @@ class WorkingMemory:
         for extent in self.extents:
             extent.first = extent.last = NOTHING
         self.twins, self.owned = twins, []
+        if self.population is not None:
+            self.population.forget_matches()
         if self.by_index is not None:
             self.by_index.clear()
         return elements
@@ -287,6 +295,13 @@ class WorkingMemory:
             following = element.after
         return found
 
+    def instances(self) -> list[Element]:
+        """The elements that the network holds for them."""
+        return [] if self.population is None else self.population.elements()
+
+    def is_empty(self) -> bool:
+        return not self.owned and (self.population is None or self.population.is_empty())
+
     def __len__(self) -> int:
         return len(self.owned)
 
@@ -304,6 +319,10 @@ class WorkingMemory:
         if self.guard.spoiled and not self.guard.busy:
             self.guard.check()
         return MappingProxyType(self._indexed())
+
+    def everything(self) -> Mapping[int, Element]:
+        """The facts, and then the latest version of each instance, by index."""
+        return self.elements if self.population is None else {**self.elements, **self.population.versions()}
 
     def at(self, index: object) -> Element | None:
         element = cast(Element, self._indexed().get(index))  # type: ignore[call-overload]

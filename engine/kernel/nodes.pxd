@@ -9,7 +9,7 @@ cdef class Step:
     cdef public Tree shape, test
     cdef public Field lookup, split
     cdef public Index singles_after, newest
-    cdef public bint takes_the_rest
+    cdef public bint takes_the_rest, shortest_first
     cdef readonly list children, memories, columns
     cdef readonly dict by_value
 

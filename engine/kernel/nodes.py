@@ -22,6 +22,7 @@ class Step:
         self.split: Field | None = None  # a `$?`, each of whose widths is tried, longest first
         self.singles_after = 0  # fields for which it must leave room
         self.takes_the_rest = True  # no pattern below has any use for a shorter width
+        self.shortest_first = False  # as object patterns have it
         self.test: Tree | None = None
         self.lookup: Field | None = None  # the fact goes on to the step that is filed under this value
         self.by_value: dict[Any, Any] = {}

@@ -10,7 +10,7 @@ cdef class Level:
     cdef readonly object salience
     cdef list queue
     cdef int number
-    cdef Record first
+    cdef Record first, last
     cdef bint is_awake, is_mixed
 
     cdef void push(self, Record token) noexcept
@@ -21,11 +21,13 @@ cdef class Level:
 cdef class Strategy:
     cdef readonly str name
     cdef int kind
+    cdef bint keeps_lists
     cdef list nodes
     cdef Codes ours, theirs
 
     cdef Record best(self, Level level) noexcept
     cdef void sort(self, Level level) noexcept
+    cdef void insert(self, Level level, Record token) noexcept
     cdef Record _paired(self, Record token) noexcept
     cdef Record _merged(self, Record a, Record b) noexcept
     cdef bint _precedes(self, Record a, Record b) noexcept

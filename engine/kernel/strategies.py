@@ -33,6 +33,7 @@ class Level:
         self.salience = salience
         self.queue = queue  # the module's levels that are awake, highest last
         self.first: Record = NO_RECORD
+        self.last: Record = NO_RECORD  # only while the strategy `keeps_lists`
         self.is_awake = self.is_mixed = False
 
     def push(self, token: Record) -> None:
@@ -45,6 +46,8 @@ class Level:
         before, after = token.queue_prev, token.queue_next  # a first child's `queue_prev` is its parent
         if after:
             after.queue_prev = before
+        else:
+            self.last = before
         if not before:
             self.first = after
         elif before.queue_child is token:
@@ -63,6 +66,7 @@ class Strategy:
 
     def __init__(self, name: str, nodes: list[Any]) -> None:
         self.name, self.kind, self.nodes = name, STRATEGIES.index(name), nodes
+        self.keeps_lists = False  # see `Agenda.fix_order`
         self.ours: Codes = new_codes(MOST_CELLS + 4)
         self.theirs: Codes = new_codes(MOST_CELLS + 4)
 
@@ -75,13 +79,13 @@ class Strategy:
         if self.kind == DEPTH:
             if level.is_mixed:
                 self.sort(level)
-        elif level.first.queue_next:
+        elif level.first.queue_next and not self.keeps_lists:
             level.first = self._paired(level.first)
         return level.first
 
     def sort(self, level: Level) -> None:
         """Make a level a plain list, in firing order."""
-        if self.kind == DEPTH and not level.is_mixed:
+        if self.keeps_lists or (self.kind == DEPTH and not level.is_mixed):
             return
         taken: Record = NO_RECORD
         while level.first:
@@ -92,6 +96,22 @@ class Strategy:
             token, taken = taken, taken.queue_next
             level.push(token)
         level.is_mixed = False
+
+    def insert(self, level: Level, token: Record) -> None:
+        """Into a plain list, as CLIPS does: at the end if it follows the last, or else as early as it may."""
+        before = level.last if level.first else NO_RECORD
+        if before and self._precedes(token, before):
+            before, after = NO_RECORD, level.first
+            while self._precedes(after, token):
+                before, after = after, after.queue_next
+        if not before:
+            level.push(token)
+        else:
+            token.queue_prev, token.queue_next, before.queue_next = before, before.queue_next, token
+            if token.queue_next:
+                token.queue_next.queue_prev = token
+        if not token.queue_next:
+            level.last = token
 
     def _paired(self, token: Record) -> Record:
         """Make one heap of a list of them: first of each two, then of those from the last back."""

@@ -18,6 +18,7 @@ cdef class Upkeep:
     cdef Agenda agenda
     cdef tuple salvage
 
+    cdef refill(self, Element element, tuple values)
     cdef list _by_age(self, Node node)
     cdef list _by_tag(self, Node memory)
     cdef tuple _identity(self, Record token)

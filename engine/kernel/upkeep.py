@@ -65,7 +65,8 @@ class Upkeep:
     def supports(self, element: Element) -> list[list[Element | None]]:
         """The matches that a fact rests on, latest first."""
         found = []
-        link = element.supports if element.home == self.memory.serial else NO_RECORD
+        is_ours = element.home == self.memory.serial or element.relation.has_instances
+        link = element.supports if is_ours else NO_RECORD
         were_allowed = hold_finalisers()
         try:
             while link:
@@ -105,7 +106,11 @@ class Upkeep:
                 break
             except Exception as error:
                 self.agenda.guard.defer(error)
-        element.set_values(element.values + more)
+        self.refill(element, element.values + more)
+
+    def refill(self, element: Element, values: tuple[Any, ...]) -> None:
+        """Give an element other values, in place. Those that its matches have read must stay the same."""
+        element.set_values(values)
         entry = element.entries
         while entry:
             entry.codes, token = element.codes, entry.child
@@ -187,7 +192,7 @@ class Upkeep:
                 if not memory.is_scratch:
                     element.relation.numbered(element)
             start()
-            for element in sorted(elements, key=attrgetter("tag")):
+            for element in sorted([*elements, *memory.instances()], key=attrgetter("tag")):
                 self.matcher.enter(element, 0)
             self.matcher.recount()
             self._restore(activations, supports)
@@ -265,7 +270,7 @@ class Upkeep:
         if self.matcher.ledger.unsupported:
             supports[NO_MATCH] = self.matcher.ledger.unsupported[:]
         element: Element
-        for element in elements.values():
+        for element in [*elements.values(), *memory.instances()]:
             link = element.supports
             while link:
                 supports.setdefault(self._identity(link.entry), []).append(element)

@@ -12,6 +12,7 @@ from ..clips import loader  # noqa: F401 (it completes the table)
 from ..clips.commands import merge_sorted
 from ..clips.functions import BUILTINS, Builtin
 from ..clips.functions.registry import STRING
+from ..clips.parser.object_names import OBJECT_FUNCTIONS
 from ..kernel.failures import MAX_CALL_DEPTH, TOO_DEEP
 from ..kernel.host import nested
 from ..model.errors import EvaluationError
@@ -48,8 +49,9 @@ def _adapted(builtin: Builtin) -> Callable[..., Any]:
     return adapted
 
 
-FUNCTIONS = {python_name(each): _adapted(each) for each in BUILTINS.values() if not each.takes_engine}
-METHODS = {python_name(each): _adapted(each) for each in BUILTINS.values() if each.takes_engine}
+OFFERED = [each for each in BUILTINS.values() if each.name not in OBJECT_FUNCTIONS]
+FUNCTIONS = {python_name(each): _adapted(each) for each in OFFERED if not each.takes_engine}
+METHODS = {python_name(each): _adapted(each) for each in OFFERED if each.takes_engine}
 
 
 def _refuse(expected: str, value: object) -> NoReturn:

@@ -150,6 +150,20 @@ class Query(Loop):
         return (*self.sources, self.condition, self.body)
 
 
+@dataclass(frozen=True, slots=True)
+class Syntax(Node):
+    """A form of the object system, such as `make-instance` or `?self:slot`. `text` is how it is written."""
+
+    name: str
+    parts: tuple[Node, ...]
+    text: str
+    detail: Hashable = None
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return self.parts
+
+
 def walk(node: Node) -> Iterator[Node]:
     """A node and all below it, in written order."""
     pending = [node]

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from .errors import Position
 
 MAIN = "MAIN"
+OBJECT = "object"  # the relation of every object pattern
 UNBOUND = object()  # stands in a variable that has no value
 
 
@@ -99,7 +100,9 @@ class Slot:
 
     name: str | None
     terms: tuple[Term, ...]
-    is_sequence: bool = False  # of a Python Fact: the terms cover a tuple, or else all the positional fields
+    is_sequence: bool = (
+        False  # the terms cover a tuple, in an instance or a Python Fact; or all its positions
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +111,7 @@ class Pattern:
     slots: tuple[Slot, ...] = ()  # in written order
     address: str | None = None  # the variable bound to the fact itself
     position: Position | None = field(default=None, compare=False)
+    classes: frozenset[Hashable] = frozenset()  # of an object pattern: those whose instances it can match
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ class Edge(NamedTuple):
 
 
 class Spread(NamedTuple):
-    """A Python Fact's field as a multislot. Without a key, its positional fields together."""
+    """A Python Fact's or an instance's field, as a multislot. Without a key, all the positional ones."""
 
     key: str | None
 

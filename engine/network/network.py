@@ -245,19 +245,24 @@ class _Builder:
                 step = step.by_value.get(literal) or self._step(step, StepPlan(), literal, relation)
         last_splits = tuple(plan.last_splits)
         known = {memory.identity: memory for memory in step.memories}
-        identity: Hashable = last_splits
+        fields = tuple([field for _, field in plan.key])
+        is_object = relation.has_instances
+        identity: Hashable = (
+            (last_splits, fields, plan.pattern.classes, plan.columns) if is_object else last_splits
+        )
         if self._is_too_narrow(known.get(identity), needs):
             identity = (identity, needs)
         memory: AlphaMemory | None = known.get(identity)
         if memory is None:
-            fields = tuple([field for _, field in plan.key])
             memory = self._numbered(AlphaMemory, step, identity, relation, fields, last_splits)
+            if is_object:
+                self.wiring.concerns(memory, plan)
         if needs not in memory.needs:
             memory.needs[needs] = None
             self.wiring.alpha_memory(memory)
             self._rewire(memory.successors)
         if identity not in known:
-            step.memories.append(memory)
+            step.memories.insert(0 if is_object else len(step.memories), memory)
             self.added.memories.append(memory)
             for upper in step.path():
                 upper.newest = memory.number
@@ -267,9 +272,17 @@ class _Builder:
         step = Step(plan, parent, key)
         if not parent.lookup:
             self.wiring.step(step, relation)
-            parent.children.append(step)
+            parent.children.insert(_place_among(parent.children, plan, relation), step)
         parent.by_value[key] = step
         return step
+
+
+def _place_among(siblings: list[Step], plan: StepPlan, relation: Relation) -> int:
+    """A new step goes in front; but among object patterns, behind those that test the same field."""
+    for place, other in enumerate(siblings if relation.has_instances else ()):
+        if (other.plan.slot, max(other.plan.position, 0)) == (plan.slot, max(plan.position, 0)):
+            return place
+    return len(siblings)
 
 
 def _needs(plan: PatternPlan, level: int) -> Needs:

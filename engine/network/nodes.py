@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterator
 from enum import Enum
 
 from ..kernel import nodes as kernel
-from ..kernel.elements import Relation
+from ..kernel.elements import Element, Relation
+from ..kernel.instances import Concerns
 from ..model.rules import RuleDef
 from .checks import Check, Field, Place
 from .patterns import Scope, Split, StepPlan
@@ -20,6 +21,7 @@ class Step(kernel.Step):
         self.plan = plan
         self.parent = parent
         self.key = key  # under which the parent files it: its plan, or a look-up's literal
+        self.concerns: Concerns | None = None  # among object patterns: of those that pass through it
         self.splits: int = (parent.splits if parent else 0) + (plan.split is not None)
 
     def path(self) -> Iterator[Step]:
@@ -49,6 +51,7 @@ class AlphaMemory(kernel.Node):
         self.fields = fields  # its key
         self.last_splits = last_splits
         self.has_cuts = step.splits > 0
+        self.concerns: Concerns | None = None  # of an object pattern
         self.needs: dict[Needs, None] = {}  # any one of these will do
 
 
@@ -113,7 +116,16 @@ class Terminal(Below, kernel.Terminal):
         super().__init__(number, rule, parent.level + 1, specificity, logical)
         self.place_below(parent, needs)
         self.scope = scope
+        self.objects: AlphaMemory | None = next(
+            (join.alpha for join in self.chain if join.alpha and join.alpha.relation.has_instances), None
+        )
         self.has_cuts = any(join.source or (join.alpha and join.alpha.has_cuts) for join in self.chain)
+
+    def as_matched(self, version: Element) -> Element:
+        """An instance as its variables read it."""
+        assert self.objects
+        *_, root = self.objects.step.path()
+        return self.objects.relation.copy(version, root.columns)
 
 
 BetaNode = Join | GroupInput | Terminal

@@ -87,8 +87,15 @@ class PatternPlan:
     def steps(self, label: Hashable) -> list[tuple[StepPlan, Hashable]]:
         """The path through the tree. The last step carries the join key, and whatever `label` adds."""
         *path, (last, literal) = self.path or [(StepPlan(), None)]
+        if self.relation.has_instances:  # there, the key tells alpha memories apart
+            return [*path, (last, literal)]
         label = (*(field for _, field in self.key), *([label] if label else []))
         return [*path, (last._replace(label=label) if label else last, literal)]
+
+    @property
+    def columns(self) -> frozenset[str | Spread | None]:
+        """Of an object pattern: it is matched again when one of these changes."""
+        return frozenset(map(_key, self.pattern.slots)) - {"is-a", "name"}
 
     def _read_multislot(self, slot: Slot) -> None:
         multis = sum(term.multi for term in slot.terms)
@@ -120,8 +127,10 @@ class PatternPlan:
                 if not any(later.multi for later in slot.terms[position + 1 :]):
                     self.last_splits.append(split)
             step = StepPlan(name, position, length if position == 0 else (), split=split)
+            if self.relation.has_instances:
+                step = step._replace(label=(singles, split is None))
             self._read_term(term, field, step)
-        if len(self.path) > first_step:
+        if len(self.path) > first_step and (not self.relation.has_instances or self.path[-1][0].split):
             last, literal = self.path[-1]
             self.path[-1] = (last._replace(ends_slot=True), literal)
 
@@ -142,8 +151,7 @@ class PatternPlan:
         if constraints:
             self._read_constraints(constraints, place, own)
         if len(constraints) == len(own) == 1 and type(only := own[0]) is Equals:
-            lookup = StepPlan(step.slot, step.position, step.checks, only.place, step.split)
-            self.path.append((lookup, only.value))
+            self.path.append((step._replace(lookup=only.place), only.value))
         elif own or step.checks or step.split:
             self.path.append((step._replace(checks=(*step.checks, *own)), None))
 

@@ -36,7 +36,9 @@ def prime(upkeep: Upkeep, memory: WorkingMemory, added: Addition, started: bool)
             upkeep.feed(node.alpha, node)
         elif started and node.parent is None:
             upkeep.start(node)
-    relations = {alpha.relation for alpha in added.memories} if len(memory) else ()
+    relations = {alpha.relation for alpha in added.memories} if not memory.is_empty() else ()
+    for element in memory.instances() if any(each.has_instances for each in relations) else ():
+        upkeep.offer(element, added.start)
     elements = [element for relation in relations for element in memory.elements_of(relation)]
     for element in sorted(elements, key=attrgetter("index")):
         upkeep.offer(element, added.start)

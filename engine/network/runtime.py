@@ -126,7 +126,7 @@ class Runtime:
         if self._shared and shared and _is_same(shared, rule) and not self.memory.clock:
             added = self._shared.additions[len(self.rules)]
             self._take_up(added)
-            if self.started or len(self.memory):
+            if self.started or not self.memory.is_empty():
                 self.guard.change(partial(priming.prime, self.upkeep, self.memory, added, self.started))
         else:
             self.guard.change(partial(self._lay_out, rule))
@@ -139,7 +139,7 @@ class Runtime:
 
     def _lay_out(self, rule: RuleDef) -> None:
         self._own_network()
-        late, start = len(self.memory) > 0, len(self.network.nodes)
+        late, start = not self.memory.is_empty(), len(self.network.nodes)
         try:
             added = self.network.add(
                 rule, self, late, lambda number: number < start and self.upkeep.count(number) > 0
@@ -169,7 +169,10 @@ class Runtime:
 
     def _widen_facts(self) -> None:
         """A Python Fact's element holds only the fields that rules read, and a new rule may read more."""
-        for relation in {each for each in self.relations.values() if each.keyed} if len(self.memory) else ():
+        if population := self.memory.population:
+            population.adopt(self.network.columns(population.relation), [])
+        relations = self.relations.values() if len(self.memory) else ()
+        for relation in {each for each in relations if each.keyed or each.has_instances}:
             columns, elements = self.network.columns(relation), self.memory.elements_of(relation, 1)
             if elements and len(elements[0].values) != len(columns):
                 for element in self.memory.elements_of(relation)[::-1]:

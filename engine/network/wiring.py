@@ -8,6 +8,7 @@ from typing import Any
 
 from ..kernel import trees
 from ..kernel.elements import MISSING, Relation
+from ..kernel.instances import ADDRESS, FIRST_COLUMNS, Concerns
 from ..kernel.trees import Both, Constant, Either, HasLength, Not, Tree, equality, joined
 from .checks import (
     END,
@@ -27,6 +28,7 @@ from .checks import (
 )
 from .joins import JoinPlan
 from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Needs, Step, Terminal
+from .patterns import PatternPlan
 
 Reader = Callable[[Place], trees.Field]
 _MISSING = Constant(MISSING)
@@ -49,6 +51,9 @@ class Wiring:
             used = [place.field.slot for place in (*places(others), plan.lookup) if place and place.field]
             slots = relation.optional([*used, plan.slot] if type(plan.slot) is Spread else used)
             shape[:0] = self._has([frozenset((OWN, relation, slot) for slot in slots)], read)
+        if relation.has_instances:
+            step.concerns, step.shortest_first = Concerns(), True
+            shape.insert(0, step.concerns)
         step.shape = _all(shape)
         step.test = _all([self._tree(check, read) for check in others])
         step.lookup = plan.lookup and read(plan.lookup)
@@ -61,11 +66,19 @@ class Wiring:
     def alpha_memory(self, memory: AlphaMemory) -> None:
         read, relation = self._reader(0), memory.relation
         memory.hash_on(tuple([read(Place(OWN, relation, field)) for field in memory.fields]))
-        tests = self._has(memory.needs, read)
+        tests: list[Tree] = [memory.concerns] if memory.concerns else self._has(memory.needs, read)
         for (slot, _, stop), singles_after in memory.last_splits:
             left_over = read(Place(OWN, relation, Field(slot, stop, (END, -singles_after))))  # type: ignore[arg-type]
             tests.append(trees.IsEmpty(left_over))
         memory.test = _all(tests)
+
+    def concerns(self, memory: AlphaMemory, plan: PatternPlan) -> None:
+        """An instance takes only the steps to patterns that name its class, and a slot that has changed."""
+        classes = [self._runtime.number(each) for each in plan.pattern.classes]
+        columns = [self._column(plan.relation, key) for key in (ADDRESS, *sorted(plan.columns, key=str))][1:]
+        memory.concerns = Concerns()
+        for concerns in filter(None, [memory.concerns, *(step.concerns for step in memory.step.path())]):
+            concerns.add(classes, columns)
 
     def node(self, node: BetaNode) -> None:
         read = self._reader(len(node.chain))
@@ -115,10 +128,10 @@ class Wiring:
         rule, read = terminal.rule, self._reader(terminal.size)
         terminal.variables = variables = {name: read(place) for name, place in terminal.scope.items()}
         used = {name: variables[name] for name in rule.action.variables if name in variables}
-        held = {
+        held = {  # an instance may change while the action runs, so its values are read beforehand
             name: trees.Held(-1 - field.up, field.slot)
             for name, field in used.items()
-            if field.is_column or field.is_fact
+            if (field.is_column or field.is_fact) and not terminal.scope[name].relation.has_instances
         }
         names = [name for name in used if name not in held]
         terminal.bindings = tuple([used[name] for name in names])
@@ -136,6 +149,9 @@ class Wiring:
                 result = trees.Field(*side, None)
                 result.is_result = True
                 return result
+            if relation.has_instances:
+                slot, start, stop = field or Field(ADDRESS)
+                return trees.Field(*side, self._column(relation, slot), start, stop)
             if field is None:
                 return trees.Field(*side, None, is_fact=True)
             slot, start, stop = field
@@ -149,6 +165,8 @@ class Wiring:
 
     def _column(self, relation: Relation, key: Any) -> int:
         columns = self._root(relation).columns
+        if relation.has_instances and not columns:
+            columns.extend(FIRST_COLUMNS)
         if key not in columns:
             columns.append(key)
         return columns.index(key)

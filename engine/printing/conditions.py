@@ -1,6 +1,7 @@
 """One condition in CLIPS notation. It works for any rule: a Python test shows as `str()` gives it."""
 
 from collections.abc import Hashable
+from typing import Any
 
 from ..clips.code import Check
 from ..clips.constructs import Template
@@ -8,6 +9,7 @@ from ..clips.notation import as_text, literal
 from ..model.expressions import Call, Global
 from ..model.expressions import Variable as VariableNode
 from ..model.rules import (
+    OBJECT,
     THIS,
     Accumulate,
     AllOf,
@@ -35,8 +37,16 @@ OPERATOR_SYMBOLS = ("=", ":")  # CLIPS reads these as the start of a call, where
 def name_of(relation: Hashable) -> str:
     if isinstance(relation, Template):
         return relation.name
+    if relation == OBJECT:
+        return OBJECT
     assert isinstance(relation, type)
     return relation_name(relation)
+
+
+def class_names(pattern: Pattern) -> str:
+    """The most general of an object pattern's classes, as `is-a` takes them."""
+    classes: frozenset[Any] = pattern.classes
+    return "|".join(sorted(each.name for each in classes if classes.isdisjoint(each.inherited)))
 
 
 def bracketed(*words: str) -> str:
@@ -61,6 +71,8 @@ def _pattern(pattern: Pattern) -> str:
     words = []
     for slot in pattern.slots:
         terms = list(map(term_text, slot.terms))
+        if pattern.classes and slot.name == "is-a":
+            terms = ["&".join([*terms * bool(slot.terms[0].constraints), class_names(pattern)])]
         words += terms if slot.name is None else [bracketed(slot.name, *terms)]
     return bracketed(name_of(pattern.relation), *words)
 

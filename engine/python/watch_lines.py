@@ -1,11 +1,13 @@
 """The lines that CLIPS's `watch` prints."""
 
 from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 from ..kernel.elements import Element
 from ..kernel.events import Listener
 from ..kernel.journal import Activation
 from ..model.errors import DefruleError
+from ..model.values import written
 from .engine import KnowledgeEngine, runtime_of
 
 Write = Callable[[str], object]
@@ -33,6 +35,25 @@ class _Facts(_Lines):
             self.write(f"{arrow} f-{element.index:<5} {element.relation.show(element, changed)}\n")
 
 
+class _Instances(_Lines):
+    def made(self, instance: Any) -> None:
+        self._line("==>", instance)
+
+    def unmade(self, instance: Any) -> None:
+        self._line("<==", instance)
+
+    def _line(self, arrow: str, instance: Any) -> None:
+        if self.shows(instance.layout.name):
+            self.write(f"{arrow} instance [{instance.name}] of {instance.layout.name}\n")
+
+
+class _Slots(_Lines):
+    def slot_set(self, instance: Any, slot: Any, value: object) -> None:
+        if self.shows(instance.layout.name):
+            storage = "shared" if slot.shared else "local"
+            self.write(f"::= {storage} slot {slot.name} in instance {instance.name} <- {written(value)}\n")
+
+
 class _Rules(_Lines):
     def fired(self, activation: Activation, count: int) -> None:
         if self.shows(activation.rule.name):
@@ -48,7 +69,14 @@ class _Activations(_Lines):
 
     def _line(self, arrow: str, activation: Activation) -> None:
         if self.shows(activation.rule.name):
-            self.write(f"{arrow} Activation {activation.salience:<6} {activation}\n")
+            labels = ",".join(map(_label, activation.elements))
+            self.write(f"{arrow} Activation {activation.salience:<6} {activation.rule.name}: {labels}\n")
+
+
+def _label(element: Any) -> str:
+    if element and element.relation.has_instances and element.relation.instance(element).is_deleted:
+        return f"<stale instance {element.label}>"
+    return str(element.label) if element else "*"
 
 
 class _Focus(_Lines):
@@ -60,10 +88,11 @@ class _Focus(_Lines):
 
 
 ITEMS = {"facts": _Facts, "rules": _Rules, "activations": _Activations, "focus": _Focus}
+ITEMS |= {"instances": _Instances, "slots": _Slots}
 
 
 class Watcher:
-    """Prints an engine's facts, rules, activations or focus as they change."""
+    """Prints an engine's facts, rules, activations, focus, instances or slots as they change."""
 
     def __init__(
         self, engine: KnowledgeEngine, items: Iterable[str] = (), write: Write | None = None

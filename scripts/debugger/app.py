@@ -140,7 +140,7 @@ class DebuggerApp(App[BaseException | None]):
         if event.rows is self.agenda and row >= 0:
             self._show_rule(self.snapshot.agenda[row])
         elif event.chosen and row >= 0 and not self.pending:
-            self.action_command(f"why f-{self.snapshot.fact(row)[1].index}")
+            self.action_command(f"why {self.snapshot.fact(row)[1].label}")
 
     @on(Asked)
     def _asked(self) -> None:

@@ -74,7 +74,7 @@ class Snapshot:
 
     def fact_row(self, row: int) -> Text:
         mark, element = self.fact(row)
-        text = render.line(f"{mark} f-{element.index:<3} {element}"[: MOST_CHARACTERS + 1], STYLES[mark])
+        text = render.line(f"{mark} {element.label:<5} {element}"[: MOST_CHARACTERS + 1], STYLES[mark])
         text.truncate(MOST_CHARACTERS, overflow="ellipsis")
         return text
 

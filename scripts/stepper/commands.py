@@ -14,9 +14,9 @@ from defrule.clips.namespace import namespace_of
 from defrule.clips.reader import read
 from defrule.inspection.debugging.breakpoints import Breakpoint, FactBreak, RuleBreak
 from defrule.inspection.debugging.debugger import Debugger
-from defrule.inspection.debugging.fact_pattern import TYPED, FactPattern, fact_index
+from defrule.inspection.debugging.fact_pattern import TYPED, FactPattern, fact_index, is_instance_name
 from defrule.inspection.explaining.matches import matches
-from defrule.inspection.explaining.why import why
+from defrule.inspection.explaining.why import index_of, why
 from defrule.inspection.explaining.why_not import why_not
 from defrule.inspection.recording.steps import Reason, Stop
 from defrule.inspection.sources import full_name, rule_source
@@ -121,7 +121,7 @@ def _facts(debugger: Debugger, text: str) -> Answer:
 @command("why f-N [COUNT]", "Trace a fact back through the firings that led to it.")
 def _why(debugger: Debugger, text: str) -> Answer:
     fact, _, count = text.partition(" ")
-    origins = why(debugger.moment, _fact(fact))
+    origins = why(debugger.moment, _fact(debugger, fact))
     yield explain.why(origins, max(_number(count, ORIGINS_SHOWN), 1), debugger.history.first)
 
 
@@ -208,7 +208,7 @@ def _assert(debugger: Debugger, text: str) -> Answer:
 
 @command("retract f-N...", "Retract facts.")
 def _retract(debugger: Debugger, text: str) -> Answer:
-    indices = [_fact(word) for word in text.replace(",", " ").split() or [""]]
+    indices = [_fact(debugger, word) for word in text.replace(",", " ").split() or [""]]
     return _edited(debugger, lambda: debugger.retract(*indices))
 
 
@@ -242,7 +242,7 @@ def _edited(debugger: Debugger, edit: Callable[[], Stop]) -> Answer:
 def _breakpoint(debugger: Debugger, text: str) -> Breakpoint:
     if event := re.fullmatch(r"(assert|retract)(?:\s+|(?=\())(.+)", text):
         return FactBreak(FactPattern(event[2]), event[1] == "assert", event[1] == "retract")
-    if text.startswith("(") or re.fullmatch("f-[0-9]+", text):
+    if text.startswith("(") or re.fullmatch("f-[0-9]+", text) or is_instance_name(text):
         return FactBreak(FactPattern(text))
     return RuleBreak(full_name(debugger.rule(text)))
 
@@ -256,7 +256,9 @@ def _number(text: str, default: int | None = None) -> int:
     return int(digits)
 
 
-def _fact(text: str) -> int:
+def _fact(debugger: Debugger, text: str) -> int:
+    if is_instance_name(text):
+        return index_of(debugger.moment, text)
     if (index := fact_index(text)) is None:
         raise Misuse
     return index

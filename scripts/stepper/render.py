@@ -16,7 +16,7 @@ from defrule.kernel.journal import Activation
 from defrule.model.rules import MAIN
 from defrule.python.code import PythonCode
 
-from ..text import counted, inert
+from ..text import counted, inert, tally
 
 Item = TypeVar("Item")
 CHANGES_SHOWN = 20  # of each kind, in one step
@@ -51,7 +51,7 @@ def joined(texts: Iterable[Text]) -> Text:
 
 
 def fact(element: Element) -> str:
-    return f"f-{element.index:<5} {element}"
+    return f"{element.label:<7} {element}"
 
 
 def firing(number: int, activation: Activation, recorded: bool) -> Text:
@@ -119,7 +119,7 @@ def facts(elements: Sequence[Element], limit: int | None) -> Text:
     shown = elements[-limit:] if limit else elements
     skipped = len(elements) - len(shown)
     before = [f"... {skipped:,} older ones; `facts --all` shows them too"] if skipped else []
-    return lines([*before, *map(fact, shown), f"For a total of {counted(len(elements), 'fact')}."])
+    return lines([*before, *map(fact, shown), f"For a total of {tally(elements)}."])
 
 
 def agenda(moment: Moment, limit: int) -> Text:

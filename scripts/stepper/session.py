@@ -152,7 +152,7 @@ class Session:
             return NAMES if name == "help" else []
         moment, runtime = self.debugger.moment, self.debugger.history.runtime
         if name == "retract" or (name == "why" and not before):
-            return (f"f-{element.index}" for element in reversed(moment.facts()))
+            return (element.label for element in reversed(moment.facts()))
         if name == "why-not" and before:
             return (f"{variable}=" for variable in variables_of(moment, self.debugger.rule(before[0])))
         if name in ("facts", "assert") or (name == "break" and (before or last.startswith("("))):

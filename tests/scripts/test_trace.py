@@ -280,7 +280,7 @@ def test_each_step_holds_what_a_fresh_run_of_that_length_does(run, strategy):
         assert [activations[each] for each in agenda] == list(map(str, engine.agenda.listing()))
         assert [
             f"f-{index} {fact}"
-            for index, fact, came, went in recorded["facts"]
+            for index, _, fact, came, went in recorded["facts"]
             if (came or 0) <= position < (went or float("inf"))
         ] == list(map(repr, engine.memory.elements.values()))
 

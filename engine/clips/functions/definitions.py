@@ -1,10 +1,12 @@
 """Listing, printing and removing constructs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ...model.errors import EvaluationError
 from ...model.values import FALSE, String, written
 from ..constructs import Construct, Deffacts, Deffunction, Defglobal, Defrule, Module, Template
+from ..parser.object_names import OBJECT_FUNCTIONS
 from .input_output import send_or_return
 from .listing import EVERY, find, modules, print_by_module, print_lines, total
 from .pretty import pretty
@@ -12,7 +14,7 @@ from .registry import BUILTINS, MULTIFIELD, PRIMITIVE, SYMBOL, VOID, builtin
 from .state import warn
 
 
-def _register_printer(kind: type[Construct]) -> None:
+def register_printer(kind: type[Construct]) -> None:
     function = f"pp{kind.kind}"
 
     @builtin(function, SYMBOL, PRIMITIVE)
@@ -21,13 +23,16 @@ def _register_printer(kind: type[Construct]) -> None:
         return send_or_return(engine, channel, pretty(construct) if construct else "")
 
 
-def _register_commands(kind: type[Construct], list_names: str) -> None:
+def register_commands(kind: type[Construct], list_names: str, built_in: Sequence[Construct] = ()) -> None:
     noun = kind.kind
+
+    def defined(engine: Any, module: str) -> list[Construct]:
+        return [*(each for each in built_in if each.module == module), *engine.namespace.all(kind, module)]
 
     @builtin(list_names, SYMBOL, result=VOID)
     def print_names(engine: Any, module: str | None = None) -> None:
         def names(module: str) -> list[str]:
-            return [each.name for each in engine.namespace.all(kind, module)]
+            return [each.name for each in defined(engine, module)]
 
         print_by_module(engine, list_names.split()[0], module, names, noun)
 
@@ -36,12 +41,13 @@ def _register_commands(kind: type[Construct], list_names: str) -> None:
         return tuple(
             f"{name}::{each.name}" if module == EVERY else each.name
             for name in modules(engine, f"get-{noun}-list", module)
-            for each in engine.namespace.all(kind, name)
+            for each in defined(engine, name)
         )
 
     @builtin(f"{noun}-module", SYMBOL, result=SYMBOL)
     def module_of(engine: Any, name: str) -> str:
-        construct = find(engine, f"{noun}-module", kind, name)
+        construct = next((each for each in built_in if each.name == name), None)
+        construct = construct or find(engine, f"{noun}-module", kind, name)
         return construct.module if construct else FALSE
 
     @builtin(f"un{noun}", SYMBOL, result=VOID)
@@ -53,7 +59,7 @@ def _register_commands(kind: type[Construct], list_names: str) -> None:
         elif construct := find(engine, f"un{noun}", kind, name):
             _undefine(engine, [construct])
 
-    _register_printer(kind)
+    register_printer(kind)
 
 
 def _undefine(engine: Any, constructs: list[Construct]) -> None:
@@ -64,19 +70,21 @@ def _undefine(engine: Any, constructs: list[Construct]) -> None:
             warn(refusal.message)
 
 
-_register_commands(Defrule, "list-defrules rules")
-_register_commands(Template, "list-deftemplates")
-_register_commands(Deffacts, "list-deffacts")
-_register_commands(Defglobal, "list-defglobals")
-_register_commands(Deffunction, "list-deffunctions")
-_register_printer(Module)
+register_commands(Defrule, "list-defrules rules")
+register_commands(Template, "list-deftemplates")
+register_commands(Deffacts, "list-deffacts")
+register_commands(Defglobal, "list-defglobals")
+register_commands(Deffunction, "list-deffunctions")
+register_printer(Module)
 
 
 @builtin("get-function-list", result=MULTIFIELD)
 def get_functions(engine: Any) -> tuple[str, ...]:
     from ..parser.expressions import SYNTAX  # the parser imports this package
 
-    return tuple({**SYNTAX, **BUILTINS, **engine.namespace.python_functions})
+    return tuple(
+        dict.fromkeys([*SYNTAX, *BUILTINS, *sorted(OBJECT_FUNCTIONS), *engine.namespace.python_functions])
+    )
 
 
 @builtin("show-defglobals", SYMBOL, result=VOID)

@@ -35,7 +35,7 @@ def print_lines(engine: Any, lines: Iterable[str]) -> None:
 
 
 def total(count: int, noun: str) -> list[str]:
-    plural = "" if count == 1 or noun.endswith("s") else "s"
+    plural = "" if count == 1 else "es" if noun == "defclass" else "" if noun.endswith("s") else "s"
     return [f"For a total of {count} {noun}{plural}."] if count else []
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from ...kernel.elements import Element, FactAddress
+from ...kernel.elements import Element
 from ...model.values import FALSE
 from ...network.nodes import BetaNode, Join
 from ...python.engine import runtime_of
@@ -17,7 +17,7 @@ Cells = Sequence[Element | None]
 
 
 def _text(cells: Cells) -> str:
-    return ",".join(f"f-{element.index}" if element else "*" for element in cells)
+    return ",".join(element.label if element else "*" for element in cells)
 
 
 def _joins(node: BetaNode, start: int = 0) -> Iterator[Join]:
@@ -76,16 +76,30 @@ def _print_or_none(engine: Any, lines: Iterable[str]) -> None:
     print_lines(engine, list(lines) or ["None"])
 
 
-@builtin("dependencies", FACT, result=VOID)
-def dependencies(engine: Any, fact: FactAddress | int) -> None:
-    if element := existing(engine, "dependencies", fact):
+def _subject(engine: Any, function: str, given: Any) -> Element | None:
+    if FACT.admits(given):
+        return existing(engine, function, given)
+    return engine.objects.population.find(given, function).element  # type: ignore[no-any-return]
+
+
+@builtin("dependencies", result=VOID)
+def dependencies(engine: Any, given: object) -> None:
+    if element := _subject(engine, "dependencies", given):
         _print_or_none(engine, map(_text, runtime_of(engine).upkeep.supports(element)))
 
 
-@builtin("dependents", FACT, result=VOID)
-def dependents(engine: Any, fact: FactAddress | int) -> None:
-    if element := existing(engine, "dependents", fact):
-        supports = runtime_of(engine).upkeep.supports
-        facts = engine.memory.elements.values()
-        indices = [fact.index for fact in facts if any(element in cells for cells in supports(fact))]
-        _print_or_none(engine, [",".join(f"f-{index}" for index in indices)] if indices else [])
+@builtin("dependents", result=VOID)
+def dependents(engine: Any, given: object) -> None:
+    if element := _subject(engine, "dependents", given):
+        supports, memory = runtime_of(engine).upkeep.supports, engine.memory
+        instances = (
+            [each.element for each in engine.objects.population.by_name.values()]
+            if engine.has_objects
+            else []
+        )
+        found = [
+            each
+            for each in (*instances, *memory.elements.values())
+            if any(cell and cell.index == element.index for cells in supports(each) for cell in cells)
+        ]
+        _print_or_none(engine, [_text(found)] if found else [])

@@ -1,6 +1,9 @@
 """Questions about a value's type and identity."""
 
+from typing import Any
+
 from ...kernel.elements import FactAddress
+from ...kernel.instances import Instance
 from ...model.values import InstanceName, String
 from ..constraints import TYPE_NAMES
 from .registry import (
@@ -41,9 +44,11 @@ def is_external(value: object) -> bool:
 
 
 @builtin("type", result=SYMBOL)
-def type_name(value: object) -> str:
-    if value is None or type(value) is InstanceName:
-        reject("type", 1, "a value other than an instance name", value)
+def type_name(engine: Any, value: object) -> str:
+    if value is None:
+        reject("type", 1, "a value", value)
+    if type(value) in (InstanceName, Instance):
+        return str(engine.objects.population.find(value, "type").layout.name)
     return "MULTIFIELD" if type(value) is tuple else TYPE_NAMES.get(type(value), "EXTERNAL-ADDRESS")
 
 

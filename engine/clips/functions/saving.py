@@ -21,7 +21,7 @@ from .registry import BOOLEAN, INTEGER, LEXEME, SYMBOL, builtin, reject
 _LOST_IN_FILES = re.compile("[\r\ud800-\udfff]")
 
 
-def _reads_back(value: object) -> bool:
+def reads_back(value: object) -> bool:
     match value:
         case str() if _LOST_IN_FILES.search(value):
             return False
@@ -53,14 +53,14 @@ def _fact_line(element: Element) -> str:
     words = [element.relation.name]
     for slot, value in _fields(element):
         fields = value if isinstance(value, tuple) else [value]
-        for field in filterfalse(_reads_back, fields):
+        for field in filterfalse(reads_back, fields):
             culprit = f"{written(field)!r} in {element!r}"
             raise EvaluationError(f"save-facts wrote nothing: {culprit} would not load back the same")
         words += map(literal, fields) if slot is None else [f"({' '.join([slot, *map(literal, fields)])})"]
     return f"({' '.join(words)})\n"
 
 
-def _write(engine: Any, path: str, texts: Iterable[str]) -> None:
+def write_file(engine: Any, path: str, texts: Iterable[str]) -> None:
     sources = {each.position.file for each in engine.namespace.constructs.values() if each.position}
     with replacing(str(path), sources) as draft, draft.open("w", encoding="utf-8") as file:
         file.writelines(texts)
@@ -80,7 +80,7 @@ def save_facts(engine: Any, path: str, scope: str = "local", *names: str) -> int
     elements = facts_of(engine, {namespace.find(Template, name) for name in names} or {*in_scope})
     if names:
         elements = [each for each in elements if hasattr(each.relation, "template")]
-    _write(engine, path, map(_fact_line, elements))
+    write_file(engine, path, map(_fact_line, elements))
     return len(elements)
 
 
@@ -88,5 +88,5 @@ def save_facts(engine: Any, path: str, scope: str = "local", *names: str) -> int
 def save_constructs(engine: Any, path: str) -> bool:
     """In order of definition, so that each follows what it uses."""
     texts = [pretty(construct) for construct in engine.namespace.constructs.values()]
-    _write(engine, path, [text + "\n" for text in texts if text])
+    write_file(engine, path, [text + "\n" for text in texts if text])
     return True

@@ -16,7 +16,7 @@ from .listing import print_lines
 from .registry import BOOLEAN, LEXEME, SYMBOL, VOID, builtin, reject
 from .state import close
 
-# In the order in which CLIPS lists them. Those of its object system are accepted, and never have news.
+# In the order in which CLIPS lists them.
 _WATCHABLE = """facts instances slots rules activations messages message-handlers generic-functions methods
     deffunctions compilations statistics globals focus""".split()  # noqa: SIM905
 _SUBJECTS: dict[str, type[Construct]] = {
@@ -56,7 +56,11 @@ def unwatched(engine: Any, *items: str) -> Iterator[None]:
 
 def _subjects(engine: Any, function: str, item: str, names: Sequence[str]) -> list[Construct]:
     if item not in _WATCHABLE:
-        reject(function, 1, "facts, rules, activations, focus, globals, deffunctions or statistics", item)
+        reject(function, 1, f"all, or one of {', '.join(_WATCHABLE)}", item)
+    if names and item in ("instances", "slots"):
+        return [engine.objects.class_named(function, name) for name in names]
+    if item in ("message-handlers", "generic-functions", "methods"):  # these are watched all together
+        return []
     kind = _SUBJECTS.get(item)
     subjects: list[Any] = [kind and engine.namespace.find(kind, name) for name in names]
     if None in subjects:
@@ -78,6 +82,8 @@ def _switch(engine: Any, function: str, item: str, names: Sequence[str]) -> None
     context = runtime_of(engine).context
     context.on_bind = partial(_show_bind, engine) if "globals" in engine.watched else None
     context.on_call = partial(_show_call, engine) if "deffunctions" in engine.watched else None
+    if engine.has_objects:
+        engine.objects.follow_watch()
 
 
 def _show_bind(engine: Any, name: str, old: object, new: object) -> None:

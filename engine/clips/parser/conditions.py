@@ -8,25 +8,27 @@ from functools import lru_cache
 from typing import Any
 
 from ...kernel.host import nested
+from ...kernel.instances import Instance
 from ...model import rules as model
 from ...model.errors import LoadError
 from ...model.expressions import Call, Node, Variable
 from ...model.rules import THIS, Condition, Constraint, Term
 from ...model.values import written
 from ..code import Check
-from ..constructs import SlotDef
+from ..constructs import SlotDef, Template
 from ..domains import EVERYTHING, Domain, union
 from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, MULTIFIELD
 from ..reader import AND, NOT, OR, Form, Name
 from .expressions import CONSTRUCTS, ExpressionParser
 from .facts import slot_forms, slot_named
+from .object_names import object_language
 from .scope import ANYTHING, Binding, Scope, bind_targets
-from .unsupported import UNSUPPORTED
 
 _NEGATIONS = {"not": model.Not, "exists": model.Exists, "forall": model.Forall}
 _GROUPS = frozenset({"and", "or", "logical", *_NEGATIONS})
 _FIELD_BINDINGS = {False: Binding(FIELD), True: Binding(MULTIFIELD)}  # by whether it is a multifield
 _ADDRESSES = Domain.of_types(ADDRESS)
+_INSTANCE = Binding(frozenset({Instance}), domain=Domain.of_types(frozenset({Instance})))
 
 
 class ConditionParser:
@@ -55,8 +57,10 @@ class ConditionParser:
             pattern = form.form(index + 2, "a pattern")
             if name.text in self.scope.variables:
                 raise form.error(f"{name} is bound already", index)
-            self.scope.variables[name.text] = Binding(
-                ADDRESS, self.scope.template(pattern), domain=_ADDRESSES
+            self.scope.variables[name.text] = (
+                _INSTANCE
+                if self._is_object(pattern)
+                else Binding(ADDRESS, self.scope.template(pattern), domain=_ADDRESSES)
             )
             yield self._pattern(pattern, name.text)
             index += 3
@@ -130,17 +134,24 @@ class ConditionParser:
         self.logical_allowed &= self.in_logical
         if form.head in CONSTRUCTS and Form in map(type, form):
             raise form.error(f"a {form.head} cannot stand inside a rule; is a bracket missing above?")
+        if self._is_object(form):
+            return object_language().parse_pattern(self, form, address)  # type: ignore[no-any-return]
         template = self.scope.template(form)
         if template.slots is None:
-            slots = [model.Slot(None, self._terms(form, None))]
+            slots = [model.Slot(None, self.terms(form, None))]
         else:
             slots = [
-                model.Slot(item[0], self._terms(item, slot_named(template, item[0], item, 0)))
+                model.Slot(item[0], self.terms(item, slot_named(template, item[0], item, 0)))
                 for item in slot_forms(form, 1)
             ]
         return model.Pattern(template, tuple(slots), address, form.position)
 
-    def _terms(self, form: Form, slot: SlotDef | None) -> tuple[Term, ...]:
+    def _is_object(self, form: Form) -> bool:
+        """CLIPS keeps the word for object patterns. Here facts may have it too."""
+        has_slots = form.head == model.OBJECT and all(type(each) is Form for each in form[1:])
+        return has_slots and not self.scope.namespace.find(Template, model.OBJECT)
+
+    def terms(self, form: Form, slot: SlotDef | None) -> tuple[Term, ...]:
         terms = _FieldParser(self, form, slot).terms()
         if slot and not slot.multi and (len(terms) != 1 or terms[0].multi):
             raise form.error(f"the slot {slot.name} holds exactly one value", 0)
@@ -306,8 +317,6 @@ class _FieldParser:
         if type(item) is not Form:
             return form.expected("a constant, a variable, :(...) or =(...)", self.index)
         if self.slot is None and all(type(each) is Form for each in form[1:]):
-            if form.head == "object":
-                return form.error(UNSUPPORTED["object"], 0)
             return self.scope.missing_template(form, self.index)
         if (before := str(form[self.index - 1])).endswith(":"):
             return form.error(f"a test on a field needs &: as in {before[:-1]}&:(...)", self.index - 1)

@@ -1,4 +1,4 @@
-"""Parses the six constructs."""
+"""Parses constructs. Those of the object system have parsers of their own."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from ..constructs import (
     Construct,
     Deffacts,
     Deffunction,
+    Defgeneric,
     Defglobal,
     Defrule,
     Module,
@@ -28,6 +29,7 @@ from ..reader import Form, Name, read
 from .conditions import ConditionParser
 from .expressions import CONSTRUCTS, SYNTAX, ExpressionParser
 from .facts import more_like
+from .object_names import OBJECT_CONSTRUCTS, OBJECT_FUNCTIONS, object_language
 from .scope import CONDITION_KEYWORDS, Binding, Scope
 from .slots import parse_slot
 
@@ -47,21 +49,23 @@ def is_construct(item: object) -> bool:
 
 def is_reserved(name: str) -> bool:
     """A program may have its own function by a name that some version of CLIPS left free."""
-    return name in SYNTAX or (
-        name in BUILTINS and BUILTINS[name].name == name and name not in _ONCE_FREE.split()
-    )
+    is_free = name in OBJECT_FUNCTIONS or name in _ONCE_FREE.split()
+    return name in SYNTAX or (name in BUILTINS and BUILTINS[name].name == name and not is_free)
 
 
 def parse_construct(form: Form, namespace: Namespace) -> Iterator[Construct]:
     """What a form defines. Add each to the namespace before asking for the next, which may use it."""
-    parser = _ConstructParser(form, namespace)
+    if form.head in OBJECT_CONSTRUCTS:
+        yield from object_language().parse_construct(form, namespace)
+        return
+    parser = ConstructParser(form, namespace)
     if form.head == "defglobal":
         yield from parser.defglobal()
     elif not parser.repeats_template():
         yield getattr(parser, form[0])()
 
 
-class _ConstructParser:
+class ConstructParser:
     def __init__(self, form: Form, namespace: Namespace) -> None:
         self.form = form
         self.namespace = namespace
@@ -147,7 +151,18 @@ class _ConstructParser:
         form, scope, name = self.form, self.scope, self._name(Deffunction)
         if name in CONSTRUCTS or is_reserved(name):
             raise form.error(f"{name} is built in, and cannot be redefined", 1)
-        parameters = form.form(self.start, "a list of parameters, or () for none")
+        if self.namespace.find(Defgeneric, name):
+            raise form.error(f"{name} is a generic function, and cannot be a deffunction too", 1)
+        names, rest = self._parameters(self.start)
+        scope.defining = function = Deffunction(name, self.namespace.current_module, names, rest, progn())
+        scope.may_return = True
+        scope.admit_binds(form[self.start + 1 :])
+        body = self.expressions.body(form, self.start + 1)
+        return replace(function, body=body, **self._common())
+
+    def _parameters(self, place: int) -> tuple[tuple[str, ...], str | None]:
+        """The single ones, and the `$?` one."""
+        parameters, scope = self.form.form(place, "a list of parameters, or () for none"), self.scope
         for index, parameter in enumerate(parameters):
             if type(parameter) is not Name or not parameter.text or parameter.is_global:
                 raise parameters.expected("a variable", index)
@@ -157,12 +172,7 @@ class _ConstructParser:
                 parameters.must_end(index + 1)
             scope.variables[parameter.text] = Binding()
         names = tuple(parameter.text for parameter in parameters if not parameter.multi)
-        rest = parameters[-1].text if len(parameters) > len(names) else None
-        scope.defining = Deffunction(name, self.namespace.current_module, names, rest, progn())
-        scope.may_return = True
-        scope.admit_binds(form[self.start + 1 :])
-        body = self.expressions.body(form, self.start + 1)
-        return replace(scope.defining, body=body, **self._common())
+        return names, parameters[-1].text if len(parameters) > len(names) else None
 
     def defrule(self) -> Construct:
         form, scope, name, start = self.form, self.scope, self._name(Defrule), self.start
@@ -227,7 +237,7 @@ class _ConstructParser:
         index, kind = 2 if source else 1, None
         if form[index:] not in ([_ALL], [_NONE]):
             if index >= len(form) or form[index] not in _PORTABLE:
-                raise form.expected("?ALL, ?NONE, deftemplate, defglobal or deffunction", index)
+                raise form.expected(f"?ALL, ?NONE or one of {', '.join(_PORTABLE)}", index)
             index, kind = index + 1, form[index]
         names: tuple[str, ...] | None
         if form[index:] in ([_ALL], [_NONE]):

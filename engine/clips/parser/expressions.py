@@ -9,18 +9,27 @@ from ...kernel.host import nested
 from ...model.errors import EvaluationError, LoadError
 from ...model.expressions import Bind, Call, Constant, If, Loop, Node, Query, SlotOf, Switch, Variable, progn
 from ...model.values import FALSE
-from ..constructs import Deffunction, Template
+from ..constructs import Construct, Deffunction, Defgeneric, Template
 from ..domains import EVERYTHING, Domain
 from ..functions import Builtin
 from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER, MULTIFIELD, Types
 from ..reader import Form, Name
 from .facts import FactParser, slot_named
+from .object_names import OBJECT_CONSTRUCTS, OBJECT_FUNCTIONS, object_language
 from .scope import ANYTHING, Binding, Scope
 
 MAX_QUERY_VARIABLES = 100
 QUERY_TESTS = ("any-factp", "find-fact", "find-all-facts")
 QUERY_LOOPS = ("do-for-fact", "do-for-all-facts", "delayed-do-for-all-facts")
-CONSTRUCTS = ("defrule", "deftemplate", "deffacts", "defglobal", "deffunction", "defmodule")
+CONSTRUCTS = (
+    "defrule",
+    "deftemplate",
+    "deffacts",
+    "defglobal",
+    "deffunction",
+    "defmodule",
+    *OBJECT_CONSTRUCTS,
+)
 
 
 class ExpressionParser(FactParser):
@@ -56,16 +65,19 @@ class ExpressionParser(FactParser):
             return SYNTAX[head](self, form)
         if head in CONSTRUCTS:
             raise form.error(f"a {head} cannot stand inside something else; is a bracket missing above?")
+        if head in OBJECT_FUNCTIONS and head in object_language().SYNTAX and not self.scope.is_own(head):
+            self.scope.namespace.called.add(head)
+            return object_language().SYNTAX[head](self, form)  # type: ignore[no-any-return]
         function = self.scope.function(form, _KEYWORDS)
         may_expand = self.scope.namespace.sequence_operators or "expand$" in form.text
-        parse = self._argument if may_expand else self.expression
+        parse = self.argument if may_expand else self.expression
         arguments = tuple([parse(form, index) for index in range(1, len(form))])
         if not (may_expand and any(type(each) is Call and each.name == "expand$" for each in arguments)):
             self._check_arguments(form, function, arguments)
-        module = function.module if isinstance(function, Deffunction) else None
+        module = function.module if isinstance(function, Construct) else None
         return Call(function.name, arguments, module, position=form.position)
 
-    def _argument(self, form: Form, index: int) -> Node:
+    def argument(self, form: Form, index: int) -> Node:
         item = form[index]
         if type(item) is Form and item.head == "expand$":
             item.must_end(2)
@@ -75,7 +87,9 @@ class ExpressionParser(FactParser):
             return Call("expand$", (node,), position=form.position_of(index))
         return node
 
-    def _check_arguments(self, form: Form, function: Builtin | Deffunction, nodes: tuple[Node, ...]) -> None:
+    def _check_arguments(
+        self, form: Form, function: Builtin | Deffunction | Defgeneric, nodes: tuple[Node, ...]
+    ) -> None:
         place = 0
         try:
             function.check_count(len(nodes))
@@ -120,7 +134,7 @@ class ExpressionParser(FactParser):
 
     def _return(self, form: Form) -> Node:
         if not self.scope.may_return:
-            raise form.error("return can only stand in a deffunction or among a rule's actions", 0)
+            raise form.error("return can only stand in a function, in a handler or among a rule's actions", 0)
         form.must_end(2)
         return self._progn(form)
 
@@ -131,10 +145,12 @@ class ExpressionParser(FactParser):
         return self._progn(form)
 
     def _bind(self, form: Form) -> Node:
-        name = _variable_name(form, 1, allow_global=True)
+        name = variable_name(form, 1, allow_global=True)
         if name.is_global:
             target = self.scope.global_variable(form, 1)
             return Bind(target, self.expressions(form, 2), position=form.position)
+        if name.text.startswith("self:") and (own := self._slot_of(form, 1)):
+            return object_language().set_slot(self, form, own)  # type: ignore[no-any-return]
         if loop := self.scope.variables.get(name.text, ANYTHING).loop:
             raise form.error(f"{name} belongs to {loop}, and cannot be bound", 1)
         return Bind(Variable(name.text), self.expressions(form, 2), position=form.position)
@@ -172,7 +188,7 @@ class ExpressionParser(FactParser):
         header = form[1] if len(form) > 1 else None
         if type(header) is not Form or header.head:
             return self._loop(form, (Constant(1), self.expression(form, 1)), {})
-        name = _variable_name(header, 0)
+        name = variable_name(header, 0)
         header.must_end(3)
         first = self.expression(header, 1)
         limits = (first, self.expression(header, 2)) if len(header) == 3 else (Constant(1), first)
@@ -182,10 +198,10 @@ class ExpressionParser(FactParser):
         """`(foreach ?x LIST ...)`, `(progn$ (?x LIST) ...)` or `(progn$ LIST ...)`."""
         header = form[1] if len(form) > 1 else None
         if form.head == "foreach":
-            name, fields, start = _variable_name(form, 1), self.expression(form, 2), 3
+            name, fields, start = variable_name(form, 1), self.expression(form, 2), 3
         elif type(header) is Form and not header.head:
             header.must_end(2)
-            name, fields, start = _variable_name(header, 0), self.expression(header, 1), 2
+            name, fields, start = variable_name(header, 0), self.expression(header, 1), 2
         else:
             return self._loop(form, (self.expression(form, 1),), {})
         own = {name.text: Binding(FIELD, loop=form[0]), f"{name.text}-index": Binding(INTEGER, loop=form[0])}
@@ -194,12 +210,12 @@ class ExpressionParser(FactParser):
     def _loop(
         self, form: Form, sources: tuple[Node, ...], own: Mapping[str, Binding], start: int = 2
     ) -> Node:
-        with self._inside_loop(own):
+        with self.inside_loop(own):
             body = self.body(form, start + (form[start : start + 1] == ["do"]))
         return Loop(form[0], tuple(own), sources, body, position=form.position)
 
     @contextmanager
-    def _inside_loop(self, own: Mapping[str, Binding], may_break: bool = True) -> Iterator[None]:
+    def inside_loop(self, own: Mapping[str, Binding], may_break: bool = True) -> Iterator[None]:
         scope = self.scope
         outside = scope.variables, scope.may_break
         scope.variables, scope.may_break = {**scope.variables, **own}, may_break
@@ -216,18 +232,18 @@ class ExpressionParser(FactParser):
         sources: list[Node] = []
         for index in range(max(1, len(members))):
             member = members.form(index, "a variable and a template's name in brackets, as in ((?f name))")
-            name = _variable_name(member, 0)
+            name = variable_name(member, 0)
             if name.text in own:
                 raise member.error(f"{name} is in this query already", 0)
             templates = tuple(self._query_template(member, place) for place in range(1, max(2, len(member))))
             only = templates[0].value if len(templates) == 1 and type(templates[0]) is Constant else None
             own[name.text] = Binding(ADDRESS, only if isinstance(only, Template) else None, form[0])
             sources.append(Call("create$", templates))
-        with self._inside_loop(own, may_break=False):
+        with self.inside_loop(own, may_break=False):
             condition = self.expression(form, 2)
         if form.head in QUERY_TESTS:
             form.must_end(3)
-        with self._inside_loop(own):
+        with self.inside_loop(own):
             body = self.body(form, 3)
         return Query(form[0], tuple(own), tuple(sources), body, condition, position=form.position)
 
@@ -239,6 +255,8 @@ class ExpressionParser(FactParser):
     def _slot_of(self, form: Form, index: int) -> Node | None:
         name, _, slot = form[index].text.partition(":")
         binding = self.scope.variables.get(name)
+        if binding and binding.slot_of:
+            return binding.slot_of(form, index)
         if binding is None or binding.types != ADDRESS or not binding.loop:
             return None
         template = binding.template
@@ -266,7 +284,7 @@ def _misfit(binding: Binding, wanted: Types) -> str | None:
     return f"holds {binding.domain}"
 
 
-def _variable_name(form: Form, index: int, allow_global: bool = False) -> Name:
+def variable_name(form: Form, index: int, allow_global: bool = False) -> Name:
     name = form[index] if index < len(form) else FALSE
     if type(name) is not Name or not name.text or (name.is_global and not allow_global):
         raise form.expected("a variable", index)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ...model.expressions import Global, Variable
-from ..constructs import Construct, Deffunction, Defglobal, Key, Template
+from ...model.expressions import Global, Node, Variable
+from ..constructs import Construct, Deffunction, Defgeneric, Defglobal, Key, Template
 from ..domains import EVERYTHING, Domain
 from ..functions import BUILTINS, Builtin
 from ..kinds import ANY, Types
 from ..namespace import Namespace, ResolutionError, suggestion
 from ..reader import Form, Name
+from .object_names import OBJECT_FUNCTIONS, object_language
 from .unsupported import UNSUPPORTED
 
 CONDITION_KEYWORDS = frozenset({"and", "or", "not", "test", "exists", "forall", "logical", "declare"})
@@ -23,14 +24,20 @@ class Binding:
     template: Template | None = None  # of the fact that it holds, where that is certain
     loop: str | None = None  # the loop that owns it
     domain: Domain = EVERYTHING  # of its value, or of each of its fields
+    slot_of: Callable[[Form, int], Node] | None = None  # if it holds an instance: parses `?variable:slot`
 
 
 ANYTHING = Binding()
 
 
-def function_named(namespace: Namespace, name: str) -> Builtin | Deffunction | None:
+def function_named(namespace: Namespace, name: str) -> Builtin | Deffunction | Defgeneric | None:
     """A program's own functions come first: they may take a name that only earlier versions reserved."""
-    return namespace.find(Deffunction, name) or namespace.python_functions.get(name) or BUILTINS.get(name)
+    own = namespace.find(Deffunction, name) or namespace.find(Defgeneric, name)
+    if own or name in namespace.python_functions:
+        return own or namespace.python_functions[name]
+    if name in OBJECT_FUNCTIONS:
+        object_language()
+    return BUILTINS.get(name)
 
 
 def bind_targets(items: Iterable[object]) -> Iterable[str]:
@@ -53,7 +60,7 @@ class Scope:
         self.top_level = top_level  # any variable may have been bound by an earlier command
         self.variables: dict[str, Binding] = {}
         self.hidden: set[str] = set()  # bound in a `not`, or in only some branches of an `or`
-        self.defining: Deffunction | None = None  # it may call itself
+        self.defining: Deffunction | Defgeneric | None = None  # it may call itself
         self.may_return = False
         self.may_break = False
         self.statement: Form | None = None  # the latest whose value is not wanted, as an action's is not
@@ -88,7 +95,7 @@ class Scope:
         self._use(found)
         return Global(found.name, found.module)
 
-    def function(self, form: Form, keywords: Iterable[str]) -> Builtin | Deffunction:
+    def function(self, form: Form, keywords: Iterable[str]) -> Builtin | Deffunction | Defgeneric:
         if (name := form.head) is None:
             is_infix = len(form) > 2 and type(form[1]) is str and form[1] in BUILTINS
             raise form.expected(
@@ -96,23 +103,28 @@ class Scope:
             )
         own = self.defining
         found = own if own and own.name == name else function_named(self.namespace, name)
+        is_unknown = found is None or (name == "class" and len(form) > 2 and found is BUILTINS.get(name))
+        if is_unknown and form is self.statement and self._is_fact(form):
+            raise ResolutionError(f"{name} is not an action{_assert_hint(form)}", form.position_of(0), name)
         if found is None:
-            if form is self.statement and self._is_fact(form):
-                message = f"{name} is not an action{_assert_hint(form)}"
-                raise ResolutionError(message, form.position_of(0), name)
             if name in UNSUPPORTED:
                 raise form.error(UNSUPPORTED[name], 0)
             if name in ("then", "else"):
                 raise form.error(f"{name} is a word of its if, and takes no brackets of its own")
-            others = [*BUILTINS, *keywords, *self.namespace.python_functions]
+            others = [*BUILTINS, *OBJECT_FUNCTIONS, *keywords, *self.namespace.python_functions]
             hint = self.namespace.hint(Deffunction, name, others)
             hint = hint or (_assert_hint(form) if form is self.statement else "")
             raise ResolutionError(f"there is no function named {name}{hint}", form.position_of(0), name)
-        if isinstance(found, Deffunction):
+        if isinstance(found, Construct):
             self._use(found)
         else:
             self.namespace.called.add(found.name)
         return found
+
+    def is_own(self, name: str) -> bool:
+        """Whether the program has a function of its own by that name."""
+        found = function_named(self.namespace, name)
+        return bool(self.defining and self.defining.name == name) or found is not BUILTINS.get(name)
 
     def _is_fact(self, form: Form) -> bool:
         """Textbooks write a conclusion as `(class ?id yes)`. CLIPS's function `class` takes one argument."""

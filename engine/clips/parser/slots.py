@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -34,14 +35,17 @@ _ALLOWED = {
     "allowed-values": {TYPE_NAMES[each] for each in CONSTANT_TYPES},
 }
 _DEFAULTS = ("default", "default-dynamic")
-_ATTRIBUTES = ("type", "range", "cardinality", *_ALLOWED, *_DEFAULTS)
+_ATTRIBUTES = ("type", "range", "cardinality", "allowed-classes", *_ALLOWED, *_DEFAULTS)
 
 
 def parse_slot(form: Form, parser: ExpressionParser) -> SlotDef:
     if form.head not in _IS_MULTI:
         raise form.expected("slot or multislot", 0)
-    name, multi = form.symbol(1, "the slot's name"), _IS_MULTI[form[0]]
-    attributes = _attributes(form)
+    return slot_with(form.symbol(1, "the slot's name"), _IS_MULTI[form[0]], attributes_of(form), parser)
+
+
+def slot_with(name: str, multi: bool, attributes: dict[str, Form], parser: ExpressionParser) -> SlotDef:
+    attributes = dict(attributes)
     if "cardinality" in attributes and not multi:
         raise attributes["cardinality"].error("only a multislot can have a cardinality", 0)
     default = attributes.pop("default", None) or attributes.pop("default-dynamic", None)
@@ -57,15 +61,16 @@ def parse_slot(form: Form, parser: ExpressionParser) -> SlotDef:
     return replace(slot, default=values, dynamic=default.head == "default-dynamic")
 
 
-def _attributes(form: Form) -> dict[str, Form]:
+def attributes_of(form: Form, facets: Collection[str] = ()) -> dict[str, Form]:
     found: dict[str, Form] = {}
     for index in range(2, len(form)):
         attribute = form.form(index, "an attribute in brackets, as in (type INTEGER)")
         name = attribute.symbol(0, "an attribute's name")
         if name in ("facet", "multifacet"):
             name = _facet_name(attribute)
-        elif name not in _ATTRIBUTES:
-            raise attribute.error(f"a slot has no attribute named {name}{suggestion(name, _ATTRIBUTES)}", 0)
+        elif name not in _ATTRIBUTES and name not in facets:
+            hint = suggestion(name, [*_ATTRIBUTES, *facets])
+            raise attribute.error(f"a slot has no attribute named {name}{hint}", 0)
         if name in found or (name in _DEFAULTS and found.keys() & _DEFAULTS):
             raise attribute.error(f"this slot has its {name} already", 0)
         found[name] = attribute

@@ -15,23 +15,34 @@ from ...clips.parser.scope import Scope
 from ...clips.program import OPEN_ENDED
 from ...clips.reader import Form
 from ...model.errors import LoadError
-from ...model.expressions import Assert, Call, Change, Constant, Fields, If, Node, Variable, walk
+from ...model.expressions import Assert, Call, Change, Constant, Fields, If, Node, Syntax, Variable, walk
 from ...model.rules import RuleDef
 from ...network.runtime import Runtime
 from .supply import ANYTHING, OneOf, Sketch, Supply, Unknown, Values
 
-_MAKE_UNSEEN_FACTS = OPEN_ENDED | {"funcall", "assert-string", "load-facts"}
+_MAKE_UNSEEN_FACTS = OPEN_ENDED | {
+    "funcall",
+    "assert-string",
+    "load-facts",
+    "load-instances",
+    "restore-instances",
+}
 _DEEPEST = 6  # calls and branches that are followed to find a value
 
 
 def add_clips(supply: Supply, runtime: Runtime) -> None:
+    layouts = runtime.memory.population.layouts if runtime.memory.population else ()
+    supply.instances += [(layout.definition, None) for layout in layouts if layout.count]
     for rule in runtime.rules.values():
         if isinstance(rule.action, Actions):
             for statement in rule.action.statements:
                 _add(supply, runtime, statement, rule, rule.action.types or {})
     namespace = runtime.engine.namespace
-    for function in namespace.all(Deffunction):
-        _add(supply, runtime, function.body, None, {})
+    for construct in namespace.constructs.values():
+        if construct.kind in ("deffunction", "defmessage-handler", "defmethod"):
+            _add(supply, runtime, construct.body, None, {})
+        for call in construct.calls if construct.kind == "definstances" else ():
+            _add(supply, runtime, call, None, {})
     for fact in (fact for deffacts in namespace.all(Deffacts) for fact in deffacts.facts):
         if isinstance(fact, Assert):
             _add(supply, runtime, fact, None, {})
@@ -72,6 +83,8 @@ def _add(
             case Change():
                 relation = runtime.relation(node.relation) if node.relation else None
                 supply.changes[relation].append(Sketch(_slots(node.fields, types, runtime.engine.namespace)))
+            case Syntax(name, (_, made, *_)) if name.endswith("make-instance"):
+                supply.instances.append((made.value if type(made) is Constant else None, rule))
             case Call(name="focus") if supply.focused is not None:
                 names = [str(each.value) for each in node.arguments if isinstance(each, Constant)]
                 supply.focused = {*supply.focused, *names} if len(names) == len(node.arguments) else None

@@ -137,7 +137,10 @@ class _Story(Listener):
 
     def _has_deffacts(self) -> bool:
         if isinstance(self.engine, ClipsEngine):
-            return bool(self.engine.namespace.all(Deffacts))
+            return any(
+                each.kind in (Deffacts.kind, "definstances")
+                for each in self.engine.namespace.constructs.values()
+            )
         return members(self.engine, experta.DefFacts).keys() != {"_declare_initial_fact"}
 
     def _is_used(self) -> bool:

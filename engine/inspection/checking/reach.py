@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from ...kernel.elements import Relation
 from ...model.rules import AllOf, AnyOf, Constraint, Literal, Pattern, RuleDef, Slot
@@ -11,6 +12,7 @@ from ...model.values import written
 from ...network.expansion import Accumulated, Quantified, Row, alternatives
 from ...network.runtime import Runtime
 from ...printing import condition_text
+from ...printing.conditions import class_names
 from ...values import from_python
 from .finding import Finding, hint, literals, patterns_in, resembling
 from .supply import OneOf, Supply, Unknown, field_name, meets
@@ -36,12 +38,14 @@ class Reach:
 
     def _takes_input(self) -> bool:
         """It starts with no facts, and either nothing can fire or a rule needs what nothing asserts."""
-        if any(each.relation.name != "initial-fact" for each in self.runtime.memory.elements.values()):
+        if any(each.relation.name != "initial-fact" for each in self.runtime.memory.everything().values()):
             return False
-        patterns = (pattern for rows in self.rows.values() for row in rows for pattern in _needed(row))
-        relations = {self.runtime.relation(pattern.relation) for pattern in patterns}
-        return not self.runtime.agenda.listing() or any(
-            not self.supply.sketches[each] and not self._slip(each) for each in relations
+        patterns = [pattern for rows in self.rows.values() for row in rows for pattern in _needed(row)]
+        relations = {self.runtime.relation(pattern.relation) for pattern in patterns if not pattern.classes}
+        return (
+            not self.runtime.agenda.listing()
+            or any(not self.supply.sketches[each] and not self._slip(each) for each in relations)
+            or (not self.supply.instances and any(pattern.classes for pattern in patterns))
         )
 
     def findings(self) -> Iterator[Finding]:
@@ -61,7 +65,7 @@ class Reach:
 
     def _misspelt_value(self, relation: Relation, pattern: Pattern) -> str:
         """In a pattern that its rule can do without, as under a `not`."""
-        if self.supply.is_open or self.makers(pattern):
+        if self.supply.is_open or pattern.classes or self.makers(pattern):
             return ""
         misfits = (self._misfit(relation, slot) for slot in pattern.slots)
         return next((f"no fact matches {_text(pattern)}{each}" for each in misfits if each.endswith("?")), "")
@@ -93,6 +97,8 @@ class Reach:
 
     def makers(self, pattern: Pattern) -> set[RuleDef | None]:
         """The rules that may assert a match. None stands for a fact that needs no rule."""
+        if pattern.classes:  # any slot may be set, from anywhere
+            return {rule for made, rule in self.supply.instances if made is None or made in pattern.classes}
         if id(pattern) not in self._makers:
             makers = self._makers[id(pattern)] = set()
             for sketch in self.supply.matching(self.runtime.relation(pattern.relation), pattern.slots):
@@ -117,6 +123,8 @@ class Reach:
         if makers := [each.name for each in self.rows if each in self.makers(pattern)]:
             reason = f"{text} comes only from rules that cannot fire first: {', '.join(makers)}"
             is_fault = rule not in self._firing_with_other_data
+        elif pattern.classes:
+            reason = f"nothing makes any instance of {class_names(pattern)}"
         elif not sketches:
             reason = self._slip(relation) or f"nothing asserts any {relation.name} fact, and none is given"
         else:
@@ -135,7 +143,7 @@ class Reach:
 
     def _slip(self, relation: Relation) -> str:
         """A relation that is only matched, with a name very like one that is only asserted."""
-        if self.supply.sketches[relation] or self.supply.is_open:
+        if self.supply.sketches[relation] or self.supply.is_open or relation.has_instances:
             return ""
         unread = [each.name for each, made in self.supply.sketches.items() if made and each not in self.read]
         nearest = resembling(relation.name, unread)
@@ -180,7 +188,7 @@ def _shortened(findings: list[Finding], cause: str) -> list[Finding]:
 
 
 def _text(pattern: Pattern) -> str:
-    return condition_text(Pattern(pattern.relation, pattern.slots))
+    return condition_text(replace(pattern, address=None))
 
 
 def _needed(row: Row) -> Iterator[Pattern]:
@@ -223,4 +231,5 @@ def _is_closed(constraint: Constraint) -> bool:
 
 
 def _implies(pattern: Pattern, other: Pattern) -> bool:
-    return pattern.relation is other.relation and all(slot in pattern.slots for slot in other.slots)
+    is_of_kind = pattern.relation is other.relation and pattern.classes <= other.classes
+    return is_of_kind and all(slot in pattern.slots for slot in other.slots)

@@ -48,6 +48,7 @@ class Supply:
     sketches: defaultdict[Relation, list[Sketch]] = field(default_factory=lambda: defaultdict(list))
     # What `modify` and `duplicate` may put in a fact. Under None, in a fact of any relation.
     changes: defaultdict[Relation | None, list[Sketch]] = field(default_factory=lambda: defaultdict(list))
+    instances: list[tuple[Any, RuleDef | None]] = field(default_factory=list)  # a class, or None for any
     focused: set[str] | None = field(default_factory=lambda: {MAIN})  # None if any module may be
     is_open: bool = False  # the program makes facts that its text does not show
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ...clips.fact_files import facts_text
 from ...clips.functions import BUILTINS
+from ...clips.parser.object_names import OBJECT_FUNCTIONS
 from ...clips.program import read_file
 from ...clips.reader import Form, read
 from ...model.values import String
@@ -63,7 +64,7 @@ class Batch:
         self.watches = bool(re.search(_WATCH, text))
         self._functions = {own_name(form): form for form in self.forms if form.head == "deffunction"}
         # Old programs define functions under names that CLIPS has since taken.
-        self._renamed = self._functions.keys() & BUILTINS.keys() - OLD_FUNCTIONS.keys()
+        self._renamed = self._functions.keys() & {*BUILTINS, *OBJECT_FUNCTIONS} - OLD_FUNCTIONS.keys()
         self.steps = [Step("command", f"(set-strategy {strategy})")] if strategy else []
         self.steps += self._program()
         self.drives_itself = any(step.kind == "drive" for step in self.steps)
@@ -83,12 +84,15 @@ class Batch:
 
     def _text_of(self, form: Form) -> str:
         needs_nothing = form.text.isascii() and not self.watches and not self._renamed
+        needs_nothing &= "single-slot" not in form.text
         return form.text if needs_nothing else _ADAPTED.sub(self._adapted, form.text)
 
     def _adapted(self, token: re.Match[str]) -> str:
         """The program may not touch the watch, which is the trace."""
         if token["watch"]:
             return "(progn"
+        if token["head"] == "single-slot":  # as Protégé writes it
+            return "(slot"
         if token["head"] in self._renamed:
             return token[0] + "'"
         return _plain_space(token)

@@ -197,7 +197,7 @@ class TracedSession(Session):
 
     def finish(self) -> NoReturn:
         self.check(True)
-        self.leave("end", pickle.dumps([*self.facts()]), self.agenda(), self.complaints)
+        self.leave("end", pickle.dumps([*self.facts(), *self.instances()]), self.agenda(), self.complaints)
 
     def facts(self) -> Iterator[tuple[str, tuple[tuple[str | None, Fields], ...]]]:
         """Each one's relation and slots. clipspy's own Facts would look up both afresh for each."""
@@ -216,6 +216,19 @@ class TracedSession(Session):
                 if slot or content[1]:
                     contents.append(content)
             yield name, tuple(contents)
+
+    def instances(self) -> Iterator[tuple[str, tuple[tuple[str | None, Fields], ...]]]:
+        value, instance, known = ffi.new("CLIPSValue *"), ffi.NULL, {}
+        while instance := lib.GetNextInstance(self.env, instance):
+            if (defclass := lib.InstanceClass(instance)) not in known:
+                lib.ClassSlots(defclass, value, True)
+                known[defclass] = ffi.string(lib.DefclassName(defclass)).decode(), _fields(value)
+            name, slots = known[defclass]
+            contents = []
+            for slot in slots:
+                lib.DirectGetSlot(instance, str(slot).encode(), value)
+                contents.append((str(slot), _fields(value)))
+            yield f"[{ffi.string(lib.InstanceName(instance)).decode()}] of {name}", tuple(contents)
 
     def agenda(self) -> tuple[list[str], int]:
         """The top of the current module's agenda, and its length."""
@@ -254,6 +267,8 @@ def _fields(value: Any) -> Fields:
         return (b"<Fact-%d>" % index if index else "<Dummy Fact>",)
     if kind in (CLIPSType.STRING, CLIPSType.INSTANCE_NAME):
         return ((b'"%b"' if kind == CLIPSType.STRING else b"[%b]") % ffi.string(value.lexemeValue.contents),)
+    if kind == CLIPSType.INSTANCE_ADDRESS:
+        return (b"<Instance>",)
     return (f"<{CLIPSType(kind).name}>",)
 
 

@@ -213,7 +213,7 @@ def _compare_results(engine: KnowledgeEngine | None, lockstep: Lockstep, compari
     likeness.mention(ending.facts)
 
     def ours() -> Iterator[Record]:
-        for element in runtime_of(engine).memory.elements.values() if engine else ():
+        for element in runtime_of(engine).memory.everything().values() if engine else ():
             if lockstep.counts(record := lockstep.record(element)):
                 yield record
             elif record.relation != INITIAL_FACT:

@@ -115,7 +115,7 @@ class Lockstep(Equaliser):
         self._last = clips.limit
         self._memory: WorkingMemory | None = None  # of the engine that is running
         self._rule_among = cache(lambda _rules, name: counterpart(name, clips.rules))
-        self._text: Callable[[Element], str] = lru_cache(_REMEMBERED)(str)
+        self._text: Callable[[Element], str] = lru_cache(_REMEMBERED)(_text)
         self._our_record = lru_cache(_REMEMBERED)(self.record)
         self._their_record = lru_cache(_REMEMBERED)(clips.record)
 
@@ -201,9 +201,11 @@ class Lockstep(Equaliser):
         self._memory = activation.agenda.memory
         records = []
         for element in filter(None, activation.elements):
-            record = self._our_record(element)
+            record = (
+                Record(element.label, ()) if element.relation.has_instances else self._our_record(element)
+            )
             # What an address leads to can change, so facts that hold one are read afresh.
-            if not element.relation.keyed and "<" in self._text(element):
+            if not (element.relation.keyed or element.relation.has_instances) and "<" in self._text(element):
                 record = self.record(element)
             if self.counts(record):
                 records.append(record)
@@ -223,6 +225,10 @@ def _by_relation(records: list[Record]) -> list[Record]:
     return sorted(records, key=attrgetter("relation"))
 
 
+def _text(element: Element) -> str:
+    return f"({element.label})" if element.relation.has_instances else str(element)
+
+
 def _firing(activation: Activation) -> Firing:
     facts = [element for element in activation.elements if element and element.relation.name != INITIAL_FACT]
-    return Firing(activation.rule.name, tuple(map(str, facts)))
+    return Firing(activation.rule.name, tuple(map(_text, facts)))

@@ -8,8 +8,10 @@ from math import isfinite
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from ...clips.constraints import DUMMY_INSTANCE
 from ...clips.notation import literal
 from ...kernel.elements import Element, FactAddress
+from ...kernel.instances import Instance
 from ...kernel.memory import WorkingMemory
 from ...model.values import String, number, written
 from ...printing.conditions import name_of
@@ -20,6 +22,7 @@ Fields = tuple[Any, ...]
 Slots = tuple[tuple[Any, Fields], ...]  # by name; ordered fields are under None
 Template = dict[str, Fields | None] | None  # each slot's default, where it is known; None for ordered facts
 
+AN_INSTANCE = "<Instance>"  # any instance address: CLIPS cannot name one that has been deleted
 _PLAIN = {int, str, String}
 
 
@@ -62,7 +65,9 @@ def record_of(element: Element, memory: WorkingMemory | None) -> Record:
         for slot, value in relation.fields(element)
         if slot or value
     ]
-    return Record(relation.name, tuple(slots))
+    return Record(
+        f"{element.label} of {relation.name}" if relation.has_instances else relation.name, tuple(slots)
+    )
 
 
 def python_record(fact: Any, memory: WorkingMemory | None) -> Record:
@@ -85,7 +90,7 @@ def _fields(value: Any, memory: WorkingMemory | None) -> Fields:
     if isinstance(value, FactAddress):
         target = memory and memory.current(value.element)
         return (Address(value.element.index, record_of(target, None) if target else None),)
-    return (value,)
+    return (AN_INSTANCE if type(value) is Instance or value is DUMMY_INSTANCE else value,)
 
 
 def _python_fields(value: Any, memory: WorkingMemory | None) -> Fields:

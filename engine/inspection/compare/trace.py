@@ -19,7 +19,7 @@ from ...model.values import String, from_token
 from .batch import Batch
 from .keyboard import Keyboard
 from .process import Child, ClipsFailure
-from .records import Address, Fields, Record, Slots, Template
+from .records import AN_INSTANCE, Address, Fields, Record, Slots, Template
 from .result import AGENDA_SHOWN, Agenda, Firing
 
 _STRING = r'(?<=\0)"\0[^\0]*\0"\0'
@@ -33,10 +33,13 @@ _LINE = re.compile(
     """,
     re.VERBOSE,
 )
-_PIECE = re.compile(r'"\0[^\0]*\0"(?=\0)|\[\0[^\0]*\0\](?=\0)|<Fact-\0\d+\0>|[^\0]+')
+_PIECE = re.compile(
+    r'"\0[^\0]*\0"(?=\0)|\[\0[^\0]*\0\](?=\0)|<(?:Fact|(?:Stale )?Instance)-\0[^\0]+\0>|[^\0]+'
+)
 _SLOT = re.compile(rf' \0\(\0([^\0]+)\0((?>(?:[^")]+|{_STRING}|(?!(?<=\0)\)\0)[")])*))\)\0')
 _ADDRESS = re.compile(r"<Fact-(\d+)>")
-_INDEX = re.compile(r"f-(\d+)")
+_INSTANCE = re.compile(r"<(Stale |Dummy )?Instance.*>")
+_MATCHED = re.compile(r"(\[.*?\])(?=,|$)|f-(\d+)")
 _SKIPPED = "\0 ...\0"  # in a modified fact, the slots that did not change
 
 Find = Callable[[int], Record | None]  # by index
@@ -126,7 +129,9 @@ class ClipsSide:
         self.write(text_of(text[end:]))
 
     def _matched(self, indexes: str) -> list[str]:
-        return [self._facts[int(index)] for index in _INDEX.findall(indexes)]
+        """An instance is known by its name alone."""
+        found = _MATCHED.findall(text_of(indexes))
+        return [f"(\0{name}\0)\0" if name else self._facts[int(index)] for name, index in found]
 
     def _on_names(self, rules: list[str], templates: list[tuple[str, Template]]) -> None:
         self.rules |= {name.rpartition("::")[2] for name in rules}
@@ -200,6 +205,8 @@ def _constants(pieces: str) -> Fields:
 
 
 def _value(token: str, find: Find) -> object:
+    if _INSTANCE.fullmatch(token):
+        return AN_INSTANCE
     address = _ADDRESS.fullmatch(token)
     return Address(int(address[1]), find(int(address[1]))) if address else _constant(token)
 

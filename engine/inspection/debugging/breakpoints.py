@@ -86,6 +86,9 @@ class Tripwire(Listener):
     def retracted(self, element: Element, changed: Collection[int] | None = None) -> None:
         self.tripped = self.tripped or self.after(False, element)
 
+    def recorded(self, added: bool, version: Element) -> None:
+        self.tripped = self.tripped or self.after(added, version)
+
     def finished(self, activation: Activation) -> None:
         upcoming = self._runtime.agenda.peek() if self._rules else None
         if self.tripped or (upcoming and self.before(upcoming.rule)):

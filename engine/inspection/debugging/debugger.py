@@ -166,6 +166,8 @@ class Debugger:
             for index in indices:
                 if element := memory.elements.get(index):  # it may have lost its logical support meanwhile
                     memory.remove(element)
+                elif version := memory.everything().get(index):
+                    memory.population.system.send("delete", version.values[-1])
 
         return self._edit(retract)
 

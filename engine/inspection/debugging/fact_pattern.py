@@ -1,4 +1,4 @@
-"""Picks out facts by what a user types: `f-7`, a relation's name, or a pattern in CLIPS notation."""
+"""Picks out facts by what a user types: `f-7`, `[name]`, a relation's name, or a pattern."""
 
 from __future__ import annotations
 
@@ -20,13 +20,17 @@ def fact_index(text: str) -> int | None:
     return int(found[1]) if found else None
 
 
+def is_instance_name(text: str) -> bool:
+    return bool(re.fullmatch(r"\[\S+\]", text))
+
+
 class FactPattern:
     """A pattern is matched by a small CLIPS engine of its own, against facts as they are shown."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.index = fact_index(text)
-        self.relation = None if self.index is not None else text
+        self.relation = None if self.index is not None or is_instance_name(text) else text
         self.slots: list[str] = []
         self._engine: Any = None
         document = read(text, TYPED)
@@ -54,8 +58,8 @@ class FactPattern:
         self._relation = engine.relation(engine.namespace.find(Template, name))
 
     def matches(self, element: Element) -> bool:
-        if self.index is not None:
-            return element.index == self.index
+        if self.relation is None:
+            return element.label == self.text if self.index is None else element.index == self.index
         if element.relation.name != self.relation or self._engine is None:
             return element.relation.name == self.relation
         fields = dict(element.relation.fields(element))
@@ -75,6 +79,8 @@ class FactPattern:
     def doubt(self, runtime: Runtime) -> str | None:
         """A warning, if it names a relation or a slot that the program has not used so far."""
         known = {relation.name: relation for relation in runtime.relations.values()}
+        if runtime.memory.population:
+            known |= {layout.name: layout for layout in runtime.memory.population.layouts}
         if self.relation is None:
             return None
         if self.relation not in known:

@@ -17,7 +17,7 @@ from ...python.engine import KnowledgeEngine, runtime_of
 from ...python.spelling import counterpart
 from ...python.stock import experta
 from ...python.views import clips_value
-from ...values import to_python
+from ...values import from_python, to_python
 from ..recording.history import History
 from ..recording.moment import Moment
 from ..sources import full_name, rule_named
@@ -58,9 +58,10 @@ def why(engine: KnowledgeEngine, fact: Any) -> Explanation:
     if not _history(engine):
         raise DefruleError("`why` reads a record of the run: call the engine's record() before it runs")
     index = fact if isinstance(fact, int) else getattr(fact, "__factid__", None)
-    if index is None:
-        raise DefruleError(f"`why` takes a fact that has been declared, or its index, not {fact!r}")
+    if index is None and not (isinstance(fact, str) and fact.startswith("[")):
+        raise DefruleError(f'`why` takes a fact that has been declared, its index or "[name]", not {fact!r}')
     with _now(engine) as moment:
+        index = origins.index_of(moment, fact) if index is None else index
         chain, first = list(origins.why(moment, index)), moment.history.first
     element = chain[0].element
     if not isinstance(fact, int) and element.relation.keyed and element.fact != fact:
@@ -71,6 +72,8 @@ def why(engine: KnowledgeEngine, fact: Any) -> Explanation:
 
 def why_not(engine: KnowledgeEngine, name: str, values: Mapping[str, Any]) -> Explanation:
     def convert(place: Place, value: Any) -> Any:
+        if place.relation.has_instances:
+            return from_python(value)
         if place.relation.keyed or not place.field:
             return experta.utils.freeze(value)
         slot, start, _ = place.field
@@ -141,9 +144,11 @@ def _fact(element: Element) -> dict[str, Any]:
     if element.relation.keyed:
         fields = {key: value for key, value in element.fact.items() if not element.fact.is_special(key)}
     else:
-        slots = element.relation.slots
-        fields = dict(zip(slots or range(len(element.values)), to_python(element.values), strict=True))  # type: ignore[call-overload]
-    return {"index": element.index, "relation": element.relation.name, "fields": _plain(fields)}
+        names = element.relation.slots
+        values: Any = to_python(element.values)
+        fields = dict(enumerate(values) if names is None else zip(names, values, strict=False))
+    data = {"index": element.index, "relation": element.relation.name, "fields": _plain(fields)}
+    return data | {"instance": element.label} if element.relation.has_instances else data
 
 
 def _variables(activation: Activation) -> dict[str, Any]:

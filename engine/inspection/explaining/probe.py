@@ -14,7 +14,7 @@ from ...kernel.elements import Element, Relation
 from ...kernel.events import Listener
 from ...kernel.journal import Activation
 from ...model.errors import DefruleError
-from ...model.rules import MAIN, Condition, Pattern, RuleDef, Slot, Term, Variable
+from ...model.rules import MAIN, OBJECT, Condition, Pattern, RuleDef, Slot, Term, Variable
 from ...network.runtime import Runtime
 from ...network.scratch import Scratch
 from ...programs.script import console
@@ -52,7 +52,9 @@ class Probe(Listener):
         self._rule = rule
         self._waiting: dict[Relation, list[Element]] = {}  # facts are copied once a pattern asks for them
         for element in facts:
-            self._waiting.setdefault(element.relation, []).append(element)
+            self._waiting.setdefault(
+                runtime.relation(OBJECT) if element.relation.has_instances else element.relation, []
+            ).append(element)
         self._originals: dict[Element, Element] = {}
         self._serials = count(1)
         self._found: dict[Activation, None] = {}
@@ -113,7 +115,8 @@ class Probe(Listener):
         for relation in list(scratch.relations.values()):
             columns = scratch.network.columns(relation)
             for element in self._waiting.pop(relation, ()):
-                self._originals[self._add(relation.copy(element, columns), element.index)] = element
+                twin = self._add(relation.copy(element, columns), element.index)
+                self._originals[element if relation.has_instances else twin] = element
         return seed
 
     def _add(self, twin: Element, index: int) -> Element:

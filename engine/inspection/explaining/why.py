@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
+from itertools import chain
 from operator import attrgetter
 
 from ...kernel.elements import Element
@@ -35,12 +36,26 @@ def why(moment: Moment, index: int) -> Iterator[Origin]:
     """Fact `index` and each of its ancestors, once, newest first. Each is found when asked for."""
     tracer = _Tracer(moment)
     start = tracer.latest(index)
-    heap, seen = [(-start.tag, start)], {start}
+    heap, seen = [(-start.tag, start.index, start)], {start}
     while heap:
-        yield (origin := tracer.origin(heappop(heap)[1]))
+        yield (origin := tracer.origin(heappop(heap)[-1]))
         for ground in set(origin.grounds) - seen:
             seen.add(ground)
-            heappush(heap, (-ground.tag, ground))
+            heappush(heap, (-ground.tag, ground.index, ground))
+
+
+def index_of(moment: Moment, name: str) -> int:
+    """That of the latest instance called `name`, with its brackets."""
+    past = (
+        element
+        for stretch in moment.history.backwards(moment.position)
+        for step, _, changes in reversed(list(stretch.outline()))
+        for _, element in reversed(changes if step <= moment.position else ())
+    )
+    for element in chain(reversed(moment.facts()), past):
+        if element.relation.has_instances and element.label == name:
+            return element.index
+    raise DefruleError(f"there has been no instance {name} up to this step")
 
 
 class _Tracer:

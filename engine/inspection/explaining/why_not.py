@@ -207,10 +207,10 @@ class _Inquiry:
 
     def _unmatched(self, pattern: Pattern, given: list[Partial]) -> Unmatched:
         relation = self._runtime.relation(pattern.relation)
-        facts = [element for element in self._moment.facts() if element.relation is relation]
+        facts = list(filter(self._of_kind(pattern), self._moment.facts()))
         misses = MissFinder(self._runtime, self._rule, pattern).nearest(self._probe, facts, given)
         unknown, lookalike = None, None
-        if not facts:
+        if not facts and not pattern.classes:
             lookalike = _closest(relation.name, {element.relation.name for element in self._moment.facts()})
         elif isinstance(relation, ClassRelation):
             fields = {key for fact in facts for key in fact.fact if isinstance(key, str)}
@@ -231,18 +231,25 @@ class _Inquiry:
         return None
 
     def _gone(self, pattern: Pattern, given: list[Partial]) -> Gone | None:
-        latest = islice(self._retractions(self._runtime.relation(pattern.relation)), _RETRACTED)
+        latest = islice(self._retractions(self._of_kind(pattern)), _RETRACTED)
         retracted = {gone.element: gone for gone in latest}
         matched = Probe(self._runtime, self._rule, retracted).matches([pattern], given, _SAMPLE)
         return max((retracted[found.elements[-1]] for found in matched), key=attrgetter("step"), default=None)
 
-    def _retractions(self, relation: Relation) -> Iterator[Gone]:
+    def _of_kind(self, pattern: Pattern) -> Callable[[Any], bool]:
+        """Whether an element is of its relation, or of one of its classes."""
+        if pattern.classes:
+            return lambda each: each.relation.has_instances and each.relation.definition in pattern.classes
+        relation = self._runtime.relation(pattern.relation)
+        return lambda each: each.relation is relation
+
+    def _retractions(self, is_wanted: Callable[[Element], bool]) -> Iterator[Gone]:
         """Latest first."""
         for stretch in self._moment.history.backwards(self._moment.position):
-            if any(not each.alive for each in stretch.elements() if each.relation is relation):
+            if any(not each.alive for each in stretch.elements() if is_wanted(each)):
                 for step, fired, changes in reversed(list(stretch.outline())):
                     for added, element in changes if step <= self._moment.position else ():
-                        if not added and element.relation is relation:
+                        if not added and is_wanted(element):
                             yield Gone(element, step, fired.rule if fired else None)
 
 

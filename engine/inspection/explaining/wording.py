@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ...kernel.elements import Element
 from ...model.rules import Accumulate, Forall, Literal, Or, Pattern, Variable
+from ...printing.conditions import class_names
 from ..recording.moment import Moment
 from ..sources import names, value_text, values
 from ..words import counted
@@ -134,6 +135,8 @@ class Wording:
 
     def _unmatched(self, failure: Unmatched) -> Iterator[str]:
         noun = "fact" if failure.relation.is_untyped else f"{failure.relation.name} fact"
+        if failure.condition.classes:
+            noun = f"{class_names(failure.condition)} instance"
         hint = f" Did you mean {failure.lookalike}?" if failure.lookalike else ""
         if not failure.fact_count:
             yield f"There are no {'such ' * failure.relation.is_untyped}{noun}s.{hint}"

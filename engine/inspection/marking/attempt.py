@@ -82,7 +82,7 @@ class Attempt:
         templates = _templates(engine)
         bare = _BARE_FACT.findall(source) if program.is_python else []
         return Results(
-            [_portable(record_of(element, memory)) for element in memory.elements.values()],
+            [_portable(record_of(element, memory)) for element in memory.everything().values()],
             examiner.printed(),
             templates,
             {*templates, *filter(None, bare), *[BARE] * bool(bare)},

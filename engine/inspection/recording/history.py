@@ -57,7 +57,7 @@ class History:
     def facts(self) -> Mapping[int, Element]:
         """At the last position, by index."""
         self.update()
-        return self._final[0] if self._final else self.runtime.memory.elements
+        return self._final[0] if self._final else self.runtime.memory.everything()
 
     def waiting(self) -> list[Activation]:
         """The activations at the last position."""

@@ -11,6 +11,7 @@ from ...clips.constraints import Placeholder
 from ...clips.constructs import Construct, Defglobal
 from ...clips.functions import BUILTINS, Builtin
 from ...clips.functions.input_output import text_of
+from ...clips.parser.object_names import OBJECT_FUNCTIONS
 from ...library.functions import python_name
 from ...library.values import python_value
 from ...model.errors import Position
@@ -185,6 +186,8 @@ class Expressions(ABC):
         name, arguments, plan = node.name, node.arguments, self.plan
         if node.module:
             return call(plan.reference(function_key(node)), *map(self._argument, arguments))
+        if name in OBJECT_FUNCTIONS:
+            return self.refuse(f"{name} belongs to the object system", node.position)
         if name not in BUILTINS:
             return self.refuse(f"{name} is a Python function, which was given to `load`", node.position)
         if name in _NEED_THE_SOURCE:

@@ -5,6 +5,7 @@ import warnings
 
 import pytest
 
+from tests.engine.order.object_programs import object_program
 from tests.engine.order.programs import random_program
 from tests.engine.order.traces import Oracle, clips_trace, python_trace
 
@@ -12,6 +13,7 @@ PROGRAMS = int(os.environ.get("PROGRAMS", 300))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 0))
 SHARES = 10
 WATCHING = [("facts", "rules", "activations", "focus"), ("facts", "rules"), ()]
+OTHER_ORDER = {19}  # of the first 5,000 programs with objects
 
 
 @pytest.fixture(params=range(SHARES))
@@ -55,3 +57,20 @@ def test_python_rules_fire_as_clips_does(seeds, oracle):
 def test_clips_programs_run_as_in_clips(seeds, oracle):
     strategies = ["depth", "breadth", "depth", "lex", "depth", "mea", "simplicity", "complexity"]
     agree(oracle, clips_trace, seeds, strategies, clips_only=True)
+
+
+def test_programs_with_objects_run_as_in_clips(seeds):
+    """Real CLIPS crashes on more of these. In a long run a few differ, as docs/clips-support.md says."""
+    strategies = ["depth", "breadth", "lex", "depth", "mea", "simplicity", "complexity"]
+    oracle, other_lines, other_firings = Oracle(), [], []
+    try:
+        for seed in seeds:
+            watched = ("instances", "slots", *WATCHING[seed % 2])
+            case = (object_program(seed), strategies[seed % len(strategies)], watched)
+            if (real := oracle.trace(*case)) is not None and (ours := clips_trace(*case)) != real:
+                is_minor = without_activations(ours) == without_activations(real)
+                (other_lines if is_minor else other_firings).append(seed)
+    finally:
+        oracle.child.shutdown()
+    assert set(other_firings) <= OTHER_ORDER
+    assert max(oracle.crashes, len(other_lines)) <= 2 + len(seeds) // 50

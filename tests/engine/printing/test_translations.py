@@ -14,9 +14,8 @@ import pytest
 
 import defrule
 from defrule import library
-from defrule.clips.functions import BUILTINS
 from defrule.inspection.compare import ClipsFailure
-from defrule.library.functions import python_name
+from defrule.library.functions import OFFERED, python_name
 from defrule.printing import to_python
 from defrule.programs.translation import translate_files
 from defrule.python.stock import experta
@@ -252,8 +251,8 @@ def test_a_translation_takes_further_rules_in_all_of_pythons_language():
 
 
 def test_every_function_is_in_the_library_under_a_name_of_its_own():
-    functions = {python_name(each): each for each in BUILTINS.values()}
-    assert len(functions) == len({*BUILTINS.values()})
+    functions = {python_name(each): each for each in OFFERED}
+    assert len(functions) == len({*OFFERED})
     for name, builtin in functions.items():
         found = getattr(library.Engine if builtin.takes_engine else library, name)
         assert found.__doc__ == f"CLIPS's `{builtin.name}`."

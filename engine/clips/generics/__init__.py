@@ -1,0 +1,1 @@
+"""Generic functions and their methods."""

@@ -1,0 +1,1 @@
+"""COOL, CLIPS's object system. The rest of the front end comes in through `language`."""

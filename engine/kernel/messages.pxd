@@ -1,0 +1,82 @@
+cimport cython
+
+from .control cimport Function, spliced
+from .instances cimport Instance, Layout, Slot
+from .population cimport Population
+from .records cimport *
+from .trees cimport TRUE_SYMBOL, Frame
+
+
+cdef class Handler:
+    cdef readonly object definition
+
+    cdef object handle(self, Population population, Frame frame, tuple arguments, object turn)
+
+
+@cython.final
+cdef class Written(Handler):
+    cdef Function function
+
+
+@cython.final
+cdef class Native(Handler):
+    cdef object function
+
+
+@cython.final
+cdef class Getter(Handler):
+    cdef object name
+
+
+@cython.final
+cdef class Putter(Handler):
+    cdef object name
+
+
+@cython.final
+cdef class Creator(Handler):
+    pass
+
+
+@cython.final
+cdef class Initialiser(Handler):
+    pass
+
+
+@cython.final
+cdef class Deleter(Handler):
+    pass
+
+
+@cython.final
+cdef class Modifier(Handler):
+    cdef bint by_message
+
+
+@cython.final
+cdef class Chain:
+    cdef readonly tuple handlers, befores, afters
+    cdef readonly Index arounds
+    cdef Population population
+
+    cdef object proceed(self, Frame frame, Index position, tuple arguments)
+    cdef object _call(self, Handler handler, Frame frame, tuple arguments, object turn)
+
+
+@cython.final
+@cython.freelist(16)
+cdef class Turn:
+    cdef Chain chain
+    cdef Index position
+    cdef tuple arguments
+
+
+cdef void keep(Frame frame, Index position, object value) noexcept
+cdef object invoke(Function function, Frame frame, object hidden, tuple arguments)
+cpdef object send(Population population, Frame frame, object message, tuple arguments)
+cpdef object given_value(Slot slot, tuple values)
+cpdef set_defaults(Population population, Instance instance)
+cpdef begin_initialising(Instance instance)
+cpdef bint end_initialising(Instance instance) except -1
+cpdef Instance build(Population population, Frame frame, object name, Layout layout, bint by_message)
+cdef Instance _receiver(Handler handler, tuple arguments, Index count)

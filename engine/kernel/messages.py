@@ -1,0 +1,273 @@
+"""Sending a message: the handlers that answer it, and the order in which they run.
+
+A message's arguments begin with its receiver.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import cython
+
+from ..model.errors import EvaluationError
+from ..model.values import InstanceName, written
+from .control import Function
+from .instances import Instance, Layout, Slot
+from .population import Population
+from .trees import Frame
+
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
+
+    from .control import spliced
+    from .records import *
+    from .trees import TRUE_SYMBOL
+
+
+def keep(frame: Frame, position: Index, value: object) -> None:
+    hold(frame.stack, position, cast(Borrowed, value))
+
+
+def invoke(function: Function, frame: Frame, hidden: Any, arguments: tuple[Any, ...]) -> Any:
+    """Call a handler or a method, whose first variable is `hidden`. The caller has counted the arguments."""
+    start, named = frame.reserve(function.size), function.least - 1
+    try:
+        keep(frame, start, hidden)
+        for position in range(named):
+            keep(frame, start + 1 + position, arguments[position])
+        if function.takes_rest:
+            keep(frame, start + 1 + named, spliced(arguments[named:]))
+        return function._run(frame, start, function.height)
+    finally:
+        frame.drop(start)
+
+
+class Handler:
+    def __init__(self, definition: Any) -> None:
+        self.definition = definition
+
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        """`turn` leads to the handler that this one shadows, if there is one."""
+        raise NotImplementedError
+
+
+def _receiver(handler: Handler, arguments: tuple[Any, ...], count: Index) -> Instance:
+    if count and len(arguments) != count:
+        handler.definition.check_count(len(arguments) - 1)
+    instance: Instance = arguments[0]
+    if instance.is_deleted:
+        raise EvaluationError(f"{handler.definition} cannot use [{instance.name}], which has been deleted")
+    return instance
+
+
+class Written(Handler):
+    def __init__(self, definition: Any, function: Function) -> None:
+        self.definition, self.function = definition, function
+
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        spare = len(arguments) + 1 - self.function.least
+        if spare < 0 or (spare and not self.function.takes_rest):
+            self.definition.check_count(len(arguments) - 1)
+            raise ValueError(arguments)
+        return invoke(self.function, frame, turn, arguments)
+
+
+class Native(Handler):
+    def __init__(self, definition: Any, function: Callable[..., Any]) -> None:
+        self.definition, self.function = definition, function
+
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        self.definition.check_count(len(arguments) - 1)
+        return self.function(_receiver(self, arguments, 0), *arguments[1:])
+
+
+class Getter(Handler):
+    def __init__(self, definition: Any, name: str) -> None:
+        self.definition, self.name = definition, name
+
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        instance = _receiver(self, arguments, 1)
+        return instance.read(instance.layout.slot(self.name))
+
+
+class Putter(Handler):
+    def __init__(self, definition: Any, name: str) -> None:
+        self.definition, self.name = definition, name
+
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        instance = _receiver(self, arguments, 0)
+        slot = instance.layout.slot(self.name)
+        if len(arguments) == 2:
+            return population.write(instance, slot, arguments[1])
+        if slot.multi:
+            return population.write(instance, slot, spliced(arguments[1:]))
+        return population.write(instance, slot, given_value(slot, arguments[1:]))
+
+
+def given_value(slot: Slot, values: tuple[Any, ...]) -> Any:
+    """With no values, a slot goes back to its default."""
+    if len(values) == 1:
+        return values[0]
+    return spliced(values) if values else slot.default_value()
+
+
+class Creator(Handler):
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        _receiver(self, arguments, 1)
+        return TRUE_SYMBOL
+
+
+class Initialiser(Handler):
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        instance = _receiver(self, arguments, 1)
+        set_defaults(population, instance)
+        return instance
+
+
+class Deleter(Handler):
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        population.delete(_receiver(self, arguments, 1))
+        return TRUE_SYMBOL
+
+
+class Modifier(Handler):
+    """Its argument is a list: each slot's name, then a tuple of its values."""
+
+    def __init__(self, definition: Any, by_message: bool) -> None:
+        self.definition, self.by_message = definition, by_message
+
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        instance = _receiver(self, arguments, 2)
+        if type(arguments[1]) is not list:
+            raise EvaluationError(
+                f"only modify-instance and its relatives can send {self.definition.message}"
+            )
+        overrides: list[Any] = arguments[1]
+        for position in range(len(overrides) // 2):
+            slot, values = instance.layout.slot(overrides[2 * position]), overrides[2 * position + 1]
+            if self.by_message:
+                send(population, frame, slot.message, (instance, *values))
+            else:
+                population.store(instance, slot, given_value(slot, values))  # whatever its access
+        return TRUE_SYMBOL
+
+
+class Chain:
+    """All that answers one message to one class. Its `handlers` are the `around` ones, then the primary."""
+
+    def __init__(
+        self, population: Population, arounds: Sequence[Any], befores: Any, primaries: Any, afters: Any
+    ) -> None:
+        self.population, self.arounds = population, len(arounds)
+        self.handlers, self.befores, self.afters = (*arounds, *primaries), tuple(befores), tuple(afters)
+
+    def proceed(self, frame: Frame, position: Index, arguments: tuple[Any, ...]) -> Any:
+        turn: Turn | None = None
+        if position + 1 < len(self.handlers):
+            turn = Turn.__new__(Turn)
+            turn.chain, turn.position, turn.arguments = self, position + 1, arguments
+        if position != self.arounds:
+            return self._call(self.handlers[position], frame, arguments, turn)
+        for handler in self.befores:
+            self._call(handler, frame, arguments, None)
+        result = self._call(self.handlers[position], frame, arguments, turn)
+        for handler in self.afters:
+            self._call(handler, frame, arguments, None)
+        return result
+
+    def _call(self, handler: Handler, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        population = self.population
+        if population.on_handler is None:
+            return handler.handle(population, frame, arguments, turn)
+        with population.on_handler(handler.definition, arguments):
+            return handler.handle(population, frame, arguments, turn)
+
+
+class Turn:
+    """Where `call-next-handler` goes on."""
+
+    chain: Chain
+    position: Index
+    arguments: tuple[Any, ...]
+
+
+def send(population: Population, frame: Frame, message: Any, arguments: tuple[Any, ...]) -> Any:
+    receiver = arguments[0]
+    if type(receiver) is InstanceName:
+        receiver = population.find(receiver, "send")
+        arguments = (receiver, *arguments[1:])
+    layout = population.layout_of(receiver, "send")
+    chain: Chain | None = layout.chains.get(message)
+    if chain is None:
+        chain = population.system.chain(layout, message, receiver)
+    if population.on_message is None:
+        return chain.proceed(frame, 0, arguments)
+    with population.on_message(message, arguments):
+        return chain.proceed(frame, 0, arguments)
+
+
+def build(
+    population: Population, frame: Frame, name: Any, layout: Layout, by_message: bool
+) -> Instance | None:
+    """A blank instance, in place of any of that name. Returns None if its logical support has gone."""
+    if layout.is_abstract:
+        raise EvaluationError(f"{layout.name} is an abstract class, and can have no instances of its own")
+    if layout.is_removed:
+        raise EvaluationError(f"the class {layout.name} has been removed")
+    if type(name) is not InstanceName and type(name) is not str:
+        raise EvaluationError(f"an instance needs a symbol or an instance name, not {written(name)}")
+    text = str(name)
+    if type(name) is str or "::" in text:
+        name = InstanceName(text.rpartition("::")[2])
+    old = population.named(name)
+    if old is not None:
+        if old.layout is not layout:
+            raise EvaluationError(f"the name [{name}] is in use by an instance of {old.layout.name}")
+        if by_message:
+            send(population, frame, "delete", (old,))
+        else:
+            population.delete(old)
+    instance = population.create(name, layout)
+    if instance is not None:
+        instance.is_successor = old is not None
+        if by_message:
+            send(population, frame, "create", (instance,))
+    return instance
+
+
+def begin_initialising(instance: Instance) -> None:
+    if instance.is_initialising:
+        raise EvaluationError(f"[{instance.name}] is being initialised already")
+    instance.is_initialising, instance.has_defaults = True, False
+    if instance.given is None:
+        instance.given = [False] * len(instance.values)
+
+
+def end_initialising(instance: Instance) -> bool:
+    """Returns whether its handlers let it have its defaults."""
+    instance.is_initialising = instance.is_successor = False
+    return instance.has_defaults
+
+
+def set_defaults(population: Population, instance: Instance) -> None:
+    """For the slots that have not been given a value."""
+    given = instance.given
+    if given is None or not instance.is_initialising:
+        raise EvaluationError("init-slots can only be used while an instance is being initialised")
+    for part in instance.layout.parts:
+        slot = cast(Slot, part)
+        if given[slot.position]:
+            given[slot.position] = False
+            continue
+        if slot.default is None and slot.make_default is None:
+            raise EvaluationError(
+                f"the slot {slot.name} of [{instance.name}] has no default, and needs a value"
+            )
+        is_its_own = slot.shared is None or (slot.shared.count == 1 and not instance.is_successor)
+        if is_its_own or slot.make_default is not None:
+            population.store(instance, slot, slot.default_value())
+            given[slot.position] = False
+    instance.has_defaults = True

@@ -1,0 +1,83 @@
+cimport cython
+
+from .calls cimport values_of
+from .control cimport Loop
+from .instances cimport Instance, Layout, Slot
+from .memory cimport WorkingMemory
+from .messages cimport Turn, begin_initialising, build, end_initialising, given_value, keep, send, set_defaults
+from .population cimport Population
+from .records cimport *
+from .trees cimport FALSE_SYMBOL, Frame, Tree
+
+
+cdef class ObjectTree(Tree):
+    cdef object position
+
+    cdef object attempt(self, Population population, Frame frame)
+
+
+@cython.final
+cdef class Send(ObjectTree):
+    cdef Tree receiver, message
+    cdef tuple arguments
+
+
+@cython.final
+cdef class NextHandler(ObjectTree):
+    cdef Tree turn, arguments
+
+
+cdef class SlotOf(ObjectTree):
+    cdef Tree instance
+    cdef object name, owner
+
+    cdef Slot slot(self, Instance instance)
+
+
+@cython.final
+cdef class SetSlot(SlotOf):
+    cdef tuple sources
+
+
+cdef class Overriding(ObjectTree):
+    cdef object function
+    cdef tuple subjects, names, sources
+    cdef bint delays
+
+    cdef object act(self, Population population, Frame frame)
+    cdef bint initialise(self, Population population, Frame frame, Instance instance, bint by_message) except -1
+
+
+@cython.final
+cdef class Make(Overriding):
+    pass
+
+
+@cython.final
+cdef class Initialise(Overriding):
+    pass
+
+
+@cython.final
+cdef class Alter(Overriding):
+    cdef public object message
+
+
+@cython.final
+cdef class Delay(ObjectTree):
+    cdef Tree body
+
+
+@cython.final
+cdef class Query(Loop):
+    cdef tuple members
+    cdef Tree condition
+    cdef Index slot
+    cdef bint stops_at_first, gathers, finds
+
+    cdef bint _search(self, Frame frame, tuple members, Index member, list found) except -1
+    cdef bint _visit(self, Frame frame) except -1
+    cdef bint _all_there(self, Frame frame, Index count) except -1
+
+
+cdef Population population_of(Frame frame)
