@@ -144,7 +144,11 @@ class _Log(logging.Filter):
 
     @contextmanager
     def attached(self) -> Iterator[None]:
-        items = {*self.watch, *(["rules"] if self.limit is not None else [])} - {"focus", "instances", "slots"}
+        items = {*self.watch, *(["rules"] if self.limit is not None else [])} - {
+            "focus",
+            "instances",
+            "slots",
+        }
         levels = {logger: logger.level for logger in (getattr(experta.watchers, i.upper()) for i in items)}
         for logger in levels:
             logger.setLevel(logging.INFO)
