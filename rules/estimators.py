@@ -1,6 +1,6 @@
 """The learners as scikit-learn estimators, for arrays and DataFrames."""
 
-from numbers import Real
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,12 +15,15 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from defrule.facts import arrays
 from defrule.facts.table import Column, Table, Value
 from defrule.model.errors import DefruleError
 
 from .id3 import ID3
 from .learner import LearnedRule, Learner
+from .models.support import Support
 from .neighbours.learner import KNN
+from .neighbours.votes import inverse_squares
 from .one_r import OneR
 from .prism import Prism
 
@@ -37,33 +40,35 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         cells = self._cells(x, reset=True)
         check_consistent_length(cells[0], target.data)
         names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(len(cells))])
+        arrays.refuse_numbers_as_words(names, cells)
         dtypes = list(x.dtypes) if hasattr(x, "iloc") else [None] * len(cells)
-        features = [_column(*parts) for parts in zip(names, cells, dtypes, strict=True)]
+        features = [arrays.column(*parts) for parts in zip(names, cells, dtypes, strict=True)]
         self.columns_ = tuple(feature.take(np.arange(0)) for feature in features)
         try:
-            self.model_: Any = self._learner().fit(Table.of(features, target))
+            self._learn(Table.of(features, target))
         except DefruleError as error:  # scikit-learn's tools expect bad settings to raise ValueError
             raise ValueError(f"{error} (n_samples={len(target)})") from error
         return self
 
-    def _predict(self, x: Any) -> list[Value]:
+    def _learn(self, table: Table) -> None:
+        self.model_: Any = self._learner().fit(table)
+
+    def _table(self, x: Any) -> Table:
+        """Rows to predict."""
         check_is_fitted(self)
-        pairs = zip(self.columns_, self._cells(x, reset=False), strict=True)
-        values: list[Value] = self.model_.predict(Table.of(_like(*pair) for pair in pairs)).values
+        return Table.of(map(arrays.like, self.columns_, self._cells(x, reset=False)))
+
+    def _predict(self, x: Any) -> list[Value]:
+        table = self._table(x)
+        values: list[Value] = self.model_.predict(table).values
         return values
 
     def _cells(self, x: Any, reset: bool) -> list[Array]:
         """One array for each column."""
         if hasattr(x, "iloc") and x.ndim == 2 and x.size:
             validate_data(self, x, reset=reset, skip_check_array=True)
-            return [
-                cells.to_numpy(float, na_value=np.nan)
-                if cells.dtype.kind in "iuf"
-                else cells.to_numpy(object, na_value=None)
-                for _, cells in x.items()
-            ]
-        if isinstance(x, list) and np.asarray(x).dtype.kind == "U":
-            x = np.array(x, object)  # or the numbers among the words would become words
+            return [arrays.of_series(series) for _, series in x.items()]
+        x = arrays.unconverted(x)
         return list(validate_data(self, x, reset=reset, dtype=None, ensure_all_finite=False).T)
 
     def __sklearn_tags__(self) -> Any:
@@ -72,48 +77,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _column(name: str, cells: Array, dtype: Any) -> Column:
-    if hasattr(dtype, "categories"):
-        column = Column.nominal(name, _words(cells), map(str, _words(dtype.categories)))
-        return Column(name, "ordinal", column.data, column.levels) if dtype.ordered else column
-    is_numeric = cells.dtype.kind in "iuf" or all(
-        cell is None or (isinstance(cell, Real) and not isinstance(cell, bool)) for cell in cells
-    )
-    return _numeric(name, cells) if is_numeric else Column.nominal(name, _words(cells))
-
-
-def _like(model: Column, cells: Array) -> Column:
-    if model.is_numeric:
-        return _numeric(model.name, cells)
-    column = Column.nominal(model.name, _words(cells), model.levels)
-    if model.kind == "ordinal" and column.levels != model.levels:
-        raise ValueError(f"{column.levels[-1]!r} is not among the levels of {model.name!r}")
-    return Column(model.name, model.kind, column.data, column.levels)
-
-
-def _numeric(name: str, cells: Array) -> Column:
-    try:
-        column = Column.numeric(name, cells)
-    except ValueError as error:
-        raise ValueError(f"{name!r} is numeric: {error}") from error
-    if np.isinf(column.data).any():
-        raise ValueError(f"{name!r} contains infinity")
-    return column
-
-
-def _words(cells: Any) -> list[str | None]:
-    """A column of whole numbers turns to floats when it gains a NaN, and its words must not change."""
-    return [
-        None
-        if cell is None or cell != cell
-        else str(cell).removesuffix(".0" if isinstance(cell, float) else "")
-        for cell in cells.tolist()
-    ]
-
-
 class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
-        y = column_or_1d(y, warn=True)
+        # scikit-learn would make floats of a nullable column's bools and integers.
+        y = column_or_1d(np.asarray(y) if hasattr(y, "iloc") else y, warn=True)
+        if y.dtype == object and None in (labels := arrays.with_gaps(y)):
+            raise ValueError(f"y has no class at position {labels.index(None)}")
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -122,10 +91,32 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self._fit(X, Column.nominal("class", self._names[np.searchsorted(self.classes_, y)]))
 
     def predict(self, X: Any) -> Array:
-        values = self._predict(X)
-        places = {name: place for place, name in enumerate(self._names)}
-        labels: Array = self.classes_[[places[value] for value in values]]
+        places = self._places(self._predict(X))
+        labels: Array = self.classes_[places]
         return labels
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's share of the neighbours' vote, or of the training rows under the rule that fired.
+
+        The class that the rules chose always has the largest. It wins a tie by the least that a float can,
+        and where PRISM has only a rule that is mostly wrong, the commoner classes are cut down to tie.
+        """
+        chosen, votes = self._votes(self._table(X))
+        rows, places = np.arange(len(votes)), self._places(chosen)
+        votes = np.minimum(votes, votes[rows, places][:, None])
+        shares: Array = votes / votes.sum(axis=1, keepdims=True)
+        tied = shares.argmax(axis=1) != places
+        shares[tied, places[tied]] = np.nextafter(shares[tied, places[tied]], 1)
+        return shares
+
+    def _votes(self, table: Table) -> tuple[Sequence[Value], Array]:
+        """Each row's class, and the weight of each of `classes_` there."""
+        raise NotImplementedError
+
+    def _places(self, names: Sequence[Value]) -> Array:
+        """In `classes_`."""
+        places = {name: place for place, name in enumerate(self._names)}
+        return np.array([places[name] for name in names])
 
     def _class_names(self) -> list[str]:
         return list(map(str, self.classes_.tolist()))
@@ -136,6 +127,16 @@ class _RuleClassifier(_Classifier):
     def rules_(self) -> tuple[LearnedRule, ...]:
         check_is_fitted(self)
         return tuple(self.model_.rules)
+
+    def _learn(self, table: Table) -> None:
+        super()._learn(table)
+        assert table.target is not None
+        self._support = Support(self.model_, table)
+        self._order = np.argsort(self._places(table.target.levels))
+
+    def _votes(self, table: Table) -> tuple[Sequence[Value], Array]:
+        chosen, counts = self._support(table)
+        return chosen, counts[:, self._order]
 
 
 class ID3Classifier(_RuleClassifier):
@@ -201,10 +202,19 @@ class KNNClassifier(_Classifier, _Neighbours):
         """They sort as `classes_` does, so that a vote tied between 9 and 10 goes to 9."""
         return [f"{place:010}" for place in range(len(self.classes_))]
 
+    def _votes(self, table: Table) -> tuple[Sequence[Value], Array]:
+        result = self.model_.predict(table, neighbours=True)
+        votes = np.zeros((len(table), len(self.classes_)))
+        for row, near in zip(votes, result.neighbours, strict=True):
+            _, distances, names = zip(*near, strict=True)
+            weights = inverse_squares(distances) if self.model_.settings.weighted else 1
+            np.add.at(row, list(map(int, names)), weights)
+        return result.values, votes
+
 
 class KNNRegressor(RegressorMixin, _Neighbours):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
-        target = _numeric("y", column_or_1d(y, warn=True))
+        target = arrays.numeric("y", column_or_1d(y, warn=True))
         assert_all_finite(target.data, input_name="y")
         return self._fit(X, target)
 
