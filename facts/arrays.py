@@ -93,7 +93,7 @@ def _holds_numbers(cells: Array) -> bool:
     if cells.dtype.kind in "iuf":
         return True
     kinds = set(map(type, with_gaps(cells))) - {type(None)}
-    return all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds)
+    return bool not in kinds and all(issubclass(kind, Real | Decimal) for kind in kinds)
 
 
 def _words(cells: Any) -> list[str | None]:

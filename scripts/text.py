@@ -15,20 +15,30 @@ def shown(cell: Cell, places: int = 3) -> str:
     return "-" if cell is None else inert(str(cell))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], places: int = 3) -> Iterator[str]:
+def shortened(text: str, most: int) -> str:
+    """To so many columns. The middle goes, since names that are alike often differ at the end."""
+    if width_of(text) <= most:
+        return text
+    cuts = (f"{text[: kept - kept // 2]}..{text[len(text) - kept // 2 :]}" for kept in range(most, -1, -1))
+    return next((cut for cut in cuts if width_of(cut) <= most), "")
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[Cell]], places: int = 3, gap: str = "  "
+) -> Iterator[str]:
     """Columns of numbers are set to the right."""
     columns = []
     for name, *cells in zip(header, *rows, strict=True):
         texts = [shown(cell, places) for cell in (name, *cells)]
-        widths = [_width(text) for text in texts]
+        widths = [width_of(text) for text in texts]
         widest = max(widths)
         is_text = any(isinstance(cell, str) for cell in cells)
         padding = [" " * (widest - width) for width in widths]
         columns.append([t + p if is_text else p + t for t, p in zip(texts, padding, strict=True)])
-    return ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+    return (gap.join(line).rstrip() for line in zip(*columns, strict=True))
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
     from rich.cells import cell_len

@@ -46,10 +46,13 @@ def run(learner: Any, request: Request, explain: bool) -> None:
         session.show_predictions(study)
     if request.plot:
         from .. import pictures
-        from . import plots
+        from . import plots, tree_plot
 
-        is_tree = model.tree and not request.axes
-        figure = plots.tree(model.tree) if is_tree else plots.boundary(learner, study.training, request.axes)
+        if model.tree and not request.axes:
+            figure = tree_plot.tree(model.tree)
+        else:
+            asked = (study.rows, study.predictions) if request.examples else None
+            figure = plots.boundary(learner, study.training, request.axes, asked)
         pictures.save(figure, request.plot, request.inputs)
     session.finish(study)
 

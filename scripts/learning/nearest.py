@@ -52,7 +52,8 @@ def run(
         if swept and not request.axes:
             figure = plots.sweep(swept)
         else:
-            figure = plots.boundary(study.learner, study.training, request.axes)
+            marked = (study.rows, study.predictions) if asked else None
+            figure = plots.boundary(study.learner, study.training, request.axes, marked)
         pictures.save(figure, request.plot, request.inputs)
     session.finish(study)
 

@@ -1,136 +1,167 @@
-"""Pictures of a tree, a decision boundary and a sweep over k."""
+"""Pictures of a decision boundary and of a sweep over k."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from defrule.facts.table import Table
-from defrule.model.errors import DefruleError
-from defrule.rules.evaluation.boundary import Boundary, find_boundary
+from defrule.facts.table import MISSING, Column, Table, Value
+from defrule.rules.evaluation.boundary import Boundary, Floats, find_boundary
 from defrule.rules.evaluation.study import Study, best
-from defrule.rules.learner import Learner, TreeNode
+from defrule.rules.learner import Learner, Predictions
 from defrule.rules.scores import ClassScores
 
-from ..text import inert
+from ..pictures import brief, colour
+from ..text import counted, shown
 from . import report
 
-MOST_LEAVES = 32
-MOST_ROOT_BRANCHES = 80
-MOST_LEVELS = 20
 MOST_POINTS = 5000
 MOST_CLASSES_IN_LEGEND = 20
+MOST_LEVELS_NAMED = 30
+MOST_QUERIES_NAMED = 10
+JITTER = 0.25  # rows with the same levels would hide each other
+
+_RING: dict[str, Any] = {"marker": "o", "ms": 10, "mfc": "none", "c": "black", "ls": "", "zorder": 4}
 
 
-def _colour(code: int) -> tuple[float, float, float, float]:
-    return matplotlib.colormaps["tab20"](code * 2 % 20 + code // 10 % 2)
-
-
-def _brief(text: str) -> str:
-    return inert(text if len(text) <= 28 else text[:25] + "...")
-
-
-def tree(nodes: Sequence[TreeNode]) -> Figure:
-    """A tree too large to read is cut off at the deepest level that fits."""
-    depth = _deepest_that_fits(nodes)
-    drawn = {index: node for index, node in enumerate(nodes) if node.depth <= depth}
-    ends = [index for index, node in drawn.items() if node.feature is None or node.depth == depth]
-    places = {index: [float(column)] for column, index in enumerate(ends)}
-    across: dict[int, float] = {}
-    for index, node in reversed(drawn.items()):  # children before their parent
-        across[index] = (min(places[index]) + max(places[index])) / 2
-        if node.parent is not None:
-            places.setdefault(node.parent, []).append(across[index])
-
-    labels = list(dict.fromkeys(node.label for node in nodes))
-    longest = max(
-        len(_brief(text)) for n in drawn.values() for text in (n.label, n.feature or "", _branch(n))
-    )
-    figure = Figure((max(3, len(ends) * (0.45 + 0.075 * longest)), 1.1 * depth + 0.8))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.6, len(ends) - 0.4), ylim=(depth + 0.35, -0.35))
-    axes.set_axis_off()
-    for index, node in drawn.items():
-        x, y = across[index], node.depth
-        if node.parent is not None:
-            above = across[node.parent]
-            axes.plot([above, above, x, x], [y - 1, y - 0.65, y - 0.65, y], color="0.55", linewidth=1)
-            _label(axes, x, y - 0.42, _brief(_branch(node)), facecolor="white", edgecolor="none", pad=1.5)
-        if node.feature is None:
-            tint = 0.65 + 0.35 * np.array(_colour(labels.index(node.label)))
-            text = f"{_brief(node.label)}\n{node.correct}/{node.covered}"
-            _label(axes, x, y, text, boxstyle="round", facecolor=tint, edgecolor="0.4")
-        else:
-            text = _brief(node.feature) + ("\n(goes on)" if y == depth else "")
-            _label(axes, x, y, text, boxstyle="square", facecolor="0.94", edgecolor="0.3")
-    return figure
-
-
-def _deepest_that_fits(nodes: Sequence[TreeNode]) -> int:
-    depths = np.array([node.depth for node in nodes])
-    is_leaf = np.array([node.feature is None for node in nodes])
-    widths = np.bincount(depths, ~is_leaf) + np.cumsum(np.bincount(depths, is_leaf))
-    if len(widths) > 1 and widths[1] > MOST_ROOT_BRANCHES:
-        raise DefruleError(f"the root has {widths[1]:.0f} branches, and a picture holds {MOST_ROOT_BRANCHES}")
-    return min(int((widths <= max(MOST_LEAVES, *widths[:2])).sum()) - 1, MOST_LEVELS)
-
-
-def _branch(node: TreeNode) -> str:
-    return ", ".join(str(test).removeprefix(test.feature + " ").removeprefix("= ") for test in node.tests)
-
-
-def _label(axes: Axes, x: float, y: float, text: str, **box: object) -> None:
-    axes.text(x, y, text, ha="center", va="center", fontsize=9, bbox=box)
-
-
-def boundary(learner: Learner, table: Table, names: Sequence[str] | None) -> Figure:
-    found = find_boundary(learner, table, names)
+def boundary(
+    learner: Learner,
+    table: Table,
+    names: Sequence[str] | None,
+    asked: tuple[Table, Predictions] | None = None,
+) -> Figure:
+    """`asked` are rows to mark, with what the model of all the features predicted for them."""
+    found = find_boundary(learner, table, names, asked and asked[0])
     figure = Figure((7, 5.5))
     axes = figure.add_subplot()
-    _draw_regions(figure, axes, found)
-    axes.autoscale(False)
+    assert found.table.target is not None
+    palette = _Palette(found.table.target)
+    shading: dict[str, Any] = {"cmap": palette.colours, "norm": palette.norm}
+    xs, ys = _borders(found.xs), _borders(found.ys)
+    axes.pcolormesh(xs, ys, found.predicted, alpha=0.3, rasterized=True, **shading)
+    axes.set(xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
     axes.add_collection(LineCollection(list(found.edges), colors="0.3", linewidths=0.5), autolim=False)
-    for axis, column, ticks in zip(
-        (axes.xaxis, axes.yaxis), found.table.features, (found.xs, found.ys), strict=True
-    ):
-        axis.set_label_text(_brief(column.name))
-        if not column.is_numeric:
-            axis.set_ticks(ticks, [_brief(level) for level in column.levels[: len(ticks)]])
+    jitter = np.random.default_rng(0).uniform(-JITTER, JITTER, (len(found.table), 2))
+    points = _points(found.table) + jitter * [not column.is_numeric for column in found.table.features]
+    some, size = slice(None, None, -(-len(points) // MOST_POINTS)), 30 if len(points) < 500 else 16
+    (x, y), classes = points[some].T, found.table.target.data[some]
+    axes.scatter(x, y, size, classes, edgecolors="white", linewidths=0.5, zorder=3, **shading)
+    palette.explain(figure, axes)
+    if asked:
+        keys = _mark(axes, found.table, points, palette, *asked)
+        figure.legend(
+            keys.values(), keys, loc="lower center", bbox_to_anchor=(0.5, 0.96), ncols=2, frameon=False
+        )
+    _name_axes(axes, found)
     alone = ", fitted to these two features alone" if len(table.features) > 2 else ""
-    axes.set_title(f"Decision boundary{alone}")
+    gaps = len(table) - len(found.table)
+    without = f"\nLeft out: {counted(gaps, 'row')} with a number missing" if gaps else ""
+    axes.set_title(f"Decision boundary{alone}{without}")
     return figure
 
 
-def _draw_regions(figure: Figure, axes: Axes, found: Boundary) -> None:
-    rows = found.table.take(slice(None, None, -(-len(found.table) // MOST_POINTS)))
-    target = rows.target
-    assert target is not None
-    if target.is_numeric:
-        colours, norm = matplotlib.colormaps["viridis"], Normalize(target.data.min(), target.data.max())
-    else:
-        count = len(target.levels)
-        colours, norm = ListedColormap([_colour(code) for code in range(count)]), Normalize(-0.5, count - 0.5)
-    axes.pcolormesh(found.xs, found.ys, found.predicted, cmap=colours, norm=norm, alpha=0.3, rasterized=True)
-    # Rows with the same levels would hide each other.
-    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, (2, len(rows)))
-    x, y = (
-        c.data if c.is_numeric else c.data + shift for c, shift in zip(rows.features, jitter, strict=True)
+class _Palette:
+    def __init__(self, target: Column) -> None:
+        self._target = target
+        if target.is_numeric:
+            self.colours = matplotlib.colormaps["viridis"]
+            self.norm = Normalize(target.data.min(), target.data.max())
+        else:
+            self.colours = ListedColormap([colour(code) for code in range(len(target.levels))])
+            self.norm = Normalize(-0.5, len(target.levels) - 0.5)
+
+    def of(self, value: Value) -> Any:
+        if isinstance(value, float):
+            return self.colours(self.norm(value))
+        return colour(self._target.levels.index(value)) if value in self._target.levels else "white"
+
+    def explain(self, figure: Figure, axes: Axes) -> None:
+        name, levels = brief(self._target.name), self._target.levels[:MOST_CLASSES_IN_LEGEND]
+        if self._target.is_numeric:
+            figure.colorbar(ScalarMappable(self.norm, self.colours), ax=axes, label=name)
+        else:
+            dots = [Line2D([], [], marker="o", linestyle="", color=self.of(level)) for level in levels]
+            axes.legend(dots, map(brief, levels), title=name, loc="upper left", bbox_to_anchor=(1.01, 1))
+
+
+def _borders(middles: Floats) -> Floats:
+    half = (middles[1] - middles[0]) / 2 if len(middles) > 1 else 0.5
+    return np.append(middles - half, middles[-1] + half)
+
+
+def _points(rows: Table) -> Floats:
+    """As [row, axis], with NaN for a missing number."""
+    return np.column_stack([column.data for column in rows.features]).astype(float)
+
+
+def _mark(
+    axes: Axes, known: Table, points: Floats, palette: _Palette, rows: Table, result: Predictions
+) -> dict[str, Line2D]:
+    """Draws a star for each row, or a line if it lacks one of the two numbers. Returns their key."""
+    spots, are_few = _points(rows.select(known.names)), len(rows) <= MOST_QUERIES_NAMED
+    fills = [palette.of(value) for value in result.values]
+    axes.scatter(
+        spots[:, 0], spots[:, 1], 320 if are_few else 90, fills, marker="*", edgecolors="black", zorder=5
     )
-    size = 30 if len(rows) < 500 else 8
-    points = axes.scatter(
-        x, y, size, target.data, cmap=colours, norm=norm, edgecolors="white", linewidths=0.5, zorder=3
+    keys = {"predicted from all features": Line2D([], [], c="black", marker="*", ms=13, mfc="white", ls="")}
+    if not are_few:
+        return keys
+    places = dict(zip(known.ids.tolist(), points, strict=True))
+    for place, (row, spot) in enumerate(zip(rows.ids.tolist(), spots, strict=True)):
+        gaps = np.isnan(spot)
+        spot = np.where(gaps, [np.mean(axes.get_xlim()), np.mean(axes.get_ylim())], spot)
+        if gaps.sum() == 1:
+            (axes.axhline if gaps[0] else axes.axvline)(spot[~gaps][0], color=fills[place], linestyle="--")
+        lacking = "".join(f"\n{brief(name)} = ?" for name, gap in zip(known.names, gaps, strict=True) if gap)
+        ends = [places[n.id] for n in result.neighbours[place] if n.id in places] if result.neighbours else []
+        for end in ends:
+            axes.plot(*end, **_RING)
+            keys["its neighbours"] = Line2D([], [], **_RING)
+            if not gaps.any():
+                axes.plot(*np.transpose([spot, end]), color="black", linewidth=0.7, zorder=3.5)
+        text = f"{brief(str(row))}: {brief(shown(result.values[place]))}{lacking}"
+        _name_point(axes, text, spot)
+    return keys
+
+
+def _name_point(axes: Axes, text: str, spot: Floats) -> None:
+    """The name goes towards the middle, clear of the neighbours and of the names before it."""
+    inward = np.where(axes.transLimits.transform(spot) < 0.5, 1, -1)
+    axes.annotate(
+        text,
+        tuple(spot),
+        tuple(inward * (30, 30 + 20 * (len(axes.texts) % 3))),
+        textcoords="offset points",
+        ha="left" if inward[0] > 0 else "right",
+        va="center",
+        bbox={"boxstyle": "round", "facecolor": "white", "alpha": 0.85},
+        arrowprops={"arrowstyle": "-", "linestyle": ":"},
+        zorder=4,
     )
-    if target.is_numeric:
-        figure.colorbar(points, label=_brief(target.name))
-        return
-    levels = [_brief(level) for level in target.levels[:MOST_CLASSES_IN_LEGEND]]
-    keys = [Line2D([], [], marker="o", linestyle="", color=_colour(code)) for code in range(len(levels))]
-    axes.legend(keys, levels, title=_brief(target.name), loc="upper left", bbox_to_anchor=(1.01, 1))
+
+
+def _name_axes(axes: Axes, found: Boundary) -> None:
+    both = zip((axes.xaxis, axes.yaxis), found.table.features, (found.xs, found.ys), strict=True)
+    for axis, column, ticks in both:
+        axis.set_label_text(brief(column.name))
+        if column.is_numeric:
+            continue
+        named = ticks[:: -(-len(ticks) // MOST_LEVELS_NAMED)].astype(int)
+        levels = ["?" if code == MISSING else brief(column.levels[code]) for code in named]
+        is_crowded = axis is axes.xaxis and len(levels) * max(map(len, levels)) > 55
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if is_crowded else {}
+        axis.set_ticks(named, levels, **slant)
+        axis.set_ticks(ticks[1:] - 0.5, minor=True)
+        axis.set_tick_params(which="minor", length=0)
+        axis.grid(which="minor", color="white", linewidth=1.5)
 
 
 def sweep(studies: Mapping[int, Study]) -> Figure:

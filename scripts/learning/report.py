@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from shutil import get_terminal_size
 
 from defrule.facts.reading import Reading
 from defrule.facts.table import Column
@@ -10,10 +11,10 @@ from defrule.rules.learner import LearnedRule, Neighbour, Step
 from defrule.rules.scores import ClassScores, Scores
 
 from ..text import Cell, counted, inert, shown, table
+from .confusion import by_class
 
 MOST_ROWS_LISTED = 50
 MOST_LEVELS_LISTED = 6
-MOST_CLASSES_IN_MATRIX = 30
 
 
 def account(reading: Reading) -> Iterator[str]:
@@ -122,15 +123,7 @@ def summary(study: Study, scores: Scores) -> Iterator[str]:
     yield f"{method(study)}: {scores.correct} of {scores.total} right ({scores.accuracy:.1%}){note}"
     yield f"Kappa: {shown(scores.kappa)}"
     yield ""
-    measures = {"precision": scores.precision, "recall": scores.recall, "F": scores.f_measure}
-    quality = [[measure(label) for measure in measures.values()] for label in scores.classes]
-    if len(scores.classes) > MOST_CLASSES_IN_MATRIX:
-        rows = [(label, *figures) for label, figures in zip(scores.classes, quality, strict=True)]
-        yield from table(("class", *measures), rows)
-        return
-    matrix = zip(scores.classes, scores.confusion, quality, strict=True)
-    header = ("actual \\ predicted", *scores.classes, *measures)
-    yield from table(header, [(label, *counts, *figures) for label, counts, figures in matrix])
+    yield from by_class(scores, get_terminal_size().columns)
 
 
 def side_by_side(heading: str, studies: Sequence[tuple[Cell, Study]], best: Study) -> Iterator[str]:

@@ -17,7 +17,7 @@ from defrule.inspection.notebook import MOST_ROWS, NO_MATH, html_table
 from defrule.rules.learner import Predictions, Step
 from defrule.rules.scores import ClassScores, RegressionScores
 
-from ..learning.report import MOST_CLASSES_IN_MATRIX
+from ..learning.confusion import MOST_CLASSES_IN_MATRIX
 from ..stepper import explain
 from ..text import counted, shown
 

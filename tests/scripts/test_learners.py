@@ -241,6 +241,9 @@ def test_text_stays_text(name):
     [
         ("id3 a.csv", ["$a_$", "$x^$"]),
         ("knn a.csv -k 1", ["Decision boundary", "$a_$"]),
+        ("knn a.csv -k 1 --predict 3", ["3: $x^$", "its neighbours"]),
+        ("knn a.csv -k 1 --example 0,?", ["example: $x^$", "b = ?"]),
+        ("prism a.csv --example 20,1", ["example: y"]),
         ("knn a.csv --sweep 2", ["best: k = ", "accuracy"]),
     ],
 )
