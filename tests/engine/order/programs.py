@@ -94,7 +94,7 @@ class Generator:
         return text
 
     def run_of_fields(self, scope, most_multis=3):
-        """It keeps clear of the two defects of CLIPS with `$?` that docs/limits.md lists."""
+        """It keeps clear of the defects of CLIPS with `$?` that docs/limits.md lists."""
         fields = []
         for _ in range(self.random.randint(0, 3)):
             multis = sum(field.startswith("$") for field in fields)

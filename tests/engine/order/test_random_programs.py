@@ -60,7 +60,7 @@ def test_clips_programs_run_as_in_clips(seeds, oracle):
 
 
 def test_programs_with_objects_run_as_in_clips(seeds):
-    """Real CLIPS crashes on more of these. In a long run a few differ, as docs/clips-support.md says."""
+    """Real CLIPS crashes on more of these. In a long run a few differ, as docs/limits.md says."""
     strategies = ["depth", "breadth", "lex", "depth", "mea", "simplicity", "complexity"]
     oracle, other_lines, other_firings = Oracle(), [], []
     try:
