@@ -25,11 +25,7 @@ PLAIN += [SOURCE / "model" / "values.py"]
 PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False}
 DIRECTIVES = {"language_level": 3, "infer_types": True, "binding": False, "auto_pickle": False}
 DIRECTIVES |= {"boundscheck": False, "wraparound": False, "cdivision": True}
-GCC_FLAGS = [
-    "-O3",
-    "-g0",
-    "-ffp-contract=off",
-]  # fused arithmetic rounds unlike CLIPS's
+GCC_FLAGS = ["-O3", "-g0", "-fno-plt", "-ffp-contract=off"]  # fused arithmetic rounds unlike CLIPS's
 
 
 def installed(path: Path) -> Path:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import cython
@@ -32,6 +32,11 @@ class Order(NamedTuple):
 
     strategy: str
     focus: tuple[str, ...]  # the top is last
+
+
+@lru_cache(1024)
+def _order(strategy: str, *focus: str) -> Order:
+    return Order(strategy, focus)
 
 
 class Agenda:
@@ -293,7 +298,7 @@ class Agenda:
 
     @property
     def order(self) -> Order:
-        return Order(self.ranking.name, tuple(self.focus_stack))
+        return _order(self.ranking.name, *self.focus_stack)
 
     def rank_by(self, strategy: str) -> None:
         ranking = Strategy(strategy, self.nodes)
@@ -306,9 +311,10 @@ class Agenda:
 
     def _focus_changed(self) -> None:
         stack = self.focus_stack
-        self.focused_queue = self.queues.setdefault(stack[len(stack) - 1], []) if stack else []
+        queue = self.queues.get(stack[len(stack) - 1]) if stack else []
+        self.focused_queue = self.queues.setdefault(stack[len(stack) - 1], []) if queue is None else queue
         if self.journal is not None:
-            self.journal.note(self.order, False)
+            self.journal.note(_order(self.ranking.name, *stack), False)
 
     def focus(self, module: str) -> None:
         self.current_module = module

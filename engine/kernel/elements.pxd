@@ -54,7 +54,7 @@ cdef bint _is_clips_only(object value) noexcept
 
 
 cdef inline Borrowed value_at(Borrowed fact, Index position) noexcept:
-    return TUPLE_ITEM(<Borrowed>(<Element>fact).values, position)
+    return item_at(<Borrowed>(<Element>fact).values, position)
 
 cdef inline Codes codes_for(Element element, Index count) except NULL:
     return &element.few_codes[0] if count <= 4 else new_codes(count)

@@ -22,14 +22,16 @@ cdef class Journal:
     cdef readonly bint leads
     cdef list objects
     cdef Codes numbers
+    cdef Borrowings latest
     cdef Index used, room
 
-    cdef _write(self, Code number)
+    cdef inline int _write(self, Code number) except -1
+    cdef inline Code _keep(self, Index part, object thing) except -1
     cdef note_fact(self, Element element, bint asserted)
     cdef note_token(self, Index event, Record token, Terminal terminal, object salience)
 
 
-cdef int CAME, WENT, FIRED, ASSERTED, RETRACTED, NOTED
+cdef int CAME, WENT, FIRED, ASSERTED, RETRACTED, NOTED, COMPARED
 
 cdef Activation activation_of(Record token, Terminal terminal, object salience, object agenda)
 cdef copy_cells(Record token, Terminal terminal, list cells)

@@ -9,7 +9,7 @@ from typing import Any
 import cython
 
 from .elements import Element
-from .nodes import Terminal
+from .nodes import MOST_CELLS, Terminal
 from .trees import Field
 
 if cython.compiled:
@@ -22,6 +22,7 @@ else:
 
 Event = IntEnum("Event", ["CAME", "WENT", "FIRED", "ASSERTED", "RETRACTED", "NOTED"])
 CAME, WENT, FIRED, ASSERTED, RETRACTED, NOTED = Event
+COMPARED = 62  # parts of an activation, which have a bit each
 
 
 class Activation:
@@ -123,17 +124,20 @@ class Journal:
         self.leads = False  # something changed before its first firing
         self.objects: list[Any] = []
         self.used, self.room = 0, 16
-        self.numbers = new_codes(self.room)  # each event's kind; after an activation's, its age and its lot
+        self.numbers = new_codes(self.room)  # each event's kind; an activation takes three
+        self.latest = new_borrowings(COMPARED)  # the parts of the latest activation
 
     def __dealloc__(self) -> None:
         release(self.numbers)
+        release(self.latest)
 
-    def _write(self, number: Code) -> None:
+    def _write(self, number: Code) -> int:
         if self.used == self.room:
             self.numbers = more_codes(self.numbers, 2 * self.room)
             self.room *= 2
         self.numbers[self.used] = number
         self.used += 1
+        return 0
 
     def note(self, thing: object, is_change: bool) -> None:
         self._write(NOTED)
@@ -148,32 +152,51 @@ class Journal:
         self.leads = self.leads or not self.firings
 
     def note_token(self, event: Index, token: Record, terminal: Terminal, salience: Any) -> None:
-        self._write(event)
-        self._write(token.age)
-        self._write(token.lot)
-        self.objects.append(terminal)
-        self.objects.append(salience)
-        copy_cells(token, terminal, self.objects)
+        """Activations in a row are much alike. Only the parts that differ are kept, and a bit marks each."""
+        age, lot = token.age, token.lot
+        kept: Code = self._keep(0, terminal) | self._keep(1, salience)
+        part: Index = 2
+        for _ in range(terminal.size):
+            kept |= self._keep(part, version_of(token.fact))
+            if terminal.has_cuts:
+                kept |= self._keep(part + 1, cast(object, token.cuts) if token.cuts else None)
+            part, token = part + 1 + terminal.has_cuts, token.parent
+        self._write(event + 8 * cast(Code, lot))
+        self._write(age)
+        self._write(kept)
         self.size += 1
         self.firings += event == FIRED
         self.leads = self.leads or not self.firings
 
+    def _keep(self, part: Index, thing: object) -> Code:
+        if part < COMPARED and self.latest[part] is cast(Borrowed, thing):
+            return 0
+        self.objects.append(thing)
+        if part >= COMPARED:
+            return 0
+        self.latest[part] = cast(Borrowed, thing)
+        return cast(Code, 1) << part
+
     def events(self, agenda: Any, with_waiting: bool) -> list[tuple[int, Any]]:
         """Each `Event` with its activation, element or note. Activations that come and go may be left out."""
         events = []
+        parts: list[Any] = [None] * (2 + 2 * MOST_CELLS)
         number: Index = 0
         position: Index = 0
         for _ in range(self.size):
-            event = self.numbers[number]
+            event = self.numbers[number] & 7
             if event > FIRED:
                 events.append((event, self.objects[position]))
                 number, position = number + 1, position + 1
                 continue
-            terminal: Terminal = self.objects[position]
-            end = position + 2 + terminal.size * (2 if terminal.has_cuts else 1)
+            lot, age, kept = self.numbers[number] >> 3, self.numbers[number + 1], self.numbers[number + 2]
+            terminal: Terminal = self.objects[position] if kept & 1 else parts[0]
+            end = 2 + terminal.size * (2 if terminal.has_cuts else 1)
+            for part in range(end):
+                if part >= COMPARED or kept >> part & 1:
+                    parts[part] = self.objects[position]
+                    position += 1
             if with_waiting or event == FIRED:
-                cells, salience = self.objects[position + 2 : end], self.objects[position + 1]
-                age, lot = self.numbers[number + 1], self.numbers[number + 2]
-                events.append((event, _activation(terminal, cells, salience, age, lot, agenda)))
-            number, position = number + 3, end
+                events.append((event, _activation(terminal, parts[2:end], parts[1], age, lot, agenda)))
+            number += 3
         return events

@@ -31,6 +31,16 @@ cdef extern from *:
       #define ASAN_UNPOISON_MEMORY_REGION(start, size)
     #endif
 
+    /* One call maps a block's pages, where touching them would trap once for each. */
+    #ifdef __linux__
+      #include <sys/mman.h>
+    #endif
+    #ifdef MADV_POPULATE_WRITE
+      #define MAP_NOW(start, size) madvise((void *) ((uintptr_t) (start) & ~4095), size, MADV_POPULATE_WRITE)
+    #else
+      #define MAP_NOW(start, size)
+    #endif
+
     /* An entry has only the fields before `parent`. Fields share room where no record needs both. */
     typedef struct Links {
         struct Links *next, *prev, *child, *older;
@@ -92,11 +102,12 @@ cdef extern from *:
     const size_t ENTRY_SIZE "offsetof(Links, parent)"
     void ASAN_POISON_MEMORY_REGION(void* start, size_t size) noexcept
     void ASAN_UNPOISON_MEMORY_REGION(void* start, size_t size) noexcept
+    void MAP_NOW(void* start, size_t size) noexcept
     bint IS_ONE_DIGIT(object value) noexcept
     Index small_value "ONE_DIGIT"(object value) noexcept
     void SET_FLOAT(object number, double value) noexcept
     double float_value "PyFloat_AS_DOUBLE"(object number) noexcept
-    Borrowed TUPLE_ITEM "PyTuple_GET_ITEM"(Borrowed values, Index position) noexcept
+    Borrowed item_at "PyTuple_GET_ITEM"(Borrowed values, Index position) noexcept
     object ALLOCATE(object kind)
     bint is_collected "IS_COLLECTED"(object value) noexcept
     void PyObject_GC_Track(PyObject* value) noexcept
@@ -163,6 +174,8 @@ cdef inline Record carve(Pool pool, size_t size) except NULL:
     if pool.room < size:
         pool.block_size = min(max(2 * pool.block_size, <size_t>FIRST_BLOCK), <size_t>LARGEST_BLOCK)
         block = <void**>allocated(PyMem_Malloc(pool.block_size))
+        if pool.block_size == LARGEST_BLOCK:
+            MAP_NOW(block, pool.block_size)
         block[0], pool.latest = pool.latest, block
         pool.unused, pool.room = <char*>block + sizeof(Code), pool.block_size - sizeof(Code)
     pool.unused += size

@@ -207,7 +207,7 @@ free_pool, new_entry, free_entry = release, new_token, free_token
 new_borrowings = new_codes = new_buckets
 new_marks = bytearray
 set_item, set_items = dict.__setitem__, dict.update
-put = operator.setitem
+put, item_at = operator.setitem, operator.getitem
 finished: Callable[[Any], tuple[Any, ...]] = tuple
 same_text = str.__eq__
 copysign = math.copysign

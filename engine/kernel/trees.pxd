@@ -60,6 +60,8 @@ cdef class Field(Tree):
     cdef public bint is_result
 
     cdef object of(self, Record record)
+    cdef inline Borrowed _values(self, Borrowed fact) noexcept
+    cdef inline Borrowed _item(self, Record record) noexcept
     cdef object read(self, Element element, Borrowed cuts)
     cdef tuple slot_values(self, Element element)
     cdef Index start(self, tuple values, Borrowed cuts) except? -1
@@ -123,4 +125,4 @@ cdef class IsEmpty(Test):
 cdef object TRUE_SYMBOL, FALSE_SYMBOL, NO_VALUE, WHOLE_FLOAT_TYPE
 
 cdef bint is_false(object value) except -1
-cdef Index _edge(Index anchor, Index offset, tuple values, Borrowed cuts) except? -1
+cdef Index _edge(Index anchor, Index offset, tuple values, Borrowed cuts) noexcept

@@ -167,7 +167,14 @@ class Field(Tree):
         record = self.record(frame)
         if self.is_column:
             return cast(object, value_at(record.fact, self.slot))
-        return self.of(record)
+        return cast(object, self._item(record)) if self.is_item else self.of(record)
+
+    def _values(self, fact: Borrowed) -> Borrowed:
+        return cast(Borrowed, cast(Element, fact).values) if self.slot < 0 else value_at(fact, self.slot)
+
+    def _item(self, record: Record) -> Borrowed:
+        values = self._values(record.fact)
+        return item_at(values, _edge(self.start_anchor, self.start_offset, cast(tuple, values), record.cuts))  # type: ignore[type-arg]
 
     def of(self, record: Record) -> Any:
         if self.is_result:
@@ -180,6 +187,8 @@ class Field(Tree):
             if code & 1:
                 frame.integer = code >> 1
                 return INTEGER
+        elif self.is_item:
+            return frame.unbox(cast(object, self._item(self.record(frame))))
         return frame.unbox(self.value(frame))
 
     def read(self, element: Element, cuts: Borrowed) -> Any:
