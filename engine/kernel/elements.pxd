@@ -17,7 +17,6 @@ cdef class Relation:
 
 
 @cython.final
-@cython.freelist(32)
 cdef class Element:
     cdef readonly Relation relation
     cdef readonly tuple values
@@ -36,7 +35,6 @@ cdef class Element:
 
 
 @cython.final
-@cython.freelist(32)
 cdef class FactAddress:
     cdef readonly Element element
 

@@ -30,7 +30,6 @@ cdef class Generic:
 
 
 @cython.final
-@cython.freelist(16)
 cdef class Turn:
     cdef tuple methods, arguments
     cdef Index position

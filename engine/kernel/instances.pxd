@@ -47,7 +47,6 @@ cdef class Layout(Relation):
 
 
 @cython.final
-@cython.trashcan(True)
 cdef class Instance:
     cdef readonly object name
     cdef readonly Layout layout

@@ -16,7 +16,6 @@ cdef class Extent:
 
 
 @cython.final
-@cython.freelist(8)
 cdef class Cursor:
     cdef Extent extent
     cdef Element at
@@ -48,11 +47,11 @@ cdef class WorkingMemory:
     cdef Element change(self, Element old, Element new)
     cdef Element _admit(self, Element new, Element old)
     cdef _withdraw(self, Element element, Element new)
-    cdef drop_unsupported(self)
+    cdef inline drop_unsupported(self)
     cdef own(self, Element element, Element old)
     cdef _disown(self, Element element)
     cdef list disown_all(self)
-    cdef Extent extent(self, Relation relation)
+    cdef inline Extent extent(self, Relation relation)
     cdef Cursor open(self, Relation relation)
     cdef close(self, Cursor cursor)
     cpdef Element at(self, object index)

@@ -64,7 +64,6 @@ cdef class Chain:
 
 
 @cython.final
-@cython.freelist(16)
 cdef class Turn:
     cdef Chain chain
     cdef Index position

@@ -4,7 +4,6 @@ from .records cimport *
 from .trees cimport Field, Tree
 
 
-@cython.trashcan(True)
 cdef class Step:
     cdef public Tree shape, test
     cdef public Field lookup, split
@@ -14,7 +13,6 @@ cdef class Step:
     cdef readonly dict by_value
 
 
-@cython.trashcan(True)
 cdef class Node:
     cdef readonly Index number
     cdef readonly list successors

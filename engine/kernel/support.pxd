@@ -5,7 +5,6 @@ from .records cimport *
 
 
 @cython.final
-@cython.freelist(4)
 cdef class Support:
     cdef Record token
     cdef bint refuses

@@ -33,7 +33,6 @@ cdef class Frame:
     cdef int unbox(self, object value) except -1
 
 
-@cython.trashcan(True)
 cdef class Tree:
     cdef object value(self, Frame frame)
     cdef bint holds(self, Frame frame) except -1

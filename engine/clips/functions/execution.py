@@ -136,10 +136,11 @@ def set_strategy(engine: Any, name: str) -> object:
 @builtin("focus", SYMBOL, result=BOOLEAN, least=1)
 def focus(engine: Any, *names: str) -> bool:
     """The first module named ends on top."""
-    for name in reversed(names):
-        if name not in engine.namespace.modules and not find(engine, "focus", Module, name):
+    modules, push = engine.namespace.modules, engine.agenda.focus
+    for name in names[::-1]:
+        if name not in modules and not find(engine, "focus", Module, name):
             return False
-        engine.agenda.focus(name)
+        push(name)
     return True
 
 
