@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
-from operator import ne
+from operator import eq
 
 import numpy as np
 
@@ -90,11 +90,9 @@ class RuleSet:
         """`table` is the one that the rules were learned from."""
         if self.tree and sum(rule.covered for rule in self.rules) == len(table):  # each row is in one leaf
             return sum(rule.correct for rule in self.rules) / len(table)
-        # A rule that was counted right on all its rows outranks any other, so only the rest are in doubt.
-        rest = table.take(~Reach(table).covered(rule for rule in self.rules if rule.correct == rule.covered))
-        assert rest.target is not None
-        wrong = sum(map(ne, self.predict(rest).values, rest.target.values()))
-        return (len(table) - wrong) / len(table)
+        assert table.target is not None
+        right: int = sum(map(eq, self.predict(table).values, table.target.values()))
+        return right / len(table)
 
     def _repr_html_(self) -> str:
         from defrule.inspection.notebook import html_table
