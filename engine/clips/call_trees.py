@@ -42,7 +42,8 @@ def call(builder: Builder, node: Call) -> Tree:
     if node.name in _OWN_TREES:
         return _OWN_TREES[node.name](builder, node)
     builtin = _builtin(builder, node.name)
-    if node.name == "send" and builtin is BUILTINS.get("send"):
+    is_common = node.name == "send" or (node.name == "unmake-instance" and len(node.arguments) == 1)
+    if is_common and builtin is BUILTINS.get(node.name):
         return object_language().send_tree(builder, node)  # type: ignore[no-any-return]
     arguments = [_checked(builder, builtin, index, each) for index, each in enumerate(node.arguments)]
     kind = calls.Predicate if builtin.is_predicate else calls.Call

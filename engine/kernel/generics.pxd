@@ -2,6 +2,7 @@ cimport cython
 
 from .calls cimport values_of
 from .control cimport Function
+from .elements cimport NAME_TYPE
 from .instances cimport Instance, Layout
 from .messages cimport invoke
 from .objects cimport ObjectTree
@@ -18,7 +19,7 @@ cdef class Method:
     cdef Index least, most
 
     cpdef bint applies(self, Population population, Frame frame, tuple arguments) except -1
-    cdef bint _is_of(self, Population population, object value, frozenset classes) except -1
+    cdef bint _is_of(self, Population population, object value, tuple classes) except -1
 
 
 @cython.final
@@ -47,5 +48,6 @@ cdef class NextMethod(ObjectTree):
     cdef bint only_asks
 
 
+cdef bint _is_among(Layout layout, tuple classes) except -1
 cdef Index _applicable(Population population, Frame frame, tuple methods, Index start, tuple arguments) except -2
 cpdef object run(Population population, Frame frame, tuple methods, Index position, tuple arguments)

@@ -9,7 +9,7 @@ from typing import Any
 import cython
 
 from ..model.errors import EvaluationError, Position
-from ..model.values import InstanceName, written
+from ..model.values import written
 from .control import Function
 from .instances import Instance, Layout
 from .objects import ObjectTree
@@ -22,20 +22,21 @@ else:
     from typing import cast
 
     from .calls import values_of
+    from .elements import NAME_TYPE
     from .messages import invoke
     from .records import *
     from .trees import FALSE_SYMBOL, TRUE_SYMBOL, is_false
 
 
 class Method:
-    """For each parameter it has a set of classes or None, and a query or None.
+    """For each parameter it has some classes or None, and a query or None.
 
     Without a `function`, it stands for the built-in function that its generic one overloads.
     """
 
     def __init__(self, definition: Any, function: Function | None, queries: Iterable[Any]) -> None:
         self.definition, self.function, self.queries = definition, function, tuple(queries)
-        self.classes = tuple([frozenset(each.classes) or None for each in definition.restrictions])
+        self.classes = tuple([each.classes or None for each in definition.restrictions])
         self.least, self.most = definition.least, -1 if definition.most is None else definition.most
 
     def applies(self, population: Population, frame: Frame, arguments: tuple[Any, ...]) -> bool:
@@ -50,15 +51,22 @@ class Method:
                 return False
         return True
 
-    def _is_of(self, population: Population, value: Any, classes: frozenset[Any]) -> bool:
+    def _is_of(self, population: Population, value: Any, classes: tuple[Any, ...]) -> bool:
         """An instance is of its own class, and also a name or an address."""
         layout: Layout
-        if type(value) is InstanceName or type(value) is Instance:
+        if type(value) is NAME_TYPE or type(value) is Instance:
             layout = population.primitives[type(value)]
-            if not classes.isdisjoint(layout.ancestors):
+            if _is_among(layout, classes):
                 return True
         layout = population.layout_of(value, "a generic function")
-        return not classes.isdisjoint(layout.ancestors)
+        return _is_among(layout, classes)
+
+
+def _is_among(layout: Layout, classes: tuple[Any, ...]) -> bool:
+    for each in classes:  # noqa: SIM110 (a generator would be slow)
+        if each in layout.ancestors:
+            return True
+    return False
 
 
 class Generic:

@@ -37,7 +37,7 @@ cdef class Layout(Relation):
     cdef public tuple family
     cdef public bint is_removed
     cdef readonly Index count
-    cdef list members
+    cdef list members, sources
     cdef Index first, readers
     cdef tuple blank, sharing
 
@@ -53,6 +53,7 @@ cdef class Instance:
     cdef readonly bint is_deleted, is_initialising
     cdef readonly Element element
     cdef Element version
+    cdef str key
     cdef list values, changed, matching, given
     cdef Code index, tag
     cdef Index place

@@ -8,6 +8,7 @@ versions: elements of the instance's own class, which never change, and are made
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from sys import intern
 from typing import Any
 
 import cython
@@ -42,7 +43,7 @@ class Slot:
 
     def __init__(self, definition: Any, owner: Any, position: Index, shared: Shared | None) -> None:
         self.definition, self.owner, self.position, self.shared = definition, owner, position, shared
-        self.name, self.multi, self.message = definition.name, definition.multi, definition.message
+        self.name, self.multi, self.message = definition.name, definition.multi, intern(definition.message)
         self.is_reactive = definition.is_reactive
         self.is_writable, self.is_initable = definition.is_writable, definition.is_initable
         self.default: Any = None  # None if it is dynamic, or if a value must be given
@@ -87,6 +88,7 @@ class Layout(Relation):
         self.chains: dict[str, Any] = {}  # by message, as far as they have been needed
         self.blank = tuple([() if slot.multi else NIL for slot in parts])
         self.sharing = tuple([slot.shared for slot in parts if slot.shared is not None])
+        self.sources: list[Slot | None] = []  # for each column
         self.members: list[Instance | None] = []  # oldest first, with None for those that have gone
         self.count = self.first = 0  # how many are left, and where they start
         self.readers = 0  # queries that are going through them
@@ -129,6 +131,7 @@ class Instance:
     """As a CLIPS value, it is an instance address. Only a `Population` makes or changes one."""
 
     name: Any
+    key: str  # its name as a plain string, which is quicker to look up
     layout: Layout
     values: list[Any]  # by slot; a shared slot's is elsewhere
     element: Element  # the network's
@@ -226,12 +229,14 @@ class Concerns(Test):
     """Whether the instance that is being matched is of a class, and has a change, that matters here."""
 
     def __init__(self) -> None:
-        self.by_class: list[set[int] | None] = []  # by number
+        self.by_class: list[bytes | None] = []  # by number: for each column, whether it matters
 
     def add(self, classes: Iterable[int], columns: Iterable[int]) -> None:
         for number in classes:
             self.by_class += [None] * (number + 1 - len(self.by_class))
-            self.by_class[number] = {*(self.by_class[number] or ()), *columns}
+            known = {column for column, matters in enumerate(self.by_class[number] or b"") if matters}
+            known.update(columns)
+            self.by_class[number] = bytes([column in known for column in range(max(known, default=0) + 1)])
 
     def admits(self, instance: Instance) -> bool:
         number = instance.layout.number
@@ -239,11 +244,12 @@ class Concerns(Test):
             return False
         if instance.matching is None:
             return True
-        columns = cast(set, self.by_class[number])  # type: ignore[type-arg]
-        for column in instance.matching:  # noqa: SIM110 (a generator would be slow)
-            if column in columns:
+        matters = cast(bytes, self.by_class[number])
+        for position in range(len(instance.matching)):
+            column: Index = small_value(instance.matching[position])
+            if column < len(matters) and matters[column]:
                 return True
         return False
 
     def holds(self, frame: Frame) -> bool:
-        return self.admits(cast(Element, frame.right.fact).values[0])
+        return self.admits(cast(Instance, cast(Element, frame.right.fact).values[0]))

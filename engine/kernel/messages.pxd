@@ -1,10 +1,11 @@
 cimport cython
 
 from .control cimport Function, spliced
+from .elements cimport NAME_TYPE
 from .instances cimport Instance, Layout, Slot
 from .population cimport Population
 from .records cimport *
-from .trees cimport TRUE_SYMBOL, Frame
+from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Frame
 
 
 cdef class Handler:
@@ -48,9 +49,16 @@ cdef class Deleter(Handler):
     pass
 
 
-@cython.final
 cdef class Modifier(Handler):
     cdef bint by_message
+
+    cdef list _overrides(self, object argument)
+    cdef _apply(self, Population population, Frame frame, Instance instance, list overrides)
+
+
+@cython.final
+cdef class Duplicator(Modifier):
+    cdef _copy(self, Population population, Frame frame, Instance copy, Slot slot, object value)
 
 
 @cython.final
@@ -75,7 +83,7 @@ cdef object invoke(Function function, Frame frame, object hidden, tuple argument
 cpdef object send(Population population, Frame frame, object message, tuple arguments)
 cpdef object given_value(Slot slot, tuple values)
 cpdef set_defaults(Population population, Instance instance)
-cpdef begin_initialising(Instance instance)
-cpdef bint end_initialising(Instance instance) except -1
-cpdef Instance build(Population population, Frame frame, object name, Layout layout, bint by_message)
+cdef begin_initialising(Instance instance)
+cdef bint end_initialising(Instance instance) except -1
+cdef Instance build(Population population, Frame frame, object name, Layout layout, bint by_message)
 cdef Instance _receiver(Handler handler, tuple arguments, Index count)

@@ -11,7 +11,7 @@ from typing import Any
 import cython
 
 from ..model.errors import EvaluationError
-from ..model.values import InstanceName, written
+from ..model.values import written
 from .control import Function
 from .instances import Instance, Layout, Slot
 from .population import Population
@@ -23,8 +23,9 @@ else:
     from typing import cast
 
     from .control import spliced
+    from .elements import NAME_TYPE
     from .records import *
-    from .trees import TRUE_SYMBOL
+    from .trees import FALSE_SYMBOL, TRUE_SYMBOL
 
 
 def keep(frame: Frame, position: Index, value: object) -> None:
@@ -140,19 +141,60 @@ class Modifier(Handler):
         self.definition, self.by_message = definition, by_message
 
     def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
-        instance = _receiver(self, arguments, 2)
-        if type(arguments[1]) is not list:
-            raise EvaluationError(
-                f"only modify-instance and its relatives can send {self.definition.message}"
-            )
-        overrides: list[Any] = arguments[1]
+        self._apply(population, frame, _receiver(self, arguments, 2), self._overrides(arguments[1]))
+        return TRUE_SYMBOL
+
+    def _overrides(self, argument: Any) -> list[Any]:
+        if type(argument) is not list:
+            message = self.definition.message
+            raise EvaluationError(f"only modify-instance and its relatives can send {message}")
+        return argument
+
+    def _apply(self, population: Population, frame: Frame, instance: Instance, overrides: list[Any]) -> None:
         for position in range(len(overrides) // 2):
-            slot, values = instance.layout.slot(overrides[2 * position]), overrides[2 * position + 1]
+            slot = instance.layout.slot(overrides[2 * position])
+            values: tuple[Any, ...] = overrides[2 * position + 1]
             if self.by_message:
-                send(population, frame, slot.message, (instance, *values))
+                send(population, frame, slot.message, (instance,) + values)  # noqa: RUF005 (it is quicker)
             else:
                 population.store(instance, slot, given_value(slot, values))  # whatever its access
-        return TRUE_SYMBOL
+
+
+class Duplicator(Modifier):
+    """Its first argument is the copy's name."""
+
+    def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        original = _receiver(self, arguments, 3)
+        name, overrides = arguments[1], self._overrides(arguments[2])
+        if isinstance(name, str) and population.named(name) is original:
+            raise EvaluationError(f"a copy of [{original.name}] needs another name")
+        copy = build(population, frame, name, original.layout, self.by_message)
+        if copy is None:
+            return FALSE_SYMBOL
+        is_complete: bool = False
+        begin_initialising(copy)
+        given: list[bool] = copy.given  # type: ignore[assignment]
+        try:
+            self._apply(population, frame, copy, overrides)
+            copy.is_initialising = self.by_message  # to CLIPS, what is copied directly is not initialised
+            for part in copy.layout.parts:
+                slot = cast(Slot, part)
+                if slot.shared is None and not given[slot.position]:
+                    self._copy(population, frame, copy, slot, original.read(slot))
+            if self.by_message:
+                send(population, frame, "init", (copy,))
+            is_complete = True
+        finally:
+            end_initialising(copy)
+            if not is_complete:
+                population.delete(copy)
+        return copy.name
+
+    def _copy(self, population: Population, frame: Frame, copy: Instance, slot: Slot, value: Any) -> None:
+        if self.by_message:
+            send(population, frame, slot.message, (copy, *value) if slot.multi else (copy, value))
+        else:
+            population.store(copy, slot, value)
 
 
 class Chain:
@@ -170,12 +212,12 @@ class Chain:
             turn = Turn.__new__(Turn)
             turn.chain, turn.position, turn.arguments = self, position + 1, arguments
         if position != self.arounds:
-            return self._call(self.handlers[position], frame, arguments, turn)
+            return self._call(cast(Handler, self.handlers[position]), frame, arguments, turn)
         for handler in self.befores:
-            self._call(handler, frame, arguments, None)
-        result = self._call(self.handlers[position], frame, arguments, turn)
+            self._call(cast(Handler, handler), frame, arguments, None)
+        result = self._call(cast(Handler, self.handlers[position]), frame, arguments, turn)
         for handler in self.afters:
-            self._call(handler, frame, arguments, None)
+            self._call(cast(Handler, handler), frame, arguments, None)
         return result
 
     def _call(self, handler: Handler, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
@@ -196,7 +238,7 @@ class Turn:
 
 def send(population: Population, frame: Frame, message: Any, arguments: tuple[Any, ...]) -> Any:
     receiver = arguments[0]
-    if type(receiver) is InstanceName:
+    if type(receiver) is NAME_TYPE:
         receiver = population.find(receiver, "send")
         arguments = (receiver, *arguments[1:])
     layout = population.layout_of(receiver, "send")
@@ -217,12 +259,14 @@ def build(
         raise EvaluationError(f"{layout.name} is an abstract class, and can have no instances of its own")
     if layout.is_removed:
         raise EvaluationError(f"the class {layout.name} has been removed")
-    if type(name) is not InstanceName and type(name) is not str:
+    if type(name) is not NAME_TYPE and type(name) is not str:
         raise EvaluationError(f"an instance needs a symbol or an instance name, not {written(name)}")
-    text = str(name)
-    if type(name) is str or "::" in text:
-        name = InstanceName(text.rpartition("::")[2])
-    old = population.named(name)
+    text: str = str(name)
+    if "::" in text:
+        name = text = text.rpartition("::")[2]
+    if type(name) is str:
+        name = NAME_TYPE(text)
+    old: Instance | None = population.by_name.get(text)
     if old is not None:
         if old.layout is not layout:
             raise EvaluationError(f"the name [{name}] is in use by an instance of {old.layout.name}")
@@ -230,7 +274,7 @@ def build(
             send(population, frame, "delete", (old,))
         else:
             population.delete(old)
-    instance = population.create(name, layout)
+    instance = population.create(name, text, layout)
     if instance is not None:
         instance.is_successor = old is not None
         if by_message:
@@ -249,6 +293,8 @@ def begin_initialising(instance: Instance) -> None:
 def end_initialising(instance: Instance) -> bool:
     """Returns whether its handlers let it have its defaults."""
     instance.is_initialising = instance.is_successor = False
+    if instance.given is not None and True not in instance.given:
+        instance.given = None
     return instance.has_defaults
 
 

@@ -19,7 +19,7 @@ cdef class Node:
     cdef readonly tuple key
     cdef Codes columns, pairs
     cdef Index key_size, pair_count
-    cdef public Tree test, gate, operand
+    cdef public Tree test, gate, concerns, operand
     cdef public Index right
     cdef public bint is_first, is_negative, needs_blocker, is_group, has_cuts
     cdef public Node group_join, source

@@ -57,6 +57,7 @@ class Node:
         self.accumulator: Any = None  # makes the state of one of its tallies
         self.operand: Tree | None = None  # the value of a token at the end of that chain
         self.has_cuts = False  # its records may
+        self.concerns: Tree | None = None  # of an object pattern's alpha memory: see `instances.Concerns`
         self.is_terminal = False
 
     def __dealloc__(self) -> None:

@@ -7,7 +7,7 @@ from .memory cimport WorkingMemory
 from .messages cimport Turn, begin_initialising, build, end_initialising, given_value, keep, send, set_defaults
 from .population cimport Population
 from .records cimport *
-from .trees cimport FALSE_SYMBOL, Frame, Tree
+from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Frame, Tree
 
 
 cdef class ObjectTree(Tree):
@@ -61,6 +61,12 @@ cdef class Initialise(Overriding):
 @cython.final
 cdef class Alter(Overriding):
     cdef public object message
+
+
+@cython.final
+cdef class Unmake(ObjectTree):
+    cdef Tree instance
+    cdef object otherwise
 
 
 @cython.final

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from sys import intern
 from typing import Any
 
 import cython
@@ -24,7 +25,7 @@ else:
     from .calls import values_of
     from .messages import begin_initialising, build, end_initialising, given_value, keep, send, set_defaults
     from .records import *
-    from .trees import FALSE_SYMBOL
+    from .trees import FALSE_SYMBOL, TRUE_SYMBOL
 
 
 def population_of(frame: Frame) -> Population:
@@ -81,7 +82,7 @@ class SlotOf(ObjectTree):
     """`?instance:slot`. In a handler, it means the very slot that the class `owner` defines."""
 
     def __init__(self, instance: Tree, name: str, owner: Any, position: Position | None) -> None:
-        self.instance, self.name, self.owner, self.position = instance, name, owner, position
+        self.instance, self.name, self.owner, self.position = instance, intern(name), owner, position
 
     def value(self, frame: Frame) -> Any:
         instance: Instance = self.instance.value(frame)
@@ -199,6 +200,20 @@ class Alter(Overriding):
             return send(population, frame, self.message, (instance, overrides))
         name = cast(Tree, self.subjects[1]).value(frame)
         return send(population, frame, self.message, (instance, name, overrides))
+
+
+class Unmake(ObjectTree):
+    """`unmake-instance` of one instance. Anything else goes to `otherwise`, with the engine."""
+
+    def __init__(self, instance: Tree, otherwise: Any, position: Position | None) -> None:
+        self.instance, self.otherwise, self.position = instance, otherwise, position
+
+    def attempt(self, population: Population, frame: Frame) -> Any:
+        instance = self.instance.value(frame)
+        if type(instance) is not Instance or cast(Instance, instance).is_deleted:
+            return self.otherwise(frame.context.engine, (instance,))
+        send(population, frame, "delete", (instance,))
+        return TRUE_SYMBOL if cast(Instance, instance).is_deleted else FALSE_SYMBOL
 
 
 class Delay(ObjectTree):

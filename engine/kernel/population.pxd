@@ -1,11 +1,12 @@
 cimport cython
 
 from .agenda cimport Agenda
-from .elements cimport Element, Relation, code_of
+from .elements cimport Element, Relation, code_of, NAME_TYPE
 from .guard cimport Guard
-from .instances cimport Concerns, Instance, Layout, Shared, Slot, row
+from .instances cimport Concerns, Instance, Layout, Shared, Slot
 from .matcher cimport Matcher, unlink
 from .memory cimport WorkingMemory
+from .nodes cimport Node
 from .records cimport *
 from .trees cimport Context
 from .upkeep cimport Upkeep
@@ -31,7 +32,7 @@ cdef class Population:
     cpdef Instance named(self, object name)
     cpdef Instance find(self, object value, object function)
     cpdef Layout layout_of(self, object value, object function)
-    cpdef Instance create(self, object name, Layout layout)
+    cdef Instance create(self, object name, str key, Layout layout)
     cpdef object write(self, Instance instance, Slot slot, object value)
     cpdef object store(self, Instance instance, Slot slot, object value)
     cpdef delete(self, Instance instance)
@@ -48,8 +49,10 @@ cdef class Population:
     cdef _settle(self)
     cdef _match(self, Instance instance, Code tag)
     cdef _fill(self, Instance instance)
+    cdef object _cell(self, Instance instance, Index column)
     cdef _rematch(self, Instance instance)
     cdef _leave(self, Instance instance)
 
 
 cdef int ARRIVES, CHANGES, LEAVES
+cdef bint _is_among(Index column, list columns) noexcept

@@ -8,11 +8,12 @@ from typing import Any
 import cython
 
 from ..model.errors import EvaluationError
-from ..model.values import InstanceName, written
+from ..model.values import written
 from .elements import Element, Relation
 from .guard import BUSY
 from .instances import FIRST_INDEX, Concerns, Instance, Layout, Shared, Slot
 from .memory import WorkingMemory
+from .nodes import Node
 from .trees import Context
 from .upkeep import Upkeep
 
@@ -21,8 +22,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import code_of
-    from .instances import row
+    from .elements import NAME_TYPE, code_of
     from .matcher import unlink
     from .records import *
 
@@ -63,7 +63,7 @@ class Population:
             if cast(Instance, value).is_deleted:
                 raise EvaluationError(f"{function} cannot use [{value.name}], which has been deleted")
             return value
-        if type(value) is not InstanceName and type(value) is not str:
+        if type(value) is not NAME_TYPE and type(value) is not str:
             raise EvaluationError(f"{function} expects an instance or its name, not {written(value)}")
         found = self.named(value)
         if found is None:
@@ -71,22 +71,22 @@ class Population:
         return found
 
     def layout_of(self, value: Any, function: Any) -> Layout:
-        if type(value) is Instance or type(value) is InstanceName:
+        if type(value) is Instance or type(value) is NAME_TYPE:
             return self.find(value, function).layout
         if value is None:
             raise EvaluationError(f"{function} cannot use a call that returns no value")
         return self.primitives.get(type(value)) or self.primitives[object]
 
-    def create(self, name: Any, layout: Layout) -> Instance | None:
+    def create(self, name: Any, key: str, layout: Layout) -> Instance | None:
         """Its slots are blank. Returns None if its logical support has gone."""
         self._refuse_if_busy(layout)
         ledger = self.matcher.ledger
         if ledger.depth and ledger.refuses():
             return None
-        key = str(name)
         if key in self.by_name:
             raise EvaluationError(f"[{key}] cannot be made again, since its delete handlers keep it")
         instance: Instance = Instance.__new__(Instance)
+        instance.key = key
         instance.name, instance.layout, instance.values = name, layout, list(layout.blank)
         instance.index = self.next_index = self.next_index + 1
         element: Element = Element.__new__(Element)
@@ -195,9 +195,9 @@ class Population:
         if not slot.is_reactive or not instance.layout.is_reactive or instance.pending == ARRIVES:
             return
         if instance.pending:
-            instance.changed += slot.columns  # type: ignore[operator]
+            instance.changed = cast(list, instance.changed) + slot.columns  # type: ignore[type-arg]
         elif slot.columns or self.delays:
-            instance.pending, instance.changed = CHANGES, slot.columns[:]
+            instance.pending, instance.changed = CHANGES, slot.columns
             self.queue.append(instance)
         else:
             self._retag(instance.element, instance.tag)
@@ -212,7 +212,7 @@ class Population:
             self.guard.tell(self.unmade, (instance,))
         self._touch(instance)
         instance.is_deleted = True
-        del self.by_name[str(instance.name)]
+        del self.by_name[instance.key]
         instance.layout.strike(instance)
         for shared in instance.layout.sharing:
             cast(Shared, shared).count -= 1
@@ -253,7 +253,8 @@ class Population:
             tag = self.memory.clock
             for position in range(len(self.queue)):
                 self._match(cast(Instance, self.queue[position]), tag)
-            self.queue, self.leavers = [], 0
+            del self.queue[:]
+            self.leavers = 0
             self.memory.drop_unsupported()
             guard.busy = False
         finally:
@@ -278,13 +279,16 @@ class Population:
 
     def _fill(self, instance: Instance) -> None:
         """Give the network's element the values that the instance has now."""
-        cells: list[Any] = [instance] * len(self.columns)
-        cells[1], cells[2] = instance.layout.name, instance.name
-        for part in instance.layout.parts:
-            slot = cast(Slot, part)
-            for column in slot.columns:
-                cells[column] = slot.in_column(self.columns[column], instance.read(slot))
-        self.upkeep.refill(instance.element, tuple(cells))
+        cells = new_tuple(len(self.columns))
+        for column in range(len(self.columns)):
+            put(cells, column, self._cell(instance, column))
+        self.upkeep.refill(instance.element, finished(cells))
+
+    def _cell(self, instance: Instance, column: Index) -> Any:
+        source = instance.layout.sources[column] if column < len(instance.layout.sources) else None
+        if source is None:
+            return instance.name if column == 2 else instance.layout.name if column == 1 else instance
+        return cast(Slot, source).in_column(self.columns[column], instance.read(cast(Slot, source)))
 
     def _rematch(self, instance: Instance) -> None:
         """Only in the alpha memories of the patterns that name a slot that has changed."""
@@ -298,8 +302,7 @@ class Population:
         entry = element.entries
         while entry:
             older = entry.older
-            concerns: Concerns = matcher.nodes[entry.node].concerns
-            if concerns.admits(instance):
+            if cast(Concerns, cast(Node, matcher.nodes[entry.node]).concerns).admits(instance):
                 unlink(matcher.table, entry)
                 while entry.child:
                     matcher.discard(entry.child, True)
@@ -321,14 +324,14 @@ class Population:
                     fits.append(cast(object, entry.cuts))
                 entry = entry.older
             element.fits = fits
-        cells = list(element.values)
-        column: Index
-        for column in changed:
-            key = self.columns[column]
-            slot = instance.layout.slot(key if type(key) is str else key[0])
-            cells[column] = value = slot.in_column(key, instance.read(slot))
-            element.codes[column] = code_of(value)
-        element.values = tuple(cells)
+        cells = new_tuple(len(element.values))
+        for column in range(len(element.values)):
+            value = element.values[column]
+            if _is_among(column, changed):
+                value = self._cell(instance, column)
+                element.codes[column] = code_of(value)
+            put(cells, column, value)
+        element.values = finished(cells)
         matcher.enter(element, 0)
         instance.matching = None
 
@@ -357,16 +360,19 @@ class Population:
         self.layouts += layouts
         numbers = {column: number for number, column in enumerate(self.columns)}
         slot: Slot
+        layout: Layout
         for layout in self.layouts if is_wider else layouts:
+            layout.sources = [None] * len(self.columns)
             for slot in layout.parts:
                 wanted = [(slot.name,)] if slot.multi else [slot.name, (slot.name,)]
                 slot.columns = [numbers[column] for column in wanted if column in numbers]
+                for column in slot.columns:
+                    layout.sources[column] = slot
         instance: Instance
         for instance in [*self.by_name.values(), *self.queue] if is_wider else ():
             if instance.layout.is_reactive and instance.element is not None and instance.pending != ARRIVES:
                 seen = instance.element.values
-                values = tuple([instance.read(slot) for slot in instance.layout.parts])
-                wider = (*seen, *row(instance, values, self.columns)[len(seen) :])
+                wider = (*seen, *[self._cell(instance, new) for new in range(len(seen), len(self.columns))])
                 self.upkeep.refill(instance.element, wider)
 
     def elements(self) -> list[Element]:
@@ -408,3 +414,10 @@ class Population:
         for instance in list(self.by_name.values()):
             instance.is_initialising = False
             self.delete(instance)
+
+
+def _is_among(column: Index, columns: list[Any]) -> bool:
+    for position in range(len(columns)):  # noqa: SIM110 (a generator would be slow)
+        if small_value(columns[position]) == column:
+            return True
+    return False

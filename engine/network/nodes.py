@@ -51,7 +51,6 @@ class AlphaMemory(kernel.Node):
         self.fields = fields  # its key
         self.last_splits = last_splits
         self.has_cuts = step.splits > 0
-        self.concerns: Concerns | None = None  # of an object pattern
         self.needs: dict[Needs, None] = {}  # any one of these will do
 
 

@@ -76,8 +76,8 @@ class Wiring:
         """An instance takes only the steps to patterns that name its class, and a slot that has changed."""
         classes = [self._runtime.number(each) for each in plan.pattern.classes]
         columns = [self._column(plan.relation, key) for key in (ADDRESS, *sorted(plan.columns, key=str))][1:]
-        memory.concerns = Concerns()
-        for concerns in filter(None, [memory.concerns, *(step.concerns for step in memory.step.path())]):
+        memory.concerns = own = Concerns()
+        for concerns in filter(None, [own, *(step.concerns for step in memory.step.path())]):
             concerns.add(classes, columns)
 
     def node(self, node: BetaNode) -> None:

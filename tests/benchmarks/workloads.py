@@ -290,6 +290,9 @@ WORKLOADS = [
     Workload("functions", program("functions"), functions_facts, "summary", (150, 1500, 14_000)),
     Workload("strings", program("strings"), strings_facts, "label", (800, 7500, 50_000)),
     Workload("joined", joined_rules, joined_facts, "offer", (1000, 4000, 13_000)),
+    Workload("objects", program("objects"), limit_facts, "shipped", (2000, 20_000, 200_000)),
+    # Real CLIPS stops with a false type error somewhere past 60,000 of these payments.
+    Workload("messages", program("messages"), limit_facts, "balance", (500, 5000, 50_000)),
 ]
 if CLIPS_EXAMPLES.exists():
     WORKLOADS.append(Workload("clips-sudoku", clips_sudoku, lambda size, rng: [], "possible", (1, 17, 18)))

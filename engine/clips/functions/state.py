@@ -32,8 +32,9 @@ class FunctionState:
         return f"gen{self.next_symbol - 1}"
 
     def gensym_star(self) -> str:
-        while (symbol := self.gensym()) in self.taken_symbols:
-            pass
+        while (symbol := f"gen{self.next_symbol}") in self.taken_symbols:
+            self.next_symbol += 1
+        self.next_symbol += 1
         return symbol
 
 

@@ -56,7 +56,7 @@ class ObjectSystem:
         self._linked: list[Layout] = []  # those that have chains
         for each in SYSTEM.values():
             self._add_class(each)
-        for handler in user_handlers.handlers(self):
+        for handler in user_handlers.handlers(engine):
             self.handlers[USER][handler.definition.message, PRIMARY] = handler
         names = {**PYTHON_TYPES, "MULTIFIELD": (tuple,), "EXTERNAL-ADDRESS": (object,)}
         self.population.primitives.update(

@@ -32,6 +32,8 @@ def tree(builder: Builder, node: Syntax | Query, place: Place) -> Tree:
 
 
 def send_tree(builder: Builder, node: Call) -> Tree:
+    if node.name == "unmake-instance":
+        return objects.Unmake(builder.tree(node.arguments[0]), BUILTINS[node.name].call, builder.position)
     receiver, message, *arguments = builder.trees(node.arguments)
     if type(message) is not Constant:
         symbol = frozenset({str})
