@@ -215,6 +215,7 @@ class Objects(Relation):
         instance = cast(Layout, version.relation).instance(version)
         copy: Element = Element.__new__(Element)
         copy.relation, copy.index, copy.fact = self, version.index, version
+        copy.hash = version.index - FIRST_INDEX
         copy.set_values(row(instance, version.values, columns))
         return copy
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 
 from ...model.errors import EvaluationError
-from ...model.expressions import Call, Constant, Node, Query, Syntax, Variable
+from ...model.expressions import Call, Constant, Node, Syntax, Variable
 from ...model.values import InstanceName
 from ..functions import BUILTINS
 from ..namespace import ResolutionError
-from ..parser.expressions import MAX_QUERY_VARIABLES, ExpressionParser, variable_name
+from ..parser.expressions import ExpressionParser
 from ..parser.scope import Binding, Scope
 from ..reader import Form
 from .classes import SELF, TURN, Defclass, find_class, no_class
@@ -81,26 +81,12 @@ def _delay(parser: ExpressionParser, form: Form) -> Node:
 
 
 def _query(parser: ExpressionParser, form: Form) -> Node:
-    members = form.form(1, "a list of instance variables, as in ((?i CLASS))")
-    if len(members) > MAX_QUERY_VARIABLES:
-        raise members.error(f"a query can have at most {MAX_QUERY_VARIABLES} variables", MAX_QUERY_VARIABLES)
-    own: dict[str, Binding] = {}
-    sources: list[Node] = []
-    for index in range(max(1, len(members))):
-        member = members.form(index, "a variable and a class's name in brackets, as in ((?i CLASS))")
-        name = variable_name(member, 0)
-        if name.text in own:
-            raise member.error(f"{name} is in this query already", 0)
-        classes = tuple(_class(parser, member, place) for place in range(1, max(2, len(member))))
-        own[name.text] = Binding(frozenset({InstanceName}), loop=form[0], slot_of=_member_slot)
-        sources.append(Call("create$", classes))
-    with parser.inside_loop(own, may_break=False):
-        condition = parser.expression(form, 2)
-    if form.head in QUERY_TESTS:
-        form.must_end(3)
-    with parser.inside_loop(own):
-        body = parser.body(form, 3)
-    return Query(form[0], tuple(own), tuple(sources), body, condition, position=form.position)
+    return parser.query(form, "instance", "class", _query_member)
+
+
+def _query_member(parser: ExpressionParser, member: Form, query: str) -> tuple[tuple[Node, ...], Binding]:
+    classes = tuple(_class(parser, member, place) for place in range(1, max(2, len(member))))
+    return classes, Binding(frozenset({InstanceName}), loop=query, slot_of=_member_slot)
 
 
 def _member_slot(form: Form, index: int) -> Node:

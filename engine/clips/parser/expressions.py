@@ -31,6 +31,8 @@ CONSTRUCTS = (
     *OBJECT_CONSTRUCTS,
 )
 
+MemberReader = Callable[["ExpressionParser", Form, str], tuple[tuple[Node, ...], Binding]]
+
 
 class ExpressionParser(FactParser):
     def __init__(self, scope: Scope) -> None:
@@ -210,12 +212,12 @@ class ExpressionParser(FactParser):
     def _loop(
         self, form: Form, sources: tuple[Node, ...], own: Mapping[str, Binding], start: int = 2
     ) -> Node:
-        with self.inside_loop(own):
+        with self._inside_loop(own):
             body = self.body(form, start + (form[start : start + 1] == ["do"]))
         return Loop(form[0], tuple(own), sources, body, position=form.position)
 
     @contextmanager
-    def inside_loop(self, own: Mapping[str, Binding], may_break: bool = True) -> Iterator[None]:
+    def _inside_loop(self, own: Mapping[str, Binding], may_break: bool = True) -> Iterator[None]:
         scope = self.scope
         outside = scope.variables, scope.may_break
         scope.variables, scope.may_break = {**scope.variables, **own}, may_break
@@ -223,7 +225,12 @@ class ExpressionParser(FactParser):
         scope.variables, scope.may_break = outside
 
     def _query(self, form: Form) -> Node:
-        members = form.form(1, "a list of fact variables, as in ((?f name))")
+        return self.query(form, "fact", "template", ExpressionParser._query_member)
+
+    def query(self, form: Form, noun: str, kind: str, read_member: MemberReader) -> Node:
+        """Of facts or of instances."""
+        example = f"as in ((?{noun[0]} name))"
+        members = form.form(1, f"a list of {noun} variables, {example}")
         if len(members) > MAX_QUERY_VARIABLES:
             raise members.error(
                 f"a query can have at most {MAX_QUERY_VARIABLES} variables", MAX_QUERY_VARIABLES
@@ -231,21 +238,25 @@ class ExpressionParser(FactParser):
         own: dict[str, Binding] = {}
         sources: list[Node] = []
         for index in range(max(1, len(members))):
-            member = members.form(index, "a variable and a template's name in brackets, as in ((?f name))")
+            member = members.form(index, f"a variable and a {kind}'s name in brackets, {example}")
             name = variable_name(member, 0)
             if name.text in own:
                 raise member.error(f"{name} is in this query already", 0)
-            templates = tuple(self._query_template(member, place) for place in range(1, max(2, len(member))))
-            only = templates[0].value if len(templates) == 1 and type(templates[0]) is Constant else None
-            own[name.text] = Binding(ADDRESS, only if isinstance(only, Template) else None, form[0])
-            sources.append(Call("create$", templates))
-        with self.inside_loop(own, may_break=False):
+            ranges, binding = read_member(self, member, form[0])
+            own[name.text] = binding
+            sources.append(Call("create$", ranges))
+        with self._inside_loop(own, may_break=False):
             condition = self.expression(form, 2)
-        if form.head in QUERY_TESTS:
+        if "do-for" not in form[0]:
             form.must_end(3)
-        with self.inside_loop(own):
+        with self._inside_loop(own):
             body = self.body(form, 3)
         return Query(form[0], tuple(own), tuple(sources), body, condition, position=form.position)
+
+    def _query_member(self, member: Form, query: str) -> tuple[tuple[Node, ...], Binding]:
+        templates = tuple(self._query_template(member, place) for place in range(1, max(2, len(member))))
+        only = templates[0].value if len(templates) == 1 and type(templates[0]) is Constant else None
+        return templates, Binding(ADDRESS, only if isinstance(only, Template) else None, query)
 
     def _query_template(self, member: Form, index: int) -> Node:
         if index < len(member) and type(member[index]) is str:
