@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from ..kernel.elements import Relation
 from ..model.rules import Accumulate, Pattern, Test
 from .checks import RESULT, Check, Every, Inverse, Place, Same, places, predicates
 from .expansion import Accumulated, Item, Quantified, Row, is_test
 from .nodes import Kind
 from .patterns import PatternPlan, Scope, holds
+
+Reader = Callable[[Pattern, int, Scope], PatternPlan]
 
 
 @dataclass
@@ -32,9 +33,7 @@ class JoinPlan:
             yield from plan.places()
 
 
-def plan_joins(
-    row: Row, level: int, scope: Scope, relation: Callable[[Hashable], Relation]
-) -> list[JoinPlan]:
+def plan_joins(row: Row, level: int, scope: Scope, read: Reader) -> list[JoinPlan]:
     """The row starts at `level` of its rule. Its variables are added to `scope`."""
     plans: list[JoinPlan] = []
     if not row or is_test(row[0]):
@@ -43,25 +42,23 @@ def plan_joins(
         if is_test(item):
             _add_test(plans[-1], _test(item, scope))
         elif isinstance(item, Pattern):
-            plan = PatternPlan(item, relation(item.relation), level + len(plans), scope)
-            plans.append(JoinPlan(Kind.JOIN, plan, checks=plan.checks, specificity=plan.specificity))
+            plan = read(item, level + len(plans), scope)
+            plans.append(JoinPlan(Kind.JOIN, plan, checks=[*plan.checks], specificity=plan.specificity))
         elif isinstance(item, Quantified):
-            inner = plan_joins(item.row, level + len(plans), dict(scope), relation)
+            inner = plan_joins(item.row, level + len(plans), dict(scope), read)
             specificity = sum(plan.specificity for plan in inner)
             plans.append(JoinPlan(Kind.NOT, None, inner, [], [], specificity) if item.is_group else inner[0])
             plans[-1].kind = Kind.EXISTS if item.exists else Kind.NOT
             _set_key(plans[-1], level + len(plans) - 1)
         elif isinstance(item, Accumulated):
-            plans.append(_accumulator(item, level + len(plans), scope, relation))
+            plans.append(_accumulator(item, level + len(plans), scope, read))
     return plans
 
 
-def _accumulator(
-    item: Accumulated, level: int, scope: Scope, relation: Callable[[Hashable], Relation]
-) -> JoinPlan:
+def _accumulator(item: Accumulated, level: int, scope: Scope, read: Reader) -> JoinPlan:
     condition, inside, place = item.condition, dict(scope), Place(level, RESULT, None)
     plan = JoinPlan(
-        Kind.ACCUMULATE, accumulate=condition, counted=plan_joins(item.row, level + 1, inside, relation)
+        Kind.ACCUMULATE, accumulate=condition, counted=plan_joins(item.row, level + 1, inside, read)
     )
     plan.specificity = sum(each.specificity for each in plan.counted)
     plan.operand = holds(condition.operand, inside) if condition.operand else None

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from ..kernel.elements import Relation
-from ..model.rules import RuleDef
+from ..model.rules import Pattern, RuleDef
 from .checks import OWN
 from .expansion import alternatives
 from .joins import JoinPlan, plan_joins
 from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Kind, Needs, Step, Terminal
 from .patterns import PatternPlan, Scope, StepPlan
 from .wiring import Wiring
+
+PLANS_KEPT = 1000
+_NO_NEEDS: Needs = frozenset()
 
 
 @dataclass
@@ -39,6 +43,7 @@ class Network:
         self.first_joins: list[Any] = []
         self.terminals: dict[RuleDef, list[Terminal]] = {}
         self.joins: dict[tuple[Join | None, Hashable], Join] = {}
+        self._plans: dict[Hashable, tuple[PatternPlan, Scope]] = {}  # each with the scope that it leaves
 
     def root(self, relation: Relation) -> Step:
         self.roots += [None] * (relation.number + 1 - len(self.roots))
@@ -51,11 +56,11 @@ class Network:
 
     def add(self, rule: RuleDef, runtime: Any, late: bool, has_tokens: Callable[[int], bool]) -> Addition:
         """A rule is `late` if there are facts already."""
-        planned = []
+        planned, read = [], partial(self._read, runtime.relation)
         for row, logical in alternatives(rule):  # all planned first, so that a bad rule adds nothing
-            supporting = len(plan_joins(row[:logical], 0, {}, runtime.relation)) if logical else 0
+            supporting = len(plan_joins(row[:logical], 0, {}, read)) if logical else 0
             scope: Scope = {}
-            planned.append((plan_joins(row, 0, scope, runtime.relation), scope, supporting))
+            planned.append((plan_joins(row, 0, scope, read), scope, supporting))
         builder = _Builder(
             self, Wiring(runtime, self.root), Addition(rule, len(self.nodes)), late, has_tokens
         )
@@ -64,9 +69,26 @@ class Network:
         self.terminals[rule], builder.added.end = builder.added.terminals, len(self.nodes)
         return builder.added
 
+    def _read(
+        self, relation: Callable[[Hashable], Relation], pattern: Pattern, level: int, scope: Scope
+    ) -> PatternPlan:
+        """Rules that a program writes, as the learners do, have the very same patterns over and over."""
+        if pattern.position:  # it stands once, in some text
+            return PatternPlan(pattern, relation(pattern.relation), level, scope)
+        key = (id(pattern), level, *scope.items())  # the plan holds the pattern, so its id is not reused
+        if known := self._plans.get(key):
+            scope.update(known[1])
+            return known[0]
+        if len(self._plans) > PLANS_KEPT:
+            self._plans.clear()
+        plan = PatternPlan(pattern, relation(pattern.relation), level, scope)
+        self._plans[key] = plan, dict(scope)
+        return plan
+
     def remove(self, node: BetaNode) -> list[BetaNode | AlphaMemory]:
         """Take a node out, and with it whatever served only that node. Returns them, downstream first."""
         removed: list[BetaNode | AlphaMemory] = [node]
+        self._plans.clear()
         (node.parent.successors if node.parent else self.first_joins).remove(node)
         if isinstance(node, Join):
             del self.joins[node.parent, node.identity]
@@ -124,7 +146,7 @@ class _Builder:
         )
 
     def add_terminal(self, plans: list[JoinPlan], scope: Scope, logical: int) -> None:
-        last, needs = self._build(plans, None, frozenset(), logical)
+        last, needs = self._build(plans, None, _NO_NEEDS, logical)
         specificity = sum(plan.specificity for plan in plans)
         terminal = self._numbered(Terminal, last, needs, self.added.rule, scope, specificity, logical)
         self.wiring.terminal(terminal)
@@ -148,7 +170,7 @@ class _Builder:
             alpha, last_inner, right_needs = None, None, needs
             if plan.pattern:
                 alpha = self._alpha_memory(plan.pattern)
-                right_needs |= _needs(plan.pattern, level)
+                right_needs = needs | _needs(plan.pattern, level) if plan.pattern.needs else needs
             elif plan.inner:
                 last_inner, right_needs = self._build(plan.inner, parent, needs)
             # The optional fields that a rule asks for do not split a join that CLIPS would share, unless they
@@ -235,6 +257,8 @@ class _Builder:
         siblings.insert(len(siblings) - (second and parent is not None), node)
 
     def _alpha_memory(self, plan: PatternPlan) -> AlphaMemory:
+        if plan.memory and not self.late:
+            return cast(AlphaMemory, plan.memory)
         relation, needs = plan.relation, _needs(plan, OWN)
         step = self.network.root(relation)
         for step_plan, literal in plan.steps(needs if relation.is_untyped else None):
@@ -266,6 +290,7 @@ class _Builder:
             self.added.memories.append(memory)
             for upper in step.path():
                 upper.newest = memory.number
+        plan.memory = None if self.late else memory
         return memory
 
     def _step(self, parent: Step, plan: StepPlan, key: Hashable, relation: Relation) -> Step:
@@ -286,7 +311,7 @@ def _place_among(siblings: list[Step], plan: StepPlan, relation: Relation) -> in
 
 
 def _needs(plan: PatternPlan, level: int) -> Needs:
-    return frozenset([(level, plan.relation, slot) for slot in plan.needs])
+    return frozenset([(level, plan.relation, slot) for slot in plan.needs]) if plan.needs else _NO_NEEDS
 
 
 def _remove_memory(memory: AlphaMemory) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..kernel.elements import Relation
 from ..model.errors import LoadError
@@ -74,6 +74,7 @@ class PatternPlan:
         self.checks: list[Check] = []
         self.last_splits: list[Split] = []  # these must take all that is left of their slots
         self.specificity = 1
+        self.memory: Any = None  # the alpha memory that it was last given
         self._splits = 0
         if pattern.address is not None:
             scope[pattern.address] = Place(level, relation, None)

@@ -102,7 +102,8 @@ class Wiring:
             tests += self._has(_left_needs(join.group), inner)
             tests += [equality(read(place), inner(place)) for place in join.places]
         checks, pairs = list(join.checks), []
-        if join.alpha:  # facts that differ in the key never meet, so that is compared first
+        # Facts that differ in the key never meet, so that is compared first.
+        if join.alpha and 0 < len(join.places) < len(checks):
             keyed = {
                 Same(Place(join.level, join.alpha.relation, field), place)
                 for field, place in zip(join.alpha.fields, join.places, strict=True)
