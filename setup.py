@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import sysconfig
+from multiprocessing import get_start_method
 from pathlib import Path
 
 import Cython
@@ -51,9 +52,12 @@ def translate() -> None:
     for path in (*DECLARATIONS, *MODULES, *PLAIN, *SOURCE.rglob("__init__.py")):
         (STAGE / installed(path)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(path, STAGE / installed(path))
+    workers = os.cpu_count() if get_start_method() == "fork" else 0  # others would run this file again
     for paths, directives in (MODULES, DIRECTIVES), (PLAIN, PLAIN_DIRECTIVES):
         staged = [str(STAGE / installed(path)) for path in paths]
-        cythonize(staged, include_path=[str(STAGE)], compiler_directives=directives, quiet=True)
+        cythonize(
+            staged, include_path=[str(STAGE)], compiler_directives=directives, quiet=True, nthreads=workers
+        )
 
 
 class BuildKernel(build_ext):

@@ -163,3 +163,25 @@ def test_the_past_has_the_saliences_of_its_time(mode, refresh, strategy):
     first = history.step(1)
     moved = [(each.rule.name, each.salience) for each in (*first.deactivated, *first.activated)]
     assert moved == ([] if mode == "when-activated" else [("a", 5), ("a", -7)])
+
+
+@pytest.mark.parametrize("pattern", ["(part {n} ?)", "(part {n} $? $?)"])
+def test_going_back_over_activations_of_many_facts(pattern):
+    patterns = " ".join(pattern.format(n=n) for n in range(1, 70))
+    facts = " ".join(f"(part {n} a)" for n in range(1, 70))
+    make = defrule.loads(
+        f"(deffacts start {facts} (part 0 a) (part 0 b) (last a) (last b))"
+        f"(defrule wide (part 0 ?) {patterns.replace('$? $?', '?', 67)} (last ?) =>)"
+    )
+    engine = make()
+    history = History(engine)
+    engine.reset()
+    fired = engine.run()
+    moment = Moment(history)
+    assert fired >= 4
+    for position in range(fired, 0, -1):
+        fresh = make()
+        fresh.reset()
+        fresh.run(position - 1)
+        moment.go(position)
+        assert past_state(moment) == live_state(fresh)
