@@ -2,6 +2,7 @@
 
 import faulthandler
 import io
+import multiprocessing
 import os
 import re
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -48,7 +49,8 @@ class Oracle:
         self._start()
 
     def _start(self):
-        self.child = ProcessPoolExecutor(1, initializer=faulthandler.disable)
+        spawning = multiprocessing.get_context("spawn")  # a forked child can hang under AddressSanitizer
+        self.child = ProcessPoolExecutor(1, spawning, initializer=faulthandler.disable)
 
     def trace(self, *case):
         try:
