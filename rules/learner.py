@@ -114,10 +114,7 @@ def engine_of(rules: type[Engine], **attributes: object) -> Iterator[Engine]:
 
 
 def facts_of(engine: KnowledgeEngine, kind: type) -> list[Any]:
-    from defrule.python.engine import runtime_of
-
-    runtime = runtime_of(engine)
-    return [element.fact for element in runtime.memory.elements_of(runtime.relation(kind))]
+    return [fact for fact in engine.facts.values() if type(fact) is kind]
 
 
 def run(engine: KnowledgeEngine, observe: Observer | None) -> None:
