@@ -55,7 +55,7 @@ cdef class Instance:
     cdef Element version
     cdef str key
     cdef list values, changed, matching, given
-    cdef Code index, tag
+    cdef Code index, tag, recency
     cdef Index place
     cdef int pending
     cdef bint is_told, is_untold, has_defaults, is_successor

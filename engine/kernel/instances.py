@@ -140,6 +140,7 @@ class Instance:
 
     if not cython.compiled:  # what C's zeroes stand for
         tag = 0  # the clock at its latest change
+        recency = 0  # the time tag that the network is to give it
         is_deleted = False
         pending = 0  # what the network has yet to hear of it
         changed: list[int] | None = None  # the columns that it has yet to hear of

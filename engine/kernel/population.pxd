@@ -47,7 +47,7 @@ cdef class Population:
     cdef _tell(self)
     cdef _record(self, Element version, bint added)
     cdef _settle(self)
-    cdef _match(self, Instance instance, Code tag)
+    cdef _match(self, Instance instance)
     cdef _fill(self, Instance instance)
     cdef object _cell(self, Instance instance, Index column)
     cdef _rematch(self, Instance instance)

@@ -173,6 +173,8 @@ class Population:
 
     def resume(self) -> None:
         self.delays -= 1
+        for position in range(0 if self.delays else len(self.queue)):  # they count as having changed together
+            cast(Instance, self.queue[position]).recency = self.memory.clock
         self._settle()
 
     def _refuse_if_busy(self, layout: Layout | None) -> None:
@@ -188,7 +190,7 @@ class Population:
                 instance.shown()
             instance.is_untold = True
             self.untold.append(instance)
-        instance.tag = self.memory.clock = self.memory.clock + 1
+        instance.tag = instance.recency = self.memory.clock = self.memory.clock + 1
 
     def _changed(self, instance: Instance, slot: Slot) -> None:
         self._touch(instance)
@@ -250,9 +252,8 @@ class Population:
         try:
             guard.busy = True
             guard.changes += 1
-            tag = self.memory.clock
             for position in range(len(self.queue)):
-                self._match(cast(Instance, self.queue[position]), tag)
+                self._match(cast(Instance, self.queue[position]))
             del self.queue[:]
             self.leavers = 0
             self.memory.drop_unsupported()
@@ -265,12 +266,12 @@ class Population:
         if self.memory.lapsed:
             self.system.delete_lapsed(self.memory.lapsed)
 
-    def _match(self, instance: Instance, tag: Code) -> None:
+    def _match(self, instance: Instance) -> None:
         pending, instance.pending = instance.pending, 0
         if pending == LEAVES:
             self._leave(instance)
         elif pending:
-            self._retag(instance.element, tag)
+            self._retag(instance.element, instance.recency)
             if pending == CHANGES:
                 self._rematch(instance)
             elif self.columns:
