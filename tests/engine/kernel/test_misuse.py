@@ -87,7 +87,8 @@ def meddled(hook):
     return engine, Value
 
 
-EVENTS = [event for event in vars(Listener) if event[0] != "_" and event != "printed"]
+ONLY_IN_CLIPS = {"printed", "made", "unmade", "slot_set", "recorded"}
+EVENTS = [event for event in vars(Listener) if event[0] != "_" and event not in ONLY_IN_CLIPS]
 PLACES = ["test", "action", "__eq__", "__hash__", "__del__", "property", *EVENTS]
 _names = count()
 

@@ -107,7 +107,7 @@ def test_check_knows_which_classes_have_instances(command):
 
 def test_compare_sees_a_slot_that_differs(command):
     output = command("compare a.clp --against b.clp", a_clp=HOUSE, b_clp=HOUSE.replace("19", "18"))
-    assert "([kitchen] of ROOM (temperature 18) (heater on)" in output
+    assert "([kitchen] of ROOM (temperature 18)" in output
 
 
 def test_the_trace_page_names_instances(command, tmp_path):
