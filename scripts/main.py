@@ -113,9 +113,22 @@ def _abandon_garbage() -> None:
     objects = gc.get_objects()
     kinds = [*map(type, objects)]
     waiting = {kind for kind in set(kinds) if hasattr(kind, "__del__")}
-    candidates = compress(objects, map(waiting.__contains__, kinds))
-    if not any(type(each) is not GeneratorType or each.gi_suspended for each in candidates):
+    if not any(map(_has_unfinished_work, compress(objects, map(waiting.__contains__, kinds)))):
         gc.freeze()
+
+
+def _has_unfinished_work(finalised: Any) -> bool:
+    if type(finalised) is GeneratorType:
+        return finalised.gi_suspended
+    buffers = [getattr(stream, "buffer", None) for stream in (sys.stdin, sys.stdout, sys.stderr)]
+    standard = [
+        sys.stdin,
+        sys.stdout,
+        sys.stderr,
+        *buffers,
+        *(getattr(each, "raw", None) for each in buffers),
+    ]
+    return all(finalised is not stream for stream in standard)
 
 
 def _system_failure(error: OSError) -> NoReturn:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -43,6 +44,7 @@ class _LiveNamespace(Namespace):
         self._agenda = agenda
         super().__init__(program.python_functions)
         self.called, self.redefined = set(program.called), set(program.redefined)
+        self.history = deque(maxlen=0)  # type: ignore[assignment]  # nothing replays it
 
     @property
     def current_module(self) -> str:
@@ -51,10 +53,6 @@ class _LiveNamespace(Namespace):
     @current_module.setter
     def current_module(self, module: str) -> None:
         self._agenda.current_module = module
-
-    def add(self, construct: Construct) -> None:
-        super().add(construct)
-        self.history.clear()  # nothing replays it
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,14 @@ def _of_kinds(first_joins: Sequence[Join], *kinds: Kind) -> list[Join]:
     return [join for kind in kinds for join in negative if join.kind is kind]
 
 
+def starts_without_facts(added: Addition) -> bool:
+    """Whether a rule can have tokens while working memory is empty."""
+    for terminal in added.terminals:  # noqa: SIM110 (each new engine asks this of every rule)
+        if terminal.chain[0].is_negative:
+            return True
+    return False
+
+
 def prime(upkeep: Upkeep, memory: WorkingMemory, added: Addition, started: bool) -> None:
     # Blockers go first, so that no token passes wrongly.
     for node, sibling in sorted(added.topmost, key=lambda pair: not isinstance(pair[0], GroupInput)):

@@ -96,8 +96,8 @@ class Runtime:
 
     def next_shared_rule(self) -> RuleDef | None:
         """If this is the next rule to be added, the network can still be shared."""
-        waiting = self._shared.additions[len(self.rules) : len(self.rules) + 1] if self._shared else []
-        return waiting[0].rule if waiting else None
+        shared, count = self._shared, len(self.rules)
+        return shared.additions[count].rule if shared and count < len(shared.additions) else None
 
     def blueprint(self) -> Blueprint | None:
         """Call it once the class's rules are all added. From then on the network is shared, if it can be."""
@@ -123,10 +123,10 @@ class Runtime:
             self.remove_rule(replaced)
         self.guard.check()
         shared = self.next_shared_rule()
-        if self._shared and shared and _is_same(shared, rule) and not self.memory.clock:
+        if self._shared and shared and (shared is rule or _is_same(shared, rule)) and not self.memory.clock:
             added = self._shared.additions[len(self.rules)]
             self._take_up(added)
-            if self.started or not self.memory.is_empty():
+            if not self.memory.is_empty() or (self.started and priming.starts_without_facts(added)):
                 self.guard.change(partial(priming.prime, self.upkeep, self.memory, added, self.started))
         else:
             self.guard.change(partial(self._lay_out, rule))
@@ -157,7 +157,7 @@ class Runtime:
         else:
             self._additions.append(added)
         self._take_up(added)
-        if self.started or late:
+        if late or (self.started and priming.starts_without_facts(added)):
             priming.prime(self.upkeep, self.memory, added, self.started)
 
     def _prune(self) -> None:
@@ -289,7 +289,7 @@ class Runtime:
 
 def _is_same(a: RuleDef, b: RuleDef) -> bool:
     """A rule whose salience is no constant is made afresh for each engine."""
-    return a is b or (a.action is b.action and a.conditions is b.conditions and a.salience == b.salience)
+    return a.action is b.action and a.conditions is b.conditions and a.salience == b.salience
 
 
 def _blamed(error: Exception, node: Step | AlphaMemory | BetaNode, facts: list[Element | None]) -> Exception:

@@ -106,6 +106,8 @@ def python_fact(fact_class, contents):
 
 
 def python_text(workload, size):
+    if (port := Path(__file__).with_name("ports") / f"{workload.name}.py").exists():
+        return port.read_text()  # its translation would need our library, which stock Experta cannot use
     if workload.name != "knn":
         from defrule.printing import to_python
 

@@ -167,3 +167,24 @@ def test_on_expertas_matcher_watch_logs_and_a_failure_names_its_rule(tmp_path):
         "matched f-1 (fact (guests 0))",
     ):
         assert words in stock[2]
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        'type("Held", (), {"__del__": lambda self: print("finished")})()',
+        "next(started := waiting()) or started",
+    ],
+)
+def test_what_an_engine_holds_is_finalised_at_exit(held, tmp_path):
+    program = f"""
+        from defrule import *
+        def waiting():
+            try: yield
+            finally: print("finished")
+        class Engine(KnowledgeEngine):
+            @Rule()
+            def hold(self): self.held = {held}
+        """
+    write(tmp_path, p_py=program)
+    assert finish(start(tmp_path, "run", "p.py"))[:2] == (0, "finished\n")
