@@ -47,7 +47,7 @@ cdef class WorkingMemory:
     cdef Element change(self, Element old, Element new)
     cdef Element _admit(self, Element new, Element old)
     cdef _withdraw(self, Element element, Element new)
-    cdef inline drop_unsupported(self)
+    cdef inline drop_unsupported(self, bint pauses)
     cdef own(self, Element element, Element old)
     cdef _disown(self, Element element)
     cdef list disown_all(self)

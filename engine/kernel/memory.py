@@ -115,10 +115,10 @@ class WorkingMemory:
             guard.changes += 1
             if old is not None:
                 self._withdraw(old, new)
-                self.drop_unsupported()
+                self.drop_unsupported(new is None)
             if new is not None:
                 present = self._admit(new, old)
-                self.drop_unsupported()
+                self.drop_unsupported(True)
             guard.busy = False
         finally:
             if guard.busy:
@@ -126,7 +126,7 @@ class WorkingMemory:
         if guard.failure is not None:
             guard.report()
         if self.lapsed:
-            self.population.system.delete_lapsed(self.lapsed)
+            self.population.delete_lapsed()
         return present
 
     def _admit(self, new: Element, old: Element | None) -> Element | None:
@@ -175,12 +175,17 @@ class WorkingMemory:
         if new is None:
             self._disown(element)
 
-    def drop_unsupported(self) -> None:
-        """Also recount the accumulators, since each of the two can lead to the other."""
+    def drop_unsupported(self, pauses: bool) -> None:
+        """Also recount the accumulators, since each of the two can lead to the other.
+
+        If it `pauses` for an instance's delete handlers, `Population.delete_lapsed` must go on from there.
+        """
         while self.matcher.tallies.has_work or self.ledger.unsupported:
             if self.matcher.tallies.has_work:
                 self.matcher.recount()
                 continue
+            if pauses and self.lapsed:
+                break
             # It stays on the list until it has gone, so that mending finds it there.
             element = cast(Element, self.ledger.unsupported[len(self.ledger.unsupported) - 1])
             if element.home:
@@ -263,7 +268,7 @@ class WorkingMemory:
         for element in sorted(self.owned, key=_index):
             if element.home:
                 self._withdraw(element, None)
-                self.drop_unsupported()
+                self.drop_unsupported(False)
         self.next_index, self.epoch = first_index, self.clock
 
     def extent(self, relation: Relation) -> Extent:

@@ -28,6 +28,7 @@ cdef class Population:
     cdef list queue, untold, made, unmade, slot_set
     cdef Index delays, leavers
     cdef Code next_index
+    cdef bint is_lapsing
 
     cpdef Instance named(self, object name)
     cpdef Instance find(self, object value, object function)
@@ -50,6 +51,7 @@ cdef class Population:
     cdef _match(self, Instance instance)
     cdef _fill(self, Instance instance)
     cdef object _cell(self, Instance instance, Index column)
+    cdef _reread(self, Instance instance, list columns)
     cdef _rematch(self, Instance instance)
     cdef _leave(self, Instance instance)
 

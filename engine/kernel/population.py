@@ -51,6 +51,7 @@ class Population:
         self.queue: list[Instance] = []
         self.leavers = 0  # where in the queue the next deleted instance goes: those are matched first
         self.untold: list[Instance] = []  # to the journal
+        self.is_lapsing = False  # the delete handlers of one that has lost its support are running
 
     def named(self, name: Any) -> Instance | None:
         """Names are the same in every module, so a module before one says nothing."""
@@ -256,7 +257,7 @@ class Population:
                 self._match(cast(Instance, self.queue[position]))
             del self.queue[:]
             self.leavers = 0
-            self.memory.drop_unsupported()
+            self.memory.drop_unsupported(True)
             guard.busy = False
         finally:
             if guard.busy:
@@ -264,7 +265,7 @@ class Population:
         if guard.failure is not None:
             guard.report()
         if self.memory.lapsed:
-            self.system.delete_lapsed(self.memory.lapsed)
+            self.delete_lapsed()
 
     def _match(self, instance: Instance) -> None:
         pending, instance.pending = instance.pending, 0
@@ -290,6 +291,17 @@ class Population:
         if source is None:
             return instance.name if column == 2 else instance.layout.name if column == 1 else instance
         return cast(Slot, source).in_column(self.columns[column], instance.read(cast(Slot, source)))
+
+    def _reread(self, instance: Instance, columns: list[Any]) -> None:
+        element = instance.element
+        cells = new_tuple(len(element.values))
+        for column in range(len(element.values)):
+            value = element.values[column]
+            if _is_among(column, columns):
+                value = self._cell(instance, column)
+                element.codes[column] = code_of(value)
+            put(cells, column, value)
+        element.values = finished(cells)
 
     def _rematch(self, instance: Instance) -> None:
         """Only in the alpha memories of the patterns that name a slot that has changed."""
@@ -325,14 +337,7 @@ class Population:
                     fits.append(cast(object, entry.cuts))
                 entry = entry.older
             element.fits = fits
-        cells = new_tuple(len(element.values))
-        for column in range(len(element.values)):
-            value = element.values[column]
-            if _is_among(column, changed):
-                value = self._cell(instance, column)
-                element.codes[column] = code_of(value)
-            put(cells, column, value)
-        element.values = finished(cells)
+        self._reread(instance, changed)
         matcher.enter(element, 0)
         instance.matching = None
 
@@ -353,6 +358,24 @@ class Population:
         if not self.delays:
             self._tell()
         self._leave(instance)
+
+    def delete_lapsed(self) -> None:
+        """Whatever else has lost its support, or loses it meanwhile, waits for each one's handlers."""
+        if self.is_lapsing:
+            return
+        memory, self.is_lapsing = self.memory, True
+        try:
+            while memory.lapsed:
+                try:
+                    if not memory.lapsed[0].is_deleted:
+                        self.system.send("delete", memory.lapsed[0])
+                finally:
+                    del memory.lapsed[0]
+                self.guard.change(lambda: memory.drop_unsupported(True))
+        finally:
+            self.is_lapsing = False
+            if memory.ledger.unsupported:  # after an error
+                self.guard.change(lambda: memory.drop_unsupported(False))
 
     def adopt(self, columns: list[Any], layouts: list[Any]) -> None:
         """Take up new classes, and the columns that the network has now. It only ever adds to them."""

@@ -154,7 +154,7 @@ class Upkeep:
 
     def settle(self) -> None:
         """Retract the facts that have lost their support."""
-        self.memory.drop_unsupported()
+        self.memory.drop_unsupported(False)
 
     def shrink(self) -> None:
         """Give back the room that matches took, once there are no facts."""
@@ -203,7 +203,7 @@ class Upkeep:
             agenda.activated, agenda.deactivated = agenda.events.activated, agenda.events.deactivated
         self._note_all(CAME)
         self.salvage = None
-        memory.drop_unsupported()
+        memory.drop_unsupported(False)
 
     def snapshot(self) -> tuple[Any, ...]:
         """What `mend` would start from, with each activation's salience for its level, or None if spent.

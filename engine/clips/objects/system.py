@@ -223,11 +223,6 @@ class ObjectSystem:
     def has_own_delete(self, layout: Layout) -> bool:
         return sum(map(len, self.applicable(layout.definition, "delete"))) > 1
 
-    def delete_lapsed(self, lapsed: list[Instance]) -> None:
-        while lapsed:
-            if not (instance := lapsed.pop(0)).is_deleted:
-                self.send("delete", instance)
-
     def no_instance(self, function: str, name: str) -> str:
         names = self.population.by_name
         hint = suggestion(str(name), names, "[{}]") if len(names) < 1000 else ""

@@ -200,6 +200,16 @@
 (dependencies [a]) (dependents 1) (dependents [a]) (send [a] put-x 2) (retract 2) (instances)
 (defmessage-handler A delete before () (assert (gone (instance-name ?self)))) (retract 1) (facts)
 
+;== delete handlers take their turn among what loses its support
+(defclass A (is-a USER)) (defclass B (is-a USER))
+(defmessage-handler A delete before () (println (instance-name ?self) (length$ (get-fact-list))) (assert (gone)))
+(defrule make (logical (need ?)) => (assert (early)) (make-instance b of B) (make-instance a of A) (assert (late))
+  (make-instance c of A) (make-instance d of B))
+(defrule both (early) (gone) =>)
+(watch facts) (watch instances) (watch activations) (assert (need 1)) (run) (retract 1) (instances) (facts)
+(defrule follow (logical (object (is-a B) (name [root]))) => (assert (leaf)) (make-instance e of A) (make-instance f of B))
+(make-instance root of B) (run) (unmake-instance [root]) (instances) (facts)
+
 ;== modules
 (defmodule MAIN (export ?ALL)) (defclass A (is-a USER) (slot x))
 (defmodule ONE (import MAIN ?ALL) (export defclass B)) (defclass B (is-a A)) (defclass HIDDEN (is-a USER))
