@@ -83,7 +83,8 @@ class Layout(Relation):
         self.by_name = {slot.name: slot for slot in parts}
         self.is_reactive, self.is_abstract = definition.is_reactive, definition.is_abstract
         self.ancestors = frozenset(definition.precedence)  # with itself
-        self.family: tuple[Layout, ...] | None = None  # with its subclasses, once a query has needed them
+        # For each module whose queries have needed them, it and the subclasses that can be seen from there.
+        self.family: tuple[tuple[str, tuple[Layout, ...]], ...] = ()
         self.is_removed = False
         self.chains: dict[str, Any] = {}  # by message, as far as they have been needed
         self.blank = tuple([() if slot.multi else NIL for slot in parts])

@@ -79,8 +79,10 @@ cdef class Query(Loop):
     cdef tuple members
     cdef Tree condition
     cdef Index slot
+    cdef str module
     cdef bint stops_at_first, gathers, finds
 
+    cdef tuple _family(self, Frame frame, Layout named)
     cdef bint _search(self, Frame frame, tuple members, Index member, list found) except -1
     cdef bint _visit(self, Frame frame) except -1
     cdef bint _all_there(self, Frame frame, Index count) except -1

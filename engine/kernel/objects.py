@@ -234,8 +234,11 @@ class Query(Loop):
     Its variables hold names. After them come the instances themselves, and then its result.
     """
 
-    def __init__(self, name: str, slot: Index, members: Iterable[Tree], condition: Tree, body: Tree) -> None:
+    def __init__(
+        self, name: str, module: str, slot: Index, members: Iterable[Tree], condition: Tree, body: Tree
+    ) -> None:
         self.slot, self.members, self.condition, self.body = slot, tuple(members), condition, body
+        self.module = module
         self.stops_at_first = not name.endswith("instances")
         self.gathers, self.finds = name.startswith(("find", "delayed")), name.startswith("find")
 
@@ -257,15 +260,21 @@ class Query(Loop):
                     break
         return cast(object, frame.stack[start + 2 * count])
 
+    def _family(self, frame: Frame, named: Layout) -> tuple[Layout, ...]:
+        for module, layouts in named.family:
+            if module == self.module:
+                return layouts
+        found: tuple[Layout, ...] = population_of(frame).system.family_layouts(named, self.module)
+        named.family += ((self.module, found),)
+        return found
+
     def _search(self, frame: Frame, members: tuple[Any, ...], member: Index, found: list[Any] | None) -> bool:
         """Go through one member's instances, and for each through the rest. Returns whether to stop."""
         start, count = frame.base + self.slot, len(members)
         named: Layout
         layout: Layout
         for named in cast(tuple, members[member]):  # type: ignore[type-arg]
-            if named.family is None:
-                named.family = population_of(frame).system.family_layouts(named)
-            for layout in named.family:
+            for layout in self._family(frame, named):
                 place = layout.first
                 layout.readers += 1
                 try:

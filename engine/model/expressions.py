@@ -144,6 +144,7 @@ class Query(Loop):
     """A fact-set query. Each source gives a variable's templates, as constants or by name."""
 
     condition: Node
+    module: str = ""  # of an instance-set query, which passes over the subclasses that this cannot see
 
     @property
     def children(self) -> tuple[Node, ...]:

@@ -81,7 +81,8 @@ def _delay(parser: ExpressionParser, form: Form) -> Node:
 
 
 def _query(parser: ExpressionParser, form: Form) -> Node:
-    return parser.query(form, "instance", "class", _query_member)
+    module = parser.scope.home or parser.scope.namespace.current_module
+    return replace(parser.query(form, "instance", "class", _query_member), module=module)
 
 
 def _query_member(parser: ExpressionParser, member: Form, query: str) -> tuple[tuple[Node, ...], Binding]:

@@ -148,6 +148,7 @@ class ClassParser(ConstructParser):
         if module:
             self.namespace.current_module = self._module(module, form, 1).name
         owner, message = known_class(scope, form, 1), form.symbol(2, "a message's name")
+        scope.home = owner.module
         index, kind = 3, PRIMARY
         if index < len(form) and type(form[index]) is str:
             if form[index] not in HANDLER_TYPES:

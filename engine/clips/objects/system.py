@@ -89,18 +89,26 @@ class ObjectSystem:
             raise EvaluationError(f"the class {defclass} has been removed")
         return self.layouts[defclass]
 
-    def family(self, defclass: Defclass) -> list[Defclass]:
-        """It and all its subclasses, depth first."""
+    def family(self, defclass: Defclass, module: str | None = None) -> list[Defclass]:
+        """It and its subclasses, depth first; with a module, only as far as that can see them."""
         found: dict[Defclass, None] = {}
         pending = [defclass]
         while pending:
-            if (each := pending.pop()) not in found:
+            if (each := pending.pop()) not in found and (module is None or self._sees(module, each)):
                 found[each] = None
                 pending += reversed(self.subclasses[each])
         return list(found)
 
-    def family_layouts(self, layout: Layout) -> tuple[Layout, ...]:
-        return tuple([self.layouts[each] for each in self.family(layout.definition)])
+    def family_layouts(self, layout: Layout, module: str) -> tuple[Layout, ...]:
+        """What a query in that module goes through. A class that it cannot see is taken in its own module."""
+        named = layout.definition
+        if layout.is_removed:
+            return ()
+        family = self.family(named, module if self._sees(module, named) else named.module)
+        return tuple([self.layouts[each] for each in family])
+
+    def _sees(self, module: str, defclass: Defclass) -> bool:
+        return not defclass.text or self.engine.namespace.find(Defclass, defclass.name, module) is defclass
 
     def define(self, construct: Construct) -> None:
         if isinstance(construct, Defclass):
@@ -185,13 +193,13 @@ class ObjectSystem:
             for superclass in each.superclasses:
                 self.subclasses[superclass].remove(each)
         for each in classes:
-            self.layouts[each].family, self.layouts[each].is_removed = (), True
+            self.layouts[each].is_removed = True
             self.population.layouts.remove(self.layouts.pop(each))
             del self.subclasses[each], self.handlers[each]
 
     def _forget_families(self, defclass: Defclass) -> None:
         for each in defclass.precedence:
-            self.layouts[each].family = None
+            self.layouts[each].family = ()
 
     def _forget_chains(self) -> None:
         while self._linked:

@@ -115,4 +115,4 @@ def _query(builder: Builder, node: Query, place: Place) -> Tree:
     with builder.own_variables(replace(node, variables=variables), len(variables) + 1) as slot:
         condition = builder.tree(node.condition)
         body = Constant(TRUE) if node.name == "any-instancep" else builder.loop_body(node.body, place)
-    return objects.Query(node.name, slot, members, condition, body)
+    return objects.Query(node.name, node.module, slot, members, condition, body)

@@ -227,7 +227,7 @@ class ExpressionParser(FactParser):
     def _query(self, form: Form) -> Node:
         return self.query(form, "fact", "template", ExpressionParser._query_member)
 
-    def query(self, form: Form, noun: str, kind: str, read_member: MemberReader) -> Node:
+    def query(self, form: Form, noun: str, kind: str, read_member: MemberReader) -> Query:
         """Of facts or of instances."""
         example = f"as in ((?{noun[0]} name))"
         members = form.form(1, f"a list of {noun} variables, {example}")

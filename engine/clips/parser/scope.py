@@ -61,6 +61,7 @@ class Scope:
         self.variables: dict[str, Binding] = {}
         self.hidden: set[str] = set()  # bound in a `not`, or in only some branches of an `or`
         self.defining: Deffunction | Defgeneric | None = None  # it may call itself
+        self.home: str | None = None  # a handler runs in its class's module
         self.may_return = False
         self.may_break = False
         self.statement: Form | None = None  # the latest whose value is not wanted, as an action's is not

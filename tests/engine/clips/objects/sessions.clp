@@ -262,3 +262,17 @@
 (defrule s (t (i ?i)) ?i <- (object (is-a A)) => (println same ?i))
 (run) (switch (class [a]) (case A then 1) (default 2)) (loop-for-count 2 (make-instance (gensym*) of A))
 (if (send [a] delete) then (println ?*a*)) (facts)
+
+;== a query sees only its module's subclasses
+(defmodule MAIN (export ?ALL))
+(defclass A (is-a USER)) (deffunction all () (find-all-instances ((?x A)) TRUE))
+(defmodule M (import MAIN ?ALL) (export ?ALL))
+(defclass B (is-a A))
+(defmessage-handler A all () (create$ (find-all-instances ((?x A)) TRUE) / (find-all-instances ((?x B)) TRUE)))
+(make-instance a of A) (make-instance b of B) (all) (send [b] all) (find-all-instances ((?x A)) TRUE)
+(defmodule N (import M ?ALL) (export defclass C))
+(defclass C (is-a B)) (make-instance c of C) (send [c] all) (find-all-instances ((?x USER)) TRUE)
+(defmodule O (import N defclass C) (import MAIN defclass A))
+(find-all-instances ((?x A)) TRUE) (find-all-instances ((?x M::B C)) TRUE) (find-all-instances ((?x MAIN::A)) TRUE)
+(set-current-module MAIN) (find-all-instances ((?x USER)) TRUE) (find-all-instances ((?x (sym-cat M::B))) TRUE)
+(defrule count => (do-for-all-instances ((?x A)) TRUE (println ?x))) (run)
