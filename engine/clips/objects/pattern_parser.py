@@ -23,7 +23,9 @@ def parse_pattern(parser: ConditionParser, form: Form, address: str | None) -> m
     classes = frozenset(each for each in visible if each.is_reactive)
     slots = []
     for item in slot_forms(form, 1):
-        name, terms = item[0], parser.terms(item, None)
+        name = item[0]
+        holds_one = {each.slots[name][0].multi for each in classes if name in each.slots} == {False}
+        terms = parser.terms(item, None, holds_one)
         is_single = len(terms) == 1 and not terms[0].multi
         if name in ("is-a", "name") and not is_single:
             raise item.error(f"{name} takes exactly one value", 0)

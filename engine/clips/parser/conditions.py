@@ -151,8 +151,14 @@ class ConditionParser:
         has_slots = form.head == model.OBJECT and all(type(each) is Form for each in form[1:])
         return has_slots and not self.scope.namespace.find(Template, model.OBJECT)
 
-    def terms(self, form: Form, slot: SlotDef | None) -> tuple[Term, ...]:
-        terms = _FieldParser(self, form, slot).terms()
+    def terms(self, form: Form, slot: SlotDef | None, holds_one: bool = False) -> tuple[Term, ...]:
+        """In an instance's slot that `holds_one` value, `$?x` takes that value as `?x` would."""
+        fields = _FieldParser(self, form, slot)
+        if holds_one:
+            fields.items = [
+                replace(item, multi=False) if type(item) is Name else item for item in fields.items
+            ]
+        terms = fields.terms()
         if slot and not slot.multi and (len(terms) != 1 or terms[0].multi):
             raise form.error(f"the slot {slot.name} holds exactly one value", 0)
         if slot and terms and slot.constraints.attributes:

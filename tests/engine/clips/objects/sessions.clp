@@ -276,3 +276,12 @@
 (find-all-instances ((?x A)) TRUE) (find-all-instances ((?x M::B C)) TRUE) (find-all-instances ((?x MAIN::A)) TRUE)
 (set-current-module MAIN) (find-all-instances ((?x USER)) TRUE) (find-all-instances ((?x (sym-cat M::B))) TRUE)
 (defrule count => (do-for-all-instances ((?x A)) TRUE (println ?x))) (run)
+
+;== a multifield variable in a slot that holds one value
+(defclass A (is-a USER) (slot v (default 3))) (defclass B (is-a USER) (multislot v (default 3)))
+(make-instance a of A) (make-instance b of B) (assert (wanted 3))
+(defrule one (object (is-a A) (v $?x)) => (println ?x $?x (multifieldp ?x))) (run)
+(defrule many (object (is-a B) (v $?x)) => (println ?x (multifieldp ?x))) (run)
+(defrule tested (object (is-a A) (v $?x&:(eq ?x 3))) (wanted ?y) (test (eq ?x ?y)) => (println ?x)) (run)
+(defrule joined (object (is-a A) (v $?x)) (object (is-a A) (v $?x)) (object (is-a A) (v $?)) => (println ?x)) (run)
+(defrule parts (object (is-a A) (v ?x $?)) =>)
