@@ -103,6 +103,10 @@ class Relation:
         """For another working memory, or for a network that reads other `columns` of a Python Fact."""
         return self.element(element.values)
 
+    def awaits_matching(self, element: Element) -> bool:
+        """Whether it has changed, and its matches have yet to follow. Only an instance's can lag."""
+        return False
+
     def version(self, element: Element) -> Element:
         """What stands for an element of the network wherever it must not change."""
         return element

@@ -127,6 +127,9 @@ class Layout(Relation):
     def label(self, element: Element) -> str:
         return written(self.instance(element).name)
 
+    def awaits_matching(self, element: Element) -> bool:
+        return self.instance(element).awaits_matching()
+
 
 class Instance:
     """As a CLIPS value, it is an instance address. Only a `Population` makes or changes one."""
@@ -178,6 +181,9 @@ class Instance:
                 return True
         return False
 
+    def awaits_matching(self) -> bool:
+        return bool(self.changed)
+
     def __str__(self) -> str:
         return f"<{'Stale ' if self.is_deleted else ''}Instance-{self.name}>"
 
@@ -223,6 +229,9 @@ class Objects(Relation):
 
     def label(self, element: Element) -> str:
         return written(element.values[0].name)
+
+    def awaits_matching(self, element: Element) -> bool:
+        return cast(Instance, element.values[0]).awaits_matching()
 
     def show(self, element: Element, only: Any = None) -> str:
         return str(element.fact or element.values[0].shown())

@@ -414,6 +414,9 @@ class Matcher(Memories):
             facts = facts_in(self.frame.left)
             if self.frame.right and self.frame.right.fact:
                 facts.append(cast(Element, self.frame.right.fact))
+            for fact in facts:
+                if fact is not None and fact.relation.awaits_matching(fact):
+                    return passes  # its pattern may refuse the new value; if not, the test is tried again
             error = self.blame(error, node, facts)
         self.guard.defer(error)
         return passes

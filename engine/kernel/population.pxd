@@ -51,7 +51,7 @@ cdef class Population:
     cdef _match(self, Instance instance)
     cdef _fill(self, Instance instance)
     cdef object _cell(self, Instance instance, Index column)
-    cdef _reread(self, Instance instance, list columns)
+    cdef _reread(self, Instance instance, list columns, bint resizes)
     cdef _rematch(self, Instance instance)
     cdef _leave(self, Instance instance)
 

@@ -131,10 +131,17 @@ class Population:
         if slot.shared is None:
             self._changed(instance, slot)
             instance.values[slot.position] = value
+            if instance.pending == CHANGES:
+                self._reread(instance, slot.columns, False)
         else:
-            for sharer in self._sharers(slot):
-                self._changed(sharer, cast(Instance, sharer).layout.slot(slot.name))
+            sharers: list[Instance] = self._sharers(slot)
+            sharer: Instance
+            for sharer in sharers:
+                self._changed(sharer, sharer.layout.slot(slot.name))
             slot.shared.value = value
+            for sharer in sharers:
+                if sharer.pending == CHANGES:
+                    self._reread(sharer, sharer.layout.slot(slot.name).columns, False)
         if self.slot_set:
             self.guard.tell(self.slot_set, (instance, slot, value))
         if self.queue or self.untold:
@@ -292,14 +299,19 @@ class Population:
             return instance.name if column == 2 else instance.layout.name if column == 1 else instance
         return cast(Slot, source).in_column(self.columns[column], instance.read(cast(Slot, source)))
 
-    def _reread(self, instance: Instance, columns: list[Any]) -> None:
+    def _reread(self, instance: Instance, columns: list[Any], resizes: bool) -> None:
+        """Tests see a new value at once, even in the matches that are still to be made again.
+
+        Those hold positions in multifields, so one of another length waits until they have gone.
+        """
         element = instance.element
         cells = new_tuple(len(element.values))
         for column in range(len(element.values)):
             value = element.values[column]
             if _is_among(column, columns):
-                value = self._cell(instance, column)
-                element.codes[column] = code_of(value)
+                new = self._cell(instance, column)
+                if resizes or type(new) is not tuple or len(new) == len(value):
+                    value, element.codes[column] = new, code_of(new)
             put(cells, column, value)
         element.values = finished(cells)
 
@@ -307,8 +319,8 @@ class Population:
         """Only in the alpha memories of the patterns that name a slot that has changed."""
         matcher, element = self.matcher, instance.element
         changed: list[int] = instance.changed  # type: ignore[assignment]
-        instance.changed = None
         if not changed:
+            instance.changed = None
             return
         instance.matching = changed
         newer: Record = NO_RECORD
@@ -337,7 +349,11 @@ class Population:
                     fits.append(cast(object, entry.cuts))
                 entry = entry.older
             element.fits = fits
-        self._reread(instance, changed)
+        instance.changed = None
+        for column in changed:
+            if type(element.values[column]) is tuple:
+                self._reread(instance, changed, True)
+                break
         matcher.enter(element, 0)
         instance.matching = None
 

@@ -210,6 +210,21 @@
 (defrule follow (logical (object (is-a B) (name [root]))) => (assert (leaf)) (make-instance e of A) (make-instance f of B))
 (make-instance root of B) (run) (unmake-instance [root]) (instances) (facts)
 
+;== instances that change together are never seen half changed
+(defclass A (is-a USER) (slot x (default 1)) (slot y (default 1) (storage shared)) (multislot m (default 1 2)))
+(make-instance a of A) (make-instance b of A)
+(defrule same-x (not (and (object (x ?v)) (object (x ~?v)))) => (println same-x))
+(defrule same-y (not (and (object (y ?v)) (object (y ~?v)))) => (println same-y))
+(defrule same-m (not (and (object (m $? ?v)) (object (m $? ~?v)))) => (println same-m))
+(run) (modify-instance [b] (y 2)) (run) (send [a] put-y 3) (run)
+(object-pattern-match-delay (send [a] put-x 2) (send [b] put-x 2)) (run)
+(object-pattern-match-delay (send [a] put-m 3 4) (send [b] put-m 3 4)) (run)
+(defrule agreed (not (and (object (x ?v)) (wanted ~?v))) => (println agreed))
+(run) (object-pattern-match-delay (send [a] put-x 5) (send [b] put-x 5) (assert (wanted 5))) (run)
+(defrule top (wanted ?w) (not (object (x ?x&:(numberp ?x)&:(>= ?x ?w)))) => (println top))
+(object-pattern-match-delay (send [a] put-x 0) (send [b] put-x nil)) (run)
+(object-pattern-match-delay (send [a] put-m) (send [b] put-m 1 2 3)) (agenda)
+
 ;== modules
 (defmodule MAIN (export ?ALL)) (defclass A (is-a USER) (slot x))
 (defmodule ONE (import MAIN ?ALL) (export defclass B)) (defclass B (is-a A)) (defclass HIDDEN (is-a USER))
