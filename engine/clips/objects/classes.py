@@ -177,7 +177,10 @@ def find_class(namespace: Namespace, name: str) -> Defclass | None:
 
 
 def no_class(namespace: Namespace, name: str) -> str:
-    return f"there is no class named {name}{namespace.hint(Defclass, name, SYSTEM)}"
+    hint = namespace.hint(Defclass, name, SYSTEM)
+    if name.startswith("%3A"):  # such as the class of an annotation
+        hint = "; it is Protégé's own, which no export defines, so take out what uses it"
+    return f"there is no class named {name}{hint}"
 
 
 def refuse_use(what: str, construct: Construct, user: str) -> EvaluationError:

@@ -99,9 +99,10 @@ class Scope:
     def function(self, form: Form, keywords: Iterable[str]) -> Builtin | Deffunction | Defgeneric:
         if (name := form.head) is None:
             is_infix = len(form) > 2 and type(form[1]) is str and form[1] in BUILTINS
-            raise form.expected(
-                "a function's name", 0, f"; {form[1]} goes before its arguments" if is_infix else ""
-            )
+            hint = f"; {form[1]} goes before its arguments" if is_infix else ""
+            if form[1:2] == ["of"]:
+                hint = "; an instance goes in a definstances, in make-instance or in a .pins file"
+            raise form.expected("a function's name", 0, hint)
         own = self.defining
         found = own if own and own.name == name else function_named(self.namespace, name)
         is_unknown = found is None or (name == "class" and len(form) > 2 and found is BUILTINS.get(name))

@@ -18,6 +18,7 @@ MAX_CARDINALITY = 10**6  # of the least number of fields, which a derived defaul
 
 _IS_MULTI = {"slot": False, "multislot": True, "field": False, "multifield": True}
 _NO_LIMIT, _DERIVE, _NONE = Name("VARIABLE"), Name("DERIVE"), Name("NONE")
+_OPEN_ENDS = (_NO_LIMIT, "%3FVARIABLE")  # Protégé escapes the question mark
 _TYPES = {
     **{name: {name} for name in PYTHON_TYPES},
     "LEXEME": {"SYMBOL", "STRING"},
@@ -130,10 +131,10 @@ def _limits(form: Form | None, types: set[str]) -> tuple[Any, Any]:
     form.must_end(3)
     for index in (1, 2):
         if index >= len(form) or (
-            form[index] != _NO_LIMIT and TYPE_NAMES.get(type(form[index])) not in types
+            form[index] not in _OPEN_ENDS and TYPE_NAMES.get(type(form[index])) not in types
         ):
             raise form.expected(f"{'a number' if len(types) > 1 else 'an integer'} or ?VARIABLE", index)
-    low, high = (None if item == _NO_LIMIT else item for item in form[1:])
+    low, high = (None if item in _OPEN_ENDS else item for item in form[1:])
     if low is not None and high is not None and low > high:
         raise form.error("the lower limit is above the upper one", 1)
     if form.head == "cardinality" and not 0 <= (low or 0) <= MAX_CARDINALITY:

@@ -28,6 +28,7 @@ _ADAPTED = re.compile(
     r'|\( *(?:deffunction +(?:[^\s:]+::)?)?(?P<head>[^\s"()&|~;]+)',
     re.DOTALL,
 )
+_LIMITS = re.compile(r"\((?:range|cardinality)\s[^()]*\)")
 _WRITES_FILES = re.compile(
     r'\(\s*(?:(?:save-facts|save-instances|bsave|dribble-on)\s|(?:save|remove|rename)\s+")|"(?:[wa]b?\+?b?|rb?\+b?)"\s*\)'
 )
@@ -85,7 +86,10 @@ class Batch:
     def _text_of(self, form: Form) -> str:
         needs_nothing = form.text.isascii() and not self.watches and not self._renamed
         needs_nothing &= "single-slot" not in form.text
-        return form.text if needs_nothing else _ADAPTED.sub(self._adapted, form.text)
+        text = form.text if needs_nothing else _ADAPTED.sub(self._adapted, form.text)
+        if form.head in ("defclass", "deftemplate"):  # Protégé writes %3FVARIABLE
+            return _LIMITS.sub(lambda limits: limits[0].replace("%3F", "?"), text)
+        return text
 
     def _adapted(self, token: re.Match[str]) -> str:
         """The program may not touch the watch, which is the trace."""

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import defrule
 from defrule.scripts.main import commands
+from tests.engine.clips.both import real
 from tests.engine.clips.functions.engines import Ours
 from tests.engine.clips.functions.oracle import FAILED, Oracle
 from tests.engine.order.traces import our_output
@@ -74,6 +75,21 @@ def test_proteges_exports_load_either_way(command):
     assert "agree on 1 firing" in command("compare w.pont w.pins r.clp")
     batch = f'(load* "w.pont") {PAIRS} (reset) (load-instances "w.pins") (run)'
     assert command("run b.clp", b_clp=batch) == "Rosé Port\n"
+
+
+def test_a_range_may_be_open_as_protege_writes_it(command):
+    program = """(defclass A (is-a USER) (single-slot low (type INTEGER) (range 30 %3FVARIABLE))
+      (single-slot high (type FLOAT) (range %3FVARIABLE -1.5)))
+    (defrule r => (make-instance a of A) (println (slot-range A low) (slot-range A high)) (send [a] print))"""
+    respelt = program.replace("single-slot", "slot").replace("%3F", "?")
+    assert command("run a.clp", a_clp=program) == real(f"{respelt}\n(run)").output
+    assert "agree on 1 firing" in command("compare a.clp")
+
+
+def test_common_slips_with_proteges_instances_are_explained(command):
+    annotated = INSTANCES + "\n([wines_Class3] of  %3AINSTANCE-ANNOTATION)"
+    assert "it is Protégé's own" in command("run w.pont w.pins", w_pont=ONTOLOGY, w_pins=annotated)
+    assert "an instance goes in a definstances" in command("run all.clp", all_clp=ONTOLOGY + INSTANCES)
 
 
 def test_a_file_with_an_error_gives_no_instances(command):
