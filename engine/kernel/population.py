@@ -131,7 +131,7 @@ class Population:
         if slot.shared is None:
             self._changed(instance, slot)
             instance.values[slot.position] = value
-            if instance.pending == CHANGES:
+            if instance.pending == CHANGES and slot.columns:
                 self._reread(instance, slot.columns, False)
         else:
             sharers: list[Instance] = self._sharers(slot)
