@@ -13,7 +13,7 @@ PROGRAMS = int(os.environ.get("PROGRAMS", 300))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 0))
 SHARES = 10
 WATCHING = [("facts", "rules", "activations", "focus"), ("facts", "rules"), ()]
-OTHER_ORDER = {2760, 2812, 3430, 4711}  # of the first 5,000 programs with objects
+OTHER_ORDER = {2760, 2812, 3430, 4711}  # of the first 5,000 with objects: CLIPS overlooks a changing instance
 
 
 @pytest.fixture(params=range(SHARES))

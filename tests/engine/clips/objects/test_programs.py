@@ -14,7 +14,7 @@ from defrule.scripts.main import commands
 from tests.engine.clips.both import real
 from tests.engine.clips.functions.engines import Ours
 from tests.engine.clips.functions.oracle import FAILED, Oracle
-from tests.engine.order.traces import our_output
+from tests.engine.order.traces import our_output, real_output
 
 EXAMPLES = Path("/usr/share/doc/clips-common/examples")
 HOUSE = """
@@ -234,3 +234,32 @@ def test_random_methods_have_clips_precedence(seed):
         [re.sub(r"\((\S+) \)", r"\1", f"(defmethod f ( {each}))") for each in signatures],
         ["(list-defmethods f)"],
     )
+
+
+@pytest.mark.parametrize("condition", ["not", "exists"])
+def test_an_instance_still_counts_while_its_change_is_delayed(condition):
+    """CLIPS overlooks [b] once [a] has gone. It is right without the delay."""
+
+    def program(grouping):
+        return [
+            "(defclass A (is-a USER) (slot x))",
+            f"(defrule r ({condition} (object (is-a A))) => (println fired))",
+            "(reset)",
+            "(progn (make-instance a of A) (make-instance b of A))",
+            f"({grouping} (send [b] put-x 1) (unmake-instance [a]))",
+            "(run)",
+        ]
+
+    delayed = program("object-pattern-match-delay")
+    assert our_output(delayed) == real_output(program("progn")) != real_output(delayed)
+
+
+def test_a_failing_delete_handler_leaves_no_fact_without_support():
+    engine = Ours()
+    engine.eval("(defclass A (is-a USER))")
+    engine.eval("(defmessage-handler A delete before () (div 1 0))")
+    engine.eval("(defrule r (logical (need)) => (assert (early)) (make-instance a of A) (assert (late)))")
+    engine.eval("(progn (assert (need)) (run))")
+    assert engine.eval("(length$ (get-fact-list))").value == 3
+    assert engine.eval("(retract 1)").value == FAILED
+    assert engine.eval("(length$ (get-fact-list))").value == 0
