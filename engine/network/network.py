@@ -109,6 +109,7 @@ class Network:
     def keep_only(self, rules: Iterable[RuleDef]) -> None:
         """Take out every node that serves none of these, in whatever state `add` or `remove` has left it."""
         self.terminals = {rule: self.terminals[rule] for rule in rules}
+        self._plans.clear()  # they name alpha memories
         kept: set[Any] = set()
         waiting: list[Any] = [terminal for terminals in self.terminals.values() for terminal in terminals]
         while waiting:
