@@ -18,26 +18,8 @@ from defrule.kernel import COMPILED
 from defrule.model.errors import DefruleError
 
 KERNEL = "compiled" if COMPILED else "uncompiled and much slower: install it again with a C compiler at hand"
-MODULES = {
-    **{
-        name: name
-        for name in (
-            "run",
-            "shell",
-            "debug",
-            "compare",
-            "mark",
-            "translate",
-            "check",
-            "network",
-            "knn",
-            "id3",
-            "prism",
-        )
-    },
-    "1r": "oner",
-    "learners": "learners",
-}
+NAMES = "run shell debug compare mark translate check network knn id3 prism 1r learners"
+MODULES = {name: name for name in NAMES.split()} | {"1r": "oner"}
 FAILED = 2
 INTERRUPTED = 128 + signal.SIGINT  # as shells report a death by signal
 PIPE_CLOSED = 141

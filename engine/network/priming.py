@@ -27,12 +27,12 @@ def _of_kinds(first_joins: Sequence[Join], *kinds: Kind) -> list[Join]:
     return [join for kind in kinds for join in negative if join.kind is kind]
 
 
-def starts_without_facts(added: Addition) -> bool:
-    """Whether a rule can have tokens while working memory is empty."""
-    for terminal in added.terminals:  # noqa: SIM110 (each new engine asks this of every rule)
-        if terminal.chain[0].is_negative:
+def is_needed(memory: WorkingMemory, added: Addition, started: bool) -> bool:
+    """While working memory is empty, only a rule that opens with a negative node can have tokens."""
+    for terminal in added.terminals:
+        if started and terminal.chain[0].is_negative:
             return True
-    return False
+    return not memory.is_empty()
 
 
 def prime(upkeep: Upkeep, memory: WorkingMemory, added: Addition, started: bool) -> None:

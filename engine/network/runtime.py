@@ -123,10 +123,10 @@ class Runtime:
             self.remove_rule(replaced)
         self.guard.check()
         shared = self.next_shared_rule()
-        if self._shared and shared and (shared is rule or _is_same(shared, rule)) and not self.memory.clock:
+        if self._shared and shared and _is_same(shared, rule) and not self.memory.clock:
             added = self._shared.additions[len(self.rules)]
             self._take_up(added)
-            if not self.memory.is_empty() or (self.started and priming.starts_without_facts(added)):
+            if priming.is_needed(self.memory, added, self.started):
                 self.guard.change(partial(priming.prime, self.upkeep, self.memory, added, self.started))
         else:
             self.guard.change(partial(self._lay_out, rule))
@@ -157,7 +157,7 @@ class Runtime:
         else:
             self._additions.append(added)
         self._take_up(added)
-        if late or (self.started and priming.starts_without_facts(added)):
+        if priming.is_needed(self.memory, added, self.started):
             priming.prime(self.upkeep, self.memory, added, self.started)
 
     def _prune(self) -> None:
@@ -289,7 +289,7 @@ class Runtime:
 
 def _is_same(a: RuleDef, b: RuleDef) -> bool:
     """A rule whose salience is no constant is made afresh for each engine."""
-    return a.action is b.action and a.conditions is b.conditions and a.salience == b.salience
+    return a is b or (a.action is b.action and a.conditions is b.conditions and a.salience == b.salience)
 
 
 def _blamed(error: Exception, node: Step | AlphaMemory | BetaNode, facts: list[Element | None]) -> Exception:
