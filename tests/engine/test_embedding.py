@@ -1,10 +1,13 @@
 """Engines inside somebody else's process: threads, lifetimes and Ctrl-C."""
 
+import ast
 import gc
 import os
 import sys
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 
 import pytest
@@ -12,6 +15,7 @@ import pytest
 import defrule
 from defrule import AS, MATCH, NOT, TEST, Fact, KnowledgeEngine, Rule
 from defrule.clips.fact_files import assert_facts
+from defrule.inspection.explaining import written
 
 ENGINES = int(os.environ.get("DEFRULE_ENGINES", 80))  # raise it for a thorough search for leaks
 
@@ -69,6 +73,33 @@ def test_engines_in_threads_keep_apart(closure):
     finally:
         sys.setswitchinterval(interval)
     assert gc.get_threshold() == thresholds
+
+
+def why_not_quoted(depth):
+    """Python 3.11.7 miscounts when two parses overlap at different depths of the stack."""
+    if depth:
+        return why_not_quoted(depth - 1)
+    written._decorators.cache_clear()
+    return chain(Closure, 0).why_not(next(iter(Closure().rules)).name).data["failure"]["condition"]
+
+
+@contextmanager
+def at_each_collection(action):
+    gc.callbacks.append(callback := lambda *_: action())
+    try:
+        yield
+    finally:
+        gc.callbacks.remove(callback)
+
+
+def test_why_not_in_several_threads():
+    with at_each_collection(lambda: time.sleep(0.001)), ThreadPoolExecutor(4) as pool:  # mid-parse
+        assert all(text.startswith("AS.edge << Edge(") for text in pool.map(why_not_quoted, range(8)))
+
+
+def test_why_not_while_the_host_parses():
+    with at_each_collection(lambda: ast.parse("1")):
+        assert "edge" in why_not_quoted(0)
 
 
 def test_watch_leaves_another_threads_engine_alone_until_its_next_run(caplog):

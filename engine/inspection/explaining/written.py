@@ -57,8 +57,11 @@ class Written:
         if code is None:
             return []
         self._source = "".join(linecache.getlines(code.co_filename))
-        with _parsing:
-            return _decorators(self._source).get((code.co_name, code.co_firstlineno), [])
+        try:
+            with _parsing:
+                return _decorators(self._source).get((code.co_name, code.co_firstlineno), [])
+        except (SyntaxError, SystemError):  # the file has changed since, or a thread of the host was parsing
+            return []
 
     def _read_python(self, conditions: Sequence[Condition], nodes: Sequence[ast.expr]) -> None:
         if len(nodes) != len(conditions) or any(isinstance(node, ast.Starred) for node in nodes):
@@ -90,10 +93,7 @@ class Written:
 @lru_cache(8)
 def _decorators(source: str) -> dict[tuple[str, int], list[ast.expr]]:
     """The arguments of each `@Rule`, by its method's name and first line."""
-    try:
-        methods = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
-    except SyntaxError:  # the file has changed since
-        return {}
+    methods = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
     return {
         (method.name, method.decorator_list[0].lineno): call.args
         for method in methods
