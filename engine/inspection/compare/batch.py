@@ -13,7 +13,7 @@ from ...clips.fact_files import facts_text
 from ...clips.functions import BUILTINS
 from ...clips.parser.object_names import OBJECT_FUNCTIONS
 from ...clips.program import read_file
-from ...clips.reader import Form, read
+from ...clips.reader import OR, Form, read
 from ...model.values import String
 from ..forms import defines, forms_of, lists_in, own_name
 from .prelude import OLD_FUNCTIONS, TO_MAIN, with_prelude
@@ -21,6 +21,7 @@ from .records import Record, Template, python_record
 from .shapes import Shapes
 
 Path = str | os.PathLike[str]
+MOST_ALTERNATIVES = 4096  # CLIPS's time to read them grows with the cube: about half a minute for these
 
 _WATCH = r"\(\s*(?:un)?watch(?=\s+(?:all|facts|rules|activations|focus|globals|deffunctions|statistics)\b)"
 _ADAPTED = re.compile(
@@ -57,6 +58,7 @@ class Batch:
         strategy: str | None = None,
     ) -> None:
         self.forms = read_forms(sources)
+        _refuse_long_alternations(self.forms)
         text = "\n".join(form.text for form in self.forms)
         self.writes_files = any(
             found[0][0] == "(" or re.search(r"\(\s*(with-)?open", text)
@@ -127,6 +129,16 @@ class Batch:
         """The paths below the current folder that the program may mean."""
         names = {item for each in self._all_lists() for item in each if type(item) in (str, String)}
         return {str(name) for name in names if name and not os.path.isabs(name) and ".." not in name}
+
+
+def _refuse_long_alternations(forms: Iterable[Form]) -> None:
+    for form in (form for form in forms if form.text.count("|") > MOST_ALTERNATIVES):
+        for pattern in lists_in(form):
+            if (count := pattern.count(OR)) > MOST_ALTERNATIVES:
+                raise pattern.error(
+                    f"this pattern has {count:,} `|`, and compare's limit is {MOST_ALTERNATIVES:,}, "
+                    "since real CLIPS would take too long to read more"
+                )
 
 
 def _assertion(record: Record) -> str:

@@ -74,3 +74,9 @@ def test_a_port_hangs_in_another_thread(clp, children):
 
 def test_waiting_for_an_answer_is_no_hang():
     assert watched(lambda: time.sleep(0.1) or "answered", lambda: None, 0.01) == "answered"
+
+
+def test_more_alternatives_than_clips_can_read_are_refused_at_once(clp):
+    alternatives = "|".join(f"v{n}" for n in range(20_000))
+    with pytest.raises(defrule.DefruleError, match=r"program.clp:1:12: this pattern has 19,999 .* 4,096"):
+        defrule.compare(clp(f"(defrule r (a {alternatives}) =>)"), timeout=5)
