@@ -4,7 +4,7 @@ Each function of CLIPS that needs no engine is an attribute of this module: `nth
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..model.values import InstanceName
 from .constructs import Global, Multislot, Slot, construct
@@ -18,11 +18,8 @@ __all__ = [
 ]  # fmt: skip
 
 
-def __getattr__(name: str) -> Callable[..., Any]:
-    if name not in FUNCTIONS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return FUNCTIONS[name]
+globals().update(FUNCTIONS)
 
+if TYPE_CHECKING:
 
-def __dir__() -> list[str]:
-    return [*__all__, *FUNCTIONS]
+    def __getattr__(name: str) -> Callable[..., Any]: ...

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, ClassVar
 
 from ..clips import fact_operations
 from ..clips.constructs import Template
 from ..clips.engine import ClipsEngine
+from ..clips.fact_operations import only_value
 from ..clips.functions.multifields import create
 from ..clips.functions.state import warn
 from ..clips.trees import evaluate
@@ -77,10 +79,10 @@ class Engine(ClipsEngine):
 
     def _view(self, runtime: object, element: Element) -> Any:
         relation, values = element.relation, python_value(self, element.values)
-        fact_class = self._classes.get(getattr(relation, "template", None))  # type: ignore[arg-type]
-        keywords = fact_class.__fields__ if fact_class else relation.slots
-        slots = dict(zip(keywords or (), values, strict=False))
-        fact = (fact_class or Fact)(*() if slots else values, **slots)
+        fact_class = self._classes.get(getattr(relation, "template", None), Fact)  # type: ignore[arg-type]
+        keywords = fact_class.__fields__ or relation.slots
+        fact = dict.__new__(fact_class)  # `__init__` would look for values to freeze, and there are none
+        dict.update(fact, zip(keywords, values, strict=False) if keywords else enumerate(values))
         fact.__factid__, vars(fact)["_address"] = element.index, FactAddress(element)
         return fact
 
@@ -92,28 +94,31 @@ class Engine(ClipsEngine):
 
     def declare(self, *facts: Any) -> Any:
         """As CLIPS's `assert`, it splices in tuples, and returns the last fact even if it was there."""
-        declared = False
+        element = None
         for fact in facts:
             if not isinstance(fact, experta.Fact):
                 raise ValueError(f"only a Fact can be declared, not {fact!r}")
-            relation = self._runtime.relation(self._declarations.template_of(type(fact)))
-            values = Constant(self._values(fact, relation.template))  # type: ignore[attr-defined]
-            declared = self._value_of(changes.Assert(relation, values, fact_operations, None))
-        return declared
+            relation: Any = self._runtime.relation(self._declarations.template_of(type(fact)))
+            values = self._values(fact, relation.template)
+            if self._runtime.context.checks_constraints:
+                fact_operations.check(relation, values)
+            element = self.memory.insert(relation.element(values))
+        return False if element is None else self._runtime.fact(element)
 
     def _values(self, fact: Any, template: Template) -> tuple[object, ...]:
         given = {key: clips_value(value) for key, value in fact.items() if key != "__factid__"}
-        for key in given:
-            if key not in fact.__fields__ and (template.slots or not isinstance(key, int)):
+        for key in given.keys() - fact.__fields__.keys():
+            if template.slots or not isinstance(key, int):
                 raise EvaluationError(f"{template.name} has no slot named {key}")
         if template.slots is None:
             return create(*given.values())
-        return tuple(
-            fact_operations.slot_value(slot, [given[key]])
-            if key in given
-            else self.slot_default(template, slot)
-            for key, slot in zip(fact.__fields__, template.slots, strict=True)
-        )
+        values = []
+        for key, slot in zip(fact.__fields__, template.slots, strict=True):
+            if key not in given:
+                values.append(self.slot_default(template, slot))
+            else:
+                values.append(create(given[key]) if slot.multi else only_value(slot.name, given[key]))
+        return tuple(values)
 
     def modify(self, fact: Any, /, **slots: Any) -> Any:  # type: ignore[override]
         """As in CLIPS, the fact keeps its index, and nothing happens if no slot changes."""
@@ -127,12 +132,8 @@ class Engine(ClipsEngine):
             self._slot_names.get(keyword) or clips_name(keyword): Constant(clips_value(value))
             for keyword, value in slots.items()
         }
-        return self._value_of(
-            changes.Change(function, Constant(clips_value(fact)), sources, fact_operations, None)
-        )
-
-    def _value_of(self, tree: Tree) -> Any:
-        return python_value(self, evaluate(self._runtime, tree))
+        change = changes.Change(function, Constant(clips_value(fact)), sources, fact_operations, None)
+        return python_value(self, evaluate(self._runtime, change))
 
     def leave(self, module: str = MAIN) -> None:
         """What `return` does among a rule's actions: its module loses the focus."""
@@ -156,9 +157,11 @@ class Engine(ClipsEngine):
         templates = self._declarations.templates
         given = [[templates.get(each) or clips_value(each) for each in create(member)] for member in members]
         relations = [fact_operations.relations(self, each) for each in given]
-        for elements in self._combinations(relations, ()):
-            facts = tuple([self._runtime.fact(self.memory.current(each) or each) for each in elements])
-            yield facts if len(members) > 1 else facts[0]
+        view, current = self._runtime.fact, self.memory.current
+        if len(members) == 1:
+            return map(view, chain.from_iterable(map(self._elements, relations[0])))
+        combinations = self._combinations(relations, ())
+        return (tuple([view(current(each) or each) for each in elements]) for elements in combinations)
 
     def _combinations(
         self, members: Sequence[Sequence[Relation]], chosen: tuple[Element, ...]

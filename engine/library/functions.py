@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NoReturn
 
 from ..clips import loader  # noqa: F401 (it completes the table)
@@ -25,6 +25,7 @@ _RENAMED |= {"<>": "unequal", "<": "less", "<=": "at_most", ">": "greater", ">="
 _RENAMED |= {"facts": "print_facts", "agenda": "print_agenda", "run": "run_rules", "halt": "halt_rules"}
 _RENAMED |= {"reset": "restart", "clear": "clear_all", "sort": "sort_by_name"}
 _TAKE_ANY_TEXT = ("format", "open")  # so that "%d" and "r" need no `String`
+_LONGEST_REMEMBERED = 4  # arguments; longer calls could have any number of different types
 
 
 def python_name(builtin: Builtin) -> str:
@@ -33,20 +34,30 @@ def python_name(builtin: Builtin) -> str:
 
 
 def _adapted(builtin: Builtin) -> Callable[..., Any]:
-    def method(engine: Any, *arguments: object) -> Any:
-        values = [clips_value(argument) for argument in arguments]
-        for index, value in enumerate(values) if builtin.name in _TAKE_ANY_TEXT else ():
+    function, is_predicate, takes_any_text = (
+        builtin.function,
+        builtin.is_predicate,
+        builtin.name in _TAKE_ANY_TEXT,
+    )
+    admitted: set[tuple[type, ...]] = set()  # the types of arguments that have passed its checks
+
+    def call(engine: Any, *arguments: object) -> Any:
+        values = [*map(clips_value, arguments)]
+        for index, value in enumerate(values) if takes_any_text else ():
             if type(value) is str and builtin.kind_of(index) is STRING:
                 values[index] = String(value)
-        return python_value(engine, builtin.call(engine, values))
+        if (types := (*map(type, values),)) not in admitted:
+            result = builtin.call(engine, values)
+            if len(types) <= _LONGEST_REMEMBERED:
+                admitted.add(types)
+            return python_value(engine, result)
+        result = function(*values) if engine is None else function(engine, *values)
+        return bool(result) if is_predicate else python_value(engine, result)
 
-    def function(*arguments: object) -> Any:
-        return method(None, *arguments)
-
-    adapted = method if builtin.takes_engine else function
+    adapted: Any = call if builtin.takes_engine else partial(call, None)
     adapted.__name__ = adapted.__qualname__ = python_name(builtin)
     adapted.__doc__ = f"CLIPS's `{builtin.name}`."
-    return adapted
+    return adapted  # type: ignore[no-any-return]
 
 
 OFFERED = [each for each in BUILTINS.values() if each.name not in OBJECT_FUNCTIONS]

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..kernel.elements import FactAddress
 from ..model.errors import EvaluationError
-from ..model.values import String, is_symbol, number
+from ..model.values import INTEGER_LIMIT, String, is_symbol, number
 from ..python.language import Fact
 from ..values import Symbol, from_python, to_python
 
@@ -35,11 +35,13 @@ def _python_text(text: str) -> object:
 def clips_value(value: Any) -> Any:
     kind = type(value)
     if kind is int:
-        return number(value)  # Python's arithmetic does not wrap round
+        return value if -INTEGER_LIMIT <= value < INTEGER_LIMIT else number(value)  # Python's do not wrap
     if kind is str:
         return _clips_text(value)
+    if kind is float:
+        return number(value)
     if kind is tuple or kind is list:
-        return tuple([clips_value(field) for field in value])
+        return (*map(clips_value, value),)
     if isinstance(value, Fact):
         if "_address" not in vars(value):
             raise EvaluationError(f"{value!r} is not the engine's own fact: use what declare returns")
@@ -55,7 +57,7 @@ def python_value(engine: Any, value: Any) -> Any:
     if kind is str or kind is String:
         return _python_text(value)
     if kind is tuple:
-        return tuple([python_value(engine, field) for field in value])
+        return tuple([each if type(each) is int else python_value(engine, each) for each in value])
     if kind is FactAddress:
         return engine._runtime.fact(value.element) if engine else value.element.fact
     return VOID if value is None else float(value) if isinstance(value, float) else value

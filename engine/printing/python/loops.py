@@ -61,10 +61,15 @@ class Loops(FactExpressions, ABC):
             for name in loop.variables
         ]
         self.renamed, self._loop_sink = self.renamed | dict(zip(loop.variables, names, strict=True)), sink
-        if any(_may_change(each) for part in loop.children for each in walk(part)):
-            self._changing |= {*names}
+        if isinstance(loop, Query):
+            self._note_changes(loop.condition, names)
         yield names
         self.renamed, self._loop_sink, self._changing = outside
+
+    def _note_changes(self, code: Node, names: list[str]) -> None:
+        """From here on, a query's variables are read afresh if this code may change their facts."""
+        if any(map(_may_change, walk(code))):
+            self._changing |= {*names}
 
     def _with_result(self, sink: str, first: str = "False") -> tuple[list[str], str, list[str]]:
         """For a loop: the lines before it, its body's sink, and the lines after it."""
@@ -134,6 +139,7 @@ class Loops(FactExpressions, ABC):
                 value = f"{inner_sink.removesuffix(' = ')} + {tuple_of(names)}" if finds else "True"
                 body = given(inner_sink, value)
             else:
+                self._note_changes(query.body, names)
                 body = self.statements(query.body, inner_sink)
         later: list[str] = []
         if query.name.startswith("delayed"):
