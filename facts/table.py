@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -111,6 +111,9 @@ class Table:
         target = None if self.target is None else self.target.take(rows)
         features = tuple(feature.take(rows) for feature in self.features)
         return Table(self.ids[rows], features, target, self.id_name)
+
+    def batches(self, size: int) -> Iterator[Table]:
+        return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
 
     def select(self, names: Iterable[str]) -> Table:
         return replace(self, features=tuple(map(self.feature, names)))

@@ -17,12 +17,14 @@ from defrule.model.errors import DefruleError
 
 from ..edited import portable
 from ..learner import Learner, Observer, Predictions
+from .workers import CAN_FORK, by_forking, by_joblib
 
 Folds = int | Literal["loo"]
 Progress = Callable[[int, int], object]  # given the steps done, and their total
 
-SECONDS_WORTH_SHARING = 2.0  # starting worker processes takes over half a second
-WARM_UP = 0.3  # the seconds that a first fit may spend on imports and compiling
+ROWS_WORTH_FORKING = 1000
+SECONDS_WORTH_SHARING = 2.0
+WARM_UP = 0.3  # the seconds that a first fold may spend on imports
 
 stage = ContextVar("stage", default="")  # for observers: what the engines are doing, while in a fold
 
@@ -84,6 +86,7 @@ def cross_validate(
     *,
     seed: int = 1,
     jobs: int | None = None,
+    may_fork: bool = False,
     neighbours: bool = False,
     observe: Observer | None = None,
     progress: Progress | None = None,
@@ -92,6 +95,7 @@ def cross_validate(
 
     `jobs` is joblib's: -1 is every core. Left out, it is every core once the first fold has proved slow.
     Folds stay in this process if they are observed, or if edited rules are given as a class and not a file.
+    A program that has no other threads `may_fork`, which pays on much smaller tables.
     """
     if table.target is None or table.target.missing.any():
         raise DefruleError("cross-validation needs every row's target")
@@ -103,7 +107,7 @@ def cross_validate(
     sent = None if observe else portable(learner)
     fold = _Fold(sent or learner, table, assigned, count, neighbours, observe)
     parts = []
-    for part in _run(fold, count, jobs if sent else 1):
+    for part in _run(fold, jobs if sent else 1, may_fork and CAN_FORK):
         parts.append(part)
         if progress:
             progress(len(parts), count)
@@ -128,32 +132,19 @@ class _Fold:
             return predict(model, rows, self.observe, self.neighbours)
 
 
-def is_worth_sharing(seconds_each: float, folds: int) -> bool:
-    return seconds_each * folds > SECONDS_WORTH_SHARING
-
-
-def _run(fold: _Fold, count: int, jobs: int | None) -> Iterator[Predictions]:
+def _run(fold: _Fold, jobs: int | None, fork: bool) -> Iterator[Predictions]:
+    if jobs is None and fork and len(fold.table) >= ROWS_WORTH_FORKING:
+        jobs = -1
     done = 0
-    while done < count and jobs in (None, 1):
+    while done < fold.count and jobs in (None, 1):
         start = perf_counter()
         yield fold(done)
         done += 1
-        if jobs is None and is_worth_sharing(perf_counter() - start - WARM_UP * (done == 1), count - done):
+        seconds = perf_counter() - start - WARM_UP * (done == 1)
+        if jobs is None and seconds * (fold.count - done) > SECONDS_WORTH_SHARING:
             jobs = -1
-    if done < count:
-        yield from _in_parallel(fold, range(done, count), jobs)
-
-
-def _in_parallel(fold: _Fold, numbers: range, jobs: int | None) -> Iterator[Predictions]:
-    from concurrent.futures import BrokenExecutor
-
-    from joblib import Parallel, delayed, effective_n_jobs
-
-    workers = min(effective_n_jobs(jobs), len(numbers))
-    try:
-        yield from Parallel(workers, return_as="generator")(map(delayed(fold), numbers))
-    except BrokenExecutor as error:
-        raise DefruleError("a worker process died, perhaps for lack of memory; try --jobs 1") from error
+    if jobs and done < fold.count:
+        yield from (by_forking if fork else by_joblib)(fold, range(done, fold.count), jobs)
 
 
 def _in_row_order(parts: Sequence[Predictions], assigned: NDArray[np.int64]) -> Predictions:

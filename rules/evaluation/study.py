@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,7 @@ from defrule.model.errors import DefruleError
 
 from ..learner import Learner, Observer, Predictions
 from ..scores import ClassScores, Scores, score
-from .folds import (
-    WARM_UP,
-    Folds,
-    Progress,
-    assign_split,
-    count_folds,
-    cross_validate,
-    is_worth_sharing,
-    predict,
-)
+from .folds import Folds, Progress, assign_split, count_folds, cross_validate, predict
 
 
 @dataclass(eq=False)
@@ -42,6 +32,7 @@ class Study:
     split: float | None = None  # the percentage of the labelled rows to learn from
     seed: int = 1
     jobs: int | None = None
+    may_fork: bool = False
     neighbours: bool = False
     observe: Observer | None = None
     progress: Progress | None = None
@@ -91,14 +82,6 @@ class Study:
     def model(self) -> Any:
         return self.learner.fit(self.training, self.observe)
 
-    def learn(self, learner: Learner) -> None:
-        """Fits the model now, perhaps with other settings. If that is slow, no fold needs to prove it."""
-        start = perf_counter()
-        self.model = learner.fit(self.training, self.observe)
-        if self.folds and self.jobs is None:
-            seconds = perf_counter() - start - WARM_UP
-            self.jobs = -1 if is_worth_sharing(seconds, count_folds(self.training, self.folds)) else None
-
     @cached_property
     def predictions(self) -> Predictions:
         if not self.folds:
@@ -109,6 +92,7 @@ class Study:
             self.folds,
             seed=self.seed,
             jobs=self.jobs,
+            may_fork=self.may_fork,
             neighbours=self.neighbours,
             observe=self.observe,
             progress=self.progress,

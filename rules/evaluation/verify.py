@@ -63,8 +63,7 @@ def _run_in_clips(model: RuleSet, table: Table) -> Iterator[tuple[list[str], boo
         environment.load(str(path))
     environment.build("(deffunction give (?id ?name ?value) (assert (feature ?id ?name ?value)) TRUE)")
     give = environment.find_function("give")
-    for start in range(0, len(table), ROWS_PER_RUN):
-        part = table.take(slice(start, start + ROWS_PER_RUN))
+    for part in table.batches(ROWS_PER_RUN):
         environment.reset()
         for fact in model.facts(replace(part, ids=np.arange(len(part)))):
             give(*(_for_clipspy(fact[field]) for field in range(3)))

@@ -80,10 +80,10 @@ class RuleSet:
         engine, is_wanted = KnowledgeEngine(), Reach(table) if len(self.rules) > FEW_RULES else _always
         for rule in self.definitions(is_wanted=is_wanted):
             engine.add_rule(rule)
-        for start in range(0, len(table), BATCH):
+        for number, batch in enumerate(table.batches(BATCH)):
             engine.reset()
-            engine.declare(*self.facts(table.take(slice(start, start + BATCH))))
-            run(engine, None if start else observe)  # an observer stays with the engine
+            engine.declare(*self.facts(batch))
+            run(engine, None if number else observe)  # an observer stays with the engine
             yield engine
 
     def training_accuracy(self, table: Table) -> float:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from defrule.facts.course import Item, Near, Predict, Prediction, as_field
-from defrule.facts.table import Column, Table
+from defrule.facts.table import Column, Table, Value
 from defrule.model.errors import DefruleError
 
 from ..counting.examples import Array, alike, training_target
@@ -25,7 +25,12 @@ from .variants import knn_variant, ranks_as_the_slides
 METRICS = ("euclidean", "manhattan")
 
 FEW_PAIRS = 1000  # so few need no index
-BATCH = 500  # pairs for one engine to compare. Smaller working memories are faster, and memory stays flat
+# Pairs in working memory at once. Few are faster, since they stay in the cache and die young.
+BATCH = 500
+INDEXED_BATCH = 64
+ITEMS_AT_ONCE = 2048  # turned from arrays into Python's values
+
+Batch = tuple[list[Any], list[Any]]  # facts, and the ids of the unknowns among them
 
 
 @dataclass(frozen=True)
@@ -105,10 +110,8 @@ class KNNModel:
             return _joined([], neighbours)
         table = self.view(table)
         if not self.settings.uses_index(len(table) * len(self.known)):
-            step = max(1, BATCH // len(self.known))
-            parts = (table.take(slice(start, start + step)) for start in range(0, len(table), step))
-            runs = [self._run(*self.pairwise_facts(part), False, observe, neighbours) for part in parts]
-            return _joined(runs, neighbours)
+            parts = table.batches(max(1, BATCH // len(self.known)))
+            return self._run(map(self.pairwise_facts, parts), observe, indexed=False, neighbours=neighbours)
         queries = places(table, self.metric)
         first, groups = alike(queries, len(table))  # rows that are alike are asserted once
         offers = self._index.offers([column[first] for column in queries])
@@ -140,7 +143,7 @@ class KNNModel:
         """The engine class that predicts."""
         return knn_variant(self.settings.engine_class, self.settings.k, indexed, keeping)
 
-    def pairwise_facts(self, view: Table) -> tuple[list[Any], list[Any]]:
+    def pairwise_facts(self, view: Table) -> Batch:
         """The facts on which the slides' rules predict these rows, and the ids that the rows have there."""
         ids = self._unknown_ids(view)
         unknowns = _items(Table(ids, view.features))
@@ -163,46 +166,60 @@ class KNNModel:
     def _run_offers(
         self, unknowns: Table, offers: Offers, observe: Observer | None, neighbours: bool
     ) -> Predictions:
-        step, parts = max(1, BATCH // (self.settings.k + 1)), []
-        for start, end in pairwise([*range(0, len(unknowns), step), len(unknowns)]):
-            batch = slice(*offers.queries.searchsorted([start, end]))
-            queries, rows, apart = (each[batch] for each in offers)
-            ids = unknowns.ids[start:end].tolist()
-            facts = [
-                *_items(self.known.take(np.unique(rows))),
-                *_items(unknowns.take(slice(start, end))),
-                *map(Predict, ids),
-                *map(Near, unknowns.ids[queries].tolist(), self.known.ids[rows].tolist(), apart.tolist()),
-            ]
-            parts.append(self._run(facts, ids, True, observe, neighbours))
-        return _joined(parts, neighbours)
+        batches = self._offered_facts(unknowns, offers)
+        return self._run(batches, observe, indexed=True, neighbours=neighbours)
+
+    def _offered_facts(self, unknowns: Table, offers: Offers) -> Iterator[Batch]:
+        step = max(1, INDEXED_BATCH // (self.settings.k + 1))
+        ids, asked = unknowns.ids.tolist(), _items(unknowns)
+        pairs = unknowns.ids[offers.queries], self.known.ids[offers.rows], offers.distances
+        near = map(Near, *(column.tolist() for column in pairs))
+        # Each batch's known rows, one after another.
+        batches, rows = np.divmod(
+            np.unique(offers.queries // step * len(self.known) + offers.rows), len(self.known)
+        )
+        known = _items(self.known.take(rows))
+        sizes = zip(np.bincount(batches).tolist(), np.bincount(offers.queries // step).tolist(), strict=True)
+        for start, (items, offered) in zip(range(0, len(ids), step), sizes, strict=True):
+            some = ids[start : start + step]
+            yield (
+                [*islice(known, items), *islice(asked, step), *map(Predict, some), *islice(near, offered)],
+                some,
+            )
 
     def _run(
-        self, facts: list[Any], ids: list[Any], indexed: bool, observe: Observer | None, neighbours: bool
+        self, batches: Iterable[Batch], observe: Observer | None, indexed: bool, neighbours: bool
     ) -> Predictions:
         weighted, regression = self.settings.weighted, self.target.is_numeric
         rules = self.rules(indexed, keeping=neighbours or weighted)
+        values: list[Value] = []
+        lists: list[tuple[Neighbour, ...]] = []
         with engine_of(rules, metric=self.metric, weighted=weighted, regression=regression) as engine:
-            engine.declare(*facts)
-            run(engine, observe)
-        predicted = {fact[0]: fact[1] for fact in facts_of(engine, Prediction)}
-        if silent := [unknown for unknown in ids if predicted.get(unknown) is None]:
-            raise DefruleError(f"the rules made no prediction for row {silent[0]}")
-        lists = list(map(engine.neighbours, ids)) if neighbours else None
-        if observe is None:  # frees the facts now, which takes the cyclic collector far longer
-            engine.reset()
-        return Predictions([predicted[unknown] for unknown in ids], [False] * len(ids), lists)
+            for facts, ids in batches:
+                if values:
+                    engine.reset()
+                engine.declare(*facts)
+                run(engine, None if values else observe)  # an observer stays with the engine
+                predicted = {fact[0]: fact[1] for fact in facts_of(engine, Prediction)}
+                if silent := [unknown for unknown in ids if predicted.get(unknown) is None]:
+                    raise DefruleError(f"the rules made no prediction for row {silent[0]}")
+                values += map(predicted.get, ids)
+                lists += map(engine.neighbours, ids) if neighbours else ()
+        return Predictions(values, [False] * len(values), lists if neighbours else None)
 
 
-def _items(table: Table) -> Iterable[Item]:
+def _items(table: Table) -> Iterator[Item]:
+    return chain.from_iterable(map(_some_items, table.batches(ITEMS_AT_ONCE)))
+
+
+def _some_items(table: Table) -> Iterator[Item]:
     features = zip(*map(_fields, table.features), strict=True)
     labels = [None] * len(table) if table.target is None else table.target.values()
     return map(Item, table.ids.tolist(), features, labels)
 
 
 def _fields(feature: Column) -> list[Any]:
-    values = feature.values()
-    return values if feature.is_numeric else list(map(as_field, values))
+    return replace(feature, levels=tuple(map(as_field, feature.levels))).values()
 
 
 def _joined(parts: Sequence[Predictions], neighbours: bool) -> Predictions:

@@ -49,7 +49,9 @@ class Indexed(KNNRules):  # type: ignore[misc]
 class Keeping(KNNRules):  # type: ignore[misc]
     """Notes the finished ranking, before `collect` swaps each distance for a class."""
 
-    _ranking: dict[Any, list[Neighbour]] | None = None
+    def reset(self, **arguments: Any) -> None:
+        self._ranking: dict[Any, list[Neighbour]] | None = None
+        super().reset(**arguments)
 
     @Rule(Predict(MATCH.unknown), salience=-10)
     def collect0(self, unknown: Any) -> None:

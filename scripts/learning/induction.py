@@ -22,8 +22,9 @@ def run(learner: Any, request: Request, explain: bool) -> None:
     require_classes(session.data.table)
     study = session.study(learner)
     with session.progress_bar("learning"):
-        study.learn(replace(learner, explain=explain))  # the folds have no use for the working
-        model: RuleSet = study.model
+        # Only this model needs its working, and not the folds'.
+        model: RuleSet = replace(learner, explain=explain).fit(study.training, study.observe)
+        study.model = model
         accuracy = model.training_accuracy(study.training)
     if explain:
         session.show_working(model.working)

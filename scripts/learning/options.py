@@ -1,9 +1,10 @@
 """The options that the learners' commands have in common. Nothing heavy is imported here."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields
-from os.path import realpath
+from functools import wraps
 from typing import Any, Literal, TypeVar
 
 import click
@@ -51,7 +52,7 @@ class Request:
             raise click.UsageError("give either {} or {}".format(*self.ways_to_test))
         if self.axes and not self.plot:
             raise click.UsageError("--axes needs --plot FILE")
-        if len(set(map(realpath, self.outputs))) < len(self.outputs):
+        if len(set(map(os.path.realpath, self.outputs))) < len(self.outputs):
             raise click.UsageError("--output, --plot and --trace need different files")
 
     @property
@@ -137,7 +138,19 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Functio
     return decorate
 
 
+def _without_blas_threads(command: Callable[..., Any]) -> Callable[..., Any]:
+    """NumPy starts them as it is imported, and they spin for a while on the cores that the folds need."""
+
+    @wraps(command)
+    def run(**options: Any) -> Any:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        return command(**options)
+
+    return run
+
+
 evaluating = _together(
+    _without_blas_threads,
     click.argument("data", type=FILE),
     click.option("--cv", "folds", metavar="N|loo", callback=_folds, help="Cross-validate, or leave one out."),
     click.option(

@@ -59,6 +59,7 @@ class Session:
             split=request.split,
             seed=request.seed,
             jobs=request.jobs,
+            may_fork=True,
             observe=self.observe,
         )
 
@@ -69,19 +70,21 @@ class Session:
             self._has_printed = True
 
     @contextmanager
-    def progress_bar(self, title: str) -> Iterator[Progress | None]:
+    def progress_bar(self, title: str, in_steps: bool = False) -> Iterator[Progress | None]:
+        """A bar that has no steps moves by a thread, which must not be there when folds fork."""
         if self.observe or not sys.stderr.isatty():
             yield None
             return
         from rich.console import Console
         from rich.progress import Progress as Bar
 
-        with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        console = Console(stderr=True)
+        with Bar(console=console, auto_refresh=not in_steps, transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(title, total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
+            yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
 
     def predict(self, study: Study, title: str = "predicting") -> None:
-        with self.progress_bar(title) as study.progress:
+        with self.progress_bar(title, in_steps=bool(study.folds)) as study.progress:
             _ = study.predictions
 
     def show_working(self, steps: Sequence[Step]) -> None:
