@@ -21,6 +21,7 @@ from ..clips.kinds import CONSTANT_TYPES
 from ..clips.notation import as_text, literal
 from ..clips.parser.constructs import salience_fault
 from ..clips.parser.scope import CONDITION_KEYWORDS
+from ..model.conditions import parts_of
 from ..model.expressions import Assert, Call, Constant, If, Node, walk
 from ..model.rules import MAIN, Literal, Pattern
 from ..model.values import is_symbol, quoted
@@ -33,10 +34,9 @@ from .listing import (
     Unprintable,
     actions_of,
     assertions,
-    atoms,
     code_of,
     constructs_of,
-    leaves,
+    has_own_default,
     refusal,
     refuse_objects,
     uses_by_relation,
@@ -132,9 +132,7 @@ def _check(construct: Construct) -> None:
         raise Unprintable("its name is not a symbol")
     if fault := salience_fault(construct.rule.salience):
         raise Unprintable(fault)
-    patterns = [each for each in leaves(construct.rule.conditions) if isinstance(each, Pattern)]
-    terms = [term for pattern in patterns for slot in pattern.slots for term in slot.terms]
-    for part in (*(atom for term in terms for atom in atoms(term.constraints)), *walk(code_of(construct))):
+    for part in (*parts_of(construct.rule.conditions), *walk(code_of(construct))):
         if isinstance(part, Literal | Constant):
             value = from_python(part.value)
             if type(value) not in CONSTANT_TYPES or _UNREADABLE.search(str(value)):
@@ -191,10 +189,9 @@ def _slot(slot: SlotDef) -> str:
         bracketed(name, *(literal(item) if type(item) in CONSTANT_TYPES else str(item) for item in items))
         for name, items in slot.constraints.attributes.items()
     ]
-    count = (slot.constraints.cardinality[0] or 0) if slot.multi else 1
     if slot.default is None:
         attributes.append("(default ?NONE)")
-    elif slot.constant_default != (slot.constraints.derived_default(),) * count:
+    elif has_own_default(slot):
         attributes.append(
             bracketed("default-dynamic" if slot.dynamic else "default", *map(_text, slot.default))
         )

@@ -13,22 +13,17 @@ from ..clips.constructs import (
     Defglobal,
     Defrule,
     Module,
+    SlotDef,
     Template,
 )
 from ..clips.namespace import Namespace
+from ..model.conditions import patterns_in, predicates_in
 from ..model.errors import DefruleError, Position
 from ..model.expressions import Assert, Constant, Fields, Node, progn, walk
 from ..model.rules import (
-    AllOf,
-    AnyOf,
-    Condition,
-    Constraint,
-    Group,
-    Negated,
+    OBJECT,
     Pattern,
     RuleDef,
-    Satisfies,
-    Test,
 )
 from ..python.engine import KnowledgeEngine, runtime_of
 from ..python.members import members
@@ -73,9 +68,8 @@ def constructs_of(given: Printable) -> list[Construct]:
 def _construct(rule: RuleDef) -> Defrule:
     if not isinstance(rule.action, Actions):
         raise Unprintable(f"cannot print the rule {rule.name}: its action is Python code", rule.position)
-    for condition in leaves(rule.conditions):
-        if not all(isinstance(predicate, Check) for predicate in predicates(condition)):
-            raise Unprintable(f"cannot print the rule {rule.name}: a test is Python code", rule.position)
+    if not all(isinstance(predicate, Check) for predicate in predicates_in(rule.conditions)):
+        raise Unprintable(f"cannot print the rule {rule.name}: a test is Python code", rule.position)
     return Defrule(rule.name, rule.module, rule, None, position=rule.position)
 
 
@@ -92,40 +86,21 @@ def refuse_objects(constructs: Iterable[Construct], language: str) -> None:
     """Only rules over facts can be printed."""
     found = []
     for each in constructs:
-        conditions = leaves(each.rule.conditions if isinstance(each, Defrule) else ())
-        on_objects = any(isinstance(leaf, Pattern) and isinstance(leaf.relation, str) for leaf in conditions)
+        on_objects = any(pattern.relation == OBJECT for pattern in patterns_of(each))
         if on_objects or type(each) not in (Module, Template, Deffacts, Defglobal, Deffunction, Defrule):
             found.append(refusal(each, language, NO_OBJECTS, None))
     if found:
         raise Refusals(found)
 
 
-def leaves(conditions: Sequence[Condition]) -> Iterator[Pattern | Test]:
-    pending = [*conditions][::-1]
-    while pending:
-        if isinstance(condition := pending.pop(), Group):
-            pending += condition.conditions[::-1]
-        else:
-            yield condition
+def patterns_of(construct: Construct | None) -> Iterator[Pattern]:
+    return patterns_in(construct.rule.conditions if isinstance(construct, Defrule) else ())
 
 
-def atoms(constraints: Sequence[Constraint]) -> Iterator[Constraint]:
-    """The literals, variables and tests under any `&`, `|` and `~`."""
-    for constraint in constraints:
-        match constraint:
-            case Negated(inner):
-                yield from atoms([inner])
-            case AllOf(parts) | AnyOf(parts):
-                yield from atoms(parts)
-            case _:
-                yield constraint
-
-
-def predicates(condition: Pattern | Test) -> list[object]:
-    if isinstance(condition, Test):
-        return [condition.predicate]
-    constraints = [each for slot in condition.slots for term in slot.terms for each in term.constraints]
-    return [atom.predicate for atom in atoms(constraints) if isinstance(atom, Satisfies)]
+def has_own_default(slot: SlotDef) -> bool:
+    """Whether its default is other than the one that CLIPS derives from its constraints."""
+    count = (slot.constraints.cardinality[0] or 0) if slot.multi else 1
+    return slot.constant_default != (slot.constraints.derived_default(),) * count
 
 
 def actions_of(rule: RuleDef) -> Actions:
@@ -171,8 +146,7 @@ def uses_by_relation(constructs: Sequence[Construct]) -> dict[Hashable, list[Pat
     for construct in constructs:
         if isinstance(construct, Template):
             uses.setdefault(construct, [])
-        conditions = construct.rule.conditions if isinstance(construct, Defrule) else ()
-        for use in (*leaves(conditions), *walk(code_of(construct))):
+        for use in (*patterns_of(construct), *walk(code_of(construct))):
             if isinstance(use, Pattern | Assert):
                 uses.setdefault(use.relation, []).append(use)
     return uses

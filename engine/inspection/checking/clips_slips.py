@@ -14,6 +14,7 @@ from ...clips.functions.input_output import STANDARD_NAMES
 from ...clips.program import OPEN_ENDED
 from ...clips.reader import STRING, Form
 from ...model import rules
+from ...model.conditions import patterns_in, predicates_in
 from ...model.errors import DefruleError
 from ...model.expressions import (
     Assert,
@@ -28,11 +29,11 @@ from ...model.expressions import (
     progn,
     walk,
 )
-from ...model.rules import THIS, RuleDef, Satisfies, Test
+from ...model.rules import THIS, RuleDef
 from ...model.values import FALSE, NIL, String, is_symbol, written
 from ...network.runtime import Runtime
 from ..forms import lists_in, lost_constructs, own_name
-from .finding import Finding, mentions, parts_of, patterns_in, resembling
+from .finding import Finding, mentions, resembling
 from .loops import endless
 from .supply import Supply
 
@@ -63,10 +64,7 @@ def code_slips(runtime: Runtime, supply: Supply) -> Iterator[Finding]:
         yield from _Code(runtime, supply, f"deffunction {function.name}", function.body).findings()
     for rule in runtime.rules.values():
         if isinstance(action := rule.action, Actions):
-            predicates = (
-                each.predicate for each in parts_of(rule.conditions) if isinstance(each, Test | Satisfies)
-            )
-            tests = [each.expression for each in predicates if isinstance(each, Check)]
+            tests = [each.expression for each in predicates_in(rule.conditions) if isinstance(each, Check)]
             code = progn(*tests, *action.statements)
             yield from _Code(runtime, supply, f"rule {rule.name}", code, set(action.types or ())).findings()
             yield from _order_slips(runtime, rule, action.statements)

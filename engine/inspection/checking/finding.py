@@ -5,20 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from ...model.conditions import constraints_of, parts_of, patterns_in, variables_in
 from ...model.errors import Position
 from ...model.rules import (
     Accumulate,
     AllOf,
     AnyOf,
-    Condition,
     Constraint,
-    Group,
     Literal,
-    Negated,
     Pattern,
     RuleDef,
-    Satisfies,
-    Test,
     Variable,
 )
 
@@ -30,43 +26,16 @@ class Finding:
     is_fault: bool = True  # or else a correct program could well be like this
 
 
-def patterns_in(conditions: Iterable[Condition]) -> Iterator[Pattern]:
-    for condition in conditions:
-        if isinstance(condition, Pattern):
-            yield condition
-        elif isinstance(condition, Group):
-            yield from patterns_in(condition.conditions)
-
-
-def parts_of(parts: Iterable[Condition | Constraint]) -> Iterator[Condition | Constraint]:
-    """Conditions or constraints, and all within them."""
-    for part in parts:
-        yield part
-        if isinstance(part, Group):
-            yield from parts_of(part.conditions)
-        elif isinstance(part, Pattern):
-            yield from parts_of(
-                each for slot in part.slots for term in slot.terms for each in term.constraints
-            )
-        elif isinstance(part, AllOf | AnyOf):
-            yield from parts_of(part.constraints)
-        elif isinstance(part, Negated):
-            yield from parts_of([part.constraint])
-
-
 def mentions(rule: RuleDef) -> Counter[str]:
     """How often its conditions name each field's variable."""
-    counts: Counter[str] = Counter()
-    for part in parts_of(rule.conditions):
-        counts.update(part.predicate.variables if isinstance(part, Test | Satisfies) else ())
-        counts.update(part.operand.variables if isinstance(part, Accumulate) and part.operand else ())
-        counts.update([part.name] if isinstance(part, Variable) else ())
-    return counts
+    operands = (part.operand for part in parts_of(rule.conditions) if isinstance(part, Accumulate))
+    accumulated = [name for operand in filter(None, operands) for name in operand.variables]
+    return Counter([*variables_in(rule.conditions), *accumulated])
 
 
 def bound_by(pattern: Pattern) -> set[str]:
-    constraints = (each for slot in pattern.slots for term in slot.terms for each in term.constraints)
-    return {each.name for each in constraints if isinstance(each, Variable)} | {pattern.address or ""}
+    names = {each.name for each in constraints_of(pattern) if isinstance(each, Variable)}
+    return names | {pattern.address or ""}
 
 
 def all_bound(rule: RuleDef) -> set[str]:

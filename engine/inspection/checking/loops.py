@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
+from ...model.conditions import patterns_in
 from ...model.rules import RuleDef, Variable
 from ...network.runtime import Runtime
-from .finding import mentions, patterns_in
+from .finding import mentions
 
 
 def endless(runtime: Runtime, rule: RuleDef, address: str, slots: Collection[str | None]) -> str:

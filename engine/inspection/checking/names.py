@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from ...model.conditions import patterns_in
 from ...model.rules import Code, Pattern, RuleDef, Test
 from ...network.expansion import Accumulated, Row, alternatives
 from ...network.runtime import Runtime
 from ...python.code import PythonCode
 from ...python.relations import ClassRelation
-from .finding import Finding, bound_by, hint, literals, patterns_in, resembling
+from .finding import Finding, bound_by, hint, literals, resembling
 from .supply import Sketch, Supply, Unknown, field_name
 
 

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ...model.conditions import patterns_in
 from ...model.rules import RuleDef
 from ...network.runtime import Runtime
 from ...python.code import PythonCode, rule_decorator
 from ...python.language import Fact
-from .finding import Finding, all_bound, hint, patterns_in, resembling
+from .finding import Finding, all_bound, hint, resembling
 from .loops import endless
 from .python_files import PythonFile, called_in, class_relations, name_in
 from .python_supply import DYNAMIC

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterable, Sequence
 
 from ...kernel.elements import Relation
+from ...model.conditions import patterns_in
 from ...model.rules import RuleDef
 from ...network.runtime import Runtime
 from ...python.relations import ClassRelation
-from .finding import patterns_in
 from .python_files import PythonFile, class_relations, name_in
 from .supply import ANYTHING, OneOf, Sketch, Supply, Unknown, Values
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ...kernel.elements import Relation
+from ...model.conditions import patterns_in
 from ...model.rules import AllOf, AnyOf, Constraint, Literal, Pattern, RuleDef, Slot
 from ...model.values import written
 from ...network.expansion import Accumulated, Quantified, Row, alternatives
@@ -14,7 +15,7 @@ from ...network.runtime import Runtime
 from ...printing import condition_text
 from ...printing.conditions import class_names
 from ...values import from_python
-from .finding import Finding, hint, literals, patterns_in, resembling
+from .finding import Finding, hint, literals, resembling
 from .supply import OneOf, Supply, Unknown, field_name, meets
 
 _MOST_ALIKE = 3  # findings of one cause that are given in full

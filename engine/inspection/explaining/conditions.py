@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...model.rules import (
-    THIS,
     Accumulate,
-    AllOf,
     And,
-    AnyOf,
     Condition,
-    Constraint,
     Exists,
     Forall,
     Logical,
-    Negated,
     Not,
     Or,
     Pattern,
-    Predicate,
-    Satisfies,
     Term,
     Test,
     Variable,
@@ -103,36 +96,3 @@ def loosened(pattern: Pattern, bound: Collection[str]) -> dict[Spot, Term]:
         spot: Term(term.constraints[: spot in binding], term.multi)
         for spot, term in terms_of(pattern).items()
     }
-
-
-def variables_in(constraints: Iterable[Constraint]) -> list[str]:
-    names: list[str] = []
-    for leaf in _leaves(constraints):
-        if isinstance(leaf, Variable):
-            names.append(leaf.name)
-        elif isinstance(leaf, Satisfies):
-            names += leaf.predicate.variables
-    return [name for name in dict.fromkeys(names) if name != THIS]
-
-
-def predicates_in(conditions: Iterable[Condition]) -> Iterator[Predicate]:
-    for condition in conditions:
-        if isinstance(condition, Test):
-            yield condition.predicate
-        elif isinstance(condition, Pattern):
-            for term in terms_of(condition).values():
-                yield from (
-                    leaf.predicate for leaf in _leaves(term.constraints) if isinstance(leaf, Satisfies)
-                )
-        else:
-            yield from predicates_in(condition.conditions)
-
-
-def _leaves(constraints: Iterable[Constraint]) -> Iterator[Constraint]:
-    for constraint in constraints:
-        if isinstance(constraint, Negated):
-            yield from _leaves([constraint.constraint])
-        elif isinstance(constraint, AllOf | AnyOf):
-            yield from _leaves(constraint.constraints)
-        else:
-            yield constraint

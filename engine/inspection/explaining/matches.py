@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from ...kernel.elements import Element
 from ...kernel.journal import Activation
+from ...model.conditions import variables_in
 from ...model.rules import Condition, Exists, Not, Pattern, RuleDef, Term
 from ..recording.moment import Moment
-from .conditions import binders, in_sequence, terms_of, variables_in, with_terms
+from .conditions import binders, in_sequence, terms_of, with_terms
 from .probe import Partial, Probe
 
 LIMIT = 10_000  # where counting stops

@@ -7,16 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...kernel.elements import Element
+from ...model.conditions import variables_in
 from ...model.rules import Pattern, RuleDef, Term, Variable
 from ...network.runtime import Runtime
-from .conditions import (
-    Spot,
-    binders,
-    loosened,
-    terms_of,
-    variables_in,
-    with_terms,
-)
+from .conditions import Spot, binders, loosened, terms_of, with_terms
 from .probe import Partial, Probe
 
 _CLOSE_ONES = 30  # looked for with each term left out in turn

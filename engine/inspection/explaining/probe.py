@@ -13,12 +13,13 @@ from ...clips.code import Actions
 from ...kernel.elements import Element, Relation
 from ...kernel.events import Listener
 from ...kernel.journal import Activation
+from ...model.conditions import predicates_in
 from ...model.errors import DefruleError
 from ...model.rules import MAIN, OBJECT, Condition, Pattern, RuleDef, Slot, Term, Variable
 from ...network.runtime import Runtime
 from ...network.scratch import Scratch
 from ...programs.script import console
-from .conditions import is_simple, predicates_in
+from .conditions import is_simple
 from .effects import effect_of
 
 IS_EMBEDDED = ContextVar("is_embedded", default=False)  # standard output belongs to a host and its threads

@@ -12,6 +12,7 @@ from typing import Any
 from ...clips.namespace import namespace_of
 from ...kernel.elements import Element, Relation
 from ...kernel.journal import Activation
+from ...model.conditions import predicates_in
 from ...model.errors import DefruleError
 from ...model.rules import Accumulate, Condition, Exists, Forall, Group, Not, Or, Pattern, RuleDef, Test
 from ...network.checks import Place
@@ -19,7 +20,7 @@ from ...python.declaring import field_key
 from ...python.relations import ClassRelation
 from ...values import to_python
 from ..recording.moment import Moment
-from .conditions import in_sequence, predicates_in
+from .conditions import in_sequence
 from .effects import reads_state
 from .misses import MissFinder, NearMiss
 from .probe import Partial, Probe

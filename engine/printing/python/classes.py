@@ -12,6 +12,7 @@ from ...library.constructs import TYPE_NAMES, clips_name
 from ...model.expressions import Call, Constant
 from ...model.rules import MAIN
 from ...python.relations import relation_name
+from ..listing import has_own_default
 from .kinds import FLOAT, INTEGER, NOTHING, SYMBOL, TEXT, Kinds
 from .syntax import call, indented, string, tuple_of
 
@@ -80,13 +81,12 @@ def _attributes(code: Code, slot: SlotDef) -> Iterator[str]:
         if name != "type" and " " not in name and not all(isinstance(item, Name) for item in items):
             texts = ["None" if isinstance(item, Name) else code.constant(item) for item in items]
             yield f"{name.replace('-', '_')}={tuple_of(texts)}"
-    count = (limits.cardinality[0] or 0) if slot.multi else 1
     if slot.default is None:
         yield "mandatory=True"
     elif slot.constant_default is None:
         value = slot.default[0] if len(slot.default) == 1 else Call("create$", slot.default)
         yield f"default={code.function(['self'], value)}"
-    elif slot.constant_default != (limits.derived_default(),) * count:
+    elif has_own_default(slot):
         yield f"default={code.slot_value([*map(Constant, slot.constant_default)], slot.multi)}"
     else:
         return

@@ -9,7 +9,7 @@ from ...clips.constructs import Defrule, Template
 from ...clips.namespace import INITIAL_FACT
 from ...model import rules
 from ...model.expressions import Assert, Call, Change, Constant, Fields, Loop, Node, Variable, walk
-from ..listing import code_of, leaves
+from ..listing import code_of, patterns_of
 from .classes import plain_kinds
 from .expressions import Expressions
 from .kinds import FACT, MULTIFIELD, VOID, Given, may_confuse
@@ -71,10 +71,9 @@ class FactExpressions(Expressions, ABC):
                 )
 
     def _pattern_of(self, fact: Node) -> rules.Pattern | None:
-        if type(fact) is not Variable or not isinstance(self.owner, Defrule):
+        if type(fact) is not Variable:
             return None
-        patterns = [each for each in leaves(self.owner.rule.conditions) if isinstance(each, rules.Pattern)]
-        found = [each for each in patterns if each.address == fact.name]
+        found = [each for each in patterns_of(self.owner) if each.address == fact.name]
         return found[0] if len(found) == 1 and found[0].relation is not INITIAL_FACT else None
 
     def _is_safe(self, fact: Node) -> bool:

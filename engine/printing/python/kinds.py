@@ -17,6 +17,7 @@ from ...clips.parser.expressions import QUERY_TESTS
 from ...kernel.elements import FactAddress
 from ...kernel.host import nested
 from ...model import rules
+from ...model.conditions import predicates_in
 from ...model.expressions import (
     Assert,
     Bind,
@@ -35,7 +36,7 @@ from ...model.expressions import (
 )
 from ...model.values import String, WholeFloat
 from ...values import to_python
-from ..listing import code_of, leaves, predicates
+from ..listing import code_of
 
 Kinds = frozenset[type]
 
@@ -79,7 +80,7 @@ def nodes_of(construct: Construct) -> list[Node]:
     """All its expressions. The first is its body."""
     nodes = [code_of(construct)]
     if isinstance(construct, Defrule):
-        tests = [each for leaf in leaves(construct.rule.conditions) for each in predicates(leaf)]
+        tests = predicates_in(construct.rule.conditions)
         nodes += [each.expression for each in tests if isinstance(each, Check)]
         nodes += [construct.salience] if construct.salience else []
     elif isinstance(construct, Template):
