@@ -41,8 +41,7 @@ def command(program: Program, plain: bool, history: int) -> None:
     """
     from defrule.inspection.debugging.debugger import Debugger
 
-    is_built_in = program.engine_class is not None
-    _open(Debugger(program, history, repeatable=is_built_in), plain)
+    _open(Debugger(program, history), plain)
 
 
 def debug_engine(engine: KnowledgeEngine) -> None:

@@ -120,7 +120,7 @@ def _list_facts(engine: Any) -> None:
 
 
 def _cycle(runner: Runner) -> list[str]:
-    from .profiling import cycle_report
+    from defrule.inspection.cycles import cycle_report
 
     report = runner.unfinished and cycle_report(runner.unfinished)
     return [report] if report else []

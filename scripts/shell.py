@@ -51,7 +51,7 @@ def _session(program: Program) -> Session:
     from .stepper.session import Session
 
     if not program.is_clips:
-        return Session(Debugger(program, repeatable=program.engine_class is not None))
+        return Session(Debugger(program))
     engine_class, steps = load_for_prompt(*program.files)
     before = f"(set-strategy {program.strategy})" if program.strategy else ""
     after = "".join(f"(load-facts {quoted(file)})" for file in program.facts)

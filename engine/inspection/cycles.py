@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from ..kernel.journal import Activation
 from ..model.rules import RuleDef
 from ..python.engine import KnowledgeEngine, runtime_of
+from .words import clipped, inert
+
+MOST_RULES = 12
+MOST_CHARACTERS = 200  # of a rule's facts
 
 
 @dataclass(frozen=True)
@@ -40,3 +44,24 @@ def _repetition(rules: Sequence[RuleDef]) -> tuple[int, int]:
         if length >= 2 * period and length > best[1]:
             best = (period, length)
     return best if 2 * best[1] > len(rules) else (0, len(rules))
+
+
+def cycle_report(engine: KnowledgeEngine) -> str:
+    """Empty if no rule has been repeating."""
+    cycle = find_cycle(engine)
+    if cycle is None:
+        return ""
+    names = [rule.name for rule in cycle.order]
+    if len(names) == 1:
+        lines = [f"the last {cycle.firings} firings were all of {names[0]}"]
+    elif names:
+        turn = names if len(names) <= MOST_RULES else [*names[:MOST_RULES], "..."]
+        lines = [f"the last {cycle.firings} firings went round {' -> '.join([*turn, names[0]])}"]
+    else:
+        lines = [f"these rules kept firing, among the last {cycle.firings}"]
+    for rule in sorted(cycle.counts, key=lambda rule: -cycle.counts[rule])[:MOST_RULES]:
+        place = f" ({rule.position})" if rule.position else ""
+        elements = cycle.waiting[rule].elements if rule in cycle.waiting else ()
+        facts = clipped(", ".join(repr(element) for element in elements if element), MOST_CHARACTERS)
+        lines.append(f"  {rule.name}{place}: {cycle.counts[rule]} times" + (facts and f", next on {facts}"))
+    return "\n".join(map(inert, lines))

@@ -3,14 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from ..clips.parser.expressions import CONSTRUCTS
+from ..clips.parser.constructs import is_construct
 from ..clips.program import read_file, steps
 from ..clips.reader import Form
 from ..model.rules import MAIN
-
-
-def defines(form: Form) -> bool:
-    return form.head in CONSTRUCTS
 
 
 def own_name(construct: Form) -> str:
@@ -25,7 +21,7 @@ def forms_of(document: Form, including: tuple[str, ...] = ()) -> Iterator[Form]:
                 if path in including:
                     raise form.error(f"{path} includes itself", 1)
                 forms = forms_of(read_file(path, skim=True), (*including, path))
-                yield from forms if command.startswith("batch") else filter(defines, forms)
+                yield from forms if command.startswith("batch") else filter(is_construct, forms)
             case _:
                 yield form
 
@@ -51,7 +47,7 @@ def lost_constructs(forms: Iterable[Form], kind: str) -> Iterator[tuple[Form, Fo
             waiting, module = {}, MAIN
         elif form.head in ("defmodule", "set-current-module"):
             module = own_name(form)
-        elif defines(form):
+        elif is_construct(form):
             module = str(form[1:2] and form[1]).rpartition("::")[0] or module
             if form.head == "deffunction":
                 running.add(own_name(form))  # a command that calls it may well run

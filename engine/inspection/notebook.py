@@ -1,7 +1,7 @@
 """The HTML tables that a notebook shows for facts, agendas and engines."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from itertools import islice
 
@@ -9,7 +9,8 @@ from ..network.agenda import Agenda
 from ..printing import condition_text
 from ..python.engine import KnowledgeEngine, runtime_of
 from ..python.factlist import FactList
-from .sources import bindings_text
+from .sources import named, value_text
+from .words import clipped
 
 MOST_ROWS = 100
 MOST_CHARACTERS = 1000  # in a cell
@@ -28,14 +29,8 @@ def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[obje
 
 
 def _row(tag: str, cells: Sequence[object]) -> str:
-    texts = (
-        text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "..." for text in map(str, cells)
-    )
-    return (
-        "<tr>"
-        + "".join(f'<{tag} style="text-align: left">{escape(text)}</{tag}>' for text in texts)
-        + "</tr>"
-    )
+    texts = (escape(clipped(str(cell), MOST_CHARACTERS)) for cell in cells)
+    return "<tr>" + "".join(f'<{tag} style="text-align: left">{text}</{tag}>' for text in texts) + "</tr>"
 
 
 def html(shown: KnowledgeEngine | FactList | Agenda) -> str:
@@ -51,11 +46,12 @@ def facts_html(facts: FactList) -> str:
 
 def agenda_html(agenda: Agenda) -> str:
     activations = agenda.listing()
-    rows = (
-        (each.salience, each, ", ".join(f"?{name} = {text}" for name, text in bindings_text(each).items()))
-        for each in activations
-    )
+    rows = ((each.salience, each, _bindings(each.context)) for each in activations)
     return html_table("Agenda", ("salience", "activation", "bindings"), rows, len(activations))
+
+
+def _bindings(context: Mapping[str, object]) -> str:
+    return ", ".join(f"?{name} = {value_text(value)}" for name, value in named(context).items())
 
 
 def engine_html(engine: KnowledgeEngine) -> str:

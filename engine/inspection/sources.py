@@ -2,18 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
-from difflib import get_close_matches
 from textwrap import dedent
 from typing import Any
 
 from ..kernel.elements import Element, FactAddress
-from ..kernel.journal import Activation
 from ..model.errors import DefruleError
 from ..model.rules import MAIN, RuleDef
 from ..python.code import PythonCode
 from ..python.relations import field_text
 from ..python.stock import experta
 from ..values import from_python
+from .words import closest, hint
 
 
 def full_name(rule: RuleDef) -> str:
@@ -26,8 +25,7 @@ def rule_named(rules: Collection[RuleDef], name: str) -> RuleDef:
     if len(found) > 1:
         raise DefruleError(f"which {name}? There are {' and '.join(map(full_name, found))}")
     if not found:
-        close = get_close_matches(name, map(full_name, rules), 1)
-        raise DefruleError(f"there is no rule {name}" + (f"; did you mean {close[0]}?" if close else ""))
+        raise DefruleError(f"there is no rule {name}{hint(closest(name, map(full_name, rules)))}")
     return found[0]
 
 
@@ -47,25 +45,33 @@ def rule_source(rule: RuleDef) -> str:
         return "\n".join([f"(defrule {rule.name}", *conditions, "  =>", "  ...)"])
 
 
-def bindings_text(activation: Activation) -> dict[str, str]:
-    """The variables that the rule's author named."""
-    return {
-        name: value_text(value) for name, value in activation.context.items() if not name.startswith("__")
-    }
+def named(context: Mapping[str, Any]) -> dict[str, Any]:
+    """The variables that the rule's author named, without those that the network adds."""
+    return {name: value for name, value in context.items() if not name.startswith("__")}
 
 
-def value_text(value: object) -> str:
+def variable_sign(rule: RuleDef) -> str:
+    return "" if isinstance(rule.action, PythonCode) else "?"
+
+
+def fact_label(value: object) -> str | None:
+    """`f-3`, if the value is a fact."""
     if isinstance(value, FactAddress):
         return f"f-{value.element.index}"
     if isinstance(value, experta.Fact) and value.__factid__ is not None:
         return f"f-{value.__factid__}"
-    return field_text(from_python(value))
+    return None
 
 
-def names(elements: Iterable[Element]) -> str:
+def value_text(value: object) -> str:
+    return fact_label(value) or field_text(from_python(value))
+
+
+def labels(elements: Iterable[Element]) -> str:
     return ",".join(element.label for element in elements)
 
 
-def values(context: Mapping[str, Any], sign: str, show: Callable[[object], str] = value_text) -> str:
-    shown = (name for name in context if not name.startswith("__"))
-    return ", ".join(f"{sign}{name} = {show(context[name])}" for name in shown)
+def bindings_text(
+    rule: RuleDef, context: Mapping[str, Any], show: Callable[[object], str] = value_text
+) -> str:
+    return ", ".join(f"{variable_sign(rule)}{name} = {show(value)}" for name, value in named(context).items())

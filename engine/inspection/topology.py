@@ -7,7 +7,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from ..model.errors import DefruleError
 from ..model.rules import Condition, Exists, Not, Pattern, RuleDef, Test
 from ..network.expansion import Accumulated, Item, Quantified, Row, alternatives, is_test
 from ..network.nodes import BetaNode, GroupInput, Join, Terminal
@@ -16,7 +15,7 @@ from ..printing import condition_text
 from ..python.code import PythonCode
 from ..python.engine import KnowledgeEngine, runtime_of
 from .explaining.written import Written
-from .sources import full_name
+from .sources import full_name, rule_named
 
 
 class Role(Enum):
@@ -38,9 +37,8 @@ def topology(engine: KnowledgeEngine, names: Collection[str] = ()) -> list[Box]:
     """Each box is followed by all those below it. With `names`, only what leads to those rules."""
     runtime = runtime_of(engine)
     waiting = Counter(activation.terminal for activation in runtime.agenda.listing())
-    rules = [rule for rule in runtime.rules.values() if not names or rule.name in names]
-    for name in set(names) - {rule.name for rule in rules}:
-        raise DefruleError(f"there is no rule {name}")
+    chosen = {rule_named(runtime.rules.values(), name) for name in names}
+    rules = [rule for rule in runtime.rules.values() if not chosen or rule in chosen]
     labels: dict[BetaNode, str] = {}
     for rule in rules:
         for terminal, (row, _) in zip(runtime.network.terminals[rule], alternatives(rule), strict=True):

@@ -14,7 +14,7 @@ from ..python.engine import KnowledgeEngine, runtime_of
 from .recording.history import History
 from .recording.moment import Moment
 from .recording.steps import Step
-from .sources import bindings_text, full_name, rule_source
+from .sources import full_name, named, rule_source, value_text
 
 MOST_FRAMES = 50_000
 MOST_ACTIVATIONS = 30  # of each step's agenda
@@ -139,8 +139,8 @@ class Trace:
         self.left -= min(len(output), MOST_OUTPUT)
         if step.activation:
             frame.fired = self._activation(step.activation)
-            named = bindings_text(step.activation).items()
-            frame.bindings = {self._spend(name): self._spend(text) for name, text in named}
+            bindings = named(step.activation.context).items()
+            frame.bindings = {self._spend(name): self._spend(value_text(value)) for name, value in bindings}
         self._keep(step.retracted, 0, frame.position)
         for element in step.asserted:
             if life := self._lives.get(element):

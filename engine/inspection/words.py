@@ -1,12 +1,26 @@
 """Small pieces of wording that reports share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 
 def inert(text: str) -> str:
     """With line breaks and terminal codes spelt out."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}..."
+
+
+def closest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(name, known, 1, likeness)), None)
+
+
+def hint(nearest: str | None) -> str:
+    return f"; did you mean {nearest}?" if nearest else ""
 
 
 def tally(elements: Collection[Any]) -> str:

@@ -34,11 +34,8 @@ def python_name(builtin: Builtin) -> str:
 
 
 def _adapted(builtin: Builtin) -> Callable[..., Any]:
-    function, is_predicate, takes_any_text = (
-        builtin.function,
-        builtin.is_predicate,
-        builtin.name in _TAKE_ANY_TEXT,
-    )
+    function, is_predicate = builtin.function, builtin.is_predicate
+    takes_any_text = builtin.name in _TAKE_ANY_TEXT
     admitted: set[tuple[type, ...]] = set()  # the types of arguments that have passed its checks
 
     def call(engine: Any, *arguments: object) -> Any:

@@ -63,6 +63,11 @@ class Program:
         return not self.engine_class and not self.is_python
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether it is our own Python, which acts on nothing but its facts and its output."""
+        return self.engine_class is not None and self.engine_class.__module__.startswith("defrule.rules.")
+
+    @property
     def inputs(self) -> tuple[str, ...]:
         """The files that no output may replace."""
         return self.facts if self.engine_class else (*self.files, *self.facts)

@@ -11,11 +11,10 @@ from rich.text import Text
 from defrule.inspection.debugging.breakpoints import RuleBreak
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.recording.steps import Reason, Step
-from defrule.inspection.sources import full_name, rule_source, values
+from defrule.inspection.sources import bindings_text, full_name, rule_source
 from defrule.kernel.elements import Element
 from defrule.kernel.journal import Activation
 from defrule.model.rules import RuleDef
-from defrule.python.code import PythonCode
 
 from ..stepper import render
 
@@ -100,8 +99,7 @@ class Snapshot:
 def rule_page(activation: Activation | None) -> Text:
     if activation is None:
         return Text("No rule is waiting to fire.", "dim")
-    sign = "" if isinstance(activation.rule.action, PythonCode) else "?"
-    bound = values(activation.context, sign).replace(" = ", "=")[:MOST_CHARACTERS]
+    bound = bindings_text(activation.rule, activation.context).replace(" = ", "=")[:MOST_CHARACTERS]
     return render.joined(filter(None, [render.line(bound, "cyan"), _highlighted(activation.rule)]))
 
 

@@ -13,9 +13,9 @@ from threading import Thread
 from rich.text import Text
 from textual.message import Message
 
+from defrule.inspection.cycles import cycle_report
 from defrule.inspection.recording.steps import Reason
 
-from ..profiling import cycle_report
 from ..stepper import render
 from ..stepper.session import Session
 from .snapshot import Snapshot

@@ -12,7 +12,7 @@ from defrule.inspection.compare.result import Comparison
 from defrule.inspection.compare.wording import remarks
 from defrule.inspection.explaining.matches import RuleMatches
 from defrule.inspection.explaining.why import Origin, why
-from defrule.inspection.explaining.why_not import Waiting, WhyNot
+from defrule.inspection.explaining.why_not import WhyNot
 from defrule.inspection.notebook import MOST_ROWS, NO_MATH, html_table
 from defrule.rules.learner import Predictions, Step
 from defrule.rules.scores import ClassScores, RegressionScores
@@ -46,23 +46,6 @@ def _why(origins: Generator[Any, Any, Any]) -> str | None:
         return None
     nearest = list(islice(why(**getgeneratorlocals(origins)), MOST_ROWS + 1))
     return _origins(nearest[:MOST_ROWS]) + "<p>The chain goes on.</p>" * (len(nearest) > MOST_ROWS)
-
-
-def _why_not(found: WhyNot) -> str:
-    if not isinstance(waiting := found.answer, Waiting):
-        return _report(explain.why_not(found, None).plain)  # type: ignore[arg-type]  # only Waiting reads it
-    own, first = waiting.activation, waiting.first
-    if not waiting.in_focus:
-        return _report(f"{own} is on the agenda, but its module is not in focus.")
-    if not waiting.ahead:
-        return _report(f"{own} is first on the agenda.")
-    if first.rule.module != own.rule.module:
-        reason = "its module has the focus"
-    else:
-        reason = "its salience is higher" if first.salience != own.salience else "the strategy prefers it"
-    return _report(
-        f"{own} is on the agenda, behind {counted(waiting.ahead, 'other')}.\n{first} is first: {reason}."
-    )
 
 
 def _matches(found: RuleMatches) -> str:
@@ -136,7 +119,7 @@ FORMATTERS: dict[type, Callable[[Any], str | None]] = {
     Comparison: _comparison,
     Origin: lambda origin: _origins([origin]),
     GeneratorType: _why,
-    WhyNot: _why_not,
+    WhyNot: lambda found: _report(explain.why_not(found).plain),
     RuleMatches: _matches,
     Table: _table,
     Predictions: _predictions,

@@ -132,7 +132,7 @@ def _why_not(debugger: Debugger, text: str) -> Answer:
     if re.sub(setting, "", rest).strip():
         raise Misuse
     values = {variable: read(value, TYPED)[0] for variable, value in re.findall(setting, rest)}
-    yield explain.why_not(why_not(debugger.moment, debugger.rule(_word(name)), values), debugger.moment)
+    yield explain.why_not(why_not(debugger.moment, debugger.rule(_word(name)), values))
 
 
 @command("matches RULE", "Show what matches each of a rule's conditions.")

@@ -10,12 +10,9 @@ from rich.text import Text
 from defrule.inspection.explaining import wording
 from defrule.inspection.explaining.matches import LIMIT, RuleMatches
 from defrule.inspection.explaining.why import Origin
-from defrule.inspection.explaining.why_not import (
-    WhyNot,
-)
+from defrule.inspection.explaining.why_not import WhyNot
 from defrule.inspection.explaining.written import Written
-from defrule.inspection.recording.moment import Moment
-from defrule.inspection.sources import names
+from defrule.inspection.sources import labels
 from defrule.kernel.elements import Element
 from defrule.model.rules import Pattern
 
@@ -48,13 +45,12 @@ def matches(found: RuleMatches) -> Text:
 
 
 def _listing(label: str, noun: str, groups: Sequence[Iterable[Element]]) -> Text:
-    size = ("at least " if len(groups) >= LIMIT else "") + counted(
-        len(groups), noun, "matches" * (noun == "match")
-    )
-    shown = [names(group) or "*" for group in groups[:_LISTED]] + ["..."] * (len(groups) > _LISTED)
+    size = counted(len(groups), noun, "matches" if noun == "match" else "")
+    size = f"at least {size}" if len(groups) >= LIMIT else size
+    shown = [labels(group) or "*" for group in groups[:_LISTED]] + ["..."] * (len(groups) > _LISTED)
     return line(f"     {label + ':':<10} {size}  {'  '.join(shown)}".rstrip())
 
 
-def why_not(found: WhyNot, moment: Moment) -> Text:
-    verdict, *details = wording.why_not(found, moment)
+def why_not(found: WhyNot) -> Text:
+    verdict, *details = wording.why_not(found)
     return joined([line(verdict, "bold"), *map(line, details)])

@@ -8,12 +8,12 @@ from rich.text import Text
 
 from defrule.clips.parser.scope import function_named
 from defrule.clips.reader import Form
+from defrule.inspection.cycles import cycle_report
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.recording.steps import Reason
 from defrule.model.errors import DefruleError
 from defrule.model.values import written
 
-from ..profiling import cycle_report
 from . import clips, render
 from .commands import Answer
 from .session import NAMES, Session, help_on

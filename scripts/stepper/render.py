@@ -10,11 +10,10 @@ from rich.text import Text
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.recording.moment import Moment
 from defrule.inspection.recording.steps import Reason, Step, Stop
-from defrule.inspection.sources import values
+from defrule.inspection.sources import bindings_text
 from defrule.kernel.elements import Element
 from defrule.kernel.journal import Activation
 from defrule.model.rules import MAIN
-from defrule.python.code import PythonCode
 
 from ..text import counted, inert, tally
 
@@ -55,7 +54,7 @@ def fact(element: Element) -> str:
 
 
 def firing(number: int, activation: Activation, recorded: bool) -> Text:
-    bound = values(activation.context, "" if isinstance(activation.rule.action, PythonCode) else "?")
+    bound = bindings_text(activation.rule, activation.context)
     return joined(
         [_title(f"FIRE {number:4} {activation}", recorded), *([line(f"  {bound}")] if bound else [])]
     )

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 
 from rich.text import Text
 
 from defrule.clips.constructs import Deffunction
 from defrule.clips.functions import BUILTINS
 from defrule.clips.namespace import Namespace, namespace_of
+from defrule.inspection.cycles import cycle_report
 from defrule.inspection.debugging.debugger import Debugger
 from defrule.inspection.explaining.why_not import variables_of
 from defrule.inspection.recording.steps import Reason
 from defrule.inspection.sources import full_name
+from defrule.inspection.words import closest, hint
 from defrule.model.errors import DefruleError
 
-from ..profiling import cycle_report
 from . import clips, render
 from .commands import COMMANDS, Answer, Misuse
 
@@ -169,9 +169,8 @@ def _command_named(word: str) -> str:
     if len(found) > 1:
         raise DefruleError(f"{word} could be {' or '.join(found)}")
     if not found:
-        close = get_close_matches(word, NAMES, 1)
-        hint = f"did you mean {close[0]}?" if close else "`help` lists them"
-        raise DefruleError(f"there is no command {word}; {hint}")
+        advice = hint(closest(word, NAMES)) or "; `help` lists them"
+        raise DefruleError(f"there is no command {word}{advice}")
     return found[0]
 
 

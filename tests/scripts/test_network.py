@@ -54,6 +54,10 @@ def test_rules_that_begin_alike_share_a_branch(run):
     ]
 
 
+def test_a_rule_may_be_named_with_its_module(run):
+    assert run("--rule", "MAIN::lone").output.splitlines()[-1].endswith("=> lone")
+
+
 def test_plot(run):
     assert run("--after", "1", "--plot", "n.svg").exit_code == 0
     assert "(not (c ?x))" in Path("n.svg").read_text(encoding="utf-8")
@@ -62,7 +66,7 @@ def test_plot(run):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--rule", "nope"], "no rule nope"),
+        (["--rule", "lonee"], "no rule lonee; did you mean lone?"),
         (["--plot", "n.txt"], ".png"),
         (["--plot", "missing/n.png"], "no such folder"),
     ],

@@ -3,9 +3,9 @@ import pytest
 
 import defrule
 from defrule import Fact, KnowledgeEngine, Rule
-from defrule.inspection.cycles import find_cycle
+from defrule.inspection.cycles import cycle_report, find_cycle
 from defrule.inspection.profile import Profile
-from defrule.scripts.profiling import cycle_report, profiled
+from defrule.scripts.profiling import profiled
 
 PING_PONG = """
 (defrule start => (assert (ping 0)))

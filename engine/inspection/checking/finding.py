@@ -64,7 +64,3 @@ def resembling(name: str, known: Iterable[str]) -> str | None:
     swaps = [word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1) if len(word) > 2]
     close = [*get_close_matches(word, others, 1, 0.74), *swaps]
     return next((others[each] for each in close if each in others), None)
-
-
-def hint(nearest: str | None) -> str:
-    return f"; did you mean {nearest}?" if nearest else ""

@@ -11,7 +11,8 @@ from ...network.expansion import Accumulated, Row, alternatives
 from ...network.runtime import Runtime
 from ...python.code import PythonCode
 from ...python.relations import ClassRelation
-from .finding import Finding, bound_by, hint, literals, resembling
+from ..words import hint
+from .finding import Finding, bound_by, literals, resembling
 from .supply import Sketch, Supply, Unknown, field_name
 
 

@@ -16,7 +16,8 @@ from ...model.rules import RuleDef
 from ...network.runtime import Runtime
 from ...python.code import PythonCode, rule_decorator
 from ...python.language import Fact
-from .finding import Finding, all_bound, hint, resembling
+from ..words import hint
+from .finding import Finding, all_bound, resembling
 from .loops import endless
 from .python_files import PythonFile, called_in, class_relations, name_in
 from .python_supply import DYNAMIC

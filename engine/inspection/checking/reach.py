@@ -15,7 +15,8 @@ from ...network.runtime import Runtime
 from ...printing import condition_text
 from ...printing.conditions import class_names
 from ...values import from_python
-from .finding import Finding, hint, literals, resembling
+from ..words import hint
+from .finding import Finding, literals, resembling
 from .supply import OneOf, Supply, Unknown, field_name, meets
 
 _MOST_ALIKE = 3  # findings of one cause that are given in full

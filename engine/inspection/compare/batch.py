@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 
 from ...clips.fact_files import facts_text
 from ...clips.functions import BUILTINS
+from ...clips.parser.constructs import is_construct
 from ...clips.parser.object_names import OBJECT_FUNCTIONS
 from ...clips.program import read_file
 from ...clips.reader import OR, Form, read
 from ...model.values import String
-from ..forms import defines, forms_of, lists_in, own_name
+from ..forms import forms_of, lists_in, own_name
 from .prelude import OLD_FUNCTIONS, TO_MAIN, with_prelude
 from .records import Record, Template, python_record
 from .shapes import Shapes
 
-Path = str | os.PathLike[str]
+File = str | os.PathLike[str]
 MOST_ALTERNATIVES = 4096  # CLIPS's time to read them grows with the cube: about half a minute for these
 
 _WATCH = r"\(\s*(?:un)?watch(?=\s+(?:all|facts|rules|activations|focus|globals|deffunctions|statistics)\b)"
@@ -52,8 +53,8 @@ class Step(NamedTuple):
 class Batch:
     def __init__(
         self,
-        sources: Sequence[Path | Text],
-        fact_files: Sequence[Path],
+        sources: Sequence[File | Text],
+        fact_files: Sequence[File],
         facts: Sequence[Any] = (),
         strategy: str | None = None,
     ) -> None:
@@ -80,7 +81,7 @@ class Batch:
         for _, forms in groupby(self.forms, key=lambda form: form == ["clear"]):
             texts = [(form, self._text_of(form)) for form in forms]
             for form, text in with_prelude(texts, self._functions):
-                if text != TO_MAIN and (form is None or defines(form)):
+                if text != TO_MAIN and (form is None or is_construct(form)):
                     yield Step("construct", text, form)
                 else:
                     yield Step("drive" if form and self._drives(form) else "command", text, form)
@@ -155,7 +156,7 @@ def _plain_space(token: re.Match[str]) -> str:
     return " " if token["space"] else token[0]
 
 
-def read_forms(sources: Iterable[Path | Text]) -> list[Form]:
+def read_forms(sources: Iterable[File | Text]) -> list[Form]:
     documents = (
         read(each.text, each.name, skim=True) if isinstance(each, Text) else read_file(each, skim=True)
         for each in sources
@@ -163,6 +164,6 @@ def read_forms(sources: Iterable[Path | Text]) -> list[Form]:
     return [form for document in documents for form in forms_of(document)]
 
 
-def _facts_step(file: Path) -> Step:
+def _facts_step(file: File) -> Step:
     text = facts_text(file)
     return Step("facts", text if text.isascii() else _ADAPTED.sub(_plain_space, text))

@@ -21,7 +21,7 @@ from ...python.engine import KnowledgeEngine, runtime_of
 from ...python.stock import experta
 from ..forms import lost_constructs, own_name
 from . import timing
-from .batch import Batch, Text, read_forms
+from .batch import Batch, File, Text, read_forms
 from .keyboard import Keyboard
 from .likeness import INITIAL_FACT
 from .lockstep import FIRINGS_AFTER_DIVERGENCE, Given, Lockstep
@@ -32,7 +32,6 @@ from .trace import ClipsSide, shown, stall_message
 from .watchdog import watched
 from .wording import remarks
 
-File = str | os.PathLike[str]
 PATIENCE = 60.0  # seconds
 
 
@@ -96,12 +95,13 @@ def compare_program(
     given = Given(facts, batch.assertions)
     comparison = Comparison(_name(program.files), f"CLIPS: {_name(sources)}")
     if against:
-        for forms in (read_forms(program.files) if program.is_clips else [], batch.forms):
-            _refuse_rivals(forms)
+        _refuse_rivals(read_forms(program.files) if program.is_clips else [])
+        _refuse_rivals(batch.forms)
     keyboard, start = Keyboard(stdin, show_question), monotonic()
+    last = inf if limit is None else limit
     with ExitStack() as stack:
         files = stack.enter_context(private_files(batch))
-        clips = stack.enter_context(closing(ClipsSide(batch, files, keyboard, patience, _or_inf(limit))))
+        clips = stack.enter_context(closing(ClipsSide(batch, files, keyboard, patience, last)))
         is_port = not program.is_clips and not issubclass(program.engine_class or object, ClipsEngine)
         lockstep = Lockstep(clips, is_port, not against, given, keyboard)
         for transcript in lockstep.transcripts:
@@ -129,10 +129,6 @@ def compare_program(
             comparison.clips_seconds = rerun.receive(allowed)[1]
             comparison.seconds, comparison.timed_while_traced = seconds, not timing.can_repeat(program)
     return comparison
-
-
-def _or_inf(limit: int | None) -> float:
-    return inf if limit is None else limit
 
 
 def _clips_sources(program: Program, against: Sequence[File | Text]) -> Sequence[File | Text]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from textwrap import wrap
 
+from ..words import counted, inert
 from .result import Agenda, Comparison, Divergence, Firing, Line
 
 _FACTS_SHOWN = 10
@@ -22,7 +23,7 @@ def describe(comparison: Comparison, width: int = 100) -> str:
 
 def _lines(comparison: Comparison, width: int) -> Iterator[str]:
     table = _Table(width, comparison.name, comparison.clips_name)
-    firings = f"{'' if comparison.finished else 'the first '}{_counted(comparison.firings, 'firing')}"
+    firings = f"{'' if comparison.finished else 'the first '}{counted(comparison.firings, 'firing')}"
     if comparison.agree:
         yield f"{comparison.name} and CLIPS agree on {firings}{_times(comparison)}"
     elif divergence := comparison.divergence:
@@ -44,7 +45,7 @@ def _divergence(comparison: Comparison, divergence: Divergence, table: "_Table")
     yield from table.rows(_agenda(divergence.our_agenda), _agenda(divergence.clips_agenda), headed=False)
     yield from ["", _CONCLUSIONS[comparison.verdict]]
     if comparison.finished and comparison.firings != comparison.clips_firings:
-        yield f"In all: {_counted(comparison.firings, 'firing')} here, {comparison.clips_firings:,} in CLIPS."
+        yield f"In all: {counted(comparison.firings, 'firing')} here, {comparison.clips_firings:,} in CLIPS."
 
 
 def remarks(comparison: Comparison) -> list[str]:
@@ -55,13 +56,9 @@ def remarks(comparison: Comparison) -> list[str]:
     listed = (
         comparison.uncounted
         if len(comparison.uncounted) <= 5
-        else [_counted(count, f"{relation} fact") for relation, count in relations.items()]
+        else [counted(count, f"{relation} fact") for relation, count in relations.items()]
     )
     return [f"not counted, as the CLIPS side never mentions them: {', '.join(listed)}", *comparison.notes]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _times(comparison: Comparison) -> str:
@@ -111,8 +108,8 @@ class _Table:
             yield f"  {ours:{self.width}} | {theirs}".rstrip()
 
     def _wrapped(self, lines: Sequence[str]) -> list[str]:
-        """Control characters are spelt out, so that a program's text cannot steer the terminal."""
-        visible = ["".join(c if c.isprintable() else repr(c)[1:-1] for c in line[:2000]) for line in lines]
+        """A program's text must not steer the terminal."""
+        visible = [inert(line[:2000]) for line in lines]
         return [
             part
             for line in visible

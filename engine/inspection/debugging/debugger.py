@@ -45,22 +45,18 @@ class Debugger:
     """Debugs a Program, an engine that has its facts, or a new engine of a class, which is not even reset.
 
     Call `start` first, and all else on that thread.
-    `repeatable` vouches that a Python program acts on nothing but its facts and its output.
     """
 
     moment: Moment
 
     def __init__(
-        self,
-        subject: Program | KnowledgeEngine | type[KnowledgeEngine],
-        limit: int = LIMIT,
-        repeatable: bool = False,
+        self, subject: Program | KnowledgeEngine | type[KnowledgeEngine], limit: int = LIMIT
     ) -> None:
         self.breakpoints: list[Breakpoint] = []
         self.stop = Stop(Reason.ARRIVED)  # why it is where it is
         self.write: Callable[[str], object] = sys.stdout.write  # takes the program's output, once
         self.read_line: Callable[[], str | None] = partial(_next_line, sys.stdin, sys.stdout)
-        self._subject, self._limit, self._repeatable = subject, limit, repeatable
+        self._subject, self._limit = subject, limit
         self._execution = self._new_execution()
         self._changes: list[_Change] = []
         self._has_moved = False
@@ -297,7 +293,7 @@ class Debugger:
             raise DefruleError(f"cannot change the past: this engine cannot start again; `goto {last}` first")
         is_python = isinstance(subject, Program) and not subject.is_clips
         reason = why_unrepeatable(None if is_python else namespace_of(self.engine))
-        if reason and not self._repeatable:
+        if reason and not (isinstance(subject, Program) and subject.is_built_in):
             afresh = f"; `reset`, then `goto {self.position}`, runs it all again"
             again = afresh if isinstance(subject, Program) else ""
             raise DefruleError(

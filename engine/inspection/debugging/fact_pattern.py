@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from difflib import get_close_matches
 from typing import Any
 
 from ...clips.reader import Form, read
@@ -11,6 +10,7 @@ from ...kernel.elements import Element
 from ...model.errors import DefruleError
 from ...network.runtime import Runtime
 from ...python.engine import runtime_of
+from ..words import closest
 
 TYPED = "<command>"
 
@@ -84,8 +84,8 @@ class FactPattern:
         if self.relation is None:
             return None
         if self.relation not in known:
-            close = get_close_matches(self.relation, known, 1)
-            hint = f" Did you mean {close[0]}?" if close else ""
+            close = closest(self.relation, known)
+            hint = f" Did you mean {close}?" if close else ""
             return f"No pattern or fact has used {self.relation} so far.{hint}"
         relation = known[self.relation]
         if self._engine is None or relation.keyed:

@@ -8,7 +8,7 @@ from math import isfinite
 from numbers import Integral
 from typing import Any
 
-from ...kernel.elements import Element, FactAddress
+from ...kernel.elements import Element
 from ...kernel.journal import Activation
 from ...model.errors import DefruleError
 from ...model.explanation import Explanation
@@ -20,7 +20,7 @@ from ...python.views import clips_value
 from ...values import from_python, to_python
 from ..recording.history import History
 from ..recording.moment import Moment
-from ..sources import full_name, rule_named
+from ..sources import fact_label, full_name, named, rule_named
 from ..words import inert
 from . import why as origins
 from . import why_not as reasons
@@ -84,10 +84,10 @@ def why_not(engine: KnowledgeEngine, name: str, values: Mapping[str, Any]) -> Ex
         known = reasons.variables_of(moment, rule)
         given = {counterpart(variable, known): value for variable, value in values.items()}
         found = reasons.why_not(moment, rule, given, convert)
-        lines = wording.why_not(found, moment)
+        lines = wording.why_not(found)
     data: dict[str, Any] = {"rule": full_name(rule), "last_fired": found.last_fired}
     match found.answer:
-        case reasons.Waiting(activation, ahead, _, in_focus):
+        case reasons.Waiting(activation, ahead, in_focus=in_focus):
             matched = _indices(activation.elements)
             data |= {"verdict": "waiting", "matched": matched, "ahead": ahead, "in_focus": in_focus}
         case reasons.Spent(partial, step):
@@ -155,17 +155,14 @@ def _variables(activation: Activation) -> dict[str, Any]:
     scope = activation.terminal.scope  # type: ignore[attr-defined]
     return {
         name: _plain(value if scope[name].relation.keyed else to_python(value))
-        for name, value in activation.context.items()
-        if not name.startswith("__")
+        for name, value in named(activation.context).items()
     }
 
 
 def _plain(value: Any) -> Any:
     """As JSON can hold it. What that has no type for becomes text."""
-    if isinstance(value, FactAddress):
-        return f"f-{value.element.index}"
-    if isinstance(value, experta.Fact) and value.__factid__ is not None:
-        return f"f-{value.__factid__}"
+    if label := fact_label(value):
+        return label
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list | frozenset):

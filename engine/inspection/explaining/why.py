@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import chain
 from operator import attrgetter
+from typing import NamedTuple
 
 from ...kernel.elements import Element
 from ...kernel.journal import Activation
@@ -44,15 +45,27 @@ def why(moment: Moment, index: int) -> Iterator[Origin]:
             heappush(heap, (-ground.tag, ground.index, ground))
 
 
+class Change(NamedTuple):
+    step: int
+    fired: Activation | None
+    added: bool  # or else retracted
+    element: Element
+
+
+def latest_changes(moment: Moment, is_wanted: Callable[[Element], bool]) -> Iterator[Change]:
+    """Of the wanted facts, from this moment backwards."""
+    for stretch in moment.history.backwards(moment.position):
+        if any(map(is_wanted, stretch.elements())):  # far quicker than reading its steps
+            for step, fired, changes in reversed(list(stretch.outline())):
+                for added, element in reversed(changes if step <= moment.position else ()):
+                    if is_wanted(element):
+                        yield Change(step, fired, added, element)
+
+
 def index_of(moment: Moment, name: str) -> int:
     """That of the latest instance called `name`, with its brackets."""
-    past = (
-        element
-        for stretch in moment.history.backwards(moment.position)
-        for step, _, changes in reversed(list(stretch.outline()))
-        for _, element in reversed(changes if step <= moment.position else ())
-    )
-    for element in chain(reversed(moment.facts()), past):
+    past = latest_changes(moment, attrgetter("relation.has_instances"))
+    for element in chain(reversed(moment.facts()), (change.element for change in past)):
         if element.relation.has_instances and element.label == name:
             return element.index
     raise DefruleError(f"there has been no instance {name} up to this step")
@@ -74,12 +87,8 @@ class _Tracer:
         moment = self._moment
         if live := moment.fact(index):
             return live
-        for stretch in reversed(self._stretches):
-            if index in map(attrgetter("index"), stretch.elements()):
-                for step, _, changes in reversed(list(stretch.outline())):
-                    for _, element in reversed(changes if step <= moment.position else ()):
-                        if element.index == index:
-                            return element
+        for change in latest_changes(moment, lambda element: element.index == index):
+            return change.element
         since = f", or none since step {self._history.first:,}" if self._history.first else ""
         raise DefruleError(f"there has been no fact f-{index} up to this step{since}")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from itertools import islice
 from operator import attrgetter
 from typing import Any
@@ -20,25 +19,19 @@ from ...python.declaring import field_key
 from ...python.relations import ClassRelation
 from ...values import to_python
 from ..recording.moment import Moment
+from ..words import closest
 from .conditions import in_sequence
 from .effects import reads_state
 from .misses import MissFinder, NearMiss
 from .probe import Partial, Probe
+from .why import Change, latest_changes
 
 _Converter = Callable[[Place, Any], Any]
 
 SHOWN = 3  # examples of each kind
 _SAMPLE = 200  # partial matches among which they are sought
 _RETRACTED = 1000  # the latest retracted facts that are tried against a pattern
-
-
-@dataclass(frozen=True)
-class Gone:
-    """A fact that would match, had it not been retracted."""
-
-    element: Element
-    step: int
-    rule: RuleDef | None  # that fired in the step
+_ALIKE = 0.74  # one letter in four may differ
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,7 @@ class Unmatched:
     relation: Relation
     fact_count: int  # of that relation
     misses: list[NearMiss]
-    gone: Gone | None
+    gone: Change | None  # the retraction of a fact that would match
     unknown_field: str | None  # one that the pattern names, and no fact has
     lookalike: str | None  # what may have been meant, if that or the relation is unknown
     relative: Element | None  # a fact that would match, were it not of a subclass
@@ -93,6 +86,8 @@ class Waiting:
     ahead: int
     first: Activation  # on the agenda
     in_focus: bool
+    focus: tuple[str, ...]  # the stack, whose top is last
+    strategy: str
 
 
 @dataclass(frozen=True)
@@ -121,7 +116,8 @@ def why_not(
     agenda = moment.agenda()
     for ahead, activation in enumerate(agenda):
         if activation.rule is rule and given.context.items() <= activation.context.items():
-            waiting = Waiting(activation, ahead, agenda[0], moment.is_in_focus(activation))
+            in_focus = moment.is_in_focus(activation)
+            waiting = Waiting(activation, ahead, agenda[0], in_focus, moment.focus, moment.strategy)
             return WhyNot(rule, waiting, last_fired, False)
     namespace = namespace_of(moment.history.runtime.engine)
     unsteady = any(reads_state(predicate, namespace) for predicate in predicates_in(rule.conditions))
@@ -212,13 +208,13 @@ class _Inquiry:
         misses = MissFinder(self._runtime, self._rule, pattern).nearest(self._probe, facts, given)
         unknown, lookalike = None, None
         if not facts and not pattern.classes:
-            lookalike = _closest(relation.name, {element.relation.name for element in self._moment.facts()})
+            lookalike = closest(relation.name, {each.relation.name for each in self._moment.facts()}, _ALIKE)
         elif isinstance(relation, ClassRelation):
             fields = {key for fact in facts for key in fact.fact if isinstance(key, str)}
             keys = (field_key(slot.name.split("__")[0]) for slot in pattern.slots if slot.name)
             named = (key for key in keys if isinstance(key, str) and key not in relation.declared)
             if unknown := next((name for name in named if name not in fields), None):
-                lookalike = _closest(unknown, fields)
+                lookalike = closest(unknown, fields, _ALIKE)
         gone, relative = self._gone(pattern, given), self._relative(pattern, given)
         return Unmatched(pattern, relation, len(facts), misses[:SHOWN], gone, unknown, lookalike, relative)
 
@@ -231,9 +227,11 @@ class _Inquiry:
                         return found.elements[-1]
         return None
 
-    def _gone(self, pattern: Pattern, given: list[Partial]) -> Gone | None:
-        latest = islice(self._retractions(self._of_kind(pattern)), _RETRACTED)
-        retracted = {gone.element: gone for gone in latest}
+    def _gone(self, pattern: Pattern, given: list[Partial]) -> Change | None:
+        is_of_kind = self._of_kind(pattern)
+        changes = latest_changes(self._moment, lambda element: not element.alive and is_of_kind(element))
+        latest = islice((change for change in changes if not change.added), _RETRACTED)
+        retracted = {change.element: change for change in latest}
         matched = Probe(self._runtime, self._rule, retracted).matches([pattern], given, _SAMPLE)
         return max((retracted[found.elements[-1]] for found in matched), key=attrgetter("step"), default=None)
 
@@ -243,16 +241,3 @@ class _Inquiry:
             return lambda each: each.relation.has_instances and each.relation.definition in pattern.classes
         relation = self._runtime.relation(pattern.relation)
         return lambda each: each.relation is relation
-
-    def _retractions(self, is_wanted: Callable[[Element], bool]) -> Iterator[Gone]:
-        """Latest first."""
-        for stretch in self._moment.history.backwards(self._moment.position):
-            if any(not each.alive for each in stretch.elements() if is_wanted(each)):
-                for step, fired, changes in reversed(list(stretch.outline())):
-                    for added, element in changes if step <= self._moment.position else ():
-                        if not added and is_wanted(element):
-                            yield Gone(element, step, fired.rule if fired else None)
-
-
-def _closest(name: str, known: set[str]) -> str | None:
-    return next(iter(get_close_matches(name, known, 1, 0.74)), None)

@@ -7,22 +7,12 @@ from collections.abc import Iterable, Iterator
 from ...kernel.elements import Element
 from ...model.rules import Accumulate, Forall, Literal, Or, Pattern, Variable
 from ...printing.conditions import class_names
-from ..recording.moment import Moment
-from ..sources import names, value_text, values
+from ..sources import bindings_text, labels, value_text, variable_sign
 from ..words import counted
 from .misses import Difference, Misfit, NearMiss
 from .probe import Partial
 from .why import Origin
-from .why_not import (
-    Blocked,
-    Fails,
-    Failure,
-    Spent,
-    Unmatched,
-    Untrue,
-    Waiting,
-    WhyNot,
-)
+from .why_not import Blocked, Fails, Failure, Spent, Unmatched, Untrue, Waiting, WhyNot
 from .written import Written
 
 _PREFERS = {
@@ -52,11 +42,11 @@ def cause(origin: Origin, first: int) -> str:
     return f"{verb} in step {origin.step:,} by {origin.activation}{over}"
 
 
-def why_not(found: WhyNot, moment: Moment) -> list[str]:
+def why_not(found: WhyNot) -> list[str]:
     """The first line is the verdict."""
     name, answer, wording = found.rule.name, found.answer, Wording(Written(found.rule))
     if isinstance(answer, Waiting):
-        verdict, *details = _waiting(answer, moment)
+        verdict, *details = _waiting(answer)
     elif isinstance(answer, Fails):
         verdict = f"{name} is not on the agenda: its condition {answer.number} fails."
         details = list(wording.failure(answer.failure))
@@ -70,11 +60,11 @@ def why_not(found: WhyNot, moment: Moment) -> list[str]:
     return [verdict, *_indented(details), *notes]
 
 
-def _waiting(answer: Waiting, moment: Moment) -> Iterator[str]:
+def _waiting(answer: Waiting) -> Iterator[str]:
     own, first = answer.activation, answer.first
     if not answer.in_focus:
         yield f"{own} is on the agenda, but its module, {own.rule.module}, is not in focus."
-        yield f"The focus stack holds {', '.join(reversed(moment.focus)) or 'nothing'}."
+        yield f"The focus stack holds {', '.join(reversed(answer.focus)) or 'nothing'}."
     elif not answer.ahead:
         yield f"{own} is first on the agenda."
     else:
@@ -85,11 +75,11 @@ def _waiting(answer: Waiting, moment: Moment) -> Iterator[str]:
             yield f"{first} is first: its salience is {first.salience}, against {own.salience}."
         else:
             yield f"{first} is first: the salience is equal,"
-            yield f"and the {moment.strategy} strategy prefers {_PREFERS[moment.strategy]}."
+            yield f"and the {answer.strategy} strategy prefers {_PREFERS[answer.strategy]}."
 
 
 def _spent(name: str, answer: Spent) -> Iterator[str]:
-    on = f" on {names(answer.partial.elements)}" if answer.partial.elements else ""
+    on = f" on {labels(answer.partial.elements)}" if answer.partial.elements else ""
     if answer.step:
         yield f"{name} has already fired{on}, in step {answer.step:,}."
         needs = "one of those facts asserted anew" if on else "to stop matching, and then match anew"
@@ -102,7 +92,7 @@ def _spent(name: str, answer: Spent) -> Iterator[str]:
 
 class Wording:
     def __init__(self, written: Written) -> None:
-        self._written = written
+        self._written, self._rule, self._sign = written, written.rule, variable_sign(written.rule)
 
     def failure(self, failure: Failure) -> Iterator[str]:
         yield self._written.condition(failure.condition)
@@ -116,7 +106,7 @@ class Wording:
                 read = {
                     n: v for n, v in partial.context.items() if n in failure.condition.predicate.variables
                 }
-                given = values(read, self._written.sign, self._value)
+                given = bindings_text(self._rule, read, self._value)
                 yield f"is false{' for ' * bool(read)}{given}{_after(partial)}"
         elif isinstance(failure, Blocked):
             for partial, blockers in failure.blocks:
@@ -151,12 +141,12 @@ class Wording:
         if failure.relative:
             yield f"{failure.relative!r} would match, but a pattern does not match facts of a subclass."
         if gone := failure.gone:
-            cause = f", when {gone.rule.name} fired" if gone.rule else ""
+            cause = f", when {gone.fired.rule.name} fired" if gone.fired else ""
             yield f"{gone.element!r} would match, but was retracted in step {gone.step:,}{cause}."
 
     def _value(self, value: object) -> str:
         """Python's authors need to tell 'True' from True, and None from 'nil'."""
-        is_python = not self._written.sign and type(value) in (str, bool, type(None))
+        is_python = not self._sign and type(value) in (str, bool, type(None))
         return repr(value) if is_python else value_text(value)
 
     def _fault(self, pattern: Pattern, miss: NearMiss, fault: Difference | Misfit) -> str:
@@ -179,8 +169,8 @@ class Wording:
             case (Literal(value),):
                 return f"{start}, not {self._value(value)}"
             case (Variable(name),) if name in fault.context:
-                return f"{start}, but {self._written.sign}{name} is {self._value(fault.context[name])}"
-        context = values(fault.context, self._written.sign, self._value)
+                return f"{start}, but {self._sign}{name} is {self._value(fault.context[name])}"
+        context = bindings_text(self._rule, fault.context, self._value)
         return f"{start}, which fails {written}" + (f" where {context}" if context else "")
 
 
@@ -199,7 +189,7 @@ def _misfit(pattern: Pattern, element: Element, fault: Misfit) -> str:
 
 
 def _after(partial: Partial) -> str:
-    return f"  (after {names(partial.elements)})" if partial.elements else ""
+    return f"  (after {labels(partial.elements)})" if partial.elements else ""
 
 
 def _indented(texts: Iterable[str]) -> Iterator[str]:

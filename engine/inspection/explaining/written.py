@@ -25,9 +25,8 @@ class Written:
         self._conditions: dict[int, str] = {}  # by id: equal conditions may be written differently
         self._terms: dict[tuple[int, Spot], str] = {}
         self._source = ""
-        self.sign = "?"  # what comes before a variable's name
+        self.rule = rule
         if isinstance(rule.action, PythonCode):
-            self.sign = ""
             self._read_python(rule.conditions, self._rule_arguments(rule.action))
         elif rule.text:
             items = read(rule.text)[0]

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from ...model.errors import DefruleError
 from ...python.spelling import counterpart
@@ -14,6 +13,7 @@ from ..compare.likeness import INITIAL_FACT, Likeness
 from ..compare.records import Record
 from ..compare.result import Line
 from ..compare.transcript import first_difference
+from ..words import clipped, closest
 from .attempt import Results
 
 EVERY_RELATION = "*"
@@ -69,8 +69,8 @@ class Criteria:
             return f"it ends with {_shown(extra[0])}, and should not{_more(extra)}" if extra else ""
         wanted = _shown(missing[0])
         rivals = [_shown(fact) for fact in extra if fact.relation == missing[0].relation]
-        if nearest := get_close_matches(wanted, rivals[:100], 1, 0):
-            return f"it ends with {nearest[0]}, not {wanted}{_more(missing)}"
+        if nearest := closest(wanted, rivals[:100], 0):
+            return f"it ends with {nearest}, not {wanted}{_more(missing)}"
         return f"it ends without {wanted}{_more(missing)}"
 
     def _lines(self, results: Results) -> list[Line]:
@@ -127,8 +127,7 @@ def _key(line: Line) -> str:
 
 
 def _shown(fact: Record) -> str:
-    text = str(fact)
-    return text if len(text) <= _LONGEST_FACT else f"{text[:_LONGEST_FACT]}..."
+    return clipped(str(fact), _LONGEST_FACT)
 
 
 def _more(facts: Collection[Record]) -> str:

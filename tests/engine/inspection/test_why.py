@@ -37,7 +37,7 @@ def test_why_not_agrees_with_the_agenda_and_the_history(seed):
                 assert partials.index(False) == answer.number - 1
                 if isinstance(answer.failure, Unmatched):
                     assert bool(answer.failure.misses) == bool(answer.failure.fact_count)
-            assert rule.name in explain.why_not(found, moment).plain
+            assert rule.name in explain.why_not(found).plain
             assert "On the agenda" in explain.matches(counts).plain
 
 
