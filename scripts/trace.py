@@ -13,11 +13,11 @@ from operator import attrgetter
 from typing import Any
 
 from defrule.files import check_output, replacing
-from defrule.inspection.streams import overheard
-from defrule.inspection.trace import MOST_OUTPUT, FactLife, Frame, Recording, Trace, shortened
+from defrule.inspection.trace import MOST_OUTPUT, FactLife, Frame, Recording, Trace, abridged
 from defrule.kernel.failures import rule_error
 from defrule.model.errors import DefruleError
 from defrule.programs import Outcome
+from defrule.programs.streams import overheard
 from defrule.programs.tracebacks import explained
 from defrule.python.engine import KnowledgeEngine, runtime_of
 
@@ -157,7 +157,7 @@ class TracePage:
             left -= share - kept.left
             runs[recording] = _run(recording.name, kept.frames, kept.facts, kept.activations, kept.rules)
         if not shown:
-            self._unstarted.output = shortened(earlier, MOST_OUTPUT)
+            self._unstarted.output = abridged(earlier, MOST_OUTPUT)
         unstarted = [] if shown else ["The program ended before its run began, so no facts were recorded."]
         self._data = self._summary([runs[each] for each in shown], *unstarted)
 

@@ -14,7 +14,7 @@ from ..network.runtime import Runtime
 from ..printing import condition_text
 from ..python.code import PythonCode
 from ..python.engine import KnowledgeEngine, runtime_of
-from .explaining.written import Written
+from .explaining.quoting import RuleQuoter
 from .sources import full_name, rule_named
 
 
@@ -84,7 +84,7 @@ def _label(rule: RuleDef, joins: tuple[Join, ...], row: Row, labels: dict[BetaNo
 def _text(rule: RuleDef, item: Item) -> str:
     """A Python test says nothing unless it is quoted from the source."""
     is_python_test = isinstance(item, Test) and isinstance(item.predicate, PythonCode)
-    return (Written(rule).condition if is_python_test else condition_text)(_condition(item))
+    return (RuleQuoter(rule).condition if is_python_test else condition_text)(_condition(item))
 
 
 def _condition(item: Item) -> Condition:

@@ -117,14 +117,14 @@ class Trace:
         output += history.output(position)
         self._add_frame(position, firings).output = output
         for frame in self.frames:
-            frame.output = shortened(frame.output, MOST_OUTPUT)
+            frame.output = abridged(frame.output, MOST_OUTPUT)
 
     def _mark(self, errors: list[tuple[int, str]]) -> None:
         positions = [frame.position for frame in self.frames]
         for place, report in errors:
             if place >= positions[0] or not self.frames[0].firings:  # or else its step is left out
                 frame = self.frames[min(bisect_left(positions, place), len(positions) - 1)]
-                frame.error = f"{frame.error}\n{shortened(report, MOST_CHARACTERS)}".lstrip()
+                frame.error = f"{frame.error}\n{abridged(report, MOST_CHARACTERS)}".lstrip()
 
     def _add_frame(self, position: int, firings: int) -> Frame:
         moment = self._moment
@@ -168,7 +168,7 @@ class Trace:
         return self._rules[rule]
 
     def _spend(self, text: str) -> str:
-        text = shortened(text, MOST_CHARACTERS)
+        text = abridged(text, MOST_CHARACTERS)
         self.left -= len(text) + ENTRY_COST
         return text
 
@@ -181,7 +181,7 @@ def _start(history: History) -> int:
     return position
 
 
-def shortened(text: str, most: int) -> str:
+def abridged(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     return f"{text[: most // 2]}\n[{len(text) - most:,} characters are left out]\n{text[-most // 2 :]}"

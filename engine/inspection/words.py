@@ -13,10 +13,10 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}..."
 
 
-def closest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+def closest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
-    return next(iter(get_close_matches(name, known, 1, likeness)), None)
+    return next(iter(get_close_matches(name, known, 1, cutoff)), None)
 
 
 def hint(nearest: str | None) -> str:

@@ -21,6 +21,10 @@ class Unanswered(Stop):
     """The program asked a question of a host that gives no answers."""
 
 
+def refuse_question() -> str:
+    raise Unanswered
+
+
 class Host:
     """As it stands, it lets the program run. Override what you need.
 
@@ -41,21 +45,3 @@ class Host:
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
         """Stands in for each run, and says how many rules fired. Runs made meanwhile do not come here."""
         return runtime_of(engine).run(steps)
-
-
-class Inspector(Host):
-    """Collects a program's engines, and stops it before any rule fires."""
-
-    def __init__(self) -> None:
-        self.engines: list[KnowledgeEngine] = []
-        self.output = len
-        self.input = self._stop
-
-    def created(self, engine: KnowledgeEngine) -> None:
-        self.engines.append(engine)
-
-    def run(self, engine: KnowledgeEngine, steps: float) -> int:
-        raise Stop
-
-    def _stop(self) -> str:
-        raise Unanswered

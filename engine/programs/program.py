@@ -94,8 +94,7 @@ class Program:
         return None if session.drives_itself else engine
 
     def _load_python(self, session: Session, stack: ExitStack) -> Any:
-        stack.enter_context(script.console(session.host.output and session.write, session.host.input))
-        stack.enter_context(each_new_engine(session.adopt))
+        stack.enter_context(session.hosting_python())
         if self.engine_class:
             return self.engine_class()
         stack.enter_context(experta_with(OURS))

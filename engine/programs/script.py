@@ -6,7 +6,7 @@ import io
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import decode_source
 from itertools import compress
@@ -69,44 +69,3 @@ def execute(path: str, module: ModuleType) -> None:
         # Not a library's idle workers, which wait for the process to end.
         if not thread.daemon and getattr(getattr(work, "__self__", work), "__module__", "") == "__main__":
             thread.join()
-
-
-@contextmanager
-def console(
-    write: Callable[[str], object] | None, read_line: Callable[[], str | None] | None
-) -> Iterator[None]:
-    """Stand in for standard output, standard input or both."""
-    stdout, stdin = sys.stdout, sys.stdin
-    sys.stdout = _Output(write) if write else stdout
-    sys.stdin = _Input(read_line) if read_line else stdin
-    try:
-        yield
-    finally:
-        sys.stdout = stdout if write else sys.stdout
-        sys.stdin = stdin if read_line else sys.stdin
-
-
-class _Output(io.TextIOBase):
-    encoding = "utf-8"
-
-    def __init__(self, write: Callable[[str], object]) -> None:
-        self._write = write
-
-    def write(self, text: str) -> int:
-        if str.__len__(text):  # refuses bytes, by which libraries tell a text stream
-            self._write(text)
-        return len(text)
-
-
-class _Input(io.TextIOBase):
-    encoding = "utf-8"
-
-    def __init__(self, read_line: Callable[[], str | None]) -> None:
-        self._read_line = read_line
-
-    def readline(self, size: int = -1) -> str:  # type: ignore[override]
-        line = self._read_line()
-        return "" if line is None else f"{line}\n"
-
-    def read(self, size: int | None = -1) -> str:
-        return "".join(iter(self.readline, ""))

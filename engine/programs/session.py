@@ -1,13 +1,15 @@
 """One launch of a program: it hands each engine to the host, and notes whether the program drives it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ..kernel.elements import Element
 from ..kernel.events import Listener
 from ..kernel.journal import Activation
-from ..python.engine import KnowledgeEngine, runtime_of
+from ..python.engine import KnowledgeEngine, each_new_engine, runtime_of
 from .host import Host
+from .streams import console
 
 
 class Session:
@@ -29,10 +31,16 @@ class Session:
         runtime.output, runtime.input = self.host.output, self.host.input
         if self.strategy:
             runtime.agenda.strategy = self.strategy
-        _Reins(self, engine)
+        _Interceptor(self, engine)
         self.host.created(engine)
 
-    def write(self, text: str) -> None:
+    @contextmanager
+    def hosting_python(self) -> Iterator[None]:
+        """Meanwhile, the host has the standard streams that it asks for, and each engine that is made."""
+        with console(self.host.output and self._write, self.host.input), each_new_engine(self.adopt):
+            yield
+
+    def _write(self, text: str) -> None:
         """What Python code prints counts as the current engine's output."""
         if self.engine is not None:
             runtime_of(self.engine).write(text)
@@ -40,7 +48,7 @@ class Session:
             self.host.output(text)
 
 
-class _Reins(Listener):
+class _Interceptor(Listener):
     """Takes the place of one runtime's `reset` and `run`, which every way of driving an engine comes to."""
 
     def __init__(self, session: Session, engine: KnowledgeEngine) -> None:

@@ -144,11 +144,9 @@ class _Log(logging.Filter):
 
     @contextmanager
     def attached(self) -> Iterator[None]:
-        items = {*self.watch, *(["rules"] if self.limit is not None else [])} - {
-            "focus",
-            "instances",
-            "slots",
-        }
+        items = {"facts", "rules", "activations"} & {*self.watch}  # Experta has no others
+        if self.limit is not None:
+            items.add("rules")
         levels = {logger: logger.level for logger in (getattr(experta.watchers, i.upper()) for i in items)}
         for logger in levels:
             logger.setLevel(logging.INFO)

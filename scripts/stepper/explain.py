@@ -9,9 +9,9 @@ from rich.text import Text
 
 from defrule.inspection.explaining import wording
 from defrule.inspection.explaining.matches import LIMIT, RuleMatches
+from defrule.inspection.explaining.quoting import RuleQuoter
 from defrule.inspection.explaining.why import Origin
 from defrule.inspection.explaining.why_not import WhyNot
-from defrule.inspection.explaining.written import Written
 from defrule.inspection.sources import labels
 from defrule.kernel.elements import Element
 from defrule.model.rules import Pattern
@@ -33,9 +33,9 @@ def why(origins: Iterator[Origin], limit: int, first: int) -> Text:
 
 
 def matches(found: RuleMatches) -> Text:
-    written, texts = Written(found.rule), []
+    quoter, texts = RuleQuoter(found.rule), []
     for number, each in enumerate(found.conditions, 1):
-        texts.append(line(f"{number}. {written.condition(each.condition)}", "bold"))
+        texts.append(line(f"{number}. {quoter.condition(each.condition)}", "bold"))
         if each.facts is not None:
             texts.append(_listing("by itself", "fact", [[fact] for fact in each.facts]))
         if number > 1 or each.facts is None or not isinstance(each.condition, Pattern):

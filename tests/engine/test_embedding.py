@@ -15,7 +15,7 @@ import pytest
 import defrule
 from defrule import AS, MATCH, NOT, TEST, Fact, KnowledgeEngine, Rule
 from defrule.clips.fact_files import assert_facts
-from defrule.inspection.explaining import written
+from defrule.inspection.explaining import quoting
 
 ENGINES = int(os.environ.get("DEFRULE_ENGINES", 80))  # raise it for a thorough search for leaks
 
@@ -79,7 +79,7 @@ def why_not_quoted(depth):
     """Python 3.11.7 miscounts when two parses overlap at different depths of the stack."""
     if depth:
         return why_not_quoted(depth - 1)
-    written._decorators.cache_clear()
+    quoting._decorators.cache_clear()
     return chain(Closure, 0).why_not(next(iter(Closure().rules)).name).data["failure"]["condition"]
 
 

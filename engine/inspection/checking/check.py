@@ -18,7 +18,7 @@ from .names import mistyped_fields, unbound_variables
 from .python_files import python_files
 from .python_slips import python_slips
 from .python_supply import add_python
-from .reach import Reach
+from .reachability import Reachability
 from .supply import Supply
 
 
@@ -59,8 +59,7 @@ def check(engine: KnowledgeEngine, files: Sequence[str] = ()) -> Report:
     findings = [finding for rule in rules for finding in unbound_variables(rule)]
     for element in runtime.memory.elements.values():
         supply.add_element(element)
-    if supply.focused is not None:
-        supply.focused.update(runtime.agenda.focus_stack)
+    supply.focused.update(runtime.agenda.focus_stack)
     if isinstance(engine, ClipsEngine):
         add_clips(supply, runtime)
         findings += code_slips(runtime, supply)
@@ -71,7 +70,7 @@ def check(engine: KnowledgeEngine, files: Sequence[str] = ()) -> Report:
         supply.is_open |= isinstance(engine, ClipsEngine)  # Python can reach CLIPS's relations in many ways
     elif not isinstance(engine, ClipsEngine):
         supply.is_open = True
-    reach = Reach(runtime, supply)
+    reach = Reachability(runtime, supply)
     findings += mistyped_fields(runtime, supply, reach.takes_input)
     explained = {finding.position for finding in findings}
     findings += (each for each in reach.findings() if each.position not in explained)

@@ -57,7 +57,8 @@ def add_clips(supply: Supply, runtime: Runtime) -> None:
         else:
             _add_command(supply, runtime, form)
     if namespace.called & {*_MAKE_UNSEEN_FACTS, *namespace.python_functions}:
-        supply.is_open, supply.focused = True, None
+        supply.is_open = True
+        supply.focused.add(None)
 
 
 def _add_command(supply: Supply, runtime: Runtime, form: Form) -> None:
@@ -85,9 +86,8 @@ def _add(
                 supply.changes[relation].append(Sketch(_slots(node.fields, types, runtime.engine.namespace)))
             case Syntax(name, (_, made, *_)) if name.endswith("make-instance"):
                 supply.instances.append((made.value if type(made) is Constant else None, rule))
-            case Call(name="focus") if supply.focused is not None:
-                names = [str(each.value) for each in node.arguments if isinstance(each, Constant)]
-                supply.focused = {*supply.focused, *names} if len(names) == len(node.arguments) else None
+            case Call("focus", modules):
+                supply.focused.update(each.value if isinstance(each, Constant) else None for each in modules)
 
 
 def _slots(

@@ -1,4 +1,4 @@
-"""What a check reports, and the helpers that every check needs."""
+"""What a check reports, and the questions that several checks ask of a rule."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,16 +7,7 @@ from difflib import get_close_matches
 
 from ...model.conditions import constraints_of, parts_of, patterns_in, variables_in
 from ...model.errors import Position
-from ...model.rules import (
-    Accumulate,
-    AllOf,
-    AnyOf,
-    Constraint,
-    Literal,
-    Pattern,
-    RuleDef,
-    Variable,
-)
+from ...model.rules import Accumulate, AllOf, AnyOf, Constraint, Literal, Pattern, RuleDef, Variable
 
 
 @dataclass(frozen=True)

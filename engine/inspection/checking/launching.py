@@ -16,27 +16,30 @@ from ...kernel.events import Listener
 from ...model.errors import Position
 from ...programs import Program, script
 from ...programs.choice import chosen_engine, has_rules
-from ...programs.host import Inspector, Unanswered
+from ...programs.host import Host, Stop, Unanswered, refuse_question
 from ...programs.imports import OURS, experta_with
 from ...programs.program import supervised
 from ...programs.session import Session
 from ...python.code import PythonCode, position_of
-from ...python.engine import KnowledgeEngine, each_new_engine, runtime_of
+from ...python.engine import KnowledgeEngine, runtime_of
 from ...python.members import members
 from ...python.stock import experta
 from ..forms import lists_in
 from .finding import Finding
-from .python_files import PythonFile, name_in, python_files
+from .python_files import PythonFile, name_in, names_in, python_files
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.ClassDef, ast.FunctionDef, ast.Assign, ast.AnnAssign, ast.Try)
 _USES = {"run", "agenda", "facts", "matches", "query"}
 
 
-class Launch(Inspector):
+class Launch(Host):
+    """Collects a program's engines, and stops it before any rule fires."""
+
     def __init__(self, program: Program) -> None:
-        super().__init__()
         self.program = program
-        self._stories: list[_Story] = []
+        self.output, self.input = len, refuse_question
+        self.engines: list[KnowledgeEngine] = []
+        self._usages: list[_Usage] = []
         self._has_ended = False  # without coming to a run or a question
 
     def start(self) -> None:
@@ -48,20 +51,19 @@ class Launch(Inspector):
             self._define_without_answers()
 
     def created(self, engine: KnowledgeEngine) -> None:
-        super().created(engine)
-        self._stories.append(_Story(engine, self.program))
+        self.engines.append(engine)
+        self._usages.append(_Usage(engine, self.program))
 
     def run(self, engine: KnowledgeEngine, steps: float) -> int:
-        next(story for story in self._stories if story.engine is engine).has_run = True
-        return super().run(engine, steps)
+        next(usage for usage in self._usages if usage.engine is engine).has_run = True
+        raise Stop
 
     def _define_without_answers(self) -> None:
         """For a script that asks before it has an engine class. A made-up answer could do harm."""
         path, session = self.program.files[0], Session(self, None)
         with (
             supervised(session),
-            script.console(self.output, self.input),
-            each_new_engine(session.adopt),
+            session.hosting_python(),
             experta_with(OURS),
             script.as_main(path, self.program.arguments) as module,
         ):
@@ -72,9 +74,9 @@ class Launch(Inspector):
                 chosen_engine(module, self.program.engine_name)
 
     def findings(self) -> Iterator[Finding]:
-        for story in self._stories:
-            yield from _late_rules(story.engine)
-            yield from story.findings(self._has_ended)
+        for usage in self._usages:
+            yield from _late_rules(usage.engine)
+            yield from usage.findings(self._has_ended)
 
 
 def _define(statement: ast.stmt, path: str, names: dict[str, Any]) -> None:
@@ -83,8 +85,7 @@ def _define(statement: ast.stmt, path: str, names: dict[str, Any]) -> None:
     except (Unanswered, Exception):
         if isinstance(statement, ast.ClassDef):
             raise
-        stored = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-        names.update({node.id: experta.W() for node in stored if type(node.ctx) is ast.Store})  # any value
+        names.update({name: experta.W() for name in names_in(statement, ast.Store)})  # any value
 
 
 def _late_rules(engine: KnowledgeEngine) -> Iterator[Finding]:
@@ -96,7 +97,7 @@ def _late_rules(engine: KnowledgeEngine) -> Iterator[Finding]:
             yield Finding(f"rule {name} can never fire, as {message}", position_of(rule._wrapped))
 
 
-class _Story(Listener):
+class _Usage(Listener):
     """How one engine was driven."""
 
     def __init__(self, engine: KnowledgeEngine, program: Program) -> None:

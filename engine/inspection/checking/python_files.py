@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ...files import read_bytes
 from ...model.errors import LoadError, Position
+from ...model.rules import RuleDef
 from ...network.runtime import Runtime
 from ...python.relations import ClassRelation
 
@@ -32,6 +33,10 @@ class PythonFile:
 
     def position(self, node: ast.stmt | ast.expr) -> Position:
         return Position(self.name, node.lineno, 0, self._lines[node.lineno - 1])
+
+    def rules_by_line(self, runtime: Runtime) -> dict[int, RuleDef]:
+        placed = ((rule.position, rule) for rule in runtime.rules.values())
+        return {place.line: rule for place, rule in placed if place and place.file == self.name}
 
     @cached_property
     def _scopes(self) -> list[symtable.SymbolTable]:
@@ -60,6 +65,11 @@ def name_in(node: ast.AST | None) -> str | None:
 
 def called_in(node: ast.AST | None) -> str | None:
     return name_in(node.func) if isinstance(node, ast.Call) else None
+
+
+def names_in(node: ast.AST, use: type[ast.expr_context]) -> set[str]:
+    """Those that it reads, for `ast.Load`, or assigns, for `ast.Store`."""
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name) and type(each.ctx) is use}
 
 
 def class_relations(runtime: Runtime) -> list[ClassRelation]:

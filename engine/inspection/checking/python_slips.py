@@ -19,7 +19,7 @@ from ...python.language import Fact
 from ..words import hint
 from .finding import Finding, all_bound, resembling
 from .loops import endless
-from .python_files import PythonFile, called_in, class_relations, name_in
+from .python_files import PythonFile, called_in, class_relations, name_in, names_in
 from .python_supply import DYNAMIC
 
 Slips = Iterator[tuple[ast.stmt | ast.expr, str]]
@@ -47,18 +47,15 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 def python_slips(runtime: Runtime, files: Sequence[PythonFile]) -> Iterator[Finding]:
     program = _Program(runtime, [node for file in files for node in file.nodes])
     for file in files:
-        rules = {
-            rule.position.line: rule
-            for rule in runtime.rules.values()
-            if rule.position and rule.position.file == file.name and isinstance(rule.action, PythonCode)
-        }
+        rules = file.rules_by_line(runtime)
         slips = list(_statement_slips(file, program))
         for node in file.nodes:
             if isinstance(node, ast.ClassDef) and node.name in program.engine_classes:
                 slips += _class_slips(node, program)
             elif isinstance(node, ast.FunctionDef) and (call := rule_decorator(node)):
                 slips += _condition_slips(call, program)
-                if rule := rules.get(node.decorator_list[0].lineno):
+                rule = rules.get(node.decorator_list[0].lineno)
+                if rule and isinstance(rule.action, PythonCode):
                     slips += _Action(rule, node, program).slips()
                     slips += _undefined_names(rule, node, file, program)
         yield from (Finding(message, file.position(node)) for node, message in slips)
@@ -228,9 +225,8 @@ class _Action:
         self.nodes = list(_own_nodes(method))
         patterns = list(patterns_in(rule.conditions))
         self.bound = all_bound(rule)
-        names = [node for node in ast.walk(method) if isinstance(node, ast.Name)]
-        self.read = {node.id for node in names if type(node.ctx) is ast.Load}
-        self.matched = set(rule.action.variables) - {node.id for node in names if type(node.ctx) is ast.Store}
+        self.read = names_in(method, ast.Load)
+        self.matched = set(rule.action.variables) - names_in(method, ast.Store)
         self.facts = {each.address: each.relation for each in patterns if each.address in self.matched}
 
     def slips(self) -> Slips:

@@ -10,7 +10,7 @@ from ...model.conditions import patterns_in
 from ...model.rules import RuleDef
 from ...network.runtime import Runtime
 from ...python.relations import ClassRelation
-from .python_files import PythonFile, class_relations, name_in
+from .python_files import PythonFile, class_relations, name_in, names_in
 from .supply import ANYTHING, OneOf, Sketch, Supply, Unknown, Values
 
 # With one of these, a program can reach a Fact class without naming it.
@@ -35,11 +35,8 @@ class _Reader(ast.NodeVisitor):
         for relation in class_relations(runtime):
             self.relations.setdefault(relation.fact_class.__name__, []).append(relation)
         called = {node.attr for node in file.nodes if isinstance(node, ast.Attribute)}
-        self.rules = {
-            rule.position.line: rule
-            for rule in runtime.rules.values()
-            if rule.position and rule.position.file == file.name and rule.name not in called
-        }
+        rules = file.rules_by_line(runtime)
+        self.rules = {line: rule for line, rule in rules.items() if rule.name not in called}
         self.rule: RuleDef | None = None
         self.assigned: set[str] = set()  # in that rule's action
 
@@ -47,17 +44,14 @@ class _Reader(ast.NodeVisitor):
         outer = self.rule
         self.rule = self.rules.get(node.decorator_list[0].lineno, outer) if node.decorator_list else outer
         if self.rule is not outer:
-            names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-            self.assigned = {each.id for each in names if type(each.ctx) is ast.Store}
+            self.assigned = names_in(node, ast.Store)
         decorators = [each for each in node.decorator_list if name_in(getattr(each, "func", each)) != "Rule"]
         self._visit_all([*decorators, *node.args.defaults, *filter(None, node.args.kw_defaults), *node.body])
         self.rule = outer
 
     def visit_ClassDef(self, node: ast.ClassDef) -> None:
-        if any(
-            isinstance(each, ast.FunctionDef) for each in node.body
-        ):  # it may make or change its own facts
-            self._add(node.name, Sketch({}, True))
+        if any(isinstance(each, ast.FunctionDef) for each in node.body):
+            self._add(node.name, Sketch({}, True))  # its methods may make or change its own facts
         self._visit_all([*node.decorator_list, *node.body])
 
     def visit_Call(self, node: ast.Call) -> None:
@@ -70,9 +64,9 @@ class _Reader(ast.NodeVisitor):
         else:
             if name in ("modify", "duplicate"):
                 self.supply.changes[self._matched(node)].append(self._sketch(node, []))
-            elif name == "focus" and self.supply.focused is not None:
-                names = {str(each.value) for each in node.args if isinstance(each, ast.Constant)}
-                self.supply.focused = self.supply.focused | names if len(names) == len(node.args) else None
+            elif name == "focus":
+                modules = (each.value if isinstance(each, ast.Constant) else None for each in node.args)
+                self.supply.focused.update(modules)
             elif name == "copy" or (name == "type" and len(node.args) == 1):
                 self.supply.changes[None].append(Sketch({}, True))
             self.generic_visit(node)

@@ -35,7 +35,7 @@ ANYTHING: Values = (Unknown.RUN,)
 
 @dataclass(frozen=True, slots=True)
 class Sketch:
-    """What is known of a fact. Ordered fields are under None."""
+    """A fact that the program may make, as far as it is known. Ordered fields are under None."""
 
     slots: dict[str | None, Values]
     is_open: bool = False  # it may have other slots too
@@ -45,11 +45,13 @@ class Sketch:
 
 @dataclass
 class Supply:
+    """All that the program is given, or may assert, change or focus."""
+
     sketches: defaultdict[Relation, list[Sketch]] = field(default_factory=lambda: defaultdict(list))
     # What `modify` and `duplicate` may put in a fact. Under None, in a fact of any relation.
     changes: defaultdict[Relation | None, list[Sketch]] = field(default_factory=lambda: defaultdict(list))
     instances: list[tuple[Any, RuleDef | None]] = field(default_factory=list)  # a class, or None for any
-    focused: set[str] | None = field(default_factory=lambda: {MAIN})  # None if any module may be
+    focused: set[object] = field(default_factory=lambda: {MAIN})  # modules, with None if any may be
     is_open: bool = False  # the program makes facts that its text does not show
 
     def add_element(self, element: Element) -> None:

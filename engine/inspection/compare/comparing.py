@@ -22,17 +22,17 @@ from ...python.stock import experta
 from ..forms import lost_constructs, own_name
 from . import timing
 from .batch import Batch, File, Text, read_forms
+from .clips_side import ClipsSide, shown, stall_message
+from .equivalence import INITIAL_FACT
 from .keyboard import Keyboard
-from .likeness import INITIAL_FACT
 from .lockstep import FIRINGS_AFTER_DIVERGENCE, Given, Lockstep
 from .process import ClipsFailure, private_files
 from .records import Record
 from .result import Agenda, Comparison, Divergence
-from .trace import ClipsSide, shown, stall_message
 from .watchdog import watched
 from .wording import remarks
 
-PATIENCE = 60.0  # seconds
+TIMEOUT = 60.0  # seconds
 
 
 def compare(
@@ -43,7 +43,7 @@ def compare(
     typed: str = "",
     strategy: str | None = None,
     limit: int | None = None,
-    timeout: float = PATIENCE,
+    timeout: float = TIMEOUT,
     timed: bool = True,
 ) -> Comparison:
     """Run a Python file, CLIPS files or an engine class here, and `against` in real CLIPS.
@@ -84,7 +84,7 @@ def compare_program(
     against: Sequence[File | Text],
     stdin: TextIO,
     limit: int | None = None,
-    patience: float = PATIENCE,
+    timeout: float = TIMEOUT,
     timed: bool = True,
     show_question: Callable[[str], object] | None = None,
     facts: Sequence[Any] = (),
@@ -101,15 +101,15 @@ def compare_program(
     last = inf if limit is None else limit
     with ExitStack() as stack:
         files = stack.enter_context(private_files(batch))
-        clips = stack.enter_context(closing(ClipsSide(batch, files, keyboard, patience, last)))
+        clips = stack.enter_context(closing(ClipsSide(batch, files, keyboard, timeout, last)))
         is_port = not program.is_clips and not issubclass(program.engine_class or object, ClipsEngine)
         lockstep = Lockstep(clips, is_port, not against, given, keyboard)
         for transcript in lockstep.transcripts:
             stack.callback(transcript.close)
-        seconds = _run(program, lockstep, comparison, patience)
+        seconds = _run(program, lockstep, comparison, timeout)
         keyboard.close()
         if divergence := lockstep.divergence:
-            agenda = _clips_agenda(divergence, clips, files, keyboard, patience)
+            agenda = _clips_agenda(divergence, clips, files, keyboard, timeout)
             comparison.divergence = replace(divergence, clips_agenda=agenda)
     comparison.notes += _adaptations(batch, bool(facts or (program.facts and against)))
     # A second run would write the program's files again, and one that drives itself cannot be cut short.
@@ -119,7 +119,7 @@ def compare_program(
         and not batch.writes_files
         and (comparison.finished or not batch.drives_itself)
     ):
-        allowed = patience + monotonic() - start
+        allowed = timeout + monotonic() - start
         with (
             suppress(DefruleError, TimeoutError),  # the verdict stands without the times
             closing(timing.clips_rerun(batch, keyboard, comparison.firings)) as rerun,
@@ -163,11 +163,11 @@ def _name(sources: Sequence[File | Text]) -> str:
     return last.name if isinstance(last, Text) else os.path.basename(last)
 
 
-def _run(program: Program, lockstep: Lockstep, comparison: Comparison, patience: float) -> float:
+def _run(program: Program, lockstep: Lockstep, comparison: Comparison, timeout: float) -> float:
     """Returns the time that our side took."""
     clips, seconds = lockstep.clips, 0.0
     try:
-        outcome = _launch(program, lockstep, comparison.name, patience)
+        outcome = _launch(program, lockstep, comparison.name, timeout)
         seconds = lockstep.clock.seconds
         if lockstep.failure:
             raise lockstep.failure
@@ -196,17 +196,17 @@ def _run(program: Program, lockstep: Lockstep, comparison: Comparison, patience:
     return seconds
 
 
-def _launch(program: Program, lockstep: Lockstep, name: str, patience: float) -> Outcome:
+def _launch(program: Program, lockstep: Lockstep, name: str, timeout: float) -> Outcome:
     try:
-        return watched(partial(program.launch, lockstep), lockstep.progress, patience)
+        return watched(partial(program.launch, lockstep), lockstep.progress, timeout)
     except TimeoutError:
-        raise DefruleError(stall_message(name, patience, lockstep.count)) from None
+        raise DefruleError(stall_message(name, timeout, lockstep.count)) from None
 
 
 def _compare_results(engine: KnowledgeEngine | None, lockstep: Lockstep, comparison: Comparison) -> None:
-    likeness, ending = lockstep.likeness, lockstep.clips.ending
+    equivalence, ending = lockstep.equivalence, lockstep.clips.ending
     assert ending
-    likeness.mention(ending.facts)
+    equivalence.mention(ending.facts)
 
     def ours() -> Iterator[Record]:
         for element in runtime_of(engine).memory.everything().values() if engine else ():
@@ -215,19 +215,19 @@ def _compare_results(engine: KnowledgeEngine | None, lockstep: Lockstep, compari
             elif record.relation != INITIAL_FACT:
                 comparison.uncounted.append(str(element))
 
-    lacking = likeness.unmatched(ours(), filter(lockstep.counts, ending.facts))
+    lacking = equivalence.unmatched(ours(), filter(lockstep.counts, ending.facts))
     comparison.facts_only_ours, comparison.facts_only_clips = (list(map(str, side)) for side in lacking)
     comparison.text = lockstep.transcripts[0].difference(lockstep.transcripts[1])
     comparison.notes += [f"CLIPS said: {complaint}" for complaint in ending.complaints]
 
 
 def _clips_agenda(
-    divergence: Divergence, clips: ClipsSide, files: Path | None, keyboard: Keyboard, patience: float
+    divergence: Divergence, clips: ClipsSide, files: Path | None, keyboard: Keyboard, timeout: float
 ) -> Agenda | None:
     """CLIPS was far ahead by the time that the difference showed, so it is run again up to there."""
     if not divergence.clips:
         return clips.ending.agenda if clips.ending else None
-    with closing(ClipsSide(clips.batch, files, keyboard, patience, divergence.number - 1)) as again:
+    with closing(ClipsSide(clips.batch, files, keyboard, timeout, divergence.number - 1)) as again:
         last = None
         with suppress(ClipsFailure):
             while firing := again.next_firing():

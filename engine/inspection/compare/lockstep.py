@@ -18,12 +18,12 @@ from ...kernel.memory import WorkingMemory
 from ...programs import Host, Stop
 from ...python.engine import KnowledgeEngine, runtime_of
 from ...python.spelling import counterpart
+from .clips_side import ClipsSide, RawFiring, shown, text_of
+from .equivalence import INITIAL_FACT, Equivalence
 from .keyboard import Keyboard
-from .likeness import INITIAL_FACT, Likeness
 from .process import ClipsFailure
 from .records import Record, record_of
 from .result import AGENDA_SHOWN, Agenda, Divergence, Firing
-from .trace import ClipsSide, RawFiring, shown, text_of
 from .transcript import Transcript
 
 FIRINGS_AFTER_DIVERGENCE = 250_000  # without a limit; a port that has gone wrong may never stop
@@ -62,7 +62,7 @@ class Given(NamedTuple):
     assertions: Sequence[str]
 
 
-class Equaliser(Host, Listener):
+class SameSetup(Host, Listener):
     """Sets our side up as the CLIPS side is: without the program's own watch, and with the given Facts.
 
     Its clock starts at the first reset or run.
@@ -95,13 +95,13 @@ class Equaliser(Host, Listener):
         return runtime_of(engine).run(steps)
 
 
-class Lockstep(Equaliser):
+class Lockstep(SameSetup):
     def __init__(
         self, clips: ClipsSide, is_port: bool, same_files: bool, given: Given, keyboard: Keyboard
     ) -> None:
         super().__init__(given)
         self.clips = clips
-        self.likeness = Likeness(clips.templates, is_port)
+        self.equivalence = Equivalence(clips.templates, is_port)
         self.transcripts = Transcript(), Transcript()
         self.count = 0
         self.divergence: Divergence | None = None
@@ -125,7 +125,7 @@ class Lockstep(Equaliser):
 
     def record(self, element: Element) -> Record:
         record = record_of(element, self._memory)
-        return record if self._same_files else self.likeness.shaped(record)
+        return record if self._same_files else self.equivalence.shaped(record)
 
     def counts(self, record: Record) -> bool:
         relation = record.relation
@@ -187,14 +187,14 @@ class Lockstep(Equaliser):
     def _same(self, ours: Activation, theirs: RawFiring) -> bool:
         if self._rule(ours) != theirs[0]:
             return False
-        if not self.likeness.is_port:  # a port's facts are seldom written alike
+        if not self.equivalence.is_port:  # a port's facts are seldom written alike
             texts = [self._text(element) for element in ours.elements if element]
             if texts == list(map(text_of, theirs[1])):
                 return True
         their_records, our_records = self._theirs(theirs)[1], self._ours(ours)[1]
         return our_records == their_records or (
             len(our_records) == len(their_records)
-            and all(map(self.likeness.same, our_records, their_records))
+            and all(map(self.equivalence.same, our_records, their_records))
         )
 
     def _ours(self, activation: Activation) -> tuple[str, list[Record]]:
@@ -213,11 +213,11 @@ class Lockstep(Equaliser):
 
     def _theirs(self, firing: RawFiring) -> tuple[str, list[Record]]:
         records = [(self.clips.record if "<" in fact else self._their_record)(fact) for fact in firing[1]]
-        self.likeness.mention(records)
+        self.equivalence.mention(records)
         return firing[0], _by_relation([record for record in records if record.relation != INITIAL_FACT])
 
     def _hash(self, rule: str, records: list[Record]) -> int:
-        return hash(repr((rule, *map(self.likeness.key, records))))  # a tuple's own hash does not add well
+        return hash(repr((rule, *map(self.equivalence.key, records))))  # a tuple's own hash does not add well
 
 
 def _by_relation(records: list[Record]) -> list[Record]:

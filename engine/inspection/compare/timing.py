@@ -13,11 +13,11 @@ from ...programs import Program, Stop
 from ...python.engine import KnowledgeEngine, runtime_of
 from .batch import Batch
 from .keyboard import Keyboard
-from .lockstep import Equaliser, Given
+from .lockstep import Given, SameSetup
 from .process import Child
 
 
-class _Rerun(Equaliser):
+class _Rerun(SameSetup):
     def __init__(self, given: Given, keyboard: Keyboard, firings: int) -> None:
         super().__init__(given)
         self.output, self.input = len, keyboard.reader()

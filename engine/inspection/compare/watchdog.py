@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ...programs import Stop
 
-_LOOKS = 10  # for each span of patience
+_LOOKS = 10  # within one timeout
 _GRACE = 1.0  # seconds for the program to unwind, before it is interrupted again
 
 T = TypeVar("T")
@@ -18,15 +18,15 @@ class _Stalled(Stop, KeyboardInterrupt):
     """The kernel breaks off a long match only for a second KeyboardInterrupt."""
 
 
-def watched(work: Callable[[], T], progress: Callable[[], int | None], patience: float) -> T:
-    """Raises TimeoutError if `progress` stays the same for `patience` seconds. None means a fair wait."""
+def watched(work: Callable[[], T], progress: Callable[[], int | None], timeout: float) -> T:
+    """Raises TimeoutError if `progress` stays the same for `timeout` seconds. None means a fair wait."""
     worker = ctypes.c_ulong(threading.get_ident())
     ended, stalled = threading.Event(), threading.Event()
 
     def watch() -> None:
         last, idle = None, 0
         while idle < _LOOKS:  # looks are counted, not seconds, as a suspended process has not hung
-            if ended.wait(min(patience / _LOOKS, threading.TIMEOUT_MAX)):
+            if ended.wait(min(timeout / _LOOKS, threading.TIMEOUT_MAX)):
                 return
             now = progress()
             last, idle = now, idle + 1 if now is not None and now == last else 0

@@ -39,11 +39,11 @@ class FactBreak:
 Breakpoint = RuleBreak | FactBreak
 
 
-class Tripwire(Listener):
+class BreakpointChecker(Listener):
     """Holds steps, recorded or live, against some breakpoints."""
 
     def __init__(self, breakpoints: Sequence[Breakpoint]) -> None:
-        self.tripped: Stop | None = None  # by a fact, in a live run
+        self.hit: Stop | None = None  # by a fact, in a live run
         self._rules = {each.name for each in breakpoints if isinstance(each, RuleBreak)}
         self._facts = [each for each in breakpoints if isinstance(each, FactBreak)]
 
@@ -70,7 +70,7 @@ class Tripwire(Listener):
                         yield number, stop
 
     @contextmanager
-    def laid(self, runtime: Runtime) -> Iterator[None]:
+    def watching(self, runtime: Runtime) -> Iterator[None]:
         """Meanwhile, a run pauses at any breakpoint."""
         self._runtime = runtime
         if self._rules or self._facts:
@@ -81,15 +81,15 @@ class Tripwire(Listener):
             runtime.unlisten(self)
 
     def asserted(self, element: Element, changed: Collection[int] | None = None) -> None:
-        self.tripped = self.tripped or self.after(True, element)
+        self.hit = self.hit or self.after(True, element)
 
     def retracted(self, element: Element, changed: Collection[int] | None = None) -> None:
-        self.tripped = self.tripped or self.after(False, element)
+        self.hit = self.hit or self.after(False, element)
 
     def recorded(self, added: bool, version: Element) -> None:
-        self.tripped = self.tripped or self.after(added, version)
+        self.hit = self.hit or self.after(added, version)
 
     def finished(self, activation: Activation) -> None:
         upcoming = self._runtime.agenda.peek() if self._rules else None
-        if self.tripped or (upcoming and self.before(upcoming.rule)):
+        if self.hit or (upcoming and self.before(upcoming.rule)):
             self._runtime.pause()

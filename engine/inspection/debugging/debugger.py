@@ -22,7 +22,7 @@ from ..recording.history import LIMIT, History
 from ..recording.moment import Moment
 from ..recording.steps import Reason, Step, Stop
 from ..sources import rule_named
-from .breakpoints import Breakpoint, Tripwire
+from .breakpoints import Breakpoint, BreakpointChecker
 from .execution import Execution
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Debugger:
 
     def breakpoint_ahead(self) -> Stop | None:
         upcoming = self.upcoming
-        return Tripwire(self.breakpoints).before(upcoming.rule) if upcoming else None
+        return BreakpointChecker(self.breakpoints).before(upcoming.rule) if upcoming else None
 
     def rule(self, name: str) -> RuleDef:
         return rule_named(self.history.runtime.rules.values(), name)
@@ -124,7 +124,7 @@ class Debugger:
         If `leaving`, a breakpoint on the very next rule is passed. By default it is, except at the outset.
         """
         leaving = self._has_moved if leaving is None else leaving
-        self.stop = self._forward(count, Tripwire(self.breakpoints), leaving)
+        self.stop = self._forward(count, BreakpointChecker(self.breakpoints), leaving)
         return self.stop
 
     def back(self, count: int = 1) -> Stop:
@@ -138,7 +138,7 @@ class Debugger:
         if position <= self.position:
             return self.back(self.position - position)
         self.moment.go(min(position, self.history.last))
-        self.stop = self._forward(position - self.position, Tripwire(()), True)
+        self.stop = self._forward(position - self.position, BreakpointChecker(()), True)
         return self.stop
 
     def interrupt(self) -> None:
@@ -231,13 +231,13 @@ class Debugger:
             notes = execution.start()
         return [*warnings.getvalue().splitlines(), *notes]
 
-    def _forward(self, count: float, tripwire: Tripwire, leaving: bool) -> Stop:
+    def _forward(self, count: float, checker: BreakpointChecker, leaving: bool) -> Stop:
         history, start = self.history, self.position
         self._has_moved = True
         end = int(min(start + count, history.last))
         failures = [(step, stop) for step, stop in self._execution.failures.items() if start < step <= end]
         end, stop = failures[0] if failures else (end, None)
-        for position, hit in tripwire.in_history(history, start, end):
+        for position, hit in checker.in_history(history, start, end):
             if position > start or not leaving:
                 end, stop = position, stop if position == end and stop else hit
                 break
@@ -245,7 +245,7 @@ class Debugger:
         if stop or end - start == count:
             return stop or Stop(Reason.ARRIVED)
         try:
-            return self._execution.advance(count - (end - start), tripwire, leaving and end == start)
+            return self._execution.advance(count - (end - start), checker, leaving and end == start)
         finally:
             self._go_to_present()
 

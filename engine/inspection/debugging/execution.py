@@ -11,12 +11,12 @@ from functools import partial
 
 from ...model.errors import DefruleError
 from ...programs import Program
-from ...programs.script import console
+from ...programs.streams import console
 from ...programs.tracebacks import explained
 from ...python.engine import KnowledgeEngine
 from ..recording.history import History
 from ..recording.steps import Reason, Stop
-from .breakpoints import Tripwire
+from .breakpoints import BreakpointChecker
 from .driver import Driver, Run
 
 _FIRINGS_AT_A_TIME = 100_000
@@ -82,16 +82,16 @@ class Execution:
         if self.started:
             self.history.runtime.pause()
 
-    def advance(self, count: float, tripwire: Tripwire, leaving: bool) -> Stop:
+    def advance(self, count: float, checker: BreakpointChecker, leaving: bool) -> Stop:
         """Make `count` more steps. If `leaving` a breakpoint, the first is made whatever rule it fires."""
         self._interrupted = False
         while count > 0:
             history, start = self.history, self.history.last
-            with tripwire.laid(history.runtime):
-                stop = self._attempt(partial(self._go_on, count, tripwire, leaving))
-            if stop or tripwire.tripped or self._interrupted:
+            with checker.watching(history.runtime):
+                stop = self._attempt(partial(self._go_on, count, checker, leaving))
+            if stop or checker.hit or self._interrupted:
                 failed = stop if stop and stop.reason is Reason.FAILED else None
-                return failed or tripwire.tripped or stop or Stop(Reason.INTERRUPTED)
+                return failed or checker.hit or stop or Stop(Reason.INTERRUPTED)
             made = history.last - start if self.history is history else 1
             count, leaving = count - made, leaving and not made
         return Stop(Reason.ARRIVED)
@@ -99,7 +99,7 @@ class Execution:
     def reach(self, position: int) -> bool:
         """Go on past errors and halts, if the program gets that far."""
         while (start := self.history.last) < position:
-            reason = self.advance(position - start, Tripwire(()), True).reason
+            reason = self.advance(position - start, BreakpointChecker(()), True).reason
             if reason is Reason.INTERRUPTED or (reason is Reason.FINISHED and self.history.last == start):
                 break
         return self.history.last == position
@@ -138,14 +138,14 @@ class Execution:
                     self.failures[self.history.last] = stop
                 return stop
 
-    def _go_on(self, count: float, tripwire: Tripwire, leaving: bool) -> Stop | None:
+    def _go_on(self, count: float, checker: BreakpointChecker, leaving: bool) -> Stop | None:
         runtime, run = self.history.runtime, self.run
         upcoming = runtime.agenda.peek()
         if run and (run.is_over or upcoming is None):
             return self._return_to_program(run)
         if upcoming is None:
             return Stop(Reason.FINISHED)
-        if not leaving and (stop := tripwire.before(upcoming.rule)):
+        if not leaving and (stop := checker.before(upcoming.rule)):
             return stop
         run = run or Run(self.engine, float("inf"))
         start = self.history.last

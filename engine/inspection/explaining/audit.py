@@ -26,7 +26,7 @@ from . import why as origins
 from . import why_not as reasons
 from . import wording
 from .probe import IS_EMBEDDED
-from .written import Written
+from .quoting import RuleQuoter
 
 
 def record(engine: KnowledgeEngine, limit: int) -> None:
@@ -93,7 +93,7 @@ def why_not(engine: KnowledgeEngine, name: str, values: Mapping[str, Any]) -> Ex
         case reasons.Spent(partial, step):
             data |= {"verdict": "spent", "matched": _indices(partial.elements), "step": step}
         case reasons.Fails(number, failure):
-            data |= {"verdict": "fails", "number": number, "failure": _failure(failure, Written(rule))}
+            data |= {"verdict": "fails", "number": number, "failure": _failure(failure, RuleQuoter(rule))}
     return _explanation(lines, data)
 
 
@@ -115,7 +115,7 @@ def _origin(origin: origins.Origin) -> dict[str, Any]:
     }
 
 
-def _failure(failure: reasons.Failure, written: Written) -> dict[str, Any]:
+def _failure(failure: reasons.Failure, quoter: RuleQuoter) -> dict[str, Any]:
     facts: Iterable[Element]
     inner: list[reasons.Failure] = []
     match failure:
@@ -129,10 +129,10 @@ def _failure(failure: reasons.Failure, written: Written) -> dict[str, Any]:
             kind, facts, inner = "within", failure.counterexample, failure.failures
     return {
         "kind": kind,
-        "condition": written.condition(failure.condition),
-        "reasons": [line.strip() for line in wording.Wording(written).reasons(failure)],
+        "condition": quoter.condition(failure.condition),
+        "reasons": [line.strip() for line in wording.Wording(quoter).reasons(failure)],
         "facts": list(map(_fact, dict.fromkeys(facts))),
-        "within": [_failure(each, written) for each in inner],
+        "within": [_failure(each, quoter) for each in inner],
     }
 
 

@@ -10,7 +10,7 @@ from ...model.conditions import variables_in
 from ...model.rules import Condition, Exists, Not, Pattern, RuleDef, Term
 from ..recording.moment import Moment
 from .conditions import binders, in_sequence, terms_of, with_terms
-from .probe import Partial, Probe
+from .probe import PartialMatch, Probe
 
 LIMIT = 10_000  # where counting stops
 
@@ -19,7 +19,7 @@ LIMIT = 10_000  # where counting stops
 class ConditionMatches:
     condition: Condition
     facts: list[Element] | None  # that fit its pattern by itself; None if it has no one pattern
-    partials: list[Partial]  # of the conditions up to and including it
+    partials: list[PartialMatch]  # of the conditions up to and including it
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class RuleMatches:
 def matches(moment: Moment, rule: RuleDef) -> RuleMatches:
     probe = Probe(moment.history.runtime, rule, moment.facts())
     conditions, found = in_sequence(rule.conditions), []
-    partials = [Partial()]
+    partials = [PartialMatch()]
     for count, condition in enumerate(conditions, 1):
         inner = condition.conditions if isinstance(condition, Not | Exists) else [condition]
         facts = None
         if len(inner) == 1 and isinstance(inner[0], Pattern):
-            alone = probe.matches([_by_itself(inner[0])], [Partial()], LIMIT)
+            alone = probe.matches([_by_itself(inner[0])], [PartialMatch()], LIMIT)
             facts = list(dict.fromkeys(each.elements[0] for each in alone))
-        partials = partials and probe.matches(conditions[:count], [Partial()], LIMIT)
+        partials = partials and probe.matches(conditions[:count], [PartialMatch()], LIMIT)
         found.append(ConditionMatches(condition, facts, partials))
     return RuleMatches(rule, found, [activation for activation in moment.agenda() if activation.rule is rule])
 

@@ -11,7 +11,7 @@ from ...model.conditions import variables_in
 from ...model.rules import Pattern, RuleDef, Term, Variable
 from ...network.runtime import Runtime
 from .conditions import Spot, binders, loosened, terms_of, with_terms
-from .probe import Partial, Probe
+from .probe import PartialMatch, Probe
 
 _CLOSE_ONES = 30  # looked for with each term left out in turn
 _RECENT_ONES = 30  # tried instead, if every fact differs in more than one field
@@ -37,7 +37,7 @@ class Misfit:
 @dataclass(frozen=True)
 class NearMiss:
     element: Element
-    partial: Partial  # of the earlier conditions
+    partial: PartialMatch  # of the earlier conditions
     faults: tuple[Difference | Misfit, ...]  # none if its fields fit one by one, but not all in one way
 
 
@@ -46,7 +46,9 @@ class MissFinder:
         self._runtime, self._rule, self._pattern = runtime, rule, pattern
         self._terms = terms_of(pattern)
 
-    def nearest(self, probe: Probe, facts: Sequence[Element], given: Sequence[Partial]) -> list[NearMiss]:
+    def nearest(
+        self, probe: Probe, facts: Sequence[Element], given: Sequence[PartialMatch]
+    ) -> list[NearMiss]:
         """Nearest first. `facts` are those of the pattern's relation, which `probe` holds too."""
         given = [partial for partial in given if partial.context.keys() == given[0].context.keys()]
         by_elements = {partial.elements: partial for partial in given}
@@ -80,7 +82,7 @@ class MissFinder:
             if not any(binding[name].slot == slot for name in read if name in binding):
                 yield with_terms(pattern, terms, slots - {slot})
 
-    def _compared(self, partial: Partial, facts: list[Element]) -> list[NearMiss]:
+    def _compared(self, partial: PartialMatch, facts: list[Element]) -> list[NearMiss]:
         """Try each slot's shape by itself, and then each term."""
         pattern, faults = self._pattern, {fact: list[Difference | Misfit]() for fact in facts}
         probe = Probe(self._runtime, self._rule, faults)

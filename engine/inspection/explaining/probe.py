@@ -18,7 +18,8 @@ from ...model.errors import DefruleError
 from ...model.rules import MAIN, OBJECT, Condition, Pattern, RuleDef, Slot, Term, Variable
 from ...network.runtime import Runtime
 from ...network.scratch import Scratch
-from ...programs.script import console
+from ...programs.host import Unanswered, refuse_question
+from ...programs.streams import console
 from .conditions import is_simple
 from .effects import effect_of
 
@@ -26,7 +27,7 @@ IS_EMBEDDED = ContextVar("is_embedded", default=False)  # standard output belong
 
 
 @dataclass(frozen=True)
-class Partial:
+class PartialMatch:
     """A match of some of a rule's conditions."""
 
     elements: tuple[Element, ...] = ()
@@ -39,10 +40,6 @@ class _Seed(Relation):
 
 class _Failed(Exception):
     """Here a test meets facts that the rest of its pattern would keep from it. If it raises, it is false."""
-
-
-class _Question(BaseException):
-    pass
 
 
 class Probe(Listener):
@@ -64,15 +61,17 @@ class Probe(Listener):
         self._scratch = Scratch(runtime, lambda *_: _Failed())
         self._scratch.listen(self)
 
-    def matches(self, conditions: Sequence[Condition], given: Sequence[Partial], limit: int) -> list[Partial]:
+    def matches(
+        self, conditions: Sequence[Condition], given: Sequence[PartialMatch], limit: int
+    ) -> list[PartialMatch]:
         """Up to `limit` of the ways in which the `given` matches extend to `conditions`."""
         for predicate in predicates_in(conditions):
             if effect := effect_of(predicate, getattr(self._real.engine, "namespace", None)):
                 raise DefruleError(f"the test {predicate} {effect}, so it cannot be run again to find out")
         try:
-            with _hushed(self._real):
+            with _silenced(self._real):
                 return list(self._extended(conditions, given, limit))
-        except _Question:
+        except Unanswered:
             raise DefruleError("one of the rule's tests asks a question, so it cannot be run again") from None
 
     def activated(self, activation: Activation) -> None:
@@ -84,8 +83,8 @@ class Probe(Listener):
         self._found.pop(activation, None)
 
     def _extended(
-        self, conditions: Sequence[Condition], given: Sequence[Partial], limit: int
-    ) -> Iterator[Partial]:
+        self, conditions: Sequence[Condition], given: Sequence[PartialMatch], limit: int
+    ) -> Iterator[PartialMatch]:
         seeds: dict[tuple[str, ...], Relation] = {}  # the alternatives of an `or` bind different names
         # Below a group of several patterns, a match can be made and withdrawn again within one search.
         self._room, self._may_stop = limit, all(map(is_simple, conditions))
@@ -98,7 +97,7 @@ class Probe(Listener):
             found = list(self._found)[: self._room]
             for activation in found:
                 elements = (self._originals[element] for element in activation.elements[1:] if element)
-                yield Partial((*partial.elements, *elements), activation.context)
+                yield PartialMatch((*partial.elements, *elements), activation.context)
             self._room -= len(found)
             if self._room <= 0:
                 return
@@ -129,17 +128,13 @@ class Probe(Listener):
 
 
 @contextmanager
-def _hushed(runtime: Runtime) -> Iterator[None]:
+def _silenced(runtime: Runtime) -> Iterator[None]:
     if not IS_EMBEDDED.get():
-        with console(len, _refuse_question):
+        with console(len, refuse_question):
             yield
         return
-    channels, runtime.output, runtime.input = (runtime.output, runtime.input), len, _refuse_question
+    channels, runtime.output, runtime.input = (runtime.output, runtime.input), len, refuse_question
     try:
         yield
     finally:
         runtime.output, runtime.input = channels
-
-
-def _refuse_question() -> str:
-    raise _Question

@@ -23,7 +23,7 @@ from ..words import closest
 from .conditions import in_sequence
 from .effects import reads_state
 from .misses import MissFinder, NearMiss
-from .probe import Partial, Probe
+from .probe import PartialMatch, Probe
 from .why import Change, latest_changes
 
 _Converter = Callable[[Place, Any], Any]
@@ -53,13 +53,13 @@ class Untrue:
     """A test fails for every match of the conditions before it."""
 
     condition: Test
-    partials: list[Partial]
+    partials: list[PartialMatch]
 
 
 @dataclass(frozen=True)
 class Blocked:
     condition: Not
-    blocks: list[tuple[Partial, tuple[Element, ...]]]  # a match so far, and the facts that block it
+    blocks: list[tuple[PartialMatch, tuple[Element, ...]]]  # a match so far, and the facts that block it
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Waiting:
 class Spent:
     """The conditions hold, but a rule fires only once for each match."""
 
-    partial: Partial
+    partial: PartialMatch
     step: int | None  # in which it fired on these facts, if that is in the history
 
 
@@ -131,11 +131,11 @@ def variables_of(moment: Moment, rule: RuleDef) -> dict[str, Place]:
     return {name: place for name, place in places.items() if place.field and name[:2] != "__"}
 
 
-def _given(moment: Moment, rule: RuleDef, values: Mapping[str, Any], convert: _Converter) -> Partial:
+def _given(moment: Moment, rule: RuleDef, values: Mapping[str, Any], convert: _Converter) -> PartialMatch:
     places = variables_of(moment, rule)
     for name in values.keys() - places.keys():
         raise DefruleError(f"{rule.name} has no variable {name}; it has {', '.join(places) or 'none'}")
-    return Partial((), {name: convert(places[name], value) for name, value in values.items()})
+    return PartialMatch((), {name: convert(places[name], value) for name, value in values.items()})
 
 
 def _from_clips(place: Place, value: Any) -> Any:
@@ -148,7 +148,7 @@ class _Inquiry:
         self._runtime = moment.history.runtime
         self._probe = Probe(self._runtime, rule, moment.facts())
 
-    def answer(self, given: Partial) -> Fails | Spent:
+    def answer(self, given: PartialMatch) -> Fails | Spent:
         conditions = in_sequence(self._rule.conditions)
         partials = {each.elements: each for each in self._probe.matches(conditions, [given], _SAMPLE)}
         if not partials:
@@ -165,14 +165,14 @@ class _Inquiry:
                 if fired.rule is self._rule and step <= self._moment.position:
                     yield step, tuple(filter(None, fired.elements))
 
-    def _first_failure(self, conditions: Sequence[Condition], given: list[Partial]) -> Fails:
+    def _first_failure(self, conditions: Sequence[Condition], given: list[PartialMatch]) -> Fails:
         """The conditions are known to fail together."""
         reached, count = given, 1
         while count < len(conditions) and (found := self._probe.matches(conditions[:count], given, _SAMPLE)):
             reached, count = found, count + 1
         return Fails(count, self._explained(conditions[count - 1], reached))
 
-    def _explained(self, condition: Condition, given: list[Partial]) -> Failure:
+    def _explained(self, condition: Condition, given: list[PartialMatch]) -> Failure:
         if isinstance(condition, Pattern):
             return self._unmatched(condition, given)
         if isinstance(condition, Test):
@@ -199,10 +199,10 @@ class _Inquiry:
         ]
         return Blocked(condition, blocks)
 
-    def _inside(self, conditions: Sequence[Condition], given: list[Partial]) -> Failure:
+    def _inside(self, conditions: Sequence[Condition], given: list[PartialMatch]) -> Failure:
         return self._first_failure(in_sequence(conditions), given).failure
 
-    def _unmatched(self, pattern: Pattern, given: list[Partial]) -> Unmatched:
+    def _unmatched(self, pattern: Pattern, given: list[PartialMatch]) -> Unmatched:
         relation = self._runtime.relation(pattern.relation)
         facts = list(filter(self._of_kind(pattern), self._moment.facts()))
         misses = MissFinder(self._runtime, self._rule, pattern).nearest(self._probe, facts, given)
@@ -218,7 +218,7 @@ class _Inquiry:
         gone, relative = self._gone(pattern, given), self._relative(pattern, given)
         return Unmatched(pattern, relation, len(facts), misses[:SHOWN], gone, unknown, lookalike, relative)
 
-    def _relative(self, pattern: Pattern, given: list[Partial]) -> Element | None:
+    def _relative(self, pattern: Pattern, given: list[PartialMatch]) -> Element | None:
         wanted = self._runtime.relation(pattern.relation)
         if isinstance(wanted, ClassRelation) and pattern.slots:
             for other in dict.fromkeys(element.relation for element in self._moment.facts()):
@@ -227,7 +227,7 @@ class _Inquiry:
                         return found.elements[-1]
         return None
 
-    def _gone(self, pattern: Pattern, given: list[Partial]) -> Change | None:
+    def _gone(self, pattern: Pattern, given: list[PartialMatch]) -> Change | None:
         is_of_kind = self._of_kind(pattern)
         changes = latest_changes(self._moment, lambda element: not element.alive and is_of_kind(element))
         latest = islice((change for change in changes if not change.added), _RETRACTED)

@@ -10,10 +10,10 @@ from ...printing.conditions import class_names
 from ..sources import bindings_text, labels, value_text, variable_sign
 from ..words import counted
 from .misses import Difference, Misfit, NearMiss
-from .probe import Partial
+from .probe import PartialMatch
+from .quoting import RuleQuoter
 from .why import Origin
 from .why_not import Blocked, Fails, Failure, Spent, Unmatched, Untrue, Waiting, WhyNot
-from .written import Written
 
 _PREFERS = {
     "depth": "the newest activation",
@@ -44,7 +44,7 @@ def cause(origin: Origin, first: int) -> str:
 
 def why_not(found: WhyNot) -> list[str]:
     """The first line is the verdict."""
-    name, answer, wording = found.rule.name, found.answer, Wording(Written(found.rule))
+    name, answer, wording = found.rule.name, found.answer, Wording(RuleQuoter(found.rule))
     if isinstance(answer, Waiting):
         verdict, *details = _waiting(answer)
     elif isinstance(answer, Fails):
@@ -91,11 +91,11 @@ def _spent(name: str, answer: Spent) -> Iterator[str]:
 
 
 class Wording:
-    def __init__(self, written: Written) -> None:
-        self._written, self._rule, self._sign = written, written.rule, variable_sign(written.rule)
+    def __init__(self, quoter: RuleQuoter) -> None:
+        self._quoter, self._rule, self._sign = quoter, quoter.rule, variable_sign(quoter.rule)
 
     def failure(self, failure: Failure) -> Iterator[str]:
-        yield self._written.condition(failure.condition)
+        yield self._quoter.condition(failure.condition)
         yield from _indented(self.reasons(failure))
 
     def reasons(self, failure: Failure) -> Iterator[str]:
@@ -153,7 +153,7 @@ class Wording:
         if isinstance(fault, Misfit):
             return _misfit(pattern, miss.element, fault)
         slot, position = pattern.slots[fault.spot.slot], fault.spot.position
-        term, written = slot.terms[position], self._written.term(pattern, fault.spot)
+        term, written = slot.terms[position], self._quoter.term(pattern, fault.spot)
         if slot.name is not None and len(slot.terms) == 1:
             field = slot.name
         elif not any(earlier.multi for earlier in slot.terms[:position]):
@@ -188,7 +188,7 @@ def _misfit(pattern: Pattern, element: Element, fault: Misfit) -> str:
     return f"{slot.name or 'it'} has {size}, but the pattern asks for {wanted}"
 
 
-def _after(partial: Partial) -> str:
+def _after(partial: PartialMatch) -> str:
     return f"  (after {labels(partial.elements)})" if partial.elements else ""
 
 

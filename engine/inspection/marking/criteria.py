@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ...model.errors import DefruleError
 from ...python.spelling import counterpart
-from ..compare.likeness import INITIAL_FACT, Likeness
+from ..compare.equivalence import INITIAL_FACT, Equivalence
 from ..compare.records import Record
 from ..compare.result import Line
 from ..compare.transcript import first_difference
@@ -50,21 +50,25 @@ class Criteria:
         """Nothing if they agree."""
         return self._fact_difference(submission, reference) or self._text_difference(submission, reference)
 
-    def _facts(self, submission: Results, reference: Results) -> tuple[list[Record], list[Record], Likeness]:
+    def _facts(
+        self, submission: Results, reference: Results
+    ) -> tuple[list[Record], list[Record], Equivalence]:
         """Both in CLIPS's names and shapes, if either is in CLIPS."""
         original = submission if submission.is_clips and not reference.is_clips else reference
-        likeness = Likeness(original.templates, is_port=not (submission.is_clips and reference.is_clips))
-        ours, theirs = ([*map(likeness.shaped, side.facts)] for side in (submission, reference))
-        known = {*map(likeness.relation, reference.relations), *(fact.relation for fact in theirs)}
+        equivalence = Equivalence(
+            original.templates, is_port=not (submission.is_clips and reference.is_clips)
+        )
+        ours, theirs = ([*map(equivalence.shaped, side.facts)] for side in (submission, reference))
+        known = {*map(equivalence.relation, reference.relations), *(fact.relation for fact in theirs)}
         if (self.relations or self.lines) and EVERY_RELATION not in self.relations:
             known = {counterpart(name, known) for name in self.relations}
         known.discard(INITIAL_FACT)
         ours, theirs = ([fact for fact in side if fact.relation in known] for side in (ours, theirs))
-        return ours, theirs, likeness
+        return ours, theirs, equivalence
 
     def _fact_difference(self, submission: Results, reference: Results) -> str:
-        ours, theirs, likeness = self._facts(submission, reference)
-        extra, missing = likeness.unmatched(ours, theirs)
+        ours, theirs, equivalence = self._facts(submission, reference)
+        extra, missing = equivalence.unmatched(ours, theirs)
         if not missing:
             return f"it ends with {_shown(extra[0])}, and should not{_more(extra)}" if extra else ""
         wanted = _shown(missing[0])

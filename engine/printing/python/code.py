@@ -1,4 +1,4 @@
-"""CLIPS's actions as Python's statements."""
+"""CLIPS's actions as Python's statements. For `sink`, see `loops`."""
 
 from __future__ import annotations
 
@@ -30,8 +30,8 @@ from ...model.values import FALSE
 from ..listing import NO_OBJECTS
 from .comments import Comments
 from .kinds import VOID
-from .loops import SPECIAL, Loops, given, is_one_expression
-from .plan import Plan
+from .loops import Loops, is_one_expression, to_sink
+from .plan import BLOCK_FUNCTIONS, Plan
 from .syntax import Level, call, indented, operation, string
 
 RETURN = "return "
@@ -91,7 +91,7 @@ class Code(Loops):
         lines = [*(f"{name}: object" for name in shared if name not in parameters), *self._blocks]
         self._blocks, self._shared = outer, {}
         if not lines:
-            return operation(f"lambda{' ' * bool(parameters)}{', '.join(parameters)}: {text}", Level.CHOICE)
+            return operation(f"lambda{' ' * bool(parameters)}{', '.join(parameters)}: {text}", Level.IF_ELSE)
         name = self.plan.names.fresh("test" if is_test else "value")
         self.plan.hoisted.append(
             [f"def {name}({', '.join(parameters)}):", *indented([*lines, RETURN + text])]
@@ -153,19 +153,19 @@ class Code(Loops):
                     *self.statements(last, sink),
                 ]
             case Call("progn", (), None):
-                return given(sink, "False")
+                return to_sink(sink, "False")
             case Call("return", values, None) if self._may_return:
                 return self._return(values)
             case Call("break", _, None) if self._loop_sink is not None:
-                return [*given(self._loop_sink, self._loop_sink and self.plan.library("VOID")), "break"]
+                return [*to_sink(self._loop_sink, self._loop_sink and self.plan.library("VOID")), "break"]
             case Call("and" | "or" as name, (first, second), None) if not sink and _jumps(second):
                 return self._branches([(self.truth(first, name == "and"), second)], None, sink)
-            case Call(name, _, None) if name in SPECIAL:
-                return self._special(node, sink)
+            case Call(name, _, None) if name in BLOCK_FUNCTIONS:
+                return self._block_function(node, sink)
             case Bind(target, values) if values and (type(target) is Variable or not sink):
                 return self._assignment(self.expression(target), values, sink)
             case Bind(Variable(name)):
-                return [*self._unbinding(name), *given(sink, "False")]
+                return [*self._unbinding(name), *to_sink(sink, "False")]
             case If() if not sink or not all(type(each) in _SIMPLE for each in (node.then, node.otherwise)):
                 tests = []
                 while type(node) is If:
@@ -199,7 +199,7 @@ class Code(Loops):
             lines = [line for value in values for line in self.statements(value)]
             return [*lines, call("self.leave", *[string(owner.module)] * (owner.module != MAIN)), "return"]
         is_void = not values or self.kinds(values[0]) & VOID
-        if isinstance(owner, Deffunction) and owner.key not in self.plan.valued and is_void:
+        if isinstance(owner, Deffunction) and owner.key not in self.plan.returning and is_void:
             return [*(line for value in values for line in self.statements(value)), "return"]
         return self.statements(values[0], RETURN) if values else [RETURN + self.plan.library("VOID")]
 
@@ -213,8 +213,8 @@ class Code(Loops):
 
     def _assignment(self, target: str, values: Sequence[Node], sink: str) -> list[str]:
         if len(values) == 1:
-            return [*self.statements(values[0], f"{target} = "), *given(sink, target)]
-        return [f"{target} = {self.multifield(values)}", *given(sink, target)]
+            return [*self.statements(values[0], f"{target} = "), *to_sink(sink, target)]
+        return [f"{target} = {self.multifield(values)}", *to_sink(sink, target)]
 
     def _branches(self, tests: Sequence[tuple[str, Node]], otherwise: Node | None, sink: str) -> list[str]:
         lines = []
@@ -233,12 +233,12 @@ class Code(Loops):
         tests = [(self.truth(Call("eq", (subject, label))), body) for label, body in node.cases]
         return lines + self._branches(tests, node.default, sink)
 
-    def _special(self, node: Call, sink: str) -> list[str]:
+    def _block_function(self, node: Call, sink: str) -> list[str]:
         *first, last = node.arguments or (Constant(FALSE),)
         if node.name == "timer":
             start, now = self.names.fresh("start"), call(self.plan.library("time"))
             steps = [line for step in node.arguments for line in self.statements(step)]
-            return [f"{start} = {now}", *steps, *given(sink, f"{now} - {start}")]
+            return [f"{start} = {now}", *steps, *to_sink(sink, f"{now} - {start}")]
         self.plan.need_library()
         if node.name == "try":
             errors = self.names.fresh("errors")
@@ -247,7 +247,7 @@ class Code(Loops):
                 *lines,
                 f"if {errors}:",
                 *indented(self.statements(last)),
-                *given(sink, f"bool({errors})"),
+                *to_sink(sink, f"bool({errors})"),
             ]
         opened, channel = self.names.fresh("opened"), self.names.fresh("channel")
         arguments = self.each(first)
@@ -257,7 +257,7 @@ class Code(Loops):
             f"{opened} = {call('self.open', *arguments)}",
             f"if {opened}:",
             *indented(lines),
-            *given(sink, opened),
+            *to_sink(sink, opened),
         ]
 
 

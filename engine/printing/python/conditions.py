@@ -95,7 +95,7 @@ class Conditions:
         assert isinstance(check, Check)
         names = [*[first] * bool(first), *(name for name in check.variables if name != first)]
         parameters = [self.code.variable(str(name)) if name in check.variables else "_" for name in names]
-        if self.plan.acts(check.expression):
+        if self.plan.needs_engine(check.expression):
             self.plan.need_library()
             parameters.append("self")
         if check.specificity != 1 and "set-strategy" in self.plan.called:

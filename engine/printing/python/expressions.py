@@ -32,7 +32,7 @@ from .kinds import (
     may_confuse,
 )
 from .names import Names
-from .plan import PRINTS, Plan
+from .plan import BLOCK_FUNCTIONS, PRINTS, Plan
 from .syntax import Level, call, escaped, infix, negation, operand, operation, starred, string, tuple_of
 
 _OPERATORS = {**{name: name for name in ("+", "-", "*", "/", "<", "<=", ">", ">=")}, "=": "==", "<>": "!="}
@@ -53,19 +53,19 @@ _TAKE_ANY_TEXT = (
     "str-index",
     "sub-string",
 )
-_TALKERS = (*PRINTS, "format", "read", "readline", "read-number", "get-char", "put-char", "eval", "funcall")
+_DO_IO = (*PRINTS, "format", "read", "readline", "read-number", "get-char", "put-char", "eval", "funcall")
 _NEED_THE_SOURCE = {
     *(f"ppdef{kind}" for kind in ("rule", "template", "facts", "global", "function", "module")),
     *("save", "list-deffunctions", "get-deffunction-list", "deffunction-module", "undeffunction"),
     *("deftemplate-slot-facet-existp", "deftemplate-slot-facet-value"),
 }
-_SYNTAX = ("progn", "return", "break", "timer", "try", "with-open-file")
+_SYNTAX = ("progn", "return", "break", *BLOCK_FUNCTIONS)
 _SEARCHES = ("member$", "str-index")  # they give a place from 1, or FALSE
 _TERMINAL = (Constant("t"), Constant("stdout"))
 
 
 class Expressions(ABC):
-    """Writes those of one construct, or of the commands."""
+    """Writes those of one construct, or of the commands. `FactExpressions`, `Loops` and `Code` extend it."""
 
     def __init__(self, plan: Plan, owner: Construct | None) -> None:
         self.plan, self.owner = plan, owner
@@ -125,7 +125,7 @@ class Expressions(ABC):
                 return self.expression(condition)
             case If(condition, then, otherwise):
                 parts = (operand(each, Level.OR) for each in (self.expression(then), self.truth(condition)))
-                return operation("{} if {} else {}".format(*parts, self.expression(otherwise)), Level.CHOICE)
+                return operation("{} if {} else {}".format(*parts, self.expression(otherwise)), Level.IF_ELSE)
             case Call(name, _, module) if module or name not in _SYNTAX:
                 if name in (*PRINTS, "halt") and not module:
                     return self.series([*self.effects(node), self.plan.library("VOID")])
@@ -282,11 +282,11 @@ class Expressions(ABC):
             return []
         runs: list[list[Node]] = [[]]
         for item in items:
-            if runs[-1] and not channel.children and _may_talk(item):  # what is before it is printed first
+            if runs[-1] and not channel.children and _may_do_io(item):  # what is before it is printed first
                 runs.append([])
             runs[-1].append(item)
         texts = [self._print(channel, _merged(run)) for run in runs]
-        if type(channel) is Variable and any(map(_may_talk, items)):  # to nil, nothing is even evaluated
+        if type(channel) is Variable and any(map(_may_do_io, items)):  # to nil, nothing is even evaluated
             return [infix("or", [infix("is", [self.expression(channel), "None"]), text]) for text in texts]
         return texts
 
@@ -332,10 +332,10 @@ def _is_literal(node: Node) -> bool:
     )
 
 
-def _may_talk(node: Node) -> bool:
+def _may_do_io(node: Node) -> bool:
     return any(
         isinstance(each, Assert | Change | Bind)
-        or (type(each) is Call and bool(each.module or each.name in _TALKERS))
+        or (type(each) is Call and bool(each.module or each.name in _DO_IO))
         for each in walk(node)
     )
 

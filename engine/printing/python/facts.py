@@ -32,12 +32,14 @@ class FactExpressions(Expressions, ABC):
         )
 
     def change(self, node: Change) -> str:
-        self.plan.need_library(self.plan.is_plain and not (self._is_safe(node.fact) and self._is_news(node)))
+        self.plan.need_library(
+            self.plan.is_plain and not (self._is_there(node.fact) and self._surely_changes(node))
+        )
         return call(f"self.{node.name}", self.expression(node.fact), *self._slots(node.relation, node.fields))
 
     def retractions(self, facts: Sequence[Node]) -> list[str]:
         if self.plan.is_plain:
-            self.plan.need_library(not all(map(self._is_safe, facts)))
+            self.plan.need_library(not all(map(self._is_there, facts)))
             return [call("self.retract", fact) for fact in self.each(facts)]
         return [self.call(Call("retract", tuple(facts)))]
 
@@ -76,7 +78,7 @@ class FactExpressions(Expressions, ABC):
         found = [each for each in patterns_of(self.owner) if each.address == fact.name]
         return found[0] if len(found) == 1 and found[0].relation is not INITIAL_FACT else None
 
-    def _is_safe(self, fact: Node) -> bool:
+    def _is_there(self, fact: Node) -> bool:
         """Whether it is sure to be there still. Experta raises for a fact that is not."""
         if not (pattern := self._pattern_of(fact)):
             return False
@@ -87,7 +89,7 @@ class FactExpressions(Expressions, ABC):
         ]
         return len(mentioned) == 1 and not any(isinstance(node, Loop) for node in nodes)
 
-    def _is_news(self, node: Change) -> bool:
+    def _surely_changes(self, node: Change) -> bool:
         """Whether it is sure to change a slot. If it did not, Experta would still make a new fact."""
         pattern = self._pattern_of(node.fact)
         assert pattern

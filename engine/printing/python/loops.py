@@ -26,10 +26,8 @@ from ...model.expressions import (
 )
 from .facts import FactExpressions
 from .kinds import INTEGER, MULTIFIELD
-from .plan import Plan
+from .plan import BLOCK_FUNCTIONS, Plan
 from .syntax import Level, call, indented, infix, operand, string, tuple_of
-
-SPECIAL = ("try", "timer", "with-open-file")
 
 
 class Loops(FactExpressions, ABC):
@@ -78,7 +76,7 @@ class Loops(FactExpressions, ABC):
 
     def _loop(self, loop: Loop, sink: str) -> list[str]:
         before: list[str] = []
-        inner_sink, after = "", given(sink, "False")
+        inner_sink, after = "", to_sink(sink, "False")
         if loop.name == "while":
             source = self.truth(loop.sources[0])
         elif loop.name == "loop-for-count":
@@ -137,7 +135,7 @@ class Loops(FactExpressions, ABC):
             blocks, self._blocks = self._blocks, outer
             if query.name in QUERY_TESTS:
                 value = f"{inner_sink.removesuffix(' = ')} + {tuple_of(names)}" if finds else "True"
-                body = given(inner_sink, value)
+                body = to_sink(inner_sink, value)
             else:
                 self._note_changes(query.body, names)
                 body = self.statements(query.body, inner_sink)
@@ -155,7 +153,7 @@ class Loops(FactExpressions, ABC):
         return [*before, f"for {target} in {members}:", *indented(body), *later, *after]
 
 
-def given(sink: str, text: str) -> list[str]:
+def to_sink(sink: str, text: str) -> list[str]:
     return [sink + text] if sink else []
 
 
@@ -167,7 +165,7 @@ def is_one_expression(condition: Node) -> bool:
 def _needs_statements(node: Node) -> bool:
     if isinstance(node, Loop):
         return node.name not in QUERY_TESTS
-    return isinstance(node, Bind | Switch) or (type(node) is Call and node.name in SPECIAL)
+    return isinstance(node, Bind | Switch) or (type(node) is Call and node.name in BLOCK_FUNCTIONS)
 
 
 def _may_change(node: Node) -> bool:

@@ -50,7 +50,7 @@ class Members:
                 return self._function(code, function)
         return code.comments.rest()
 
-    def taking(self, construct: Construct) -> str:
+    def defining(self, construct: Construct) -> str:
         """The statement that defines it among the commands, if one is needed."""
         if isinstance(construct, Module):
             return call("self.build", string(construct.text))
@@ -97,7 +97,7 @@ class Members:
         if rest:
             parameters.append(f"*{code.names[rest]}")
             body.append(f"{code.names[rest]} = {plan.library('create')}({parameters[-1]})")
-        sink = RETURN * (function.key in plan.valued)
+        sink = RETURN * (function.key in plan.returning)
         body += code.body(function.body, [*function.parameters, rest or ""], sink)
         lines += [f"@{plan.library('recursive')}"] if plan.is_recursive(function) else []
         name = self._name(function) if is_method else plan.reference(function.key)
@@ -123,7 +123,7 @@ class Members:
         lines, options = comments.leading(), []
         arguments = Conditions(code).lines(rule.conditions)
         salience = defrule.salience or (Constant(rule.salience) if rule.salience else None)
-        if salience and (self.plan.acts(salience) or salience.children or type(salience) is Call):
+        if salience and (self.plan.needs_engine(salience) or salience.children or type(salience) is Call):
             options.append(f"salience={code.function(['self'], salience)}")
         elif salience:
             arguments.append(f"salience={code.expression(salience)}")

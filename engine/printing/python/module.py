@@ -159,7 +159,8 @@ class _Writer:
         if isinstance(steps[-1], Command) and steps[-1].node == Call("exit") and self.outline.drives_itself:
             steps = steps[:-1]
         nodes = [
-            step.node if isinstance(step, Command) else self.members.taking(step.construct) for step in steps
+            step.node if isinstance(step, Command) else self.members.defining(step.construct)
+            for step in steps
         ]
         comments = [step.comments.copy() if isinstance(step, Command) else Comments() for step in steps]
         return ["def main(self):", *indented(code.commands(nodes, comments))]

@@ -38,6 +38,7 @@ LANGUAGE = {
     "W", "DefFacts", "Fact", "Field", "InitialFact", "KnowledgeEngine", "Rule", "String", "Symbol",
 }  # fmt: skip
 PRINTS = ("printout", "print", "println")
+BLOCK_FUNCTIONS = ("try", "timer", "with-open-file")  # they take actions, so they need statements
 _TYPES = {"bool", "float", "int", "object", "str", "tuple"}
 _BUILTINS = {
     *_TYPES,
@@ -105,7 +106,7 @@ class Plan:
         self.called_by_name = self._called_by_name(nodes)
         self.kinds = Inference(code, self.called_by_name)
         self.constants = self._constants(nodes)
-        self.valued = self._valued(nodes)
+        self.returning = self._returning(nodes)
 
     def start(self, is_plain: bool) -> None:
         """Begin to write the module, or begin again."""
@@ -114,7 +115,10 @@ class Plan:
         self.hoisted: list[list[str]] = []  # functions that stand in for lambdas, and are yet to be placed
         self.texts: dict[str, type] = {}  # each constant text, as a symbol or a string
         self.methods = {each.key for each in self.deferred if isinstance(each, Deffunction)}
-        while more := {key for key, each in self.functions.items() if self.acts(each.body)} - self.methods:
+        while (
+            more := {key for key, each in self.functions.items() if self.needs_engine(each.body)}
+            - self.methods
+        ):
             self.methods |= more
         self.names = Names(_RESERVED)  # of the module
         self.slots = Names({*_RESERVED - _BUILTINS, *_CLASS_ATTRIBUTES, *_TYPES})
@@ -163,11 +167,11 @@ class Plan:
         builtin = None if keys else BUILTINS.get(str(name))
         return keys[0] if len(keys) == 1 else builtin if builtin and not builtin.takes_engine else None
 
-    def acts(self, node: Node) -> bool:
+    def needs_engine(self, node: Node) -> bool:
         """Whether it needs the engine."""
-        return any(map(self._acts, walk(node)))
+        return any(map(self._needs_engine, walk(node)))
 
-    def _acts(self, node: Node) -> bool:
+    def _needs_engine(self, node: Node) -> bool:
         if type(node) is Global or (type(node) is Bind and type(node := node.target) is Global):
             return (Defglobal.kind, node.module, node.name) not in self.constants
         if type(node) is not Call:
@@ -216,23 +220,23 @@ class Plan:
             and all(map(_is_fixed, walk(each.value)))
         }
 
-    def _valued(self, nodes: list[Node]) -> set[Key]:
+    def _returning(self, nodes: list[Node]) -> set[Key]:
         """The functions that must return their value."""
         called = {function_key(node) for node in nodes if type(node) is Call}
-        valued = {key for key in self.functions.keys() - called if not self.kinds.result(key) & VOID}
-        valued |= self.called_by_name
+        returning = {key for key in self.functions.keys() - called if not self.kinds.result(key) & VOID}
+        returning |= self.called_by_name
         while True:
             found = {
                 key
                 for owner, roots in self.code.items()
                 for at, root in enumerate(roots)
                 for key in _wanted(
-                    root, bool(owner and (at or isinstance(owner, Defglobal) or owner.key in valued))
+                    root, bool(owner and (at or isinstance(owner, Defglobal) or owner.key in returning))
                 )
             }
-            if found <= valued:
-                return valued
-            valued |= found
+            if found <= returning:
+                return returning
+            returning |= found
 
 
 def _is_fixed(node: Node) -> bool:

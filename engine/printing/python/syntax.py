@@ -9,22 +9,22 @@ from enum import IntEnum
 class Level(IntEnum):
     """How tightly an operator binds."""
 
-    CHOICE = 0
+    IF_ELSE = 0
     OR = 1
     AND = 2
     NOT = 3
     COMPARISON = 4
-    EITHER = 5
-    BOTH = 6
+    BIT_OR = 5
+    BIT_AND = 6
     SUM = 7
     PRODUCT = 8
     SIGN = 9
     ATOM = 10
 
 
-LEVELS = {"if": Level.CHOICE, "else": Level.CHOICE, "or": Level.OR, "and": Level.AND}
+LEVELS = {"if": Level.IF_ELSE, "else": Level.IF_ELSE, "or": Level.OR, "and": Level.AND}
 LEVELS |= dict.fromkeys(["<", "<=", ">", ">=", "==", "!=", "is", "is not", "in", "not in"], Level.COMPARISON)
-LEVELS |= {"|": Level.EITHER, "&": Level.BOTH, "+": Level.SUM, "-": Level.SUM}
+LEVELS |= {"|": Level.BIT_OR, "&": Level.BIT_AND, "+": Level.SUM, "-": Level.SUM}
 LEVELS |= dict.fromkeys("*/%", Level.PRODUCT)
 
 

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from defrule import Listener
+from defrule.inspection.checking.launching import Launch
 from defrule.programs import Host, Program, Stop
-from defrule.programs.host import Inspector
 from defrule.python.engine import runtime_of
 
 PROGRAMS = {
@@ -74,7 +74,7 @@ def test_a_host_can_stop_the_program(program):
 
 
 def test_engines_are_handed_over_before_anything_fires(program, capsys):
-    program.launch(inspector := Inspector())
-    (engine,) = inspector.engines
+    program.launch(launch := Launch(program))
+    (engine,) = launch.engines
     assert [activation.rule.name for activation in engine.agenda.activations] == ["ask"]
     assert capsys.readouterr().out == ""

@@ -18,7 +18,7 @@ from .conditions import Spot
 _parsing = Lock()  # early releases of Python 3.11 cannot parse in two threads at once
 
 
-class Written:
+class RuleQuoter:
     """Where the source cannot be had, or builds its conditions elsewhere, it gives CLIPS notation."""
 
     def __init__(self, rule: RuleDef) -> None:

@@ -54,10 +54,10 @@ def shown(firing: RawFiring) -> Firing:
     return Firing(firing[0], tuple(map(text_of, firing[1])))
 
 
-def stall_message(side: str, patience: float, fired: int) -> str:
+def stall_message(side: str, timeout: float, fired: int) -> str:
     since = f" since firing {fired:,}" if fired else ""
     return (
-        f"{side} has fired no rule for {patience:g} s{since}; if it is only slow, give it a longer --timeout"
+        f"{side} has fired no rule for {timeout:g} s{since}; if it is only slow, give it a longer --timeout"
     )
 
 
@@ -70,7 +70,7 @@ class Ending:
 
 class ClipsSide:
     def __init__(
-        self, batch: Batch, files: Path | None, keyboard: Keyboard, patience: float, limit: float = inf
+        self, batch: Batch, files: Path | None, keyboard: Keyboard, timeout: float, limit: float = inf
     ) -> None:
         self.batch = batch
         self.limit = limit
@@ -80,7 +80,7 @@ class ClipsSide:
         self.ending: Ending | None = None
         self.write: Callable[[str], object] = len
         self._read_line = keyboard.reader()
-        self._patience = patience
+        self._patience = timeout
         self._facts: dict[int, str] = {}
         self._events: Iterator[RawFiring] = iter(())
         self._cut_off = ""

@@ -19,7 +19,7 @@ ROUNDING = 1e-12  # relative
 INITIAL_FACT = "initial-fact"
 
 
-class Likeness(Shapes):
+class Equivalence(Shapes):
     """It takes records that have been shaped."""
 
     def __init__(self, templates: dict[str, Template], is_port: bool) -> None:

@@ -1,7 +1,7 @@
 from contextlib import closing
 from io import StringIO
 
-from defrule.inspection.compare import Text, trace
+from defrule.inspection.compare import Text, clips_side
 from defrule.inspection.compare.batch import Batch
 from defrule.inspection.compare.keyboard import Keyboard
 
@@ -15,7 +15,7 @@ PROGRAM = """
 
 
 def test_a_message_may_end_after_any_piece(monkeypatch):
-    receive, waiting = trace.Child.receive, []
+    receive, waiting = clips_side.Child.receive, []
 
     def piece_by_piece(child, seconds):
         while not waiting:
@@ -24,11 +24,11 @@ def test_a_message_may_end_after_any_piece(monkeypatch):
             waiting.extend([message] if pieces is False else [("trace", piece + b"\0") for piece in pieces])
         return waiting.pop(0)
 
-    monkeypatch.setattr(trace.Child, "receive", piece_by_piece)
+    monkeypatch.setattr(clips_side.Child, "receive", piece_by_piece)
     printed = []
-    with closing(trace.ClipsSide(Batch([Text(PROGRAM)], []), None, Keyboard(StringIO()), 60)) as clips:
+    with closing(clips_side.ClipsSide(Batch([Text(PROGRAM)], []), None, Keyboard(StringIO()), 60)) as clips:
         clips.write = printed.append
-        firings = list(map(trace.shown, iter(clips.next_firing, None)))
+        firings = list(map(clips_side.shown, iter(clips.next_firing, None)))
     assert [(firing.rule, *firing.facts) for firing in firings] == [
         ("see", '(note (text "\n") (seen nil))', '(list a ")")'),
         ("seen", '(note (text "\n") (seen yes))'),

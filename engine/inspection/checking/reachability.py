@@ -22,7 +22,7 @@ from .supply import OneOf, Supply, Unknown, field_name, meets
 _MOST_ALIKE = 3  # findings of one cause that are given in full
 
 
-class Reach:
+class Reachability:
     """Starts from the given facts, and lets in each rule that they, or the rules let in, could satisfy."""
 
     def __init__(self, runtime: Runtime, supply: Supply) -> None:
@@ -89,8 +89,7 @@ class Reach:
                 return firing
 
     def _is_focused(self, rule: RuleDef) -> bool:
-        focused = self.supply.focused
-        if self.is_open or focused is None or rule.module in focused:
+        if self.is_open or self.supply.focused & {None, rule.module}:
             return True
         return any(other.auto_focus and other.module == rule.module for other in self.rows)
 
