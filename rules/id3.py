@@ -12,7 +12,7 @@ from .counting.examples import Examples
 from .counting.growth import Growth
 from .edited import Edited, engine_class
 from .learner import Observer, engine_of, facts_of, run
-from .models.rule_set import RuleSet
+from .models.rule_set import TreeRuleSet
 
 
 class Level(Fact):
@@ -114,7 +114,7 @@ class ID3:
     explain: bool = False
     rules: Edited = None  # in place of ID3Rules
 
-    def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
+    def fit(self, table: Table, observe: Observer | None = None) -> TreeRuleSet:
         if self.root is not None and self.root not in table.names:
             raise DefruleError(f"the root {self.root} is not one of the features: {', '.join(table.names)}")
         growth = Growth(Examples.of(table).distinct(), self.explain)
@@ -125,4 +125,4 @@ class ID3:
                 engine.declare(Root(self.root))
             engine.open(depth=0)
             run(engine, observe)
-        return RuleSet.of_tree("ID3", *growth.tree({leaf[0]: leaf[1] for leaf in facts_of(engine, Leaf)}))
+        return TreeRuleSet("ID3", *growth.tree({leaf[0]: leaf[1] for leaf in facts_of(engine, Leaf)}))

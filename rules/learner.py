@@ -59,29 +59,20 @@ class FeatureTest(NamedTuple):
         """Without its feature, as a fact holds it: `sunny` or `<= 82.5`."""
         return self.value if self.op == "=" else f"{self.op} {self.value}"
 
-    def after(self, tests: tuple[FeatureTest, ...]) -> tuple[FeatureTest, ...]:
+    def after(self, tests: Tests) -> Tests:
         """The tests and then this one, which replaces any looser bound on its feature."""
         if self.op != "=":
             tests = tuple(test for test in tests if test.feature != self.feature or test.op != self.op)
         return (*tests, self)
 
 
+Tests = tuple[FeatureTest, ...]
+
+
 class LearnedRule(NamedTuple):
     """If every test holds, the class is `label`. It was right on `correct` of the training rows `covered`."""
 
-    tests: tuple[FeatureTest, ...]
-    label: str
-    covered: int
-    correct: int
-
-
-class TreeNode(NamedTuple):
-    """A tree is a flat tuple of these, each node before its children, so that no depth needs recursion."""
-
-    parent: int | None  # its place in the tuple
-    depth: int
-    tests: tuple[FeatureTest, ...]  # on the branch from its parent: one, or both ends of an interval
-    feature: str | None  # that it splits on; None in a leaf
+    tests: Tests
     label: str
     covered: int
     correct: int

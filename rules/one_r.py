@@ -12,8 +12,9 @@ from defrule.model.errors import DefruleError
 from .counting.buckets import Buckets
 from .counting.examples import Examples
 from .edited import Edited, engine_class
-from .learner import Observer, Step, TreeNode, engine_of, run
-from .models.rule_set import RuleSet
+from .learner import Observer, Step, engine_of, run
+from .models.rule_set import TreeRuleSet
+from .models.tree import Tree, TreeNode
 
 
 class Unscored(Fact):
@@ -69,7 +70,7 @@ class OneR:
     explain: bool = False
     rules: Edited = None  # in place of OneRRules
 
-    def fit(self, table: Table, observe: Observer | None = None) -> RuleSet:
+    def fit(self, table: Table, observe: Observer | None = None) -> TreeRuleSet:
         if self.bucket < 1:
             raise DefruleError(f"the minimum bucket must be at least 1, not {self.bucket}")
         examples, rules = Examples.of(table), engine_class(self.rules, OneRRules)
@@ -81,7 +82,7 @@ class OneR:
             raise DefruleError("the rules eliminated every feature, and chose none")
         root = TreeNode(None, 0, (), table.names[engine.winner], *examples.majority()[1:])
         nodes = [root, *engine.scored[engine.winner].leaves(engine.emitted)]
-        return RuleSet.of_tree("1R", nodes, tuple(_working(engine, len(table))) if self.explain else ())
+        return TreeRuleSet("1R", Tree.of(nodes), _working(engine, len(table)) if self.explain else ())
 
 
 def _working(engine: OneRRules, rows: int) -> Iterator[Step]:

@@ -108,5 +108,5 @@ class Prism:
         with engine_of(engine_class(self.rules, PrismRules), covering=covering) as engine:
             engine.declare(Goal(covering.label, covering.left))
             run(engine, observe)
-        working = tuple(covering.working or ())
-        return RuleSet("PRISM", tuple(covering.rules), (examples.majority(besides=self.only),), working)
+        fallback = examples.majority(besides=self.only)
+        return RuleSet("PRISM", tuple(covering.rules), (fallback,), covering.working or ())

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..learner import FeatureTest, TreeNode
+from ..learner import FeatureTest, Tests
+from ..models.tree import TreeNode
 from .examples import Array, Coded, Examples, commonest
 
 
@@ -33,13 +34,13 @@ class Buckets:
         return int(self.counts.sum() - self.counts.max(axis=0).sum())
 
     @cached_property
-    def tests(self) -> list[tuple[FeatureTest, ...]]:
+    def tests(self) -> list[Tests]:
         """What a row must pass to fall in each bucket."""
         feature, starts = self.feature, self.starts.tolist()
         if not (feature.numeric and feature.missing):
             return [(feature.equals(code),) for code in starts]
         cuts = [feature.threshold(start - 1, start) for start in starts if 0 < start < feature.missing]
-        tests: list[tuple[FeatureTest, ...]] = [()]
+        tests: list[Tests] = [()]
         for cut in cuts:
             tests[-1] += (FeatureTest(feature.name, "<=", cut),)
             tests.append((FeatureTest(feature.name, ">", cut),))
@@ -76,15 +77,17 @@ def _intervals(counts: Array, least: int) -> Array:
     # Work out the end of an interval from every possible start at once; then follow those that are real.
     full = np.full(size, size)
     for row, running in zip(counts, before, strict=True):
-        ends = np.append(np.repeat(np.arange(1, size + 1), row), size)  # just past each of the class's rows
-        np.minimum(full, ends.take(running[:-1] + min(least, len(ends)) - 1, mode="clip"), out=full)
+        holding = np.flatnonzero(row > 0)
+        ends = np.append(np.repeat(holding + 1, row[holding]), size)  # just past each of the class's rows
+        np.minimum(full, ends.take(running[:-1] + (min(least, len(ends)) - 1), mode="clip"), out=full)
     leader = commonest(before.take(full, axis=1) - before[:, :-1])
     favoured = np.append(commonest(counts), -1)
-    changes = np.flatnonzero(np.diff(favoured)) + 1
-    run_ends = np.append(np.repeat(changes, np.diff(changes, prepend=0)), size)
+    is_change = favoured[1:] != favoured[:-1]
+    run_ends = np.append(np.flatnonzero(is_change) + 1, size)[np.append(0, np.cumsum(is_change))]
     following = np.where(favoured[full] == leader, run_ends[full], full).data
     starts, start = [], 0
     while start < size:
         starts.append(start)
         start = following[start]
-    return np.compress(np.diff(leader[starts], prepend=-1) != 0, starts)
+    found = np.array(starts)
+    return np.compress(np.diff(leader[found], prepend=-1) != 0, found)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from defrule.model.errors import DefruleError
 
-from ..learner import FeatureTest, LearnedRule, Step
+from ..learner import LearnedRule, Step, Tests
 from .examples import Examples
 from .ratios import Filter, Option, Scorer
 from .selection import Rows
@@ -63,8 +63,8 @@ class Covering:
         self.left -= fresh
         self.rules.append(LearnedRule(self._tests(), self.label, right + self._t - self._p, right))
 
-    def _tests(self) -> tuple[FeatureTest, ...]:
-        tests: tuple[FeatureTest, ...] = ()
+    def _tests(self) -> Tests:
+        tests: Tests = ()
         for each in self._filters:
             tests = each.test.after(tests)
         return tests

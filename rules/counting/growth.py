@@ -8,8 +8,8 @@ from itertools import count
 
 import numpy as np
 
-from ..learner import FeatureTest, Step, TreeNode
-from ..models.tree import paths
+from ..learner import FeatureTest, Step, Tests
+from ..models.tree import Tree
 from .entropy import GAIN_PLACES, best_splits, disorder
 from .examples import Array, Coded, Examples, commonest, renumber
 
@@ -25,11 +25,11 @@ class Growth:
         self.names = [feature.name for feature in examples.features]
         self._numeric = np.array([feature.numeric for feature in examples.features])
         self._missing = np.array([feature.missing for feature in examples.features])
-        self._test = cache(partial(_branch_test, examples.features))
+        self._branch_tests = cache(partial(_branch_tests, examples.features))
         self._working: dict[int, Step] = {}
         # By node:
-        self._parents: list[int] = [-1]
-        self._tests: list[FeatureTest] = [FeatureTest("", "=", None)]  # the root's is not used
+        self._parents: list[int] = [0]  # the root's is not used
+        self._tests: list[Tests] = [()]  # on the branch from its parent
         self._columns: list[int] = []
         self._labels: list[str] = []
         self._counts: list[Array] = []  # [class, node], a level at a time
@@ -42,7 +42,7 @@ class Growth:
         """The newest level: each node with its parent, its branch, its entropy and its size."""
         first = self._first
         parents = self._parents[first:] if first else [None]
-        branches = [test.branch for test in self._tests[first:]]
+        branches = [test.branch for (test,) in self._tests[first:]] if first else [None]
         return zip(count(first), parents, branches, self._entropies.tolist(), self._sizes.tolist())
 
     def gains(self, column: int) -> Iterator[tuple[int, float]]:
@@ -81,30 +81,29 @@ class Growth:
         at, branches = np.divmod(found, width)
         self._parents += self._impure[splitting[at]].tolist()
         ways = (each.tolist() for each in (chosen[at], branches, below[at], above[at]))
-        self._tests += map(self._test, *ways)
+        self._tests += map(self._branch_tests, *ways)
         self._open(self.examples.tally(self._at, len(found), self._rows)[1])
         return True
 
-    def tree(self, leaves: Mapping[int, str]) -> tuple[list[TreeNode], list[Step]]:
-        """The nodes, each followed by all below it, and the working. `leaves` gives their classes."""
-        labels = list(map(leaves.get, count(), self._labels))
+    def tree(self, leaves: Mapping[int, str]) -> tuple[Tree, list[Step]]:
+        """With its working. `leaves` gives their classes."""
+        places = np.array(_depth_first(self._parents))
+        order = places.argsort()
+        nodes = order.tolist()
+        labels = list(map(leaves.get, nodes, map(self._labels.__getitem__, nodes)))
         codes = {label: self.examples.code(label) for label in set(labels)}
         counts = np.hstack(self._counts)
-        covered = counts.sum(axis=0).tolist()
-        correct = counts[[codes[label] for label in labels], np.arange(len(labels))].tolist()
-        first_child = np.searchsorted(self._parents, np.arange(len(labels) + 1)).tolist()
-        names = [*self.names, None]  # the last is a LEAF's
-        nodes: list[TreeNode] = []
-        order: list[int] = []
-        pending: list[tuple[int, int | None, int]] = [(0, None, 0)]
-        while pending:
-            node, parent, depth = pending.pop()
-            children = range(first_child[node], first_child[node + 1])
-            pending += [(child, len(nodes), depth + 1) for child in reversed(children)]
-            tests, feature = (self._tests[node],) if node else (), names[self._columns[node]]
-            nodes.append(TreeNode(parent, depth, tests, feature, labels[node], covered[node], correct[node]))
-            order.append(node)
-        return nodes, list(self._located(nodes, order)) if self._working else []
+        depths = np.repeat(range(len(self._counts)), [level.shape[1] for level in self._counts])
+        tree = Tree(
+            parents=[None, *places[self._parents][order[1:]].tolist()],
+            depths=depths[order].tolist(),
+            tests=list(map(self._tests.__getitem__, nodes)),
+            features=np.array([*self.names, None], object)[self._columns][order].tolist(),  # LEAF is the last
+            labels=labels,
+            covered=counts.sum(axis=0)[order].tolist(),
+            correct=counts[list(map(codes.__getitem__, labels)), order].tolist(),
+        )
+        return tree, list(self._located(tree, nodes)) if self._working else []
 
     def _open(self, counts: Array) -> None:
         self._first = len(self._columns)  # the number of the newest level's first node
@@ -153,25 +152,37 @@ class Growth:
     def _described(self, at: int, column: int) -> tuple[str, str]:
         """A split, and the entropy and size of each of its branches."""
         feature, cut = self.examples.features[column], (codes.item(at, column) for codes in self._splits[1:])
-        title = str(self._test(column, UP_TO, *cut)) if feature.numeric else feature.name
+        title = str(*self._branch_tests(column, UP_TO, *cut)) if feature.numeric else feature.name
         names = ["<=", ">", "?"] if feature.numeric else [*feature.values, "?"]
         found, counts = self._tally(at, column)
         sizes = counts.sum(axis=0)
         figures = zip(found, disorder(counts) / sizes, sizes, strict=True)
         return title, ", ".join(f"{names[code]} {bits:.3f} ({size})" for code, bits, size in figures)
 
-    def _located(self, nodes: list[TreeNode], order: list[int]) -> Iterator[Step]:
-        for node, rule in zip(order, paths(nodes), strict=True):
+    def _located(self, tree: Tree, nodes: list[int]) -> Iterator[Step]:
+        for node, tests in zip(nodes, tree.paths().values(), strict=True):
             if step := self._working.get(node):
-                yield step._replace(heading=f"{' and '.join(map(str, rule.tests)) or 'all'}: {step.heading}")
+                yield step._replace(heading=f"{' and '.join(map(str, tests)) or 'all'}: {step.heading}")
 
 
-def _branch_test(
-    features: tuple[Coded, ...], column: int, branch: int, below: int, above: int
-) -> FeatureTest:
+def _depth_first(parents: list[int]) -> list[int]:
+    """Each node's place, if every node is followed by all below it."""
+    sizes = [1] * len(parents)
+    for node in range(len(parents) - 1, 0, -1):
+        sizes[parents[node]] += sizes[node]
+    places, latest = [0], [0]  # by node: the last place taken below it so far
+    for parent, size in zip(parents[1:], sizes[1:], strict=True):
+        place = latest[parent] + 1
+        latest[parent] += size
+        places.append(place)
+        latest.append(place)
+    return places
+
+
+def _branch_tests(features: tuple[Coded, ...], column: int, branch: int, below: int, above: int) -> Tests:
     feature = features[column]
     if not feature.numeric:
-        return feature.equals(branch)
+        return (feature.equals(branch),)
     if branch == MISSING:
-        return feature.equals(feature.missing)
-    return FeatureTest(feature.name, "<=" if branch == UP_TO else ">", feature.threshold(below, above))
+        return (feature.equals(feature.missing),)
+    return (FeatureTest(feature.name, "<=" if branch == UP_TO else ">", feature.threshold(below, above)),)

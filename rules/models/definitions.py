@@ -5,8 +5,9 @@ bound on a number is a `test`, which sees only the rows that came that far, wher
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import groupby
+from functools import cache, lru_cache, partial
+from itertools import count, groupby
+from operator import attrgetter
 
 from defrule.clips.code import Actions, Check
 from defrule.facts.course import Class, Fallback, Feature, Passed
@@ -26,15 +27,16 @@ from defrule.model.rules import (
     Variable,
 )
 
-from ..learner import FeatureTest, LearnedRule
+from ..learner import FeatureTest, LearnedRule, Tests
 
 MOST_TESTS = 8  # in one defrule; a longer rule goes on from a part, which others can share
 
-Tests = tuple[FeatureTest, ...]
+Clause = tuple[Tests | None, str]  # tests and a class. None leaves a rule out, and the rest keep their names
 Spelling = Callable[[object], object]  # of a nominal value, in the program's language
 
 _ID = Term((Variable("id"),))
 _ANY = Term()
+_FEATURE = attrgetter("feature")
 
 
 def _pattern(relation: type, *terms: Term) -> Pattern:
@@ -46,43 +48,37 @@ _UNDECIDED = Not((_pattern(Class, _ID, _ANY),))
 
 
 def define(
-    rules: Sequence[LearnedRule],
-    fallbacks: Sequence[LearnedRule],
-    may_overlap: bool,
-    spell: Spelling,
-    is_wanted: Callable[[Tests], bool],
+    rules: Iterable[Clause], fallbacks: Sequence[Clause], saliences: Sequence[int] | None, spell: Spelling
 ) -> list[RuleDef]:
-    """Saliences settle which rule speaks first, and a row that has its class is left alone.
-
-    A rule is left out unless its tests are wanted. The others keep their names and saliences.
-    """
-    saliences = _saliences(rules) if may_overlap else [0] * len(rules)
-    writer = _Writer(spell, is_wanted, part_salience=max(saliences, default=0) + 1)
-    for number, (rule, salience) in enumerate(zip(rules, saliences, strict=True), 1):
-        writer.add(f"rule-{number}", rule, salience, guarded=may_overlap or not rule.tests, is_fallback=False)
-    for number, (rule, level) in enumerate(zip(fallbacks, _levels(fallbacks), strict=True), 1):
-        writer.add(f"fallback-{number}", rule, -1 - level, guarded=True, is_fallback=True)
+    """Rules that overlap need `saliences` to settle which speaks first. A row with a class is left alone."""
+    writer = _Writer(spell, part_salience=max(saliences or [0]) + 1)
+    for number, (tests, label) in enumerate(rules, 1):
+        if tests is not None:
+            salience, guarded = (saliences[number - 1], True) if saliences else (0, not tests)
+            writer.add(f"rule-{number}", tests, label, salience, guarded, is_fallback=False)
+    for number, (tests, label), level in zip(count(1), fallbacks, _levels(label for _, label in fallbacks)):
+        if tests is not None:
+            writer.add(f"fallback-{number}", tests, label, -1 - level, guarded=True, is_fallback=True)
     return writer.definitions
 
 
 class _Writer:
-    def __init__(self, spell: Spelling, is_wanted: Callable[[Tests], bool], part_salience: int) -> None:
+    def __init__(self, spell: Spelling, part_salience: int) -> None:
         self.definitions: list[RuleDef] = []
-        self._spell, self._is_wanted, self._part_salience = spell, is_wanted, part_salience
+        self._part_salience = part_salience
         self._parts: dict[tuple[str | None, Tests], str] = {}  # by the part before, and their own tests
-        # Most tests and conclusions recur in many rules.
-        self._run, self._conclusion = cache(self._conditions_of_run), cache(_conclusion)
+        # Most patterns and conclusions recur in many rules, and the engine reads each object only once.
+        self._run = cache(partial(_conditions_of_run, spell))
+        self._conclusion = cache(_conclusion)
 
-    def add(self, name: str, rule: LearnedRule, salience: int, guarded: bool, is_fallback: bool) -> None:
-        if not self._is_wanted(rule.tests):
-            return
-        part, starts = None, range(0, len(rule.tests) or 1, MOST_TESTS)
-        for start in starts[:-1]:
-            part = self._part(part, rule.tests[start : start + MOST_TESTS])
-        conditions = self._conditions(part, rule.tests[starts[-1] :]) + (_UNDECIDED,) * guarded
-        self.definitions.append(
-            RuleDef(name, conditions, self._conclusion(rule.label, is_fallback), salience)
-        )
+    def add(
+        self, name: str, tests: Tests, label: str, salience: int, guarded: bool, is_fallback: bool
+    ) -> None:
+        part = None
+        while len(tests) > MOST_TESTS:
+            part, tests = self._part(part, tests[:MOST_TESTS]), tests[MOST_TESTS:]
+        conditions = self._conditions(part, tests) + (_UNDECIDED,) * guarded
+        self.definitions.append(RuleDef(name, conditions, self._conclusion(label, is_fallback), salience))
 
     def _part(self, before: str | None, tests: Tests) -> str:
         if (before, tests) not in self._parts:
@@ -95,34 +91,41 @@ class _Writer:
 
     def _conditions(self, part: str | None, tests: Tests) -> tuple[Condition, ...]:
         conditions: list[Condition] = [_pattern(Passed, _ID, Term((Literal(part),)))] if part else []
-        for place, (_, run) in enumerate(groupby(tests, key=lambda test: (test.feature, test.op == "=")), 1):
+        for place, (_, run) in enumerate(groupby(tests, key=_FEATURE), 1):
             conditions += self._run(place, *run)
         return tuple(conditions or [_ANY_FEATURE])
 
-    def _conditions_of_run(self, place: int, *tests: FeatureTest) -> list[Condition]:
-        """For tests of one feature in a row. Of its bounds, the last in each direction is tightest."""
-        if tests[0].op == "=":
-            return [_feature(test.feature, _equal_to(self._spell(test.value))) for test in tests]
-        name = f"v{place}"
-        number, bounds = nodes.Variable(name), {test.op: nodes.Constant(test.value) for test in tests}
-        pattern = _feature(
-            tests[0].feature, Variable(name), Satisfies(Check(nodes.Call("numberp", (number,))))
-        )
-        return [pattern, *(Test(Check(nodes.Call(op, (number, bound)))) for op, bound in bounds.items())]
+
+def _conditions_of_run(spell: Spelling, place: int, *tests: FeatureTest) -> list[Condition]:
+    """For tests of one feature in a row. Of its bounds, the last in each direction is tightest."""
+    name = tests[0].feature
+    conditions: list[Condition] = [
+        _feature(name, _equal_to(spell(value))) for _, op, value in tests if op == "="
+    ]
+    if bounds := {op: value for _, op, value in tests if op != "="}:
+        pattern, number = _number(name, f"v{place}")
+        calls = (nodes.Call(op, (number, nodes.Constant(bound))) for op, bound in bounds.items())
+        conditions += [pattern, *map(Test, map(Check, calls))]
+    return conditions
 
 
-def _saliences(rules: Sequence[LearnedRule]) -> list[int]:
+@lru_cache(maxsize=1024)
+def _number(feature: str, name: str) -> tuple[Pattern, nodes.Variable]:
+    number = nodes.Variable(name)
+    return _feature(feature, Variable(name), Satisfies(Check(nodes.Call("numberp", (number,))))), number
+
+
+def saliences_by_merit(rules: Sequence[LearnedRule]) -> list[int]:
     """The more precise rule wins, then the wider, then the one learned earlier."""
     merits = [(rule.correct / rule.covered, rule.covered, -place) for place, rule in enumerate(rules)]
     weakest_first = sorted(range(len(rules)), key=merits.__getitem__)
-    levels = dict(zip(weakest_first, _levels(rules[place] for place in weakest_first), strict=True))
+    levels = dict(zip(weakest_first, _levels(rules[place].label for place in weakest_first), strict=True))
     return [levels[place] for place in range(len(rules))]
 
 
-def _levels(rules: Iterable[LearnedRule]) -> Iterator[int]:
+def _levels(labels: Iterable[str]) -> Iterator[int]:
     """Counts up at each change of class. CLIPS has few saliences, and rules that agree can share one."""
-    for level, (_, run) in enumerate(groupby(rules, key=lambda rule: rule.label)):
-        yield from (level for _ in run)
+    return (level for level, (_, run) in enumerate(groupby(labels)) for _ in run)
 
 
 def _feature(name: str, *constraints: Constraint) -> Pattern:

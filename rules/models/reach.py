@@ -3,17 +3,17 @@
 Adding a rule costs as much as a hundred firings, and a fold's rows reach only a part of a large model.
 """
 
-from collections.abc import Iterable
 from functools import lru_cache, reduce
 from itertools import count
-from operator import and_, or_
+from operator import and_
 
 import numpy as np
 
 from defrule.facts.table import Table
 
 from ..counting.examples import Array
-from ..learner import FeatureTest, LearnedRule
+from ..learner import FeatureTest, Tests
+from .tree import Tree
 
 
 class Reach:
@@ -22,17 +22,28 @@ class Reach:
         self._codes = {each.name: dict(zip(each.levels, count())) for each in table.features}
         self._bits = lru_cache(1024)(self._as_bits)
 
-    def __call__(self, tests: Iterable[FeatureTest]) -> bool:
+    def __call__(self, tests: Tests) -> bool:
         """Whether some row passes all the tests."""
         return bool(self._rows(tests))
 
-    def covered(self, rules: Iterable[LearnedRule]) -> Array:
-        """A mask of the rows that pass all the tests of some rule."""
+    def nodes(self, tree: Tree) -> list[bool]:
+        """Whether some row comes to each node."""
+        reached, above = [], {-1: self._everyone}  # by depth, the rows on the way to this node
+        for depth, tests in zip(tree.depths, tree.tests, strict=True):
+            rows = above[depth - 1]
+            for test in tests if rows else ():
+                rows &= self._bits(test)
+            above[depth] = rows
+            reached.append(rows != 0)
+        return reached
+
+    def mask(self, tests: Tests) -> Array:
+        """The rows that pass all the tests."""
         size = len(self._table)
-        rows = reduce(or_, (self._rows(rule.tests) for rule in rules), 0).to_bytes((size + 7) // 8, "little")
+        rows = self._rows(tests).to_bytes((size + 7) // 8, "little")
         return np.unpackbits(np.frombuffer(rows, np.uint8), count=size, bitorder="little").astype(bool)
 
-    def _rows(self, tests: Iterable[FeatureTest]) -> int:
+    def _rows(self, tests: Tests) -> int:
         """A bit for each row."""
         rows: int = reduce(and_, map(self._bits, tests), self._everyone)
         return rows

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from operator import eq
 
 import numpy as np
@@ -16,44 +15,41 @@ from defrule.facts.table import MISSING, Column, Table, Value
 from defrule.model.rules import RuleDef
 
 from ..counting.examples import Array, alike
-from ..learner import LearnedRule, Observer, Predictions, Step, TreeNode, facts_of, run
-from .definitions import Spelling, Tests, define
+from ..learner import LearnedRule, Observer, Predictions, Step, Tests, facts_of, run
+from .definitions import Spelling, define, saliences_by_merit
 from .reach import Reach
-from .tree import rules_and_fallbacks
+from .tree import Tree
 
-FEW_RULES = 50  # so few are all added to the engine, even those that cannot fire
+Rules = tuple[LearnedRule, ...]
+
+FEW_RULES = 50  # or nodes. So few are all added to the engine, even those that cannot fire
 BATCH = 128  # rows in working memory at once. Few are faster, and memory stays flat
 
 
-def _always(tests: Tests) -> bool:
-    return True
-
-
-@dataclass(frozen=True)
 class RuleSet:
     """For a row that none of the rules matches, the first fall-back that does applies."""
 
-    name: str = field(compare=False)
-    rules: tuple[LearnedRule, ...]
-    fallbacks: tuple[LearnedRule, ...]
-    working: tuple[Step, ...] = field(default=(), compare=False)
-    tree: tuple[TreeNode, ...] = field(default=(), compare=False)  # if the rules are the leaves of one
+    tree: Tree | None = None
 
-    @classmethod
-    def of_tree(cls, name: str, nodes: Sequence[TreeNode], working: Sequence[Step]) -> RuleSet:
-        return cls(name, *rules_and_fallbacks(nodes), tuple(working), tuple(nodes))
+    def __init__(self, name: str, rules: Rules, fallbacks: Rules, working: Iterable[Step] = ()) -> None:
+        self.name, self.rules, self.fallbacks, self.working = name, rules, fallbacks, tuple(working)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RuleSet) and (self.rules, self.fallbacks) == (other.rules, other.fallbacks)
+
+    def __hash__(self) -> int:
+        return hash(self.rules)
 
     def __repr__(self) -> str:
         return f"<{self.name}: {len(self.rules)} rules>"
 
-    def definitions(
-        self,
-        spell: Spelling = lambda value: value,
-        is_wanted: Callable[[Tests], bool] = _always,
-    ) -> list[RuleDef]:
-        """The rules and then the fall-backs, in the engine's rule model."""
-        rules = rules_and_fallbacks(self.tree, in_full=True) if self.tree else (self.rules, self.fallbacks)
-        return define(*rules, may_overlap=not self.tree, spell=spell, is_wanted=is_wanted)
+    def definitions(self, spell: Spelling = lambda value: value, reach: Reach | None = None) -> list[RuleDef]:
+        """The rules and then the fall-backs, in the engine's rule model; with `reach`, those within it."""
+        rules, fallbacks = (
+            [(rule.tests if not reach or reach(rule.tests) else None, rule.label) for rule in each]
+            for each in (self.rules, self.fallbacks)
+        )
+        return define(rules, fallbacks, saliences_by_merit(self.rules), spell)
 
     def facts(self, table: Table) -> Iterator[Feature]:
         """The rows as facts, with only the features that the rules mention."""
@@ -77,8 +73,8 @@ class RuleSet:
 
     def _runs(self, table: Table, observe: Observer | None) -> Iterator[KnowledgeEngine]:
         """One engine, after it has run on each batch of the rows."""
-        engine, is_wanted = KnowledgeEngine(), Reach(table) if len(self.rules) > FEW_RULES else _always
-        for rule in self.definitions(is_wanted=is_wanted):
+        engine = KnowledgeEngine()
+        for rule in self.definitions(reach=Reach(table) if len(self._tests) > FEW_RULES else None):
             engine.add_rule(rule)
         for number, batch in enumerate(table.batches(BATCH)):
             engine.reset()
@@ -88,8 +84,6 @@ class RuleSet:
 
     def training_accuracy(self, table: Table) -> float:
         """`table` is the one that the rules were learned from."""
-        if self.tree and sum(rule.covered for rule in self.rules) == len(table):  # each row is in one leaf
-            return sum(rule.correct for rule in self.rules) / len(table)
         assert table.target is not None
         right: int = sum(map(eq, self.predict(table).values, table.target.values()))
         return right / len(table)
@@ -105,14 +99,53 @@ class RuleSet:
         header = ("", "if", "then", "covered", "correct")
         return html_table(self.name, header, rows, len(self.rules) + len(self.fallbacks))
 
+    @property
+    def _tests(self) -> Sequence[Tests]:
+        return [rule.tests for rule in self.rules]
+
     @cached_property
     def _thresholds(self) -> dict[str, list[float]]:
         """Each feature that the rules mention, with the numbers that they compare it to, ascending."""
         found: dict[str, set[float]] = {}
-        holders: Sequence[TreeNode | LearnedRule] = self.tree or self.rules
-        for feature, _, value in dict.fromkeys(test for each in holders for test in each.tests):
+        for feature, _, value in dict.fromkeys(chain.from_iterable(self._tests)):
             found.setdefault(feature, set()).update([value] if isinstance(value, float) else [])
         return {feature: sorted(numbers) for feature, numbers in found.items()}
+
+
+class TreeRuleSet(RuleSet):
+    """The rules are the leaves of a tree. They are spelt out only if they are asked for."""
+
+    tree: Tree
+
+    def __init__(self, name: str, tree: Tree, working: Iterable[Step] = ()) -> None:
+        self.name, self.tree, self.working = name, tree, tuple(working)
+
+    @cached_property
+    def rules(self) -> Rules:  # type: ignore[override]
+        return self.tree.rules(self.tree.leaves())
+
+    @cached_property
+    def fallbacks(self) -> Rules:  # type: ignore[override]
+        return self.tree.rules(self.tree.fallbacks())
+
+    def definitions(self, spell: Spelling = lambda value: value, reach: Reach | None = None) -> list[RuleDef]:
+        """Paths are in full, so that a rule opens as its neighbours do, and shares their joins."""
+        tree = self.tree
+        paths = tree.paths(reach.nodes(tree) if reach else None, in_full=True)
+        rules, fallbacks = (
+            [(paths.get(place), tree.labels[place]) for place in places]
+            for places in (tree.leaves(), tree.fallbacks())
+        )
+        return define(rules, fallbacks, None, spell)
+
+    def training_accuracy(self, table: Table) -> float:
+        if sum(rule.covered for rule in self.rules) < len(table):  # edited rules have left a branch out
+            return super().training_accuracy(table)
+        return sum(rule.correct for rule in self.rules) / len(table)
+
+    @property
+    def _tests(self) -> Sequence[Tests]:
+        return self.tree.tests
 
 
 def _as_tested(column: Column, thresholds: list[float]) -> Array:

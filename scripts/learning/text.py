@@ -1,8 +1,8 @@
 """A learned tree as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from defrule.rules.learner import TreeNode
+from defrule.rules.models.tree import Tree, TreeNode
 
 from ..text import inert
 
@@ -11,7 +11,8 @@ def leaf(node: TreeNode) -> str:
     return f"{inert(node.label)} ({node.correct}/{node.covered})"
 
 
-def tree(nodes: Sequence[TreeNode], encoding: str) -> Iterator[str]:
+def tree(learned: Tree, encoding: str) -> Iterator[str]:
+    nodes = list(learned)
     middle, last, through = ("├─ ", "└─ ", "│  ") if "utf" in encoding.lower() else ("|- ", "`- ", "|  ")
     last_child = {node.parent: index for index, node in enumerate(nodes)}
     margins = [""]  # by depth, for the branch being drawn

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from defrule.model.errors import DefruleError
-from defrule.rules.learner import TreeNode
+from defrule.rules.models.tree import Tree, TreeNode
 
 from ..pictures import brief, colour, inches
 
@@ -33,8 +33,9 @@ class _Box(NamedTuple):
     text: str
 
 
-def tree(nodes: Sequence[TreeNode]) -> Figure:
+def tree(learned: Tree) -> Figure:
     """A tree too large to read is cut off at the deepest level that fits."""
+    nodes = list(learned)
     depth = _deepest_that_fits(nodes)
     boxes = _boxes(nodes, depth, sideways=False)
     pitch = max(inches(f"{box.text}\n{box.branch}", POINTS) for box in boxes.values()) + 1.5 * PADDING

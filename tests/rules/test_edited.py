@@ -91,7 +91,7 @@ def test_every_split_and_every_test_obeys_the_edit(seed):
 
 
 def test_one_r_takes_the_feature_that_the_edit_says():
-    assert one_r.OneR(rules=MostErrors).fit(load_dataset("weather")).tree[0].feature in (
+    assert one_r.OneR(rules=MostErrors).fit(load_dataset("weather")).tree.features[0] in (
         "temperature",
         "windy",
     )

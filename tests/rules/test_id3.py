@@ -59,7 +59,7 @@ def test_every_candidate_is_asserted_and_choose_makes_every_split(seed):
 def test_a_forced_root_may_be_the_worst_feature():
     features = {f"good{n}": list("aabb") for n in range(9)}
     assert (
-        ID3(root="poor").fit(table_of(list("xxyy"), **features, poor=list("abab"))).tree[0].feature == "poor"
+        ID3(root="poor").fit(table_of(list("xxyy"), **features, poor=list("abab"))).tree.features[0] == "poor"
     )
 
 
@@ -119,7 +119,7 @@ def best_gain(rows, labels):
 @pytest.mark.parametrize("seed", range(8))
 def test_every_split_has_the_highest_gain_by_the_definition(seed):
     table = untidy_table(seed)
-    tree = ID3().fit(table).tree
+    tree = list(ID3().fit(table).tree)
     reaching = []
     for place, node in enumerate(tree):
         above = (
