@@ -5,11 +5,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .table import Column
-
-Array = NDArray[Any]
+from .table import Array, Column
 
 _TRUTHS = {"0": "False", "1": "True"}
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from defrule.model.errors import LoadError
 
-from .options import DATASETS, ReadOptions
+from .options import DATASETS, ReadOptions, mentions
 from .reading import Reading, read
 from .table import Column, Table
 
@@ -46,10 +46,8 @@ def _require_variety(file: str, target: Column) -> None:
 
 
 def _read_bundled(name: str, options: ReadOptions, like: Table | None = None) -> Reading:
-    overridden = [part.strip() for part in ",".join(options.nominal + options.numeric).casefold().split(",")]
-    ordinal = {
-        column: levels for column, levels in _ORDINALS.get(name, {}).items() if column not in overridden
-    }
+    usual, overridden = _ORDINALS.get(name, {}), (*options.nominal, *options.numeric)
+    ordinal = {column: levels for column, levels in usual.items() if not mentions(overridden, column)}
     options = replace(options, ordinal={**ordinal, **options.ordinal}, encoding=None)
     return replace(read(Path(__file__).with_name("data") / f"{name}.arff", options, like), file=name)
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from defrule.model.errors import LoadError
 from . import numerals
 from .options import ReadOptions
 from .sheet import Sheet, recoded
-from .table import Column
+from .table import Array, Column
 
 MOST_NUMBERED_CLASSES = 20
 MOST_STEPS_OF_A_SCALE = 12
@@ -82,7 +81,7 @@ class Converter:
             )
         return column
 
-    def ids(self, column: Column) -> NDArray[Any]:
+    def ids(self, column: Column) -> Array:
         if column.missing.any():
             raise self.sheet.error(
                 int(column.missing.argmax()), f"this row has no id in column {column.name!r}"

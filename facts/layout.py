@@ -4,10 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from defrule.model.errors import LoadError, Position
 
@@ -15,7 +13,7 @@ from . import orange
 from .numerals import is_number
 from .options import ReadOptions
 from .sheet import BLANKS, Sheet, tidied, tidy
-from .table import Column
+from .table import Array, Column
 
 Row = tuple[int, Sequence[str]]  # its line, and its cells
 
@@ -29,7 +27,7 @@ class Layout:
     notes: tuple[str, ...]
     marks: orange.Marks = field(default_factory=orange.Marks)
 
-    def sheet(self, file: str, raw: list[Column], lines: NDArray[Any], options: ReadOptions) -> Sheet:
+    def sheet(self, file: str, raw: list[Column], lines: Array, options: ReadOptions) -> Sheet:
         columns = [column if column.is_numeric else tidied(column, options) for column in raw]
         return Sheet(file, columns, lines, self.notes, self.marks.declared, roles=self.marks.roles)
 

@@ -5,16 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from defrule.model.errors import LoadError, Position
 
 from .numerals import is_number
 from .options import ReadOptions
-from .table import MISSING, Column, Value
+from .table import MISSING, Array, Column, Value
 
 # The rest are a spreadsheet's errors, which keep their spelling when it is saved as CSV.
 BLANKS = ("", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
@@ -28,7 +26,7 @@ class Sheet:
 
     file: str
     columns: list[Column]
-    lines: NDArray[Any]
+    lines: Array
     notes: tuple[str, ...] = ()
     declared: dict[str, str] = field(default_factory=dict)  # by name: numeric, nominal, text or date
     decimal: str | None = "."  # what the format suggests where the numbers do not tell

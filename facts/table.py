@@ -9,9 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+Array = NDArray[Any]
 Kind = Literal["numeric", "nominal", "ordinal"]
 Value = float | str | None
-Rows = NDArray[Any] | slice  # row numbers, a mask or a slice
+Rows = Array | slice  # row numbers, a mask or a slice
 
 MISSING = -1
 
@@ -25,12 +26,12 @@ class Column:
 
     name: str
     kind: Kind
-    data: NDArray[Any]
+    data: Array
     levels: tuple[str, ...] = ()
-    _ranks: list[NDArray[Any]] = field(default_factory=list, init=False, repr=False)
+    _ranks: list[Array] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
-    def numeric(cls, name: str, values: Sequence[float | None] | NDArray[Any]) -> Column:
+    def numeric(cls, name: str, values: Sequence[float | None] | Array) -> Column:
         return cls(name, "numeric", np.ascontiguousarray(values, dtype=np.float64))
 
     @classmethod
@@ -64,7 +65,7 @@ class Column:
         listed: list[Value] = values.tolist()
         return listed
 
-    def ranks(self) -> list[NDArray[Any]]:
+    def ranks(self) -> list[Array]:
         """Ascending numbers with NaN last, and each row's place among them. Some may occur in no row."""
         if not self._ranks:
             self._ranks[:] = np.unique(self.data, return_inverse=True)
@@ -85,7 +86,7 @@ class Table:
     Values that training never saw follow as further levels.
     """
 
-    ids: NDArray[Any]
+    ids: Array
     features: tuple[Column, ...]
     target: Column | None = None
     id_name: str | None = None  # the column that the ids came from

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
@@ -16,7 +15,7 @@ from sklearn.utils.validation import (
 )
 
 from defrule.facts import arrays
-from defrule.facts.table import Column, Table, Value
+from defrule.facts.table import Array, Column, Table, Value
 from defrule.model.errors import DefruleError
 
 from .id3 import ID3
@@ -26,8 +25,6 @@ from .neighbours.learner import KNN
 from .neighbours.votes import inverse_squares
 from .one_r import OneR
 from .prism import Prism
-
-Array = NDArray[Any]
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from defrule import KnowledgeEngine
-    from defrule.facts.table import Table, Value
+    from defrule.facts.table import Array, Table, Value
 
 # Given each engine once its facts are in, just before it runs. It may run the engine itself.
 Observer = Callable[["KnowledgeEngine"], object]
@@ -33,6 +33,14 @@ class Predictions:
     def take(self, rows: Sequence[int]) -> Predictions:
         lists = self.neighbours and [self.neighbours[row] for row in rows]
         return Predictions([self.values[row] for row in rows], [self.fell_back[row] for row in rows], lists)
+
+    @classmethod
+    def merged(cls, parts: Sequence[Predictions], groups: Array) -> Predictions:
+        """Back in row order, from parts that hold the rows sorted by their `groups`."""
+        values = [value for part in parts for value in part.values]
+        fell_back = [flag for part in parts for flag in part.fell_back]
+        lists = None if parts[0].neighbours is None else [n for part in parts for n in part.neighbours or ()]
+        return cls(values, fell_back, lists).take(groups.argsort(kind="stable").argsort().tolist())
 
 
 class Model(Protocol):

@@ -128,8 +128,7 @@ def _column(name: str, values: Sequence[Any], options: ReadOptions) -> Column:
 
 def _are_measurements(name: str, values: Sequence[Any], options: ReadOptions) -> bool:
     """Numbers that are too varied to be classes, and whose spelling no option asks for."""
-    spelt = ",".join([*options.nominal, *options.ordinal]).casefold()
-    if options.missing or options.decimal or name.casefold() in spelt:
+    if options.missing or options.decimal or options.keeps_spelling(name):
         return False
     is_id = name.casefold() == (options.id or "id").strip().casefold()
     types = set(map(type, values))

@@ -136,14 +136,13 @@ def _read_long(
     ]
     shown = {decimal_mark(cells) for cells in samples} - {None} or {_usual_mark(delimiter)}
     mark = options.decimal or (shown.pop() if len(shown) == 1 else None)
-    spelt = {name.casefold() for name in (*options.nominal, *options.ordinal)}
 
     def is_plain(name: str, cells: set[str]) -> bool:
         are_numbers = all(
             _PLAIN_NUMBER.fullmatch(_with_point(cell) if mark == "," else cell) for cell in cells
         )
         # A column of few values may be classes or a scale, and is as quick to read by its spellings.
-        return are_numbers and len(cells) > HEAD_ROWS / 2 and name.casefold() not in spelt
+        return are_numbers and len(cells) > HEAD_ROWS / 2 and not options.keeps_spelling(name)
 
     numeric = {index for index, name in enumerate(names) if mark and is_plain(name, samples[index])}
     first = head[0][0]

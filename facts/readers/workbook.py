@@ -19,7 +19,7 @@ from defrule.model.errors import DefruleError, LoadError
 
 from ..layout import HEAD_ROWS, Row, find_layout, from_rows
 from ..numerals import typed_text
-from ..options import ReadOptions
+from ..options import ReadOptions, mentions
 from ..sheet import Sheet
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
@@ -53,8 +53,9 @@ def read(file: str, content: bytes, options: ReadOptions) -> Sheet:
 
 
 def _require_values(sheet: Sheet, options: ReadOptions) -> None:
-    ignored = [sheet.find(name) for names in options.ignore for name in (names, *names.split(","))]
-    unsaved = [c for c in sheet.columns if c not in ignored and _UNSAVED in (c.name, *c.levels)]
+    unsaved = [
+        c for c in sheet.columns if _UNSAVED in (c.name, *c.levels) and not mentions(options.ignore, c.name)
+    ]
     if unsaved:
         names = ", ".join("the header" if c.name == _UNSAVED else f"column {c.name!r}" for c in unsaved)
         raise LoadError(

@@ -9,7 +9,9 @@ from math import isqrt
 
 import numpy as np
 
-from .examples import Array, Coded
+from defrule.facts.table import Array
+
+from .examples import Coded
 
 FEWEST_NUMBERS = 1000  # in a feature, for blocks to pay
 

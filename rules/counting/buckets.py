@@ -8,9 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from defrule.facts.table import Array
+
 from ..learner import FeatureTest, Tests
 from ..models.tree import TreeNode
-from .examples import Array, Coded, Examples, commonest
+from .examples import Coded, Examples, commonest
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .examples import Array, Examples
+from defrule.facts.table import Array
+
+from .examples import Examples
 
 GAIN_PLACES = 10  # gains that agree this far are tied
 BATCH = 30_000  # codes at a time. Where rows are few, NumPy's time goes on calls, so features go together

@@ -8,14 +8,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from defrule.facts.table import Column, Table
+from defrule.facts.table import Array, Column, Table
 from defrule.model.errors import DefruleError
 
 from ..learner import FeatureTest, LearnedRule
-
-Array = NDArray[Any]
 
 CLASS_LIMIT = 1000
 COUNT_LIMIT = 50_000_000  # classes times rows, since each row may need a count of each class
@@ -84,7 +81,9 @@ class Examples:
 
     def distinct(self) -> Examples:
         """With one row for all those that are the same, if that saves enough to pay for weighing them."""
-        first, groups = alike([self.classes, *(each.codes for each in self.features)], len(self.classes))
+        first, groups = group_alike(
+            [self.classes, *(each.codes for each in self.features)], len(self.classes)
+        )
         if len(first) > 0.75 * len(groups):
             return self
         features = tuple(replace(each, codes=each.codes[first]) for each in self.features)
@@ -174,7 +173,7 @@ def commonest(counts: Array) -> Array:
     return places.astype(np.intp)
 
 
-def alike(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
+def group_alike(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
     """Groups the rows that agree in every column: the first row of each group, and each row's group."""
     groups, size = np.zeros(rows, dtype=np.int64), 1
     for column in columns:

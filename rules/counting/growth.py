@@ -8,10 +8,12 @@ from itertools import count
 
 import numpy as np
 
+from defrule.facts.table import Array
+
 from ..learner import FeatureTest, Step, Tests
 from ..models.tree import Tree
 from .entropy import GAIN_PLACES, best_splits, disorder
-from .examples import Array, Coded, Examples, commonest, renumber
+from .examples import Coded, Examples, commonest, renumber
 
 UP_TO, ABOVE, MISSING = range(3)  # the branches of a numeric split
 LEAF = -1  # in place of a column

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from defrule.facts.table import Array
+
 from ..learner import FeatureTest
-from .examples import Array, Coded
+from .examples import Coded
 
 UP_TO, ABOVE = range(2)
 

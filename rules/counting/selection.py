@@ -8,8 +8,10 @@ from functools import reduce
 
 import numpy as np
 
+from defrule.facts.table import Array
+
 from .blocks import Blocks
-from .examples import Array, Examples
+from .examples import Examples
 from .ratios import Filter
 
 # Many rules begin with the same tests. Where those match this many rows, their counts are kept and updated.

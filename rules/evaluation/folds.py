@@ -1,10 +1,9 @@
 """Cross-validation, and the percentage split."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from itertools import chain
 from random import Random
 from time import perf_counter
 from typing import Any, Literal
@@ -111,7 +110,7 @@ def cross_validate(
         parts.append(part)
         if progress:
             progress(len(parts), count)
-    return _in_row_order(parts, assigned)
+    return Predictions.merged(parts, assigned)
 
 
 @dataclass(frozen=True, eq=False)  # joblib's Dask backend hashes what it calls
@@ -145,18 +144,3 @@ def _run(fold: _Fold, jobs: int | None, fork: bool) -> Iterator[Predictions]:
             jobs = -1
     if jobs and done < fold.count:
         yield from (by_forking if fork else by_joblib)(fold, range(done, fold.count), jobs)
-
-
-def _in_row_order(parts: Sequence[Predictions], assigned: NDArray[np.int64]) -> Predictions:
-    places = np.empty(len(assigned), np.int64)
-    places[np.argsort(assigned, kind="stable")] = np.arange(len(assigned))
-
-    def joined(lists: Iterable[list[Any]]) -> list[Any]:
-        entries: list[Any] = np.fromiter(chain.from_iterable(lists), object, len(places))[places].tolist()
-        return entries
-
-    return Predictions(
-        joined(part.values for part in parts),
-        joined(part.fell_back for part in parts),
-        None if parts[0].neighbours is None else joined(part.neighbours or [] for part in parts),
-    )

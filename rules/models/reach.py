@@ -9,9 +9,8 @@ from operator import and_
 
 import numpy as np
 
-from defrule.facts.table import Table
+from defrule.facts.table import Array, Table
 
-from ..counting.examples import Array
 from ..learner import FeatureTest, Tests
 from .tree import Tree
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from defrule import KnowledgeEngine
 from defrule.facts.course import Class, Fallback, Feature
-from defrule.facts.table import MISSING, Column, Table, Value
+from defrule.facts.table import MISSING, Array, Column, Table, Value
 from defrule.model.rules import RuleDef
 
-from ..counting.examples import Array, alike
+from ..counting.examples import group_alike
 from ..learner import LearnedRule, Observer, Predictions, Step, Tests, facts_of, run
 from .definitions import Spelling, define, saliences_by_merit
 from .reach import Reach
@@ -60,7 +60,7 @@ class RuleSet:
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
         """Rows that no test can tell apart are asserted once."""
         seen = (_as_tested(table.feature(name), cuts) for name, cuts in self._thresholds.items())
-        first, groups = alike(seen, len(table))
+        first, groups = group_alike(seen, len(table))
         distinct = table.take(first)
         classes: dict[object, Value] = {}
         fallen: set[object] = set()

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from defrule.facts.table import Table
+from defrule.facts.table import Array, Table
 
-from ..counting.examples import Array, training_target
+from ..counting.examples import training_target
 from .reach import Reach
 from .rule_set import RuleSet, TreeRuleSet
 

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from defrule.facts.table import Array
 from defrule.model.errors import DefruleError
 
-from ..counting.examples import Array, alike
+from ..counting.examples import group_alike
 from .metric import Metric
 from .space import Embedding
 
@@ -177,7 +178,7 @@ def _thread_pools() -> Any:
 def _without_surplus_copies(columns: Sequence[Array], k: int) -> Array:
     """The rows that can be neighbours: of those that are identical, the first k and the last k."""
     count = len(columns[0])
-    first, groups = alike(columns, count)
+    first, groups = group_alike(columns, count)
     if len(first) == count:
         return first
     order = np.argsort(groups, kind="stable")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from defrule.facts.course import Item, Near, Predict, Prediction, as_field
-from defrule.facts.table import Column, Table, Value
+from defrule.facts.table import Array, Column, Table, Value
 from defrule.model.errors import DefruleError
 
-from ..counting.examples import Array, alike, training_target
+from ..counting.examples import group_alike, training_target
 from ..edited import Edited, engine_class
 from ..knn import KNNRules
 from ..learner import Neighbour, Observer, Predictions, engine_of, facts_of, run
@@ -55,14 +55,14 @@ class KNN:
         """Predicts each row from all the others, with one index for as many rows as it is right for."""
         self.check(len(table) - 1)
         refits = np.ones(len(table), dtype=bool)
-        parts = []
         if self.uses_index(len(table) ** 2) and self.select is None and self.components is None:
             refits = _sets_a_scale(table)
-            parts.append(self.fit(table).predict_own(np.flatnonzero(~refits), observe, neighbours))
+        own = np.flatnonzero(~refits)
+        parts = [self.fit(table).predict_own(own, observe, neighbours)] if len(own) else []
         for row in np.flatnonzero(refits):
             others = table.take(np.arange(len(table)) != row)
             parts.append(self.fit(others).predict(table.take(slice(row, row + 1)), observe, neighbours))
-        return _joined(parts, neighbours).take(np.argsort(np.argsort(refits, kind="stable")).tolist())
+        return Predictions.merged(parts, refits)
 
     @property
     def engine_class(self) -> Any:
@@ -107,26 +107,25 @@ class KNNModel:
 
     def predict(self, table: Table, observe: Observer | None = None, neighbours: bool = False) -> Predictions:
         if not len(table):
-            return _joined([], neighbours)
+            return Predictions([], [], [] if neighbours else None)
         table = self.view(table)
         if not self.settings.uses_index(len(table) * len(self.known)):
             parts = table.batches(max(1, BATCH // len(self.known)))
             return self._run(map(self.pairwise_facts, parts), observe, indexed=False, neighbours=neighbours)
         queries = places(table, self.metric)
-        first, groups = alike(queries, len(table))  # rows that are alike are asserted once
+        first, groups = group_alike(queries, len(table))  # rows that are alike are asserted once
         offers = self._index.offers([column[first] for column in queries])
         unknowns = Table(self._unknown_ids(table), table.features).take(first)
-        return self._run_offers(unknowns, offers, observe, neighbours).take(groups.tolist())
+        batches = self._offered_facts(unknowns, offers)
+        return self._run(batches, observe, indexed=True, neighbours=neighbours).take(groups.tolist())
 
     def predict_own(self, own: Array, observe: Observer | None, neighbours: bool) -> Predictions:
         """Predicts training rows, none of which may be its own neighbour."""
-        if not len(own):
-            return _joined([], neighbours)
         index = Index(self.metric, self._places, self.settings.k + 1, self.settings.index)
         offers = index.offers([column[own] for column in self._places])
         others = offers.rows != own[offers.queries]
-        offers = Offers(*(column[others] for column in offers))
-        return self._run_offers(self.known.take(own), offers, observe, neighbours)
+        batches = self._offered_facts(self.known.take(own), Offers(*(column[others] for column in offers)))
+        return self._run(batches, observe, indexed=True, neighbours=neighbours)
 
     def distances(self, row: Table) -> list[Neighbour]:
         """From one row to every training row, the last first, which is the order that `compare` takes."""
@@ -163,29 +162,19 @@ class KNNModel:
             names = [f"test-{name}" for name in names]
         return np.array(names, dtype=object)
 
-    def _run_offers(
-        self, unknowns: Table, offers: Offers, observe: Observer | None, neighbours: bool
-    ) -> Predictions:
-        batches = self._offered_facts(unknowns, offers)
-        return self._run(batches, observe, indexed=True, neighbours=neighbours)
-
     def _offered_facts(self, unknowns: Table, offers: Offers) -> Iterator[Batch]:
-        step = max(1, INDEXED_BATCH // (self.settings.k + 1))
-        ids, asked = unknowns.ids.tolist(), _items(unknowns)
+        """Each batch has a few of the unknowns, and the known rows that are offered to them."""
+        step, size = max(1, INDEXED_BATCH // (self.settings.k + 1)), len(self.known)
+        batch_of_offer = offers.queries // step
+        batch_of_row, rows = np.divmod(np.unique(batch_of_offer * size + offers.rows), size)
+        known, asked = _items(self.known.take(rows)), _items(unknowns)
         pairs = unknowns.ids[offers.queries], self.known.ids[offers.rows], offers.distances
         near = map(Near, *(column.tolist() for column in pairs))
-        # Each batch's known rows, one after another.
-        batches, rows = np.divmod(
-            np.unique(offers.queries // step * len(self.known) + offers.rows), len(self.known)
-        )
-        known = _items(self.known.take(rows))
-        sizes = zip(np.bincount(batches).tolist(), np.bincount(offers.queries // step).tolist(), strict=True)
-        for start, (items, offered) in zip(range(0, len(ids), step), sizes, strict=True):
-            some = ids[start : start + step]
-            yield (
-                [*islice(known, items), *islice(asked, step), *map(Predict, some), *islice(near, offered)],
-                some,
-            )
+        counts = zip(np.bincount(batch_of_row).tolist(), np.bincount(batch_of_offer).tolist(), strict=True)
+        for number, (row_count, offer_count) in enumerate(counts):
+            ids = unknowns.ids[number * step : (number + 1) * step].tolist()
+            items = *islice(known, row_count), *islice(asked, step)
+            yield [*items, *map(Predict, ids), *islice(near, offer_count)], ids
 
     def _run(
         self, batches: Iterable[Batch], observe: Observer | None, indexed: bool, neighbours: bool
@@ -220,12 +209,6 @@ def _some_items(table: Table) -> Iterator[Item]:
 
 def _fields(feature: Column) -> list[Any]:
     return replace(feature, levels=tuple(map(as_field, feature.levels))).values()
-
-
-def _joined(parts: Sequence[Predictions], neighbours: bool) -> Predictions:
-    values = [value for part in parts for value in part.values]
-    lists = [found for part in parts for found in part.neighbours or ()]
-    return Predictions(values, [False] * len(values), lists if neighbours else None)
 
 
 def _sets_a_scale(table: Table) -> Array:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from defrule.facts.table import Column, Table
+from defrule.facts.table import Array, Column, Table
 from defrule.model.errors import DefruleError
 
 from ..counting.entropy import best_splits
-from ..counting.examples import Array, Examples
+from ..counting.examples import Examples
 from .metric import Metric, Scale
 
 # Squares of larger numbers would overflow.

@@ -46,7 +46,7 @@ class Indexed(KNNRules):  # type: ignore[misc]
         self.declare(Distance(unknown, known, distance, 1))
 
 
-class Keeping(KNNRules):  # type: ignore[misc]
+class KeepingNeighbours(KNNRules):  # type: ignore[misc]
     """Notes the finished ranking, before `collect` swaps each distance for a class."""
 
     def reset(self, **arguments: Any) -> None:
@@ -71,9 +71,9 @@ class Keeping(KNNRules):  # type: ignore[misc]
 @lru_cache(maxsize=64)
 def knn_variant(rules: Any, k: int, indexed: bool, keeping: bool) -> Any:
     """`rules` is KNNRules or a user's subclass, whose edits come before anything here."""
-    sized = type("Sized", (KNNRules,), {"k": k, "drop": knn_rules(k).drop})
-    wanted = {rules: rules is not KNNRules, Indexed: indexed, Keeping: keeping, sized: True, Fitted: True}
-    return type(rules.__name__, tuple(filter(wanted.get, wanted)), {})
+    with_k = type("WithK", (KNNRules,), {"k": k, "drop": knn_rules(k).drop})
+    optional = (rules, rules is not KNNRules), (Indexed, indexed), (KeepingNeighbours, keeping)
+    return type(rules.__name__, (*(base for base, is_wanted in optional if is_wanted), with_k, Fitted), {})
 
 
 def ranks_as_the_slides(rules: Any) -> bool:

@@ -12,7 +12,7 @@ from defrule.rules.evaluation.study import Study
 from defrule.rules.models.rule_set import RuleSet
 
 from ..text import counted
-from . import records, report, text
+from . import records, report, tree_text
 from .options import Request
 from .session import Session
 
@@ -37,7 +37,7 @@ def run(learner: Any, request: Request, explain: bool) -> None:
     if request.emit:
         _emit(session, study)
     elif model.tree:
-        session.say(text.tree(model.tree, sys.stdout.encoding or ""))
+        session.say(tree_text.tree(model.tree, sys.stdout.encoding or ""))
     else:
         session.say(report.rules(model.rules))
     total = len(study.training)

@@ -199,3 +199,10 @@ def test_rows_to_predict_from_one_feature_are_not_footnotes(file, content):
 def test_a_test_file_knows_its_header_by_the_training_names(file):
     training = read_as(file, "400,450,c\n1,2,x\n3,4,y\n", header=1)
     assert cells(read_as(file, "400,450\n5,6\n", like=training)) == {"400": [5], "450": [6]}
+
+
+@pytest.mark.parametrize("nominal", [("a", "b"), ("a,b",), ("A, b",)])
+def test_a_long_file_keeps_the_spelling_of_listed_columns(file, nominal):
+    rows = "".join(f"{row}.50,{row}.10,{'xy'[row % 2]}\n" for row in range(2 * HEAD_ROWS))
+    read = cells(read_as(file, "a,b,class\n" + rows, nominal=nominal))
+    assert (read["a"][1], read["b"][1]) == ("1.50", "1.10")
