@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ...clips.constraints import Placeholder
-from ...clips.constructs import Construct, Defglobal
+from ...clips.constructs import Construct, Defglobal, Key
 from ...clips.functions import BUILTINS, Builtin
 from ...clips.functions.input_output import text_of
 from ...clips.parser.object_names import OBJECT_FUNCTIONS
@@ -80,7 +80,7 @@ class Expressions(ABC):
 
     def refuse(self, reason: str, position: Position | None) -> str:
         self.refusals.append((reason, position or self.position))
-        return "None"
+        return "_"  # it may be called or assigned to, so the rest can still be checked
 
     def kinds(self, node: Node) -> Kinds:
         return self.plan.kinds.of(node, self.owner)
@@ -120,7 +120,7 @@ class Expressions(ABC):
             case Variable(name):
                 return self.variable(name)
             case Global(name, module):
-                return self.plan.reference((Defglobal.kind, module, name))
+                return self._reference((Defglobal.kind, module, name), node)
             case If(condition, Constant("TRUE"), Constant("FALSE")) if self.kinds(condition) == TRUTH:
                 return self.expression(condition)
             case If(condition, then, otherwise):
@@ -185,7 +185,7 @@ class Expressions(ABC):
     def call(self, node: Call) -> str:
         name, arguments, plan = node.name, node.arguments, self.plan
         if node.module:
-            return call(plan.reference(function_key(node)), *map(self._argument, arguments))
+            return call(self._reference(function_key(node), node), *map(self._argument, arguments))
         if name in OBJECT_FUNCTIONS:
             return self.refuse(f"{name} belongs to the object system", node.position)
         if name not in BUILTINS:
@@ -199,6 +199,11 @@ class Expressions(ABC):
             return call(plan.library("sort"), function, *map(self._argument, arguments[1:]))
         write = self._as_text if name in _TAKE_ANY_TEXT else self._argument
         return call(self._function(BUILTINS[name]), *map(write, arguments))
+
+    def _reference(self, key: Key, user: Node) -> str:
+        if key in self.plan.names.given or key in self.plan.members.given:
+            return self.plan.reference(key)
+        return self.refuse(f"it uses the {key[0]} {key[2]}, which is not among the rules", user.position)
 
     def _function(self, builtin: Builtin) -> str:
         self.plan.need_library()

@@ -83,3 +83,18 @@
 (assert (c (must 1)) (c (must 2) (hue ?*x*)))
 (facts)
 (println (deftemplate-slot-range c n) (deftemplate-slot-types c m) (deftemplate-slot-allowed-values c hue))
+;;; a query's body changes what its test has read
+(deftemplate p (slot id) (slot n))
+(deffacts all (p (id a) (n 1)) (p (id b) (n 2)) (p (id c) (n 4)))
+(reset)
+(do-for-all-facts ((?a p) (?b p)) (< ?a:n ?b:n) (modify ?a (n (+ ?a:n 1))) (println ?a:n " " ?b:n))
+(do-for-all-facts ((?a p)) TRUE
+  (do-for-all-facts ((?b p)) (<= ?b:n ?a:n) (modify ?b (n (+ 10 ?b:n))) (println ?a:n " " ?b:n)))
+;;; try, timer and a bare bind
+(defglobal ?*g* = 1)
+(deffunction first-value (?x) (bind ?x 2) (bind ?x) ?x)
+(println (try (println ok) catch (println caught)))
+(println (floatp (timer (println timed))))
+(bind ?*g* 5)
+(bind ?*g*)
+(println (first-value 1) ?*g*)

@@ -91,3 +91,10 @@ def test_the_conditions_of_a_python_rule_can_still_be_shown():
         '?light <- (traffic-light ?n ? (colour red|"dark red"))',
         "(not (and (fact ~?n) (fact nil)))",
     ]
+
+
+@pytest.mark.parametrize(("action", "lacking"), [("(bind ?*g* 2)", "defglobal g"), ("(f)", "deffunction f")])
+def test_rules_alone_lack_what_else_they_use(action, lacking):
+    engine = defrule.loads(f"(defglobal ?*g* = 1) (deffunction f () 1) (defrule r => {action})")()
+    with pytest.raises(Unprintable, match=f"it uses the {lacking}"):
+        to_python(list(engine.rules))
