@@ -18,6 +18,7 @@ from ..model.rules import RuleDef
 from ..python.code import PythonAction
 from ..python.declaring import ID
 from ..python.engine import KnowledgeEngine
+from ..python.language import END
 from ..python.members import fact_class_named, members
 from ..python.relations import ClassRelation
 from ..python.stock import experta
@@ -29,7 +30,7 @@ from .imports import experta_with
 from .program import Outcome, Program, drive, supervised
 from .session import Session
 
-_BEYOND_EXPERTA = ("SEQ", "MANY", "COUNT", "SUM", "MIN", "MAX", "COLLECT", "ACCUMULATE")
+_BEYOND_EXPERTA = ("LOGICAL", "SEQ", "MANY", "COUNT", "SUM", "MIN", "MAX", "COLLECT", "ACCUMULATE")
 
 
 def launch_on_stock(program: Program, watch: Sequence[str] = (), limit: int | None = None) -> Outcome:
@@ -56,6 +57,11 @@ def launch_on_stock(program: Program, watch: Sequence[str] = (), limit: int | No
 
 def _engine_base(session: Session, log: "_Log") -> type:
     class KnowledgeEngine(experta.KnowledgeEngine):  # type: ignore[misc]
+        def __init__(self) -> None:
+            if any(field is END for pattern in _patterns(self) for field in pattern.values()):
+                _refuse("END")
+            super().__init__()
+
         def reset(self, **arguments: Any) -> None:
             session.engine = log.engine = self
             if session.loading:
@@ -113,13 +119,17 @@ def _refuse(name: str, *_: object) -> None:
     raise LoadError(f"Experta's own matcher has no {name}")
 
 
+def _patterns(engine: Any) -> Iterator[Any]:
+    for rule in members(engine, experta.Rule).values():
+        yield from experta.matchers.rete.utils.extract_facts(rule)
+
+
 def _declare_file(engine: Any, path: str) -> int:
     from ..clips.fact_files import fields_of, read_facts
 
     keywords: dict[Any, set[Any]] = {}
-    for rule in members(engine, experta.Rule).values():
-        for pattern in experta.matchers.rete.utils.extract_facts(rule):
-            keywords.setdefault(type(pattern), set(pattern.__fields__)).update(pattern)
+    for pattern in _patterns(engine):
+        keywords.setdefault(type(pattern), set(pattern.__fields__)).update(pattern)
     forms = read_facts(path)
     for form in forms:
         try:

@@ -234,6 +234,9 @@ def test_choosing_the_engine(run, addition, options, greeting):
     assert run(f"own.py {options}", own_py=PYTHON + addition) == (0, greeting, "")
 
 
+OURS = PYTHON.replace("from experta", "from defrule")
+
+
 @pytest.mark.parametrize(
     ("arguments", "text", "complaint"),
     [
@@ -247,6 +250,9 @@ def test_choosing_the_engine(run, addition, options, greeting):
         ("door.py --engine Dor", "", "it has Door"),
         ("door.clp --stock", "", "--stock is for Python"),
         ("door.py --stock --strategy lex", "", "no strategy lex"),
+        ("own.py --stock", OURS.replace("(Guest(MATCH.name))", "(Guest(MATCH.name, END))"), "has no END"),
+        ("own.py --stock", OURS.replace("Guest(MATCH.name)", "LOGICAL(Guest(MATCH.name))"), "has no LOGICAL"),
+        ("own.py --stock", PYTHON.replace("self, name", "self, nam"), "rule greet failed: TypeError"),
         ("own.py", "x = 1", "no KnowledgeEngine subclass"),
         ("own.py", PYTHON.replace('Guest("ann")', "Guest"), "own.py:5: ValueError: only a Fact"),
         ("own.py", PYTHON.replace("(Guest(MATCH.name))", ""), "own.py:6: rule greet: it has no action"),
