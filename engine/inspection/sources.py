@@ -6,6 +6,7 @@ from textwrap import dedent
 from typing import Any
 
 from ..kernel.elements import Element, FactAddress
+from ..kernel.instances import Instance
 from ..model.errors import DefruleError
 from ..model.rules import MAIN, RuleDef
 from ..python.code import PythonCode
@@ -55,7 +56,9 @@ def variable_sign(rule: RuleDef) -> str:
 
 
 def fact_label(value: object) -> str | None:
-    """`f-3`, if the value is a fact."""
+    """`f-3` or `[name]`, if the value is a fact or an instance, even one that has gone since."""
+    if isinstance(value, Instance):
+        return f"[{value.name}]"
     if isinstance(value, FactAddress):
         return f"f-{value.element.index}"
     if isinstance(value, experta.Fact) and value.__factid__ is not None:

@@ -104,7 +104,7 @@ def test_the_debugger_explains_instances(command):
     typed = "break (ROOM (heater on))\ncontinue\nstep\nwhy [kitchen]\nwhy-not switch-on\nback 2\nfacts ROOM\n"
     output = command("debug h.clp", typed, h_clp=HOUSE)
     for expected in (
-        "FIRE    1 switch-on: [kitchen]\n  ?r = <Instance-kitchen>, ?t = 17, ?p = ann",
+        "FIRE    1 switch-on: [kitchen]\n  ?r = [kitchen], ?t = 17, ?p = ann",
         "Breakpoint: [kitchen] (ROOM (temperature 17) (heater on) (people ann)) was asserted.",
         "modified in step 2 by heat: [kitchen]",
         "modified in step 1 by switch-on: [kitchen]",
