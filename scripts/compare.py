@@ -22,13 +22,7 @@ from . import options
     help="The CLIPS original of a port. Repeat it for several files.",
 )
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="Compare only the first N firings.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=60.0,
-    metavar="SECONDS",
-    help="Give up when either side fires no rule for this long.  [default: 60]",
-)
+@options.timeout(60, "Give up when either side fires no rule for this long.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 def command(
     program: Program, against: tuple[str, ...], limit: int | None, timeout: float, as_json: bool

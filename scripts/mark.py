@@ -54,13 +54,7 @@ def _patterns(_context: object, _option: object, given: tuple[str, ...]) -> tupl
     "--lines", metavar="REGEX", multiple=True, callback=_patterns, help="Count the printed lines that match."
 )
 @click.option("--any-order", is_flag=True, help="Let the printed lines come in any order.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=10.0,
-    metavar="SECONDS",
-    help="The time limit of each run.  [default: 10]",
-)
+@options.timeout(10, "The time limit of each run.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
 @options.takes_encoding

@@ -1,5 +1,6 @@
 """The options that commands share."""
 
+import math
 import os
 import sys
 from collections.abc import Callable
@@ -114,6 +115,23 @@ watch = click.option(
     metavar="rules,facts,...",
     help=f"Print CLIPS's watch lines for any of: {', '.join(ITEMS)}, all.",
 )
+
+
+def _refuse_nan(_context: object, _parameter: object, seconds: float) -> float:
+    if math.isnan(seconds):  # which no range excludes
+        raise click.BadParameter("nan is not a number of seconds")
+    return seconds
+
+
+def timeout(default: float, meaning: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--timeout",
+        type=click.FloatRange(0, min_open=True),
+        default=default,
+        callback=_refuse_nan,
+        metavar="SECONDS",
+        help=f"{meaning}  [default: {default:g}]",
+    )
 
 
 def report(outcome: Outcome) -> None:

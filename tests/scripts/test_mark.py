@@ -193,6 +193,7 @@ def test_csv_holds_no_formula(folder):
         (["--lines", "Result"], CLIPS, "no line that matches Result"),
         (["--relation", "unused"], CLIPS + "(deftemplate unused)", "no fact and prints no line that counts"),
         (["--lines", "("], CLIPS, "not a regular expression"),
+        (["--timeout", "nan"], CLIPS, "nan is not a number of seconds"),
         (["--cases", "in"], CLIPS, "in holds no cases"),
         (["nobody.clp"], CLIPS, "no file or folder nobody.clp"),
         ([], CLASS["divides.clp"][0], "the reference fails on case 4: answer.clp:7"),

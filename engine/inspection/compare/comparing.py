@@ -51,6 +51,8 @@ def compare(
     Without `against`, CLIPS runs the same files. `facts` is files in CLIPS notation, or Facts. `typed` is
     what each side reads. A failure on either side is raised as a DefruleError.
     """
+    if (limit is not None and limit < 0) or not timeout > 0:
+        raise DefruleError("compare takes a limit of 0 or more, or None, and a timeout of more than 0")
     given = _listed(facts)
     fact_files = tuple(os.fspath(each) for each in given if not isinstance(each, experta.Fact))
     if isinstance(program, type) and issubclass(program, KnowledgeEngine):

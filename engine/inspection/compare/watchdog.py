@@ -36,9 +36,9 @@ def watched(work: Callable[[], T], progress: Callable[[], int | None], timeout: 
             ended.wait(_GRACE)
 
     watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
     with suppress(_Stalled):
         try:
+            watcher.start()
             result = work()
         finally:
             ended.set()

@@ -80,3 +80,9 @@ def test_more_alternatives_than_clips_can_read_are_refused_at_once(clp):
     alternatives = "|".join(f"v{n}" for n in range(20_000))
     with pytest.raises(defrule.DefruleError, match=r"program.clp:1:12: this pattern has 19,999 .* 4,096"):
         defrule.compare(clp(f"(defrule r (a {alternatives}) =>)"), timeout=5)
+
+
+@pytest.mark.parametrize("options", [{"limit": -1}, {"timeout": 0}, {"timeout": float("nan")}])
+def test_a_senseless_limit_gives_no_verdict(clp, options):
+    with pytest.raises(defrule.DefruleError, match="compare takes a limit"):
+        defrule.compare(clp(FINE), **options)
