@@ -16,17 +16,20 @@ from setuptools.errors import BaseError, CCompilerError
 SOURCE = Path("engine")
 STAGE = Path("build", "cython")
 DECLARATIONS = sorted(SOURCE.rglob("*.pxd"))
-MODULES = [path.with_suffix(".py") for path in DECLARATIONS if path.stem != "records"]
-# These are compiled as they stand, with no types and with all of Python's checks.
+TYPED = [path.with_suffix(".py") for path in DECLARATIONS if path.stem != "records"]
+# What loads rules keeps all of Python's checks, and has only the types in its .pxd files. So do a few
+# modules that have none.
+LOADING = [path for path in TYPED if path.parts[1] in ("model", "network", "clips")]
+MODULES = [path for path in TYPED if path not in LOADING]
 PLAIN = [
     SOURCE / "clips" / "functions" / f"{name}.py"
     for name in ["arithmetic", "formatting", "multifields", "strings", "tokens"]
 ]
-PLAIN += [SOURCE / "model" / "values.py"]
-PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False}
+PLAIN += [SOURCE / "model" / "values.py", *LOADING]
+PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck": True, "auto_pickle": False}
 DIRECTIVES = {"language_level": 3, "infer_types": True, "binding": False, "auto_pickle": False}
 DIRECTIVES |= {"boundscheck": False, "wraparound": False, "cdivision": True}
-GCC_FLAGS = ["-O3", "-g0", "-fno-plt", "-ffp-contract=off"]  # fused arithmetic rounds unlike CLIPS's
+GCC_FLAGS = ["-g0", "-fno-plt", "-ffp-contract=off"]  # fused arithmetic rounds unlike CLIPS's
 
 
 def installed(path: Path) -> Path:
@@ -77,8 +80,13 @@ class BuildKernel(build_ext):
         if not is_translated():
             translate()
         for extension in self.extensions:
-            extension.sources = [str(c_file(Path(extension.sources[0])))]
-            extension.extra_compile_args = [] if self.compiler.compiler_type == "msvc" else GCC_FLAGS
+            source = Path(extension.sources[0])
+            flags = [
+                *GCC_FLAGS,
+                "-O1" if source in LOADING else "-O3",
+            ]  # -O3 takes long, and gains little there
+            extension.sources = [str(c_file(source))]
+            extension.extra_compile_args = [] if self.compiler.compiler_type == "msvc" else flags
         super().build_extensions()
 
     def _try_compiler(self) -> None:

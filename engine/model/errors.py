@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from .data import by_fields
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Position:
     """A place in a file. Lines and columns count from 1; column 0 means the whole line."""
 
     file: str
     line: int
     column: int = 0
-    text: str = field(default="", compare=False, repr=False)  # the line itself
+    text: str = field(default="", compare=False, hash=False, repr=False)  # the line itself
+
+    __reduce__ = by_fields
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" + (f":{self.column}" if self.column else "")

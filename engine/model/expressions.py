@@ -2,130 +2,144 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import ClassVar
 
+from .data import by_fields
 from .errors import Position
+from .values import TRUE
 
 
-@dataclass(frozen=True, slots=True)
 class Node:
-    position: Position | None = field(default=None, compare=False, repr=False, kw_only=True)
+    __reduce__ = by_fields
+
+    @property
+    def position(self) -> Position | None:
+        return None
 
     @property
     def children(self) -> tuple[Node, ...]:
         return ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Constant(Node):
     value: object  # a CLIPS value; in a Python engine's rule, the Python value itself
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Variable(Node):
     name: str
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Global(Node):
     name: str
     module: str  # the one that defines it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Call(Node):
     """Any call whose arguments are all expressions, `and`, `progn`, `retract` and `return` among them."""
 
     name: str
     arguments: tuple[Node, ...] = ()
     module: str | None = None  # the one that defines it, if it is a deffunction
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:
         return self.arguments
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Fields:
     """What to put in a slot, or under the name None in an ordered fact. Multifields are spliced in."""
 
     slot: str | None
     values: tuple[Node, ...]
 
+    __reduce__ = by_fields
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Assert(Node):
     """Asserts one fact. `relation` is a CLIPS template or a Fact class."""
 
     relation: Hashable
     fields: tuple[Fields, ...] = ()
-    template: ClassVar[None] = None  # unlike a fact of constants, which has been worked out already
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
+    template = None  # unlike a fact of constants, which has been worked out already
 
     @property
     def children(self) -> tuple[Node, ...]:
-        return tuple(value for fields in self.fields for value in fields.values)
+        return _values(self.fields)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Change(Node):
     name: str  # modify or duplicate
     fact: Node
     fields: tuple[Fields, ...]
     relation: Hashable = None  # the fact's template, where the program's text tells
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:
-        return (self.fact, *(value for fields in self.fields for value in fields.values))
+        return (self.fact, *_values(self.fields))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SlotOf(Node):
     """`?fact:slot`, inside a fact-set query."""
 
     fact: Variable
     slot: str
     relation: Hashable = None  # the fact's template, where the program's text tells
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:
         return (self.fact,)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Bind(Node):
     target: Variable | Global
     values: tuple[Node, ...]
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:
         return self.values
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class If(Node):
     condition: Node
     then: Node
     otherwise: Node
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:
         return (self.condition, self.then, self.otherwise)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Switch(Node):
     subject: Node
     cases: tuple[tuple[Node, Node], ...]
     default: Node
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:
-        return (self.subject, *(node for case in self.cases for node in case), self.default)
+        return (self.subject, *[node for case in self.cases for node in case], self.default)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Loop(Node):
     """`variables` are its own: they hide any of the same name, in all but `sources`."""
 
@@ -133,17 +147,18 @@ class Loop(Node):
     variables: tuple[str, ...]
     sources: tuple[Node, ...]
     body: Node
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:
         return (*self.sources, self.body)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Query(Loop):
     """A fact-set query. Each source gives a variable's templates, as constants or by name."""
 
-    condition: Node
+    condition: Node = Constant(TRUE)
     module: str = ""  # of an instance-set query, which passes over the subclasses that this cannot see
 
     @property
@@ -151,7 +166,7 @@ class Query(Loop):
         return (*self.sources, self.condition, self.body)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Syntax(Node):
     """A form of the object system, such as `make-instance` or `?self:slot`. `text` is how it is written."""
 
@@ -159,35 +174,44 @@ class Syntax(Node):
     parts: tuple[Node, ...]
     text: str
     detail: Hashable = None
+    position: Position | None = field(default=None, compare=False, hash=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:
         return self.parts
 
 
-def walk(node: Node) -> Iterator[Node]:
+def _values(fields: tuple[Fields, ...]) -> tuple[Node, ...]:
+    return tuple([value for each in fields for value in each.values])
+
+
+def walk(node: Node) -> list[Node]:
     """A node and all below it, in written order."""
-    pending = [node]
+    nodes, pending = [], [node]
     while pending:
-        yield (node := pending.pop())
-        pending += node.children[::-1]
+        nodes.append(pending.pop())
+        _push(pending, nodes[-1].children)
+    return nodes
+
+
+def _push(pending: list[Node], nodes: tuple[Node, ...]) -> None:
+    for node in reversed(nodes):
+        pending.append(node)
 
 
 def free_variables(node: Node) -> list[str]:
     """The variables that it reads, with repeats, apart from its loops' own."""
-    names = []
-    pending: list[tuple[Node, tuple[str, ...]]] = [(node, ())]
+    names, pending = [], [node]
+    hidden: list[tuple[str, ...]] = [()]  # for each of those
     while pending:
-        node, hidden = pending.pop()
-        if type(node) is Variable:
-            names += [] if node.name in hidden else [node.name]
-        elif isinstance(node, Loop):
-            pending += [
-                (child, hidden + node.variables) for child in node.children[len(node.sources) :][::-1]
-            ]
-            pending += [(child, hidden) for child in node.sources[::-1]]
-        else:
-            pending += [(child, hidden) for child in node.children[::-1]]
+        node, own = pending.pop(), hidden.pop()
+        if type(node) is Variable and node.name not in own:
+            names.append(node.name)
+        children = node.children
+        _push(pending, children)
+        for index in range(len(children) - 1, -1, -1):
+            is_inside = isinstance(node, Loop) and index >= len(node.sources)
+            hidden.append(own + node.variables if is_inside else own)  # type: ignore[attr-defined]
     return names
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from .data import by_fields
 from .errors import Position
 
 MAIN = "MAIN"
@@ -48,37 +49,43 @@ class Action(Code, Protocol):
         """With how many slots it needs. Variables in `names` fill the first; the rest have `readers`."""
 
 
-@dataclass(frozen=True, slots=True)
-class Literal:
+class Part:
+    """Of a rule's conditions."""
+
+    __reduce__ = by_fields
+
+
+@dataclass(frozen=True)
+class Literal(Part):
     value: Any
 
 
-@dataclass(frozen=True, slots=True)
-class Variable:
+@dataclass(frozen=True)
+class Variable(Part):
     """Binds the field where the name is new, and compares with it where it is not."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Satisfies:
+@dataclass(frozen=True)
+class Satisfies(Part):
     """`:(...)`, `=(...)` or `P(...)`. The predicate may read the field itself as the variable `THIS`."""
 
     predicate: Predicate
 
 
-@dataclass(frozen=True, slots=True)
-class Negated:
+@dataclass(frozen=True)
+class Negated(Part):
     constraint: Constraint
 
 
-@dataclass(frozen=True, slots=True)
-class AllOf:
+@dataclass(frozen=True)
+class AllOf(Part):
     constraints: tuple[Constraint, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class AnyOf:
+@dataclass(frozen=True)
+class AnyOf(Part):
     constraints: tuple[Constraint, ...]
 
 
@@ -86,77 +93,69 @@ Constraint = Literal | Variable | Satisfies | Negated | AllOf | AnyOf
 THIS = "<this field>"
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+@dataclass(frozen=True)
+class Term(Part):
     """One field of a pattern, or with `multi` a run of them. `?x&a|b` is `(Variable, AnyOf)`; `?` is `()`."""
 
     constraints: tuple[Constraint, ...] = ()
     multi: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+@dataclass(frozen=True)
+class Slot(Part):
     """What a pattern asks of one slot. An ordered fact is one multislot whose name is None."""
 
     name: str | None
     terms: tuple[Term, ...]
-    is_sequence: bool = (
-        False  # the terms cover a tuple, in an instance or a Python Fact; or all its positions
-    )
+    is_sequence: bool = False  # the terms cover a tuple in an instance or a Fact, or all a Fact's positions
 
 
-@dataclass(frozen=True, slots=True)
-class Pattern:
+@dataclass(frozen=True)
+class Pattern(Part):
     relation: Hashable  # a Fact class, or a CLIPS template; `engine.relation` looks it up
     slots: tuple[Slot, ...] = ()  # in written order
     address: str | None = None  # the variable bound to the fact itself
-    position: Position | None = field(default=None, compare=False)
+    position: Position | None = field(default=None, compare=False, hash=False)
     classes: frozenset[Hashable] = frozenset()  # of an object pattern: those whose instances it can match
 
 
-@dataclass(frozen=True, slots=True)
-class Test:
+@dataclass(frozen=True)
+class Test(Part):
     __test__ = False  # not for pytest
 
     predicate: Predicate
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+@dataclass(frozen=True)
+class Group(Part):
     conditions: tuple[Condition, ...]
 
 
 class And(Group):
-    __slots__ = ()
+    """A match for each of the conditions."""
 
 
 class Or(Group):
-    __slots__ = ()
+    """A match for any of them."""
 
 
 class Not(Group):
     """No match for all of the conditions together."""
 
-    __slots__ = ()
-
 
 class Exists(Group):
-    __slots__ = ()
+    """One match or more for all of the conditions together."""
 
 
 class Forall(Group):
     """Every match of the first condition extends to the rest."""
 
-    __slots__ = ()
-
 
 class Logical(Group):
     """Leading conditions whose match supports the facts that the rule asserts."""
 
-    __slots__ = ()
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Accumulate(Group):
     """Binds `result` to one value, made from all the matches of its conditions."""
 
@@ -180,9 +179,7 @@ class RuleDef:
     auto_focus: bool = False
     position: Position | None = None
     text: str = ""  # the whole rule as written, where the front end has it
-    salience_tree: Callable[[Any], Any] | None = (
-        None  # where it is no constant: makes its tree, given a runtime
-    )
+    salience_tree: Callable[[Any], Any] | None = None  # where it is no constant: given a runtime, its tree
 
     def __deepcopy__(self, memo: object) -> RuleDef:
         return self

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,12 +13,7 @@ OWN = -1  # the level of the fact under test, in checks that need no other
 START, END = 0, -1
 RESULT = Relation("result", keyed=True)  # of the place that holds an accumulator's value
 
-
-class Edge(NamedTuple):
-    """A position in a multislot, counted from its START, its END or the end of the pattern's nth `$?`."""
-
-    anchor: int
-    offset: int
+Edge = tuple[int, int]  # an offset in a multislot from an anchor: START, END or the end of the nth `$?`
 
 
 class Spread(NamedTuple):
@@ -27,85 +22,103 @@ class Spread(NamedTuple):
     key: str | None
 
 
-class Field(NamedTuple):
-    """A whole slot; with `start`, one value in it; with `stop` too, a run of values."""
+class Place:
+    """The fact that a match holds at `level`, or a field of it. A network has one object for each place.
 
-    slot: str | Spread | None
-    start: Edge | None = None
-    stop: Edge | None = None
+    A field is a whole slot; with a start, one value in it; with a stop too, a run of values.
+    """
+
+    def __init__(self, level: int, relation: Relation, own: Place | None) -> None:
+        self.level, self.relation = level, relation
+        self.own = own or self  # the same, at the level OWN
+        self.fact = self
+        self.slot: Any = None
+        self.start: Edge | None = None
+        self.stop: Edge | None = None
+        self.is_optional = False  # a Python Fact may lack the slot
+        self.readers: dict[int, Any] = {}  # the kernel's trees that read it, by where they stand
+        self._fields: dict[Hashable, Place] = {}
+
+    @property
+    def is_field(self) -> bool:
+        return self.fact is not self
+
+    def field(self, slot: Any, start: Edge | None, stop: Edge | None) -> Place:
+        """Of the same fact."""
+        fields, key = self.fact._fields, slot if start is None else (slot, start, stop)
+        place = fields.get(key)
+        if place is None:
+            own = None if self.own is self else self.own.field(slot, start, stop)
+            place = Place(self.level, self.relation, own)
+            place.fact, place.slot, place.start, place.stop = self.fact, slot, start, stop
+            place.is_optional = bool(self.relation.optional([slot]))
+            fields[key] = place
+        return place
 
 
-class Place(NamedTuple):
-    """A field of the fact that a match holds at `level`. Without a field, the fact itself."""
-
-    level: int
-    relation: Relation
-    field: Field | None
+class Check:
+    def leaves(self) -> list[Any]:
+        return [self]
 
 
-@dataclass(frozen=True, slots=True)
-class Equals:
+@dataclass(frozen=True)
+class Equals(Check):
     place: Place
     value: Any
 
 
-@dataclass(frozen=True, slots=True)
-class Same:
+@dataclass(frozen=True)
+class Same(Check):
     place: Place
     other: Place
 
 
-@dataclass(frozen=True, slots=True)
-class Length:
+@dataclass(frozen=True)
+class Length(Check):
     place: Place
     least: int
     exact: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Holds:
+@dataclass(frozen=True)
+class Holds(Check):
     shape: Hashable
     places: tuple[Place | None, ...]  # None for a variable that is not bound here
-    predicate: Predicate = field(compare=False)
+    predicate: Predicate = field(compare=False, hash=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Inverse:
+@dataclass(frozen=True)
+class Inverse(Check):
     check: Check
 
+    def leaves(self) -> list[Any]:
+        return self.check.leaves()
 
-@dataclass(frozen=True, slots=True)
-class Every:
+
+@dataclass(frozen=True)
+class Several(Check):
+    """Every one of the checks, or else some one."""
+
     checks: tuple[Check, ...]
+    every: bool
+
+    def leaves(self) -> list[Any]:
+        return _leaves(self.checks)
 
 
-@dataclass(frozen=True, slots=True)
-class Some:
-    checks: tuple[Check, ...]
+def _leaves(checks: Iterable[Check]) -> list[Any]:
+    return [leaf for check in checks for leaf in check.leaves()]
 
 
-Check = Equals | Same | Length | Holds | Inverse | Every | Some
-
-
-def leaves(checks: Iterable[Check]) -> Iterator[Equals | Same | Length | Holds]:
-    for check in checks:
-        if isinstance(check, Inverse):
-            yield from leaves([check.check])
-        elif isinstance(check, Every | Some):
-            yield from leaves(check.checks)
+def places(checks: Iterable[Check]) -> list[Place]:
+    found = []
+    for leaf in _leaves(checks):
+        if type(leaf) is Holds:
+            found += [place for place in leaf.places if place is not None]
         else:
-            yield check
-
-
-def places(checks: Iterable[Check]) -> Iterator[Place]:
-    for leaf in leaves(checks):
-        if isinstance(leaf, Holds):
-            yield from filter(None, leaf.places)
-        else:
-            yield leaf.place
-            if isinstance(leaf, Same):
-                yield leaf.other
+            found += [leaf.place, leaf.other] if type(leaf) is Same else [leaf.place]
+    return found
 
 
 def predicates(checks: Iterable[Check]) -> list[Predicate]:
-    return [leaf.predicate for leaf in leaves(checks) if isinstance(leaf, Holds)]
+    return [leaf.predicate for leaf in _leaves(checks) if type(leaf) is Holds]

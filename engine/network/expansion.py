@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, product
 from math import prod
-from typing import cast
 
 from ..model.errors import LoadError
 from ..model.rules import (
@@ -30,7 +29,7 @@ MAX_NESTING = 50
 _MISPLACED_LOGICAL = "has a logical condition that is not among its first"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Quantified:
     """`exists` or `not` over a row of conditions."""
 
@@ -38,17 +37,13 @@ class Quantified:
     row: Row
 
     @property
-    def is_test(self) -> bool:
-        return all(map(is_test, self.row))
-
-    @property
     def is_group(self) -> bool:
         """One pattern and its tests need one join, where anything more needs a chain of its own."""
         rest = self.row[1:] if isinstance(self.row[0], Pattern) else self.row
-        return not all(map(is_test, rest))
+        return not _are_tests(rest)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Accumulated:
     condition: Accumulate
     row: Row
@@ -59,7 +54,11 @@ Row = tuple[Item, ...]
 
 
 def is_test(item: Item) -> bool:
-    return type(item) is Test or (type(item) is Quantified and item.is_test)
+    return type(item) is Test or (type(item) is Quantified and _are_tests(item.row))
+
+
+def _are_tests(row: Row) -> bool:
+    return not row or (is_test(row[0]) and all(map(is_test, row)))
 
 
 def alternatives(rule: RuleDef) -> list[tuple[Row, int]]:
@@ -68,34 +67,34 @@ def alternatives(rule: RuleDef) -> list[tuple[Row, int]]:
         return [(row, 0)]
     try:
         rows = _rows(rule.conditions, 0)
-        counts = [logical for logical, _ in _lengths(rule.conditions)]
+        counts = [logical for logical, _ in _lengths(rule.conditions, False)]
     except LoadError as error:
         raise LoadError(f"rule {rule.name} {error.message}", rule.position) from None
     return [(_folded(row, False), count) for row, count in zip(rows, counts, strict=True)]
 
 
-def _lengths(conditions: Iterable[Condition], in_logical: bool = False) -> list[tuple[int, int]]:
+def _lengths(conditions: Iterable[Condition], in_logical: bool) -> list[tuple[int, int]]:
     """For each of `_rows`, in its order: how many of the items are logical, and how many there are."""
     lengths = [(0, 0)]
     for condition in conditions:
         if isinstance(condition, Or):
             ways = [way for choice in condition.conditions for way in _lengths([choice], in_logical)]
-        elif isinstance(condition, And | Logical):
+        elif isinstance(condition, (And, Logical)):
             ways = _lengths(condition.conditions, in_logical or isinstance(condition, Logical))
         elif _holds_logical(condition):
             raise LoadError(_MISPLACED_LOGICAL)
         else:
             size = len(_ways(condition, 0)[0])
             ways = [(size * in_logical, size)]
-        if any(logical < size for logical, size in lengths) and any(logical for logical, _ in ways):
+        if [a for a, b in lengths if a < b] and [c for c, _ in ways if c]:
             raise LoadError(_MISPLACED_LOGICAL)
-        lengths = [(a + c, b + d) for (a, b), (c, d) in product(lengths, ways)]
+        lengths = [(a + c, b + d) for a, b in lengths for c, d in ways]
     return lengths
 
 
 def _holds_logical(condition: Condition) -> bool:
     inner = condition.conditions if isinstance(condition, Group) else ()
-    return isinstance(condition, Logical) or any(map(_holds_logical, inner))
+    return isinstance(condition, Logical) or True in [_holds_logical(each) for each in inner]
 
 
 def _simple_row(conditions: tuple[Condition, ...]) -> Row | None:
@@ -104,8 +103,8 @@ def _simple_row(conditions: tuple[Condition, ...]) -> Row | None:
     for condition in conditions:
         if type(condition) is Pattern or type(condition) is Test:
             row.append(condition)
-        elif type(condition) is Not and [*map(type, condition.conditions)] == [Pattern]:
-            row.append(Quantified(False, cast(Row, condition.conditions)))
+        elif type(condition) is Not and [type(each) for each in condition.conditions] == [Pattern]:
+            row.append(Quantified(False, condition.conditions))  # type: ignore[arg-type]
         else:
             return None
     return tuple(row) if len(row) <= MAX_CONDITIONS else None
@@ -121,39 +120,42 @@ def _joined(parts: list[list[Row]]) -> list[Row]:
     if prod(map(len, parts)) > MAX_ALTERNATIVES:
         raise LoadError(f"has more than {MAX_ALTERNATIVES} alternatives once its `or`s are expanded")
     rows = [tuple(chain(*choice)) for choice in product(*parts)]
-    if any(_size(row) > MAX_CONDITIONS for row in rows):
+    if max([_size(row) for row in rows]) > MAX_CONDITIONS:
         raise LoadError(f"has more than {MAX_CONDITIONS} conditions")
     return rows
 
 
 def _size(row: Row) -> int:
-    return sum(
-        1 if isinstance(item, Pattern | Test) else _size(item.row) + (type(item) is Accumulated)
-        for item in row
-    )
+    size = 0
+    for item in row:
+        size += 1 if isinstance(item, (Pattern, Test)) else _size(item.row) + (type(item) is Accumulated)
+    return size
 
 
 def _ways(condition: Condition, depth: int) -> list[Row]:
-    if isinstance(condition, Pattern | Test):
+    if isinstance(condition, (Pattern, Test)):
         return [(condition,)]
     inner = condition.conditions
-    match condition:
-        case Or() | Not() | Exists() | Forall() if not inner:
-            raise LoadError(f"has an empty `{type(condition).__name__.lower()}`")
-        case Or():
-            return [row for choice in inner for row in _rows([choice], depth)]
-        case Not():
-            return [tuple(map(_negated, _rows(inner, depth)))]
-        case Exists():
-            return [(_negated(tuple(map(_negated, _rows(inner, depth)))),)]
-        case Accumulate():
-            row, *others = _rows(inner, depth)
-            if others:
-                raise LoadError(f"has an `or` in its {condition.name}: use | on a field, or two accumulators")
-            return [(Accumulated(condition, _folded(row, False)),)]
-        case Forall():
-            return _ways(Not((inner[0], Not(inner[1:]))), depth)
+    if isinstance(condition, Accumulate):
+        row, *others = _rows(inner, depth)
+        if others:
+            raise LoadError(f"has an `or` in its {condition.name}: use | on a field, or two accumulators")
+        return [(Accumulated(condition, _folded(row, False)),)]
+    if not inner and isinstance(condition, (Or, Not, Exists, Forall)):
+        raise LoadError(f"has an empty `{type(condition).__name__.lower()}`")
+    if isinstance(condition, Or):
+        return [row for choice in inner for row in _rows([choice], depth)]
+    if isinstance(condition, Not):
+        return [_negations(inner, depth)]
+    if isinstance(condition, Exists):
+        return [(_negated(_negations(inner, depth)),)]
+    if isinstance(condition, Forall):
+        return _ways(Not((inner[0], Not(inner[1:]))), depth)
     return _rows(inner, depth)
+
+
+def _negations(conditions: Iterable[Condition], depth: int) -> Row:
+    return tuple([_negated(row) for row in _rows(conditions, depth)])
 
 
 def _negated(row: Row) -> Quantified:

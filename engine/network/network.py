@@ -3,35 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from ..kernel.elements import Relation
-from ..model.rules import Pattern, RuleDef
-from .checks import OWN
+from ..model.rules import RuleDef
+from .checks import Place
 from .expansion import alternatives
-from .joins import JoinPlan, plan_joins
-from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Kind, Needs, Step, Terminal
+from .joins import JoinPlan, Planner
+from .nodes import (
+    JOIN,
+    NO_NEEDS,
+    NOT,
+    TEST,
+    AlphaMemory,
+    BetaNode,
+    GroupInput,
+    Join,
+    Needs,
+    Step,
+    Terminal,
+    or_needs,
+)
 from .patterns import PatternPlan, Scope, StepPlan
 from .wiring import Wiring
 
-PLANS_KEPT = 1000
-_NO_NEEDS: Needs = frozenset()
+_NO_TEST = StepPlan()
 
 
-@dataclass
 class Addition:
     """What a rule added to the network: the nodes from `start` up to `end`."""
 
-    rule: RuleDef
-    start: int
-    end: int = 0
-    terminals: list[Terminal] = field(default_factory=list)
-    memories: list[AlphaMemory] = field(default_factory=list)
-    # The topmost new nodes. Each has the frontmost old successor of its parent, unless it is a first node.
-    topmost: list[tuple[BetaNode, BetaNode | None]] = field(default_factory=list)
-    unshared: set[int] = field(default_factory=set)  # joins that it did not share, since they had tokens
+    def __init__(self, rule: RuleDef, nodes: list[Any]) -> None:
+        self.rule, self.nodes = rule, nodes  # all of the network's
+        self.start = self.end = len(nodes)
+        self.terminals: list[Terminal] = []
+        # The numbers of the topmost new nodes, each with that of its parent's frontmost old successor, or -1
+        self.topmost: tuple[tuple[int, int], ...] = ()
+        self.unshared: tuple[int, ...] = ()  # joins that it did not share, since they had tokens
 
 
 class Network:
@@ -42,12 +50,15 @@ class Network:
         self.roots: list[Step | None] = []  # by relation number
         self.first_joins: list[Any] = []
         self.terminals: dict[RuleDef, list[Terminal]] = {}
-        self.joins: dict[tuple[Join | None, Hashable], Join] = {}
-        self._plans: dict[Hashable, tuple[PatternPlan, Scope]] = {}  # each with the scope that it leaves
+        self.joins: dict[Hashable, Join] = {}  # by their identities
+        self._facts: dict[Hashable, Place] = {}
 
     def root(self, relation: Relation) -> Step:
-        self.roots += [None] * (relation.number + 1 - len(self.roots))
-        root = self.roots[relation.number] = self.roots[relation.number] or Step(StepPlan(), None, None)
+        while len(self.roots) <= relation.number:
+            self.roots.append(None)
+        root = self.roots[relation.number]
+        if root is None:
+            root = self.roots[relation.number] = Step(_NO_TEST, None, None)
         return root
 
     def columns(self, relation: Relation) -> list[Any]:
@@ -56,60 +67,44 @@ class Network:
 
     def add(self, rule: RuleDef, runtime: Any, late: bool, has_tokens: Callable[[int], bool]) -> Addition:
         """A rule is `late` if there are facts already."""
-        planned, read = [], partial(self._read, runtime.relation)
+        planned, planner = [], Planner(runtime.relation, self._facts)
         for row, logical in alternatives(rule):  # all planned first, so that a bad rule adds nothing
-            supporting = len(plan_joins(row[:logical], 0, {}, read)) if logical else 0
+            supporting = len(planner.plan(row[:logical], 0, {})) if logical else 0
             scope: Scope = {}
-            planned.append((plan_joins(row, 0, scope, read), scope, supporting))
-        builder = _Builder(
-            self, Wiring(runtime, self.root), Addition(rule, len(self.nodes)), late, has_tokens
-        )
+            planned.append((planner.plan(row, 0, scope), scope, supporting))
+        added = Addition(rule, self.nodes)
+        builder = _Builder(self, Wiring(runtime, self.root), added, late, has_tokens)
         for plans, scope, supporting in planned:
             builder.add_terminal(plans, scope, supporting)
-        self.terminals[rule], builder.added.end = builder.added.terminals, len(self.nodes)
-        return builder.added
-
-    def _read(
-        self, relation: Callable[[Hashable], Relation], pattern: Pattern, level: int, scope: Scope
-    ) -> PatternPlan:
-        """Rules that a program writes, as the learners do, have the very same patterns over and over."""
-        if pattern.position:  # it stands once, in some text
-            return PatternPlan(pattern, relation(pattern.relation), level, scope)
-        key = (id(pattern), level, *scope.items())  # the plan holds the pattern, so its id is not reused
-        if known := self._plans.get(key):
-            scope.update(known[1])
-            return known[0]
-        if len(self._plans) > PLANS_KEPT:
-            self._plans.clear()
-        plan = PatternPlan(pattern, relation(pattern.relation), level, scope)
-        self._plans[key] = plan, dict(scope)
-        return plan
+        self.terminals[rule], added.end = added.terminals, len(self.nodes)
+        return added
 
     def remove(self, node: BetaNode) -> list[BetaNode | AlphaMemory]:
         """Take a node out, and with it whatever served only that node. Returns them, downstream first."""
         removed: list[BetaNode | AlphaMemory] = [node]
-        self._plans.clear()
-        (node.parent.successors if node.parent else self.first_joins).remove(node)
-        if isinstance(node, Join):
-            del self.joins[node.parent, node.identity]
-            if node.group:
-                removed += self.remove(node.group)
-            if isinstance(node.source, Join):
-                removed.append(node.source)
-            if node.alpha:
-                node.alpha.successors.remove(node)
-                if not node.alpha.successors:
-                    _remove_memory(node.alpha)
-                    removed.append(node.alpha)
         parent = node.parent
-        if parent and not parent.successors and (parent.parent, parent.identity) in self.joins:
+        (parent.successors if parent else self.first_joins).remove(node)
+        if isinstance(node, Join):
+            removed += self._remove_inputs(node)
+        if parent and not parent.successors and parent.identity in self.joins:
             removed += self.remove(parent)
+        return removed
+
+    def _remove_inputs(self, join: Join) -> list[BetaNode | AlphaMemory]:
+        del self.joins[join.identity]
+        removed = self.remove(join.group) if join.group else []
+        if isinstance(join.source, Join):
+            removed.append(join.source)
+        if join.alpha:
+            join.alpha.successors.remove(join)
+            if not join.alpha.successors:
+                _remove_memory(join.alpha)
+                removed.append(join.alpha)
         return removed
 
     def keep_only(self, rules: Iterable[RuleDef]) -> None:
         """Take out every node that serves none of these, in whatever state `add` or `remove` has left it."""
         self.terminals = {rule: self.terminals[rule] for rule in rules}
-        self._plans.clear()  # they name alpha memories
         kept: set[Any] = set()
         waiting: list[Any] = [terminal for terminals in self.terminals.values() for terminal in terminals]
         while waiting:
@@ -131,188 +126,207 @@ class _Builder:
     """Adds one rule. Each node is wired before it is attached, so the matcher never meets half of one."""
 
     def __init__(
-        self,
-        network: Network,
-        wiring: Wiring,
-        added: Addition,
-        late: bool,
-        has_tokens: Callable[[int], bool],
+        self, network: Network, wiring: Wiring, added: Addition, late: bool, has_tokens: Callable[[int], bool]
     ) -> None:
-        self.network, self.wiring, self.added, self.late, self.has_tokens = (
-            network,
-            wiring,
-            added,
-            late,
-            has_tokens,
-        )
+        self.network, self.wiring, self.added = network, wiring, added
+        self.nodes, self.late, self.has_tokens = self.network.nodes, late, has_tokens
 
-    def add_terminal(self, plans: list[JoinPlan], scope: Scope, logical: int) -> None:
-        last, needs = self._build(plans, None, _NO_NEEDS, logical)
-        specificity = sum(plan.specificity for plan in plans)
-        terminal = self._numbered(Terminal, last, needs, self.added.rule, scope, specificity, logical)
+    def add_terminal(self, plans: tuple[JoinPlan, ...], scope: Scope, logical: int) -> None:
+        last, needs = self._build(plans, None, NO_NEEDS, logical)
+        specificity = 0
+        for plan in plans:
+            specificity += plan.specificity
+        terminal = Terminal(len(self.nodes), last, needs, self.added.rule, scope, specificity, logical)
+        self.nodes.append(terminal)
         self.wiring.terminal(terminal)
-        self._attach(terminal)
+        self._attach(terminal, last, False)
         self.added.terminals.append(terminal)
 
-    def _numbered(self, kind: Any, *details: Any) -> Any:
-        node = kind(len(self.network.nodes), *details)
-        self.network.nodes.append(node)
-        return node
-
     def _build(
-        self, plans: list[JoinPlan], parent: Join | None, needs: Needs, logical: int = 0
+        self, plans: tuple[JoinPlan, ...], parent: Join | None, needs: Needs, logical: int
     ) -> tuple[Join, Needs]:
-        joins = self.network.joins
         for plan in plans:
-            if plan.accumulate:
+            if plan.accumulate is not None:
                 parent = self._accumulator(plan, parent, needs)
                 continue
-            level = parent.level + 1 if parent else 0
             alpha, last_inner, right_needs = None, None, needs
-            if plan.pattern:
+            if plan.pattern is not None:
                 alpha = self._alpha_memory(plan.pattern)
-                right_needs = needs | _needs(plan.pattern, level) if plan.pattern.needs else needs
+                right_needs = needs | plan.pattern.needs(False) if plan.pattern.optional else needs
             elif plan.inner:
-                last_inner, right_needs = self._build(plan.inner, parent, needs)
+                last_inner, right_needs = self._build(plan.inner, parent, needs, 0)
             # The optional fields that a rule asks for do not split a join that CLIPS would share, unless they
             # decide what blocks.
-            blocking = None if plan.kind is Kind.JOIN else right_needs - needs
-            checks = (tuple(plan.checks), tuple(plan.gate_checks))
-            identity: Hashable = (plan.kind, alpha, last_inner, plan.key, checks, blocking)
-            own_needs = right_needs if alpha else needs
-            join = joins.get((parent, identity))
-            if self._is_too_narrow(join, own_needs):
-                identity = (identity, own_needs)
-                join = joins.get((parent, identity))
-            if join and 0 < logical == level and not join.holds_support and self._has_matches(join):
-                join.identity = object()  # CLIPS shares it no further
-                joins[parent, join.identity], join = join, None
-            if join is None:
-                join = self._numbered(Join, parent, own_needs, plan.kind, identity)
-                self._equip(join, plan, alpha, last_inner, right_needs - needs)
-                joins[parent, identity] = join
-            elif own_needs not in join.needs:
-                join.needs[own_needs] = None
-                self._rewire([join, *join.successors])
-            join.holds_support |= 0 < logical == level
-            parent, needs = join, right_needs if plan.kind is Kind.JOIN else needs
-        assert parent
+            blocking = NO_NEEDS if plan.kind is JOIN or right_needs is needs else right_needs - needs
+            identity = (
+                parent,
+                plan.kind,
+                alpha,
+                last_inner,
+                plan.key,
+                plan.checks,
+                plan.gate_checks,
+                blocking,
+            )
+            next_number = len(self.nodes)
+            is_support = parent is not None and logical == parent.level + 1
+            join = self._join(
+                identity, parent, needs if alpha is None else right_needs, plan.kind, is_support
+            )
+            if join.number == next_number:
+                self._equip(join, plan, alpha, last_inner, blocking)
+            join.holds_support |= is_support
+            parent, needs = join, right_needs if plan.kind is JOIN else needs
+        assert parent is not None
         return parent, needs
+
+    def _join(
+        self, identity: Hashable, parent: Join | None, needs: Needs, kind: str, is_support: bool
+    ) -> Join:
+        """One that can be shared, or else a new one."""
+        joins = self.network.joins
+        join = joins.get(identity)
+        if join is not None and self._is_too_narrow(join.needs, needs):
+            identity = (identity, needs)
+            join = joins.get(identity)
+        if join is not None and is_support and not join.holds_support and self._has_matches(join):
+            join.identity = object()  # CLIPS shares it no further
+            joins[join.identity], join = joins.pop(identity), None
+        if join is None:
+            return self._new_join(parent, needs, kind, identity)
+        if needs not in join.needs:
+            join.needs = or_needs(join.needs, needs)
+            self._rewire([join, *join.successors])
+        return join
+
+    def _new_join(self, parent: Join | None, needs: Needs, kind: str, identity: Hashable) -> Join:
+        join = Join(len(self.nodes), parent, needs, kind, identity)
+        self.nodes.append(join)
+        return join
 
     def _accumulator(self, plan: JoinPlan, parent: Join | None, needs: Needs) -> Join:
         """No other rule shares it, nor the chain that hangs from its source."""
-        source = self._numbered(Join, parent, needs, Kind.TEST, object())
-        last_inner, inner_needs = self._build(plan.counted, source, needs)
-        join: Join = self._numbered(Join, parent, needs, plan.kind, object())
-        join.source, join.gate_checks = source, tuple(plan.gate_checks)
-        join.group = self._numbered(GroupInput, last_inner, inner_needs, join)
+        source = self._new_join(parent, needs, TEST, object())
+        last_inner, inner_needs = self._build(plan.inner, source, needs, 0)
+        join = self._new_join(parent, needs, plan.kind, object())
+        join.source, join.gate_checks = source, plan.gate_checks
+        join.group = GroupInput(len(self.nodes), last_inner, inner_needs, join)
+        self.nodes.append(join.group)
         self.wiring.accumulator(join, plan)
-        self._attach(join)
-        self._attach(join.group)
-        self.network.joins[parent, join.identity] = join
+        self._attach(join, parent, False)
+        self._attach(join.group, last_inner, False)
+        self.network.joins[join.identity] = join
         return join
 
     def _rewire(self, nodes: list[BetaNode]) -> None:
         for node in nodes:
             self.wiring.node(node)
 
-    def _is_too_narrow(self, node: Join | AlphaMemory | None, needs: Needs) -> bool:
+    def _is_too_narrow(self, choices: tuple[Needs, ...], needs: Needs) -> bool:
         """A node that has been at work already may have turned away facts that a late rule would take."""
-        return self.late and node is not None and not any(known <= needs for known in node.needs)
+        return self.late and not any(map(needs.issuperset, choices))
 
     def _has_matches(self, join: Join) -> bool:
         """In CLIPS, the joins that need no fact pass their match on as soon as they are defined."""
         if self.has_tokens(join.number):
-            self.added.unshared.add(join.number)
+            self.added.unshared += (join.number,)
             return True
-        return all(upper.kind in (Kind.NOT, Kind.TEST) and not upper.group for upper in join.chain)
+        return not [upper for upper in join.chain if upper.kind not in (NOT, TEST) or upper.group]
 
     def _equip(
-        self,
-        join: Join,
-        plan: JoinPlan,
-        alpha: AlphaMemory | None,
-        last_inner: Join | None,
-        inner_needs: Needs,
+        self, join: Join, plan: JoinPlan, alpha: AlphaMemory | None, last_inner: Join | None, blocking: Needs
     ) -> None:
-        join.checks, join.gate_checks, join.places = tuple(plan.checks), tuple(plan.gate_checks), plan.key
-        if alpha and plan.pattern:
-            join.alpha, join.right = alpha, alpha.number
-            join.places = tuple([place for place, _ in plan.pattern.key])
-        if last_inner:
-            join.group = group = self._numbered(GroupInput, last_inner, inner_needs, join)
-            join.right, join.is_group = group.number, True
-        self.wiring.node(join.group or join)
-        self._attach(join, second=last_inner is not None)
-        if alpha:
+        join.checks, join.gate_checks, join.places = plan.checks, plan.gate_checks, plan.key
+        if alpha is not None and plan.pattern is not None:
+            join.alpha, join.right, join.places = alpha, alpha.number, plan.pattern.key
+        if last_inner is not None:
+            join.group = GroupInput(len(self.nodes), last_inner, blocking, join)
+            self.nodes.append(join.group)
+            join.right, join.is_group = join.group.number, True
+        self.wiring.node(join if join.group is None else join.group)
+        self._attach(join, join.parent, last_inner is not None)
+        if alpha is not None:
             alpha.successors.append(join)
-        if join.group:
-            self._attach(join.group)
+        if join.group is not None:
+            self._attach(join.group, last_inner, False)
+        self.network.joins[join.identity] = join
 
-    def _attach(self, node: BetaNode, second: bool = False) -> None:
-        parent, start = node.parent, self.added.start
-        siblings = parent.successors if parent else self.network.first_joins
-        if parent is None or parent.number < start:
-            old = (each for each in reversed(siblings) if each.number < start)
-            self.added.topmost.append((node, next(old, None) if parent else None))
-        siblings.insert(len(siblings) - (second and parent is not None), node)
+    def _attach(self, node: BetaNode, parent: Join | None, is_second: bool) -> None:
+        if parent is None:
+            self.added.topmost += ((node.number, -1),)
+            self.network.first_joins.append(node)
+            return
+        if parent.number < self.added.start:
+            self.added.topmost += ((node.number, _frontmost(parent.successors, self.added.start)),)
+        parent.successors.insert(len(parent.successors) - is_second, node)
 
     def _alpha_memory(self, plan: PatternPlan) -> AlphaMemory:
-        if plan.memory and not self.late:
-            return cast(AlphaMemory, plan.memory)
-        relation, needs = plan.relation, _needs(plan, OWN)
-        step = self.network.root(relation)
-        for step_plan, literal in plan.steps(needs if relation.is_untyped else None):
-            step = step.by_value.get(step_plan) or self._step(step, step_plan, step_plan, relation)
-            if step_plan.split:
-                step.takes_the_rest &= step_plan.split in plan.last_splits
-            if step_plan.lookup:
-                step = step.by_value.get(literal) or self._step(step, StepPlan(), literal, relation)
-        last_splits = tuple(plan.last_splits)
-        known = {memory.identity: memory for memory in step.memories}
-        fields = tuple([field for _, field in plan.key])
-        is_object = relation.has_instances
+        needs = plan.needs(True) if plan.optional else NO_NEEDS
+        step, fields, is_object = self._last_step(plan), plan.key_fields, plan.relation.has_instances
         identity: Hashable = (
-            (last_splits, fields, plan.pattern.classes, plan.columns) if is_object else last_splits
+            (plan.last_splits, fields, plan.pattern.classes, plan.columns) if is_object else plan.last_splits
         )
-        if self._is_too_narrow(known.get(identity), needs):
+        memory = _memory_with(step.memories, identity)
+        if memory is not None and self._is_too_narrow(memory.needs, needs):
             identity = (identity, needs)
-        memory: AlphaMemory | None = known.get(identity)
+            memory = _memory_with(step.memories, identity)
+        is_new = memory is None
         if memory is None:
-            memory = self._numbered(AlphaMemory, step, identity, relation, fields, last_splits)
+            memory = AlphaMemory(len(self.nodes), step, identity, plan.relation, fields, plan.last_splits)
+            self.nodes.append(memory)
             if is_object:
                 self.wiring.concerns(memory, plan)
         if needs not in memory.needs:
-            memory.needs[needs] = None
+            memory.needs = or_needs(memory.needs, needs)
             self.wiring.alpha_memory(memory)
             self._rewire(memory.successors)
-        if identity not in known:
+        if is_new:
             step.memories.insert(0 if is_object else len(step.memories), memory)
-            self.added.memories.append(memory)
             for upper in step.path():
                 upper.newest = memory.number
-        plan.memory = None if self.late else memory
         return memory
 
-    def _step(self, parent: Step, plan: StepPlan, key: Hashable, relation: Relation) -> Step:
-        step = Step(plan, parent, key)
-        if not parent.lookup:
-            self.wiring.step(step, relation)
-            parent.children.insert(_place_among(parent.children, plan, relation), step)
-        parent.by_value[key] = step
+    def _last_step(self, pattern: PatternPlan) -> Step:
+        step = self.network.root(pattern.relation)
+        for plan in pattern.steps:
+            step = self._step(step, plan, plan, pattern.fact.own)
+            if plan.split is not None:
+                step.takes_the_rest &= plan.split in pattern.last_splits
+            if plan.lookup is not None:
+                step = self._step(step, _NO_TEST, plan.literal, pattern.fact.own)
         return step
+
+    def _step(self, parent: Step, plan: StepPlan, key: Hashable, fact: Place) -> Step:
+        step: Step | None = parent.by_value.get(key)
+        if step is None:
+            step = Step(plan, parent, key)
+            if parent.lookup is None:
+                self.wiring.step(step, fact)
+                parent.children.insert(_place_among(parent.children, plan, fact.relation), step)
+            parent.by_value[key] = step
+        return step
+
+
+def _frontmost(nodes: list[BetaNode], below: int) -> int:
+    for node in reversed(nodes):
+        if node.number < below:
+            return node.number
+    return -1
+
+
+def _memory_with(memories: list[AlphaMemory], identity: Hashable) -> AlphaMemory | None:
+    for memory in memories:
+        if memory.identity == identity:
+            return memory
+    return None
 
 
 def _place_among(siblings: list[Step], plan: StepPlan, relation: Relation) -> int:
     """A new step goes in front; but among object patterns, behind those that test the same field."""
     for place, other in enumerate(siblings if relation.has_instances else ()):
-        if (other.plan.slot, max(other.plan.position, 0)) == (plan.slot, max(plan.position, 0)):
+        if other.plan.slot == plan.slot and max(other.plan.position, 0) == max(plan.position, 0):
             return place
     return len(siblings)
-
-
-def _needs(plan: PatternPlan, level: int) -> Needs:
-    return frozenset([(level, plan.relation, slot) for slot in plan.needs]) if plan.needs else _NO_NEEDS
 
 
 def _remove_memory(memory: AlphaMemory) -> None:

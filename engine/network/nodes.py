@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from enum import Enum
+from collections.abc import Hashable
 
 from ..kernel import nodes as kernel
 from ..kernel.elements import Element, Relation
 from ..kernel.instances import Concerns
 from ..model.rules import RuleDef
-from .checks import Check, Field, Place
+from .checks import Check, Place
 from .patterns import Scope, Split, StepPlan
 
-Needs = frozenset[tuple[int, Relation, str]]  # fields that a Python Fact may lack and must have, by level
+# The kinds of join. A TEST has no pattern, so nothing blocks it.
+JOIN, NOT, EXISTS, TEST, ACCUMULATE = KINDS = "join", "not", "exists", "test", "accumulate"
+
+Needs = frozenset[Place]  # fields that a Python Fact may lack and must have
+NO_NEEDS: Needs = frozenset()
+_NEEDS_NOTHING = (NO_NEEDS,)
 
 
 class Step(kernel.Step):
     def __init__(self, plan: StepPlan, parent: Step | None, key: Hashable) -> None:
-        super().__init__()
+        kernel.Step.__init__(self)
         self.plan = plan
         self.parent = parent
         self.key = key  # under which the parent files it: its plan, or a look-up's literal
         self.concerns: Concerns | None = None  # among object patterns: of those that pass through it
-        self.splits: int = (parent.splits if parent else 0) + (plan.split is not None)
+        self.has_cuts: bool = plan.split is not None or (self.parent is not None and self.parent.has_cuts)
 
-    def path(self) -> Iterator[Step]:
+    def path(self) -> list[Step]:
         """This step and those before it, last first."""
-        step: Step | None = self
-        while step:
-            yield step
+        steps, step = [self], self.parent
+        while step is not None:
+            steps.append(step)
             step = step.parent
+        return steps
 
 
 class AlphaMemory(kernel.Node):
@@ -41,49 +46,42 @@ class AlphaMemory(kernel.Node):
         step: Step,
         identity: Hashable,
         relation: Relation,
-        fields: tuple[Field, ...],
+        fields: tuple[Place, ...],
         last_splits: tuple[Split, ...],
     ) -> None:
-        super().__init__(number)
+        kernel.Node.__init__(self, number)
         self.step = step
         self.identity = identity  # among the step's memories
         self.relation = relation
         self.fields = fields  # its key
         self.last_splits = last_splits
-        self.has_cuts = step.splits > 0
-        self.needs: dict[Needs, None] = {}  # any one of these will do
+        self.has_cuts = self.step.has_cuts
+        self.needs: tuple[Needs, ...] = ()  # any one of these will do
 
 
-class Kind(Enum):
-    JOIN = "join"
-    NOT = "not"
-    EXISTS = "exists"
-    TEST = "test"  # has no pattern, so nothing blocks it
-    ACCUMULATE = "accumulate"
+class Inner(kernel.Node):
+    """A node that receives tokens, and ends no rule."""
 
-
-class Below:
-    """What a node that receives tokens knows of its place."""
-
-    def place_below(self, parent: Join | None, needs: Needs) -> None:
+    def __init__(self, number: int, parent: Join | None, needs: Needs) -> None:
+        kernel.Node.__init__(self, number)
         self.parent = parent
-        self.chain: tuple[Join, ...] = (*parent.chain, parent) if parent else ()  # one join per cell
-        self.needs = {needs: None}  # any one of these will do
+        self.level: int = 0 if parent is None else parent.level + 1  # how many cells its tokens have
+        self.needs = or_needs((), needs)  # any one of these will do
+
+    @property
+    def chain(self) -> tuple[Join, ...]:
+        return _chain(self.parent)
 
 
-class Join(Below, kernel.Node):
+class Join(Inner):
     """A join, or for any other kind a negative node."""
 
-    def __init__(
-        self, number: int, parent: Join | None, needs: Needs, kind: Kind, identity: Hashable
-    ) -> None:
-        super().__init__(number)
-        self.place_below(parent, needs)
+    def __init__(self, number: int, parent: Join | None, needs: Needs, kind: str, identity: Hashable) -> None:
+        Inner.__init__(self, number, parent, needs)
         self.kind = kind
-        self.identity = identity  # equal for siblings that must be shared
-        self.level = len(self.chain)
-        self.is_first = parent is None and kind is Kind.JOIN
-        self.is_negative, self.needs_blocker = kind is not Kind.JOIN, kind is Kind.EXISTS
+        self.identity = identity  # equal for joins that must be shared
+        self.is_first = parent is None and kind is JOIN
+        self.is_negative, self.needs_blocker = kind is not JOIN, kind is EXISTS
         self.alpha: AlphaMemory | None = None
         self.group: GroupInput | None = None
         self.places: tuple[Place, ...] = ()  # its key
@@ -92,16 +90,15 @@ class Join(Below, kernel.Node):
         self.holds_support = False  # its memory ends some rule's logical conditions
 
 
-class GroupInput(Below, kernel.Node):
+class GroupInput(Inner):
     """Holds the inner matches of an accumulator, or of a `not` or `exists` over several patterns."""
 
     def __init__(self, number: int, parent: Join, needs: Needs, join: Join) -> None:
-        super().__init__(number)
-        self.place_below(parent, needs)
+        Inner.__init__(self, number, parent, needs)
         self.join = self.group_join = join
 
 
-class Terminal(Below, kernel.Terminal):
+class Terminal(kernel.Terminal):
     def __init__(
         self,
         number: int,
@@ -112,19 +109,39 @@ class Terminal(Below, kernel.Terminal):
         specificity: int,
         logical: int,
     ) -> None:
-        super().__init__(number, rule, parent.level + 1, specificity, logical)
-        self.place_below(parent, needs)
-        self.scope = scope
-        self.objects: AlphaMemory | None = next(
-            (join.alpha for join in self.chain if join.alpha and join.alpha.relation.has_instances), None
-        )
-        self.has_cuts = any(join.source or (join.alpha and join.alpha.has_cuts) for join in self.chain)
+        kernel.Terminal.__init__(self, number, rule, parent.level + 1, specificity, logical)
+        self.parent, self.needs, self.scope = parent, or_needs((), needs), scope
+        self.has_cuts = _has_cuts(parent)
+
+    @property
+    def chain(self) -> tuple[Join, ...]:
+        return _chain(self.parent)
 
     def as_matched(self, version: Element) -> Element:
         """An instance as its variables read it."""
-        assert self.objects
-        *_, root = self.objects.step.path()
-        return self.objects.relation.copy(version, root.columns)
+        objects, *_ = [join.alpha for join in self.chain if join.alpha and join.alpha.relation.has_instances]
+        return objects.relation.copy(version, objects.step.path()[-1].columns)
 
 
 BetaNode = Join | GroupInput | Terminal
+
+
+def or_needs(choices: tuple[Needs, ...], needs: Needs) -> tuple[Needs, ...]:
+    return (*choices, needs) if choices or needs else _NEEDS_NOTHING
+
+
+def _chain(join: Join | None) -> tuple[Join, ...]:
+    """The joins down to this one: one for each cell of a token that leaves it."""
+    joins = []
+    while join is not None:
+        joins.append(join)
+        join = join.parent
+    return tuple(joins[::-1])
+
+
+def _has_cuts(join: Join | None) -> bool:
+    while join is not None:
+        if join.source is not None or (join.alpha is not None and join.alpha.has_cuts):
+            return True
+        join = join.parent
+    return False

@@ -24,7 +24,7 @@ from . import priming
 from .agenda import Agenda
 from .checks import predicates
 from .network import Addition, Network
-from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Kind, Step
+from .nodes import ACCUMULATE, EXISTS, KINDS, NOT, TEST, AlphaMemory, BetaNode, GroupInput, Join, Step
 
 
 @dataclass(frozen=True)
@@ -210,7 +210,7 @@ class Runtime:
     def stop(self) -> None:
         """Withdraw the matches of the rules that need no fact."""
         self.started = False
-        self.guard.change(partial(priming.stop, self.upkeep, self.network.first_joins, *Kind))
+        self.guard.change(partial(priming.stop, self.upkeep, self.network.first_joins, *KINDS))
         self.guard.change(self.upkeep.settle)
 
     def reset(self, first_index: int) -> None:
@@ -235,9 +235,9 @@ class Runtime:
         self.started = False
         try:
             self.matcher.limit = limit if self.rematches_on_reset else 0
-            priming.stop(self.upkeep, first_joins, Kind.TEST, Kind.NOT, Kind.ACCUMULATE)
+            priming.stop(self.upkeep, first_joins, TEST, NOT, ACCUMULATE)
             self.memory.clear(first_index)
-            priming.stop(self.upkeep, first_joins, Kind.EXISTS)
+            priming.stop(self.upkeep, first_joins, EXISTS)
         finally:
             self.matcher.limit = limit
         self.upkeep.shrink()

@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from ..kernel import trees
 from ..kernel.elements import MISSING, Relation
 from ..kernel.instances import ADDRESS, FIRST_COLUMNS, Concerns
-from ..kernel.trees import Both, Constant, Either, HasLength, Not, Tree, equality, joined
-from .checks import (
-    END,
-    OWN,
-    RESULT,
-    Check,
-    Equals,
-    Every,
+from ..kernel.trees import (
+    Both,
+    Constant,
+    Either,
     Field,
-    Holds,
-    Inverse,
-    Length,
-    Place,
-    Same,
-    Spread,
-    places,
+    HasLength,
+    Held,
+    IsEmpty,
+    Not,
+    Tree,
+    equality,
+    joined,
 )
+from .checks import END, RESULT, Check, Equals, Holds, Inverse, Length, Place, Same, Several, Spread, places
 from .joins import JoinPlan
 from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Needs, Step, Terminal
 from .patterns import PatternPlan
 
-Reader = Callable[[Place], trees.Field]
 _MISSING = Constant(MISSING)
 
 
@@ -41,35 +36,34 @@ class Wiring:
     def __init__(self, runtime: Any, root: Callable[[Relation], Step]) -> None:
         self._runtime = runtime
         self._root = root
+        self._size = 0  # of the tokens at the node in hand. Any later cell is the fact on the right.
+        self._is_right = False  # the tokens come from the right too, as a group's do
 
-    def step(self, step: Step, relation: Relation) -> None:
-        plan, read = step.plan, self._reader(0)
-        lengths = [check for check in plan.checks if type(check) is Length]
+    def step(self, step: Step, fact: Place) -> None:
+        plan, self._size = step.plan, 0
+        shape = [self._tree(check, True) for check in plan.checks if type(check) is Length]
         others = [check for check in plan.checks if type(check) is not Length]
-        shape = [self._tree(check, read) for check in lengths]
-        if relation.keyed:
-            used = [place.field.slot for place in (*places(others), plan.lookup) if place and place.field]
-            slots = relation.optional([*used, plan.slot] if type(plan.slot) is Spread else used)
-            shape[:0] = self._has([frozenset((OWN, relation, slot) for slot in slots)], read)
-        if relation.has_instances:
+        if fact.relation.keyed:
+            used = places(others) if plan.lookup is None else [plan.lookup]
+            used += [fact.field(plan.slot, None, None)] if type(plan.slot) is Spread else []
+            slots = [fact.field(place.slot, None, None) for place in used if place.is_optional]
+            shape[:0] = self._has([frozenset(slots)])
+        if fact.relation.has_instances:
             step.concerns, step.shortest_first = Concerns(), True
             shape.insert(0, step.concerns)
-        step.shape = _all(shape)
-        step.test = _all([self._tree(check, read) for check in others])
-        step.lookup = plan.lookup and read(plan.lookup)
-        if plan.split:
-            step.split, step.singles_after = (
-                read(Place(OWN, relation, plan.split.field)),
-                plan.split.singles_after,
-            )
+        step.shape, step.test = _all(shape), _all(self._trees(others))
+        if plan.lookup is not None:
+            step.lookup = self._read(plan.lookup)
+        if plan.split is not None:
+            step.split, step.singles_after = self._read(plan.split.place), plan.split.singles_after
 
     def alpha_memory(self, memory: AlphaMemory) -> None:
-        read, relation = self._reader(0), memory.relation
-        memory.hash_on(tuple([read(Place(OWN, relation, field)) for field in memory.fields]))
-        tests: list[Tree] = [memory.concerns] if memory.concerns else self._has(memory.needs, read)
-        for (slot, _, stop), singles_after in memory.last_splits:
-            left_over = read(Place(OWN, relation, Field(slot, stop, (END, -singles_after))))  # type: ignore[arg-type]
-            tests.append(trees.IsEmpty(left_over))
+        self._size = 0
+        memory.hash_on(self._read_all(memory.fields))
+        tests: list[Tree] = self._has(memory.needs) if memory.concerns is None else [memory.concerns]
+        for split in memory.last_splits:
+            left_over = split.place.field(split.place.slot, split.place.stop, (END, -split.singles_after))
+            tests.append(IsEmpty(self._read(left_over)))
         memory.test = _all(tests)
 
     def concerns(self, memory: AlphaMemory, plan: PatternPlan) -> None:
@@ -77,92 +71,109 @@ class Wiring:
         classes = [self._runtime.number(each) for each in plan.pattern.classes]
         columns = [self._column(plan.relation, key) for key in (ADDRESS, *sorted(plan.columns, key=str))][1:]
         memory.concerns = own = Concerns()
-        for concerns in filter(None, [own, *(step.concerns for step in memory.step.path())]):
+        for concerns in filter(None, [own, *[step.concerns for step in memory.step.path()]]):
             concerns.add(classes, columns)
 
     def node(self, node: BetaNode) -> None:
-        read = self._reader(len(node.chain))
-        if isinstance(node, Terminal):
-            node.test = _all(self._has(_left_needs(node), read))
-        elif isinstance(node, GroupInput):
-            node.hash_on(tuple(map(read, node.join.places)))
-            self._join(node.join)
+        if type(node) is Terminal:
+            self._last_test(node)
+        elif type(node) is GroupInput:
+            self._group_input(node)
         else:
-            self._join(node)
+            self._join(node)  # type: ignore[arg-type]
+
+    def _last_test(self, terminal: Terminal) -> None:
+        self._size = terminal.size
+        terminal.test = _all(self._has_left(terminal.needs, terminal.parent))
+
+    def _group_input(self, group: GroupInput) -> None:
+        self._size = group.level
+        group.hash_on(self._read_all(group.join.places))
+        self._join(group.join)
 
     def _join(self, join: Join) -> None:
-        read = self._reader(join.level)
-        join.hash_on(tuple(map(read, join.places)))
-        complete = self._has(_left_needs(join), read)
-        tests = [*complete]
-        if join.alpha:
-            tests += self._has(_right_needs(join, join.alpha), read)
-        if join.group and not join.source:
-            inner = self._reader(len(join.group.chain), is_right=True)
-            tests += self._has(_left_needs(join.group), inner)
-            tests += [equality(read(place), inner(place)) for place in join.places]
-        checks, pairs = list(join.checks), []
-        # Facts that differ in the key never meet, so that is compared first.
-        if join.alpha and 0 < len(join.places) < len(checks):
-            keyed = {
-                Same(Place(join.level, join.alpha.relation, field), place)
-                for field, place in zip(join.alpha.fields, join.places, strict=True)
-            }
-            checks.sort(key=lambda check: type(check) is not Same or check not in keyed)
-        while checks and (pair := _column_pair(checks[0], read)):
+        self._size = join.level
+        join.hash_on(self._read_all(join.places))
+        complete = self._has_left(join.needs, join.parent)
+        tests = complete[:]
+        if join.alpha is not None and all(join.needs):
+            tests += self._has(_right_needs(join, join.alpha))
+        if join.group is not None and join.source is None:
+            self._size, self._is_right = join.group.level, True
+            tests += self._has_left(join.group.needs, join.group.parent)
+            inner = self._read_all(join.places)
+            self._size, self._is_right = join.level, False
+            tests += map(equality, join.key, inner)
+        checks = _key_first(join)
+        pairs: list[Any] = []
+        while len(pairs) < len(checks) and (pair := self._column_pair(checks[len(pairs)])):
             pairs.append(pair)
-            del checks[0]
         join.compare_columns(pairs)
-        join.test = _all(tests + [self._tree(check, read) for check in checks])
+        join.test = _all(tests + self._trees(checks[len(pairs) :]))
         if join.is_negative:
-            join.gate = _all(complete + [self._tree(check, read) for check in join.gate_checks])
+            join.gate = _all(complete + self._trees(join.gate_checks))
+
+    def _column_pair(self, check: Any) -> tuple[Field, Field, bool] | None:
+        """For `?x` or `~?x`, where a token's column meets the fact's."""
+        inner = check.check if type(check) is Inverse else check
+        if type(inner) is not Same:
+            return None
+        right, left = self._read(inner.place), self._read(inner.other)
+        is_pair = left.is_column and right.is_column and right.is_right and not left.is_right
+        return (left, right, inner is check) if is_pair else None
 
     def accumulator(self, join: Join, plan: JoinPlan) -> None:
         assert join.group and plan.accumulate
         kind, *arguments = plan.accumulate.accumulator
         join.accumulator = partial(kind, *arguments)
-        if plan.operand:
-            join.operand = self._tree(plan.operand, self._reader(len(join.group.chain)))
+        if plan.operand is not None:
+            self._size = join.group.level
+            join.operand = self._tree(plan.operand, True)
         self._join(join)
 
     def terminal(self, terminal: Terminal) -> None:
-        rule, read = terminal.rule, self._reader(terminal.size)
-        terminal.variables = variables = {name: read(place) for name, place in terminal.scope.items()}
-        used = {name: variables[name] for name in rule.action.variables if name in variables}
-        held = {  # an instance may change while the action runs, so its values are read beforehand
-            name: trees.Held(-1 - field.up, field.slot)
-            for name, field in used.items()
-            if (field.is_column or field.is_fact) and not terminal.scope[name].relation.has_instances
-        }
-        names = [name for name in used if name not in held]
-        terminal.bindings = tuple([used[name] for name in names])
+        rule, self._size = terminal.rule, terminal.size
+        terminal.variables = {name: self._read(place) for name, place in terminal.scope.items()}
+        held, names = {}, []
+        for name in rule.action.variables:
+            if name in terminal.scope:
+                place, field = terminal.scope[name], terminal.variables[name]
+                if (field.is_column or field.is_fact) and not place.relation.has_instances:
+                    held[name] = Held(-1 - field.up, field.slot)
+                else:  # an instance may change while the action runs, so its values are read beforehand
+                    names.append(name)
+        terminal.bindings = tuple([terminal.variables[name] for name in names])
         terminal.action, terminal.room = rule.action.action_tree(self._runtime, names, held)
         terminal.salience = rule.salience_tree and rule.salience_tree(self._runtime)
-        self.node(terminal)
+        self._last_test(terminal)
 
-    def _reader(self, size: int, is_right: bool = False) -> Reader:
-        """For a token of `size` cells. Any later cell is the fact on the right."""
+    def _read_all(self, fields: tuple[Place, ...]) -> tuple[Field, ...]:
+        return tuple([self._read(place) for place in fields])
 
-        def read(place: Place) -> trees.Field:
-            level, relation, field = place
-            side = (is_right, size - 1 - level) if 0 <= level < size else (True, 0)
-            if relation is RESULT:
-                result = trees.Field(*side, None)
-                result.is_result = True
-                return result
-            if relation.has_instances:
-                slot, start, stop = field or Field(ADDRESS)
-                return trees.Field(*side, self._column(relation, slot), start, stop)
-            if field is None:
-                return trees.Field(*side, None, is_fact=True)
-            slot, start, stop = field
-            if type(slot) is Spread:
-                return trees.Field(*side, self._column(relation, slot), start, stop)
-            if relation.keyed:
-                return trees.Field(*side, self._column(relation, start.offset if start else slot))
-            return trees.Field(*side, relation.positions.get(slot), start, stop)  # type: ignore[arg-type]
+    def _read(self, place: Place) -> Field:
+        is_right, up = True, 0
+        if 0 <= place.level < self._size:
+            is_right, up = self._is_right, self._size - 1 - place.level
+        reader: Field | None = place.readers.get(2 * up + is_right)
+        if reader is None:
+            reader = place.readers[2 * up + is_right] = self._reader(place, is_right, up)
+        return reader
 
-        return read
+    def _reader(self, place: Place, is_right: bool, up: int) -> Field:
+        relation, slot, start, stop = place.relation, place.slot, place.start, place.stop
+        if relation is RESULT:
+            result = Field(is_right, up, None)
+            result.is_result = True
+            return result
+        if not place.is_field and not relation.has_instances:
+            return Field(is_right, up, None, is_fact=True)
+        if relation.has_instances or type(slot) is Spread:
+            return Field(
+                is_right, up, self._column(relation, slot if place.is_field else ADDRESS), start, stop
+            )
+        if relation.keyed:
+            return Field(is_right, up, self._column(relation, start[1] if start else slot))
+        return Field(is_right, up, relation.positions.get(slot), start, stop)
 
     def _column(self, relation: Relation, key: Any) -> int:
         columns = self._root(relation).columns
@@ -172,75 +183,84 @@ class Wiring:
             columns.append(key)
         return columns.index(key)
 
-    def _has(self, alternatives: Iterable[Needs], read: Reader) -> list[Tree]:
-        """The test that one of these sets of fields is all there, unless that is certain."""
-        choices = dict.fromkeys(alternatives)
-        if not (choices and all(choices)):
+    def _has_left(self, choices: tuple[Needs, ...], parent: Join | None) -> list[Tree]:
+        """The test for the fields that a token must have to get on, less those that it is sure to have."""
+        if not all(choices):
             return []
+        certain = frozenset() if parent is None else parent.needs[0].intersection(*parent.needs)
+        return self._has(
+            [frozenset([need for need in needs if need.level < self._size]) - certain for needs in choices]
+        )
 
-        def has_all(needs: Needs) -> Tree:
-            ordered = sorted(needs, key=lambda need: (need[0], str(need[2])))
-            fields = [read(Place(level, relation, Field(slot))) for level, relation, slot in ordered]
-            return joined(Both, [equality(field, _MISSING, False) for field in fields])
+    def _has(self, choices: Iterable[Needs]) -> list[Tree]:
+        """The test that one of these sets of fields is all there, unless that is certain."""
+        if not all(choices):
+            return []
+        return [joined(Either, [self._has_all(sorted(needs, key=_rank)) for needs in dict.fromkeys(choices)])]
 
-        return [joined(Either, [has_all(needs) for needs in choices])]
+    def _has_all(self, fields: list[Place]) -> Tree:
+        return joined(Both, [equality(self._read(place), _MISSING, False) for place in fields])
 
-    def _tree(self, check: Check, read: Reader, wanted: bool = True) -> Tree:
+    def _trees(self, checks: Iterable[Check]) -> list[Tree]:
+        return [self._tree(check, True) for check in checks]
+
+    def _tree(self, check: Any, wanted: bool) -> Tree:
         if type(check) is Same:
-            return equality(read(check.place), read(check.other), wanted)
+            return equality(self._read(check.place), self._read(check.other), wanted)
         if type(check) is Equals:
-            return equality(read(check.place), Constant(check.value), wanted)
+            return equality(self._read(check.place), Constant(check.value), wanted)
         if type(check) is Inverse:
-            return self._tree(check.check, read, not wanted)
-        if type(check) is Holds:
-            pairs = zip(check.predicate.variables, check.places, strict=True)
-            tree: Tree = check.predicate.test_tree(
-                self._runtime, {name: read(at) for name, at in pairs if at}
-            )
-        elif type(check) is Length:
-            tree = self._length(check, read)
+            return self._tree(check.check, not wanted)
+        if type(check) is Several:
+            tree = joined(Both if check.every else Either, self._trees(check.checks))
         else:
-            parts = [self._tree(part, read) for part in check.checks]  # type: ignore[union-attr]
-            tree = joined(Both if type(check) is Every else Either, parts)
+            tree = self._holds(check) if type(check) is Holds else self._length(check)
         return tree if wanted else Not(tree)
 
-    def _length(self, check: Length, read: Reader) -> Tree:
-        level, relation, field = check.place
-        if not relation.keyed or (field and type(field.slot) is Spread):
-            return HasLength(read(check.place), check.least, check.exact)
+    def _holds(self, check: Holds) -> Tree:
+        readers = {}
+        for index, name in enumerate(check.predicate.variables):
+            if (place := check.places[index]) is not None:
+                readers[name] = self._read(place)
+        tree: Tree = check.predicate.test_tree(self._runtime, readers)
+        return tree
+
+    def _length(self, check: Length) -> Tree:
+        place = check.place
+        if not place.relation.keyed or type(place.slot) is Spread:
+            return HasLength(self._read(place), check.least, check.exact)
         # A Python pattern matches any fact that starts with its fields. Those that are given have no gaps.
-        needed = sorted({check.least - 1, *sorted(relation.optional(range(check.least)))[-1:]})
-        fields = [read(Place(level, relation, Field(position))) for position in needed]  # type: ignore[arg-type]
-        return joined(Both, [equality(field, _MISSING, False) for field in fields])
+        needed = {check.least - 1, *sorted(place.relation.optional(range(check.least)))[-1:]}
+        return self._has_all([place.field(position, None, None) for position in sorted(needed)])
 
 
-def _column_pair(check: Check, read: Reader) -> tuple[trees.Field, trees.Field, bool] | None:
-    """For `?x` or `~?x`, where a token's column meets the fact's."""
-    inner = check.check if type(check) is Inverse else check
-    if type(inner) is not Same:
-        return None
-    right, left = read(inner.place), read(inner.other)
-    is_pair = left.is_column and right.is_column and right.is_right and not left.is_right
-    return (left, right, inner is check) if is_pair else None
+def _rank(place: Place) -> tuple[int, str]:
+    return place.level, str(place.slot)
 
 
-def _all(tests: Sequence[Tree]) -> Tree | None:
-    return joined(Both, tests) if tests else None
+def _all(tests: list[Tree]) -> Tree | None:
+    return joined(Both, tests) if len(tests) > 1 else tests[0] if tests else None
 
 
-def _left_needs(node: BetaNode) -> list[Needs]:
-    """The fields that a token must have to get on at `node`, less those that it is sure to have."""
-    if not all(node.needs):
-        return []
-    certain = frozenset.intersection(*node.parent.needs) if node.parent else frozenset()
-    return [frozenset(need for need in needs if need[0] < len(node.chain)) - certain for needs in node.needs]
+def _key_first(join: Join) -> tuple[Check, ...]:
+    """Its checks. Facts that differ in the key never meet, so that is compared first."""
+    if join.alpha is None or not 0 < len(join.places) < len(join.checks):
+        return join.checks
+    key = [*zip(join.alpha.fields, join.places, strict=True)]
+    first: list[Check] = []
+    others: list[Check] = []
+    for check in join.checks:
+        (first if type(check) is Same and _is_in_key(check, key) else others).append(check)
+    return tuple(first + others)
+
+
+def _is_in_key(check: Same, key: list[tuple[Place, Place]]) -> bool:
+    return (check.place.own, check.other) in key
 
 
 def _right_needs(join: Join, alpha: AlphaMemory) -> list[Needs]:
-    if not all(join.needs):
-        return []
-    certain = {slot for _, _, slot in frozenset.intersection(*alpha.needs)}
+    certain = alpha.needs[0].intersection(*alpha.needs)
     return [
-        frozenset(need for need in needs if need[0] == join.level and need[2] not in certain)
+        frozenset([need for need in needs if need.level == join.level and need.own not in certain])
         for needs in join.needs
     ]

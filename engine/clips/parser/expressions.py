@@ -251,7 +251,7 @@ class ExpressionParser(FactParser):
             form.must_end(3)
         with self._inside_loop(own):
             body = self.body(form, 3)
-        return Query(form[0], tuple(own), tuple(sources), body, condition, position=form.position)
+        return Query(form[0], tuple(own), tuple(sources), body, form.position, condition)
 
     def _query_member(self, member: Form, query: str) -> tuple[tuple[Node, ...], Binding]:
         templates = tuple(self._query_template(member, place) for place in range(1, max(2, len(member))))

@@ -74,10 +74,10 @@ def why_not(engine: KnowledgeEngine, name: str, values: Mapping[str, Any]) -> Ex
     def convert(place: Place, value: Any) -> Any:
         if place.relation.has_instances:
             return from_python(value)
-        if place.relation.keyed or not place.field:
+        if place.relation.keyed or not place.is_field:
             return experta.utils.freeze(value)
-        slot, start, _ = place.field
-        return clips_value(engine, place.relation, str(slot) if slot else start.offset if start else 0, value)
+        slot, start = place.slot, place.start
+        return clips_value(engine, place.relation, str(slot) if slot else start[1] if start else 0, value)
 
     rule = rule_named(runtime_of(engine).rules.values(), name)
     with _now(engine) as moment:

@@ -128,7 +128,7 @@ def variables_of(moment: Moment, rule: RuleDef) -> dict[str, Place]:
     """Those that hold a field."""
     terminals = moment.history.runtime.network.terminals[rule]
     places = {name: place for terminal in terminals for name, place in terminal.scope.items()}
-    return {name: place for name, place in places.items() if place.field and name[:2] != "__"}
+    return {name: place for name, place in places.items() if place.is_field and name[:2] != "__"}
 
 
 def _given(moment: Moment, rule: RuleDef, values: Mapping[str, Any], convert: _Converter) -> PartialMatch:

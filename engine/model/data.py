@@ -1,0 +1,12 @@
+"""What the model's classes share.
+
+They are dataclasses, which Cython compiles where a .pxd declares their fields. It hashes a field that is not
+compared unless told `hash=False`, and has no keyword-only fields.
+"""
+
+from typing import Any
+
+
+def by_fields(self: Any) -> tuple[Any, ...]:
+    """A `__reduce__`: compiled classes have no `__dict__` to be pickled or copied by."""
+    return type(self), tuple([getattr(self, name) for name in self.__match_args__])
