@@ -98,7 +98,8 @@ def all_differ(column: Column) -> bool:
 def makes_no_classes(column: Column) -> bool:
     """Whether a column of words holds dates, names or remarks."""
     distinct, filled = _variety(column)
-    return distinct > max(filled / 2, MOST_CATEGORIES) or _share(_DATE, column) > 0.8
+    is_numbered = distinct == filled >= FEWEST_ROWS_TO_TELL and _share(_NUMBERED, column) == 1
+    return is_numbered or distinct > max(filled / 2, MOST_CATEGORIES) or _share(_DATE, column) > 0.8
 
 
 def _judge_numbers(column: Column, convert: Converter) -> Verdict:

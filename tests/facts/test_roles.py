@@ -191,3 +191,10 @@ def test_a_test_file_needs_one_label_that_training_has(file):
         read_as(file, "a,c\nu,x.\nv,y.\n", like=training)
     assert cells(read_as(file, "a,c\nu,x\nv,z\n", like=training))["c"] == ["x", "z"]
     assert cells(read_as(file, "a,c\nu,?\nv,\n", like=training))["c"] == [None, None]
+
+
+def test_row_names_in_the_last_column_are_no_target(tmp_path):
+    content = "play,windy,Day\n" + "".join(f"{'ny'[row % 2]},{'ft'[row > 3]},D{row}\n" for row in range(1, 9))
+    with pytest.raises(LoadError, match="the last column, 'Day'"):
+        read_as(tmp_path / "days.csv", content)
+    assert read_as(tmp_path / "days.csv", content, target="play").id_name == "Day"
