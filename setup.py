@@ -30,6 +30,7 @@ PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck"
 DIRECTIVES = {"language_level": 3, "infer_types": True, "binding": False, "auto_pickle": False}
 DIRECTIVES |= {"boundscheck": False, "wraparound": False, "cdivision": True}
 GCC_FLAGS = ["-g0", "-fno-plt", "-ffp-contract=off"]  # fused arithmetic rounds unlike CLIPS's
+GCC_FLAGS += ["--param=max-inline-insns-single=1500", "--param=inline-unit-growth=200"]  # heed each `inline`
 
 
 def installed(path: Path) -> Path:

@@ -159,9 +159,8 @@ class ClipsEngine(Environment):
             return self._carry_out(command)
         for fact in command:
             relation = self._runtime.relation(fact.template)
-            address = evaluate(
-                self._runtime, changes.Assert(relation, Constant(fact.values), fact_operations, None)
-            )
+            tree = changes.Assert(relation, map(Constant, fact.values), fact_operations, None)
+            address = evaluate(self._runtime, tree)
         return address
 
     def evaluate(self, text: str, file: str = "<string>") -> object:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..kernel import calls, changes
-from ..kernel.arithmetic import Numeric
 from ..kernel.trees import Constant, Held, Tree
 from ..model import expressions
 from ..model.expressions import Assert, Change, Node, SlotOf
@@ -15,7 +13,6 @@ from ..values import to_python
 from . import fact_operations as operations
 from .call_trees import with_engine
 from .constructs import SlotDef, Template
-from .kinds import FIELD
 
 if TYPE_CHECKING:
     from .trees import Builder
@@ -27,12 +24,10 @@ def assertion(builder: Builder, node: Assert, is_wanted: bool) -> Tree:
         return with_engine(builder, _declare, [_python_fact(builder, node)])
     given = {fields.slot: fields.values for fields in node.fields}
     if template.slots is None:
-        values = builder.multifield(given.get(None, ()))
+        sources = builder.trees(given.get(None, ()))
     else:
-        values = calls.Row(
-            [_slot(builder, template, slot, given.get(slot.name)) for slot in template.slots], False
-        )
-    tree = changes.Assert(builder.runtime.relation(template), values, operations, builder.position)
+        sources = [_slot(builder, template, slot, given.get(slot.name)) for slot in template.slots]
+    tree = changes.Assert(builder.runtime.relation(template), sources, operations, builder.position)
     tree.is_wanted = is_wanted
     return tree
 
@@ -42,12 +37,7 @@ def _slot(builder: Builder, template: Template, slot: SlotDef, nodes: Sequence[N
         if slot.constant_default is None:
             return with_engine(builder, _default, [Constant(template), Constant(slot)])
         return Constant(operations.slot_value(slot, slot.constant_default))
-    if slot.multi:
-        return builder.multifield(nodes)
-    tree = builder.tree(nodes[0])
-    if type(tree) is Constant or isinstance(tree, Numeric):
-        return tree
-    return calls.Checked(tree, FIELD, partial(operations.only_value, slot.name), builder.position)
+    return builder.multifield(nodes) if slot.multi else builder.tree(nodes[0])
 
 
 def _default(engine: Any, template: Template, slot: SlotDef) -> object:

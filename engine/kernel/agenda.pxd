@@ -21,22 +21,30 @@ cdef class Agenda:
     cdef dict queues, by_salience
 
     cdef Level _level(self, str module, object salience)
-    cdef Level _level_of(self, Terminal terminal, bint evaluates)
-    cdef _place(self, Record token, Level level)
+    cdef inline Borrowed _level_of(self, Terminal terminal, bint evaluates) except NULL
+    cdef int _evaluate(self, Terminal terminal) except -1
+    cdef int _note(self, Index event, Record token, Level level) except -1
+    cdef inline int _place(self, Record token, Level level) except -1
     cdef bint reads_tags(self) noexcept
     cdef fix_order(self)
-    cdef _wake(self, Level level)
-    cdef Level _take(self, Record token, Index event)
+    cdef int _wake(self, Level level) except -1
+    cdef inline int _take(self, Record token, Index event) except -1
     cdef Activation activation(self, Record token)
-    cdef activate(self, Record token, Terminal terminal)
-    cdef deactivate(self, Record token)
-    cdef Level take(self, Record token)
+    cdef int activate(self, Record token, Terminal terminal) except -1
+    cdef int deactivate(self, Record token) except -1
+    cdef int take(self, Record token) except -1
+    cdef int _deactivate_aloud(self, Record token) except -1
+    cdef int _tell(self, list hearers, Activation activation) except -1
     cdef put_back(self, Record token, Level level)
-    cdef Record _best(self, list queue) noexcept
-    cdef Record next_token(self) except? NULL
+    cdef inline Record _best(self, Borrowed queue) noexcept
+    cdef Record next_token(self) except <Record>-1
     cdef Record token_of(self, Activation activation) except? NULL
     cdef list _sorted_levels(self, str module)
+    cdef refresh_all(self)
     cdef forget(self)
     cdef _focus_changed(self)
     cpdef focus(self, str module)
     cpdef object pop_focus(self, str module=*)
+
+
+cdef bint _is_lower(object a, object b) except -1

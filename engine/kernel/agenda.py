@@ -39,6 +39,10 @@ def _order(strategy: str, *focus: str) -> Order:
     return Order(strategy, focus)
 
 
+def _is_lower(a: Any, b: Any) -> bool:
+    return small_value(a) < small_value(b) if is_small(a) and is_small(b) else a < b
+
+
 class Agenda:
     """An activation is a token at a terminal node.
 
@@ -74,20 +78,22 @@ class Agenda:
 
     def define(self, terminal: Terminal, salience: Any) -> None:
         self.rule_levels += [None] * (terminal.number + 1 - len(self.rule_levels))
-        self.rule_levels[terminal.number] = self._level(terminal.rule.module, salience)
+        self.rule_levels[terminal.number] = self._level(terminal.module, salience)
 
-    def _level_of(self, terminal: Terminal, evaluates: bool) -> Level:
-        """A salience that cannot be worked out is None, and as in CLIPS the last good one stays."""
-        level = cast(Level, self.rule_levels[terminal.number])
+    def _level_of(self, terminal: Terminal, evaluates: bool) -> Borrowed:
         if evaluates and terminal.salience is not None:
-            try:
-                salience = terminal.salience.value(self.frame)
-            except BaseException as error:
-                self.guard.defer(error)
-                return level
-            if salience is not None and salience != level.salience:
-                level = self.rule_levels[terminal.number] = self._level(terminal.rule.module, salience)
-        return level
+            self._evaluate(terminal)
+        return member_at(cast(Borrowed, self.rule_levels), terminal.number)
+
+    def _evaluate(self, terminal: Terminal) -> None:
+        """A salience that cannot be worked out is None, and as in CLIPS the last good one stays."""
+        salience = None
+        try:
+            salience = terminal.salience.value(self.frame)  # type: ignore[union-attr]
+        except BaseException as error:
+            self.guard.defer(error)
+        if salience is not None and salience != cast(Level, self.rule_levels[terminal.number]).salience:
+            self.rule_levels[terminal.number] = self._level(terminal.module, salience)
 
     def _place(self, token: Record, level: Level) -> None:
         if not level.is_awake:
@@ -98,7 +104,10 @@ class Agenda:
         else:
             level.push(token)
         if self.journal is not None:
-            self.journal.note_token(CAME, token, cast(Terminal, self.nodes[token.node]), level.salience)
+            self._note(CAME, token, level)
+
+    def _note(self, event: Index, token: Record, level: Level) -> None:
+        self.journal.note_token(event, token, cast(Terminal, self.nodes[token.node]), level.salience)  # type: ignore[union-attr]
 
     def reads_tags(self) -> bool:
         return self.ranking.kind == LEX or self.ranking.kind == MEA
@@ -121,20 +130,22 @@ class Agenda:
         high: Index = len(queue)
         while low < high:
             middle = (low + high) // 2
-            if cast(Level, queue[middle]).salience < level.salience:
+            if _is_lower(cast(Level, queue[middle]).salience, level.salience):
                 low = middle + 1
             else:
                 high = middle
-        queue.insert(low, level)
+        if low == len(queue):
+            push(cast(Borrowed, queue), cast(Borrowed, level))
+        else:
+            queue.insert(low, level)
         level.is_awake = True
 
-    def _take(self, token: Record, event: Index) -> Level:
-        level = cast(Level, self.levels[token.level])
-        level.remove(token)
+    def _take(self, token: Record, event: Index) -> None:
+        level = member_at(cast(Borrowed, self.levels), token.level)
+        cast(Level, level).remove(token)
         token.level = UNLISTED
         if self.journal is not None:
-            self.journal.note_token(event, token, cast(Terminal, self.nodes[token.node]), level.salience)
-        return level
+            self._note(event, token, cast(Level, level))
 
     def activation(self, token: Record) -> Activation:
         salience = cast(Level, self.levels[token.level]).salience
@@ -146,48 +157,55 @@ class Agenda:
 
     def activate(self, token: Record, terminal: Terminal) -> None:
         if terminal.auto_focus:
-            self.focus(terminal.rule.module)
+            self.focus(terminal.module)
         level = self._level_of(terminal, self.salience_when_activated)
         token.lot = self.random.draw()
-        self._place(token, level)
-        if self.activated:
-            self.guard.tell(self.activated, (self.activation(token),))
+        self._place(token, cast(Level, level))
+        if size_of(cast(Borrowed, self.activated)):
+            self._tell(self.activated, self.activation(token))
 
     def deactivate(self, token: Record) -> None:
-        activation = self.activation(token) if self.deactivated else None
-        self._take(token, WENT)
-        if activation is not None:
-            self.guard.tell(self.deactivated, (activation,))
+        if size_of(cast(Borrowed, self.deactivated)):
+            self._deactivate_aloud(token)
+        else:
+            self._take(token, WENT)
 
-    def take(self, token: Record) -> Level:
+    def _deactivate_aloud(self, token: Record) -> None:
+        activation = self.activation(token)
+        self._take(token, WENT)
+        self._tell(self.deactivated, activation)
+
+    def _tell(self, hearers: list[Any], activation: Activation) -> None:
+        self.guard.tell(hearers, (activation,))
+
+    def take(self, token: Record) -> None:
         """It is about to fire."""
         was_spoiled, self.guard.spoiled = self.guard.spoiled, True
-        level = self._take(token, FIRED)
+        self._take(token, FIRED)
         token.level, self.guard.spoiled = SPENT, was_spoiled
-        return level
 
     def put_back(self, token: Record, level: Level) -> None:
         self._place(token, level)
         level.is_mixed = True
 
-    def _best(self, queue: list[Any]) -> Record:
-        while queue:
-            level = cast(Level, queue[len(queue) - 1])
-            if level.first:
+    def _best(self, queue: Borrowed) -> Record:
+        while size_of(queue):
+            level = member_at(queue, size_of(queue) - 1)
+            if cast(Level, level).first:
                 was_spoiled, self.guard.spoiled = self.guard.spoiled, True
-                token = self.ranking.best(level)
+                token = self.ranking.best(cast(Level, level))
                 self.guard.spoiled = was_spoiled
                 return token
-            level.is_awake = False
-            queue.pop()
+            cast(Level, level).is_awake = False
+            take_out(queue, size_of(queue) - 1)
         return NO_RECORD
 
     def next_token(self) -> Record:
         """Pop the focus until its module has an activation."""
-        if not self.focus_stack:
+        if not size_of(cast(Borrowed, self.focus_stack)):
             self.focus(MAIN)
-        while self.focus_stack:
-            token = self._best(self.focused_queue)
+        while size_of(cast(Borrowed, self.focus_stack)):
+            token = self._best(cast(Borrowed, self.focused_queue))
             if token:
                 return token
             self.pop_focus()
@@ -198,7 +216,8 @@ class Agenda:
         return self.activation(token) if token else None
 
     def best(self, module: str) -> Activation | None:
-        token = self._best(self.queues.get(module, []))
+        queue = self.queues.get(module, [])
+        token = self._best(cast(Borrowed, queue))
         return self.activation(token) if token else None
 
     @property
@@ -267,6 +286,9 @@ class Agenda:
         """Evaluate the salience of each activation again, in firing order."""
         self.guard.change(partial(self._refresh, modules))
 
+    def refresh_all(self) -> None:
+        self.refresh_saliences(self.modules)
+
     def _refresh(self, modules: Iterable[str]) -> None:
         moving: Record = NO_RECORD
         targets: list[Level] = []
@@ -276,7 +298,9 @@ class Agenda:
                 token = level.first
                 while token:
                     terminal = cast(Terminal, self.nodes[token.node])
-                    target = level if terminal.salience is None else self._level_of(terminal, True)
+                    target = (
+                        level if terminal.salience is None else cast(Level, self._level_of(terminal, True))
+                    )
                     following = token.queue_next
                     if target is not level:
                         self._take(token, WENT)
@@ -321,7 +345,7 @@ class Agenda:
         stack = self.focus_stack
         previous = stack[len(stack) - 1] if stack else None
         if module != previous:
-            stack.append(module)
+            push(cast(Borrowed, stack), cast(Borrowed, module))
             self._focus_changed()
             if self.focused:
                 self.guard.tell(self.focused, (module, previous))
@@ -334,7 +358,11 @@ class Agenda:
             at -= 1
         if at < 0:
             return None
-        removed = stack.pop(at)
+        removed = stack[at]
+        if at == len(stack) - 1:
+            take_out(cast(Borrowed, stack), at)
+        else:
+            del stack[at]
         self._focus_changed()
         if stack and at == len(stack):
             self.current_module = stack[at - 1]

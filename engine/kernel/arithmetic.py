@@ -8,6 +8,7 @@ from typing import Any
 import cython
 
 from ..model.errors import DefruleError, EvaluationError, Position
+from .elements import Element
 from .failures import located
 from .trees import Constant, Frame, Tree
 
@@ -16,12 +17,19 @@ if cython.compiled:
 else:
     from typing import cast
 
+    from .elements import is_own_hash, put_value
     from .records import *
     from .trees import FALSE_SYMBOL, TRUE_SYMBOL, WHOLE_FLOAT_TYPE
 
-NAMES = ("+", "-", "*", "/", "div", "mod", "min", "max", "abs", "=", "<>", "<", "<=", ">", ">=")
-ADD, SUBTRACT, MULTIPLY, DIVIDE, DIV, MOD, MIN, MAX, ABS = range(9)
-EQUAL, UNEQUAL, LESS, AT_MOST, MORE, AT_LEAST = range(9, 15)
+ACCEPTED = {  # as in CLIPS, NaN fails only `=`
+    "=": LEVEL,
+    "<>": BELOW | ABOVE | UNORDERED,
+    "<": BELOW | UNORDERED,
+    "<=": BELOW | LEVEL | UNORDERED,
+    ">": ABOVE | UNORDERED,
+    ">=": ABOVE | LEVEL | UNORDERED,
+}
+NAMES = ("+", "-", "*", "/", "div", "mod", "min", "max", "abs", *ACCEPTED)  # in the order of ADD and the rest
 
 
 def numeric(
@@ -39,6 +47,7 @@ class Numeric(Tree):
         self.name, self.operator, self.reject, self.position = name, NAMES.index(name), reject, position
         self.operands, self.first, self.second = operands, operands[0], operands[min(1, len(operands) - 1)]
         self.count = len(operands)
+        self.accepted, self.is_chained = ACCEPTED.get(name, 0), name not in ("=", "<>")  # for a comparison
         constant = cast(Constant, self.second).constant if type(self.second) is Constant else None
         self.is_by_integer = is_small(constant)  # the second is a constant one, as it very often is
         self.integer = small_value(constant) if self.is_by_integer else 0
@@ -47,7 +56,17 @@ class Numeric(Tree):
         raise EvaluationError(f"{self.name} {reason}", self.position)
 
     def value(self, frame: Frame) -> Any:
-        if self.measure(frame) == INTEGER:
+        return self._boxed(self.measure(frame), frame)
+
+    def store(self, frame: Frame, element: Element, position: Index) -> int:
+        kind = self.measure(frame)
+        if kind == INTEGER and is_own_hash(frame.integer):
+            put_integer(element, position, frame.integer)
+            return 0
+        return put_value(element, position, self._boxed(kind, frame))
+
+    def _boxed(self, kind: Index, frame: Frame) -> Any:
+        if kind == INTEGER:
             return frame.integer
         if whole_part(frame.real) == frame.real and frame.real - frame.real == 0:
             return float_as(WHOLE_FLOAT_TYPE, frame.real)
@@ -68,10 +87,10 @@ def _operand(tree: Numeric, index: Index, frame: Frame) -> int:
     return kind
 
 
-def _reject(tree: Numeric, index: Index, frame: Frame) -> object:
+def _reject(tree: Numeric, index: Index, frame: Frame) -> None:
     value, frame.other = frame.other, None
     try:
-        return tree.reject(index, value)
+        tree.reject(index, value)
     except DefruleError as error:
         raise located(error, tree.position)  # noqa: B904
 
@@ -103,8 +122,9 @@ class Arithmetic(Numeric):
             return plus(a, b)
         if self.operator == SUBTRACT:
             return minus(a, b)
-        if self.operator == MULTIPLY:
-            return times(a, b)
+        return times(a, b) if self.operator == MULTIPLY else self._divided(a, b)
+
+    def _divided(self, a: Code, b: Code) -> Code:
         if b == 0:
             self.fail("cannot divide by zero")
         if b == -1 and a < 0 and minus(0, a) < 0:
@@ -132,7 +152,7 @@ class Extreme(Numeric):
         integer, real = frame.integer, frame.real
         for index in range(1, self.count):
             other = _operand(self, index, frame)
-            if _order(kind, integer, real, other, frame) == (1 if self.operator == MIN else -1):
+            if _order(kind, integer, real, other, frame) == (ABOVE if self.operator == MIN else BELOW):
                 kind, integer, real = other, frame.integer, frame.real
         frame.integer, frame.real = integer, real
         return kind
@@ -152,32 +172,30 @@ class Comparison(Numeric):
     """It holds unless a pair fails, and evaluates nothing after that. `=` and `<>` compare with the first."""
 
     def holds(self, frame: Frame) -> bool:
-        operator = self.operator
         kind = _operand(self, 0, frame)
         integer, real = frame.integer, frame.real
         for index in range(1, self.count):
             other = _operand(self, index, frame)
-            order = _order(kind, integer, real, other, frame)
-            if operator < LESS:
-                if (order == 0) != (operator == EQUAL):
-                    return False
-                continue
-            if order == (1 if operator < MORE else -1) or (order == 0 and operator in (LESS, MORE)):
+            if not _order(kind, integer, real, other, frame) & self.accepted:
                 return False
-            kind, integer, real = other, frame.integer, frame.real
+            if self.is_chained:
+                kind, integer, real = other, frame.integer, frame.real
         return True
 
     def value(self, frame: Frame) -> Any:
         return TRUE_SYMBOL if self.holds(frame) else FALSE_SYMBOL
 
     def measure(self, frame: Frame) -> int:
-        return frame.unbox(self.value(frame))
+        return Tree.measure(self, frame)
+
+    def store(self, frame: Frame, element: Element, position: Index) -> int:
+        return Tree.store(self, frame, element, position)
 
 
 def _order(kind: Index, integer: Code, real: float, other: Index, frame: Frame) -> int:
-    """-1, 0 or 1 as a number is below, at or above the frame's; 2 for NaN. One float makes both floats."""
+    """Of a number, against the frame's. One float makes both floats."""
     if kind == INTEGER and other == INTEGER:
-        return -1 if integer < frame.integer else 1 if integer > frame.integer else 0
+        return BELOW if integer < frame.integer else ABOVE if integer > frame.integer else LEVEL
     a = real if kind == REAL else float(integer)
     b = frame.real if other == REAL else float(frame.integer)
-    return -1 if a < b else 1 if a > b else 0 if a == b else 2
+    return BELOW if a < b else ABOVE if a > b else LEVEL if a == b else UNORDERED

@@ -2,7 +2,19 @@ cimport cython
 
 from .calls cimport values_of
 from .control cimport Loop, spliced
-from .elements cimport Element, FactAddress, Relation, address_of, new_element, value_at
+from .elements cimport (
+    Element,
+    FactAddress,
+    Relation,
+    address_of,
+    blank_element,
+    copy_value,
+    new_element,
+    put_value,
+    seal,
+    value_at,
+    values_in,
+)
 from .memory cimport Cursor, WorkingMemory
 from .records cimport *
 from .trees cimport FALSE_SYMBOL, Frame, Held, Tree
@@ -13,13 +25,19 @@ cdef class FactTree(Tree):
     cdef public bint is_wanted
 
     cdef object address(self, Element element)
-    cdef object attempt(self, Frame frame)
+    cdef object delegate(self, str operation, tuple arguments)
+    cdef inline int fill(self, Frame frame, Element element, Index position, Borrowed source) except -1
+    cdef int _fit(self, Element element, Index position) except -1
+    cdef inline int finish(self, Frame frame, Element element) except -1
 
 
 @cython.final
 cdef class Assert(FactTree):
     cdef Relation relation
-    cdef Tree values
+    cdef tuple sources
+    cdef bint splices
+
+    cdef inline Element _made(self, Frame frame)
 
 
 @cython.final
@@ -34,7 +52,7 @@ cdef class Change(FactTree):
     cdef object name
     cdef bint keeps_original
 
-    cdef tuple _changed(self, Relation relation, tuple old, tuple given)
+    cdef tuple _positions(self, Relation relation)
 
 
 @cython.final
@@ -56,4 +74,5 @@ cdef class Query(Loop):
     cdef bint _all_there(self, Frame frame, Index count) except -1
 
 
-cdef object subject(Tree tree, Frame frame)
+cdef object subject(Borrowed tree, Frame frame)
+cdef bint _is_field(Element element, Index position) noexcept

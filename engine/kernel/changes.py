@@ -21,7 +21,7 @@ else:
 
     from .calls import values_of
     from .control import spliced
-    from .elements import address_of, new_element
+    from .elements import address_of, blank_element, new_element, put_value, seal, values_in
     from .records import *
     from .trees import FALSE_SYMBOL
 
@@ -33,14 +33,11 @@ class FactTree(Tree):
     position: Position | None
     is_wanted: bool  # something takes its value
 
-    def value(self, frame: Frame) -> Any:
+    def delegate(self, operation: str, arguments: tuple[Any, ...]) -> Any:
         try:
-            return self.attempt(frame)
+            return getattr(self.operations, operation)(*arguments)
         except DefruleError as error:
             raise located(error, self.position)  # noqa: B904
-
-    def attempt(self, frame: Frame) -> Any:
-        raise NotImplementedError
 
     def address(self, element: Element | None) -> Any:
         """There is no fact if its logical support had gone already."""
@@ -48,41 +45,91 @@ class FactTree(Tree):
             return None
         return FALSE_SYMBOL if element is None else address_of(element)
 
+    def fill(self, frame: Frame, element: Element, position: Index, source: Borrowed) -> None:
+        """Give a slot the value of a tree."""
+        cast(Tree, source).store(frame, element, position)
+        if element.relation.are_multi[position] or not _is_field(element, position):
+            self._fit(element, position)
 
-def subject(tree: Tree, frame: Frame) -> Any:
+    def _fit(self, element: Element, position: Index) -> None:
+        value = cast(object, value_at(cast(Borrowed, element), position))
+        if not element.relation.are_multi[position]:
+            slot = element.relation.slots[position]  # type: ignore[index]
+            put_value(element, position, self.delegate("only_value", (slot, value)))
+        elif type(value) is not tuple:
+            put_value(element, position, spliced((value,)))
+
+    def finish(self, frame: Frame, element: Element) -> None:
+        seal(element)
+        if frame.context.checks_constraints:
+            self.delegate("check", (element.relation, values_in(element)))
+
+
+def _is_field(element: Element, position: Index) -> bool:
+    """A multifield is not, and nor is the None of a call that has no value."""
+    value = element.items[position]
+    return element.codes[position] & 1 != 0 or not (
+        type(cast(object, value)) is tuple or cast(object, value) is None
+    )
+
+
+def subject(tree: Borrowed, frame: Frame) -> Any:
     """The Element that a tree stands for, with no address made on the way; or else its value."""
-    if type(tree) is Held and cast(Held, tree).column < 0:
+    if type(cast(Tree, tree)) is Held and cast(Held, tree).column < 0:
         return cast(object, frame.stack[frame.base + cast(Held, tree).slot])
-    value = tree.value(frame)
+    value = cast(Tree, tree).value(frame)
     return cast(FactAddress, value).element if type(value) is FactAddress else value
 
 
 class Assert(FactTree):
-    def __init__(self, relation: Relation, values: Tree, operations: Any, position: Position | None) -> None:
-        self.relation, self.values, self.operations, self.position = relation, values, operations, position
-        self.is_wanted = True
+    """It has a source for each slot, or for each part of an ordered fact."""
 
-    def attempt(self, frame: Frame) -> Any:
-        values: tuple[Any, ...] = self.values.value(frame)
-        if frame.context.checks_constraints:
-            self.operations.check(self.relation, values)
-        return self.address(
-            cast(WorkingMemory, frame.context.memory).insert(new_element(self.relation, values))
-        )
+    def __init__(self, relation: Relation, sources: Iterable[Tree], operations: Any, position: Any) -> None:
+        self.relation, self.sources = relation, tuple(sources)
+        if relation.slots is not None and len(self.sources) != len(relation.are_multi):
+            raise ValueError(f"a {relation.name} fact needs a source for each slot")
+        self.operations, self.position, self.is_wanted = operations, position, True
+        self.splices = False  # a part has been a multifield, so the fact's length is not known beforehand
+
+    def value(self, frame: Frame) -> Any:
+        element = self._made(frame)
+        return self.address(cast(WorkingMemory, frame.context.memory).change(None, element))
+
+    def _made(self, frame: Frame) -> Element:
+        if self.splices:
+            return new_element(self.relation, spliced(values_of(self.sources, frame)))
+        sources = cast(Borrowed, self.sources)
+        element = blank_element(self.relation, size_of(sources))
+        is_flat: bool = True
+        for position in range(element.size):
+            source = item_at(sources, position)
+            if self.relation.slots is not None:
+                self.fill(frame, element, position, source)
+            else:
+                cast(Tree, source).store(frame, element, position)
+                is_flat = is_flat and _is_field(element, position)
+        if not is_flat:
+            self.splices = True
+            return new_element(self.relation, spliced(values_in(element)))
+        self.finish(frame, element)
+        return element
 
 
 class Retract(FactTree):
     def __init__(self, facts: Iterable[Tree], operations: Any, position: Position | None) -> None:
         self.facts, self.operations, self.position = tuple(facts), operations, position
 
-    def attempt(self, frame: Frame) -> Any:
-        memory = cast(WorkingMemory, frame.context.memory)
-        for position in range(len(self.facts)):
-            fact = subject(cast(Tree, self.facts[position]), frame)
-            if type(fact) is Element:
-                memory.remove(memory.current(cast(Element, fact)))  # type: ignore[arg-type]
-            else:
-                self.operations.retract(frame.context.engine, fact, position + 1)
+    def value(self, frame: Frame) -> Any:
+        memory, facts = cast(Borrowed, frame.context.memory), cast(Borrowed, self.facts)
+        for position in range(size_of(facts)):
+            fact = subject(item_at(facts, position), frame)
+            if type(fact) is not Element:
+                self.delegate("retract", (frame.context.engine, fact, position + 1))
+                continue
+            if not cast(Element, fact).home:
+                fact = cast(WorkingMemory, memory).current(cast(Element, fact))
+            if fact is not None:
+                cast(WorkingMemory, memory).change(cast(Element, fact), None)
 
 
 class Change(FactTree):
@@ -94,47 +141,39 @@ class Change(FactTree):
         self.name, self.keeps_original, self.fact = name, name == "duplicate", fact
         self.slots, self.sources = tuple(sources), tuple(sources.values())
         self.operations, self.position, self.is_wanted = operations, position, True
-        self.known: tuple[Any, ...] | None = (
-            None  # the latest relation, then the source for each of its slots
-        )
+        self.known: tuple[Any, ...] = (None,)  # see `_positions`
 
-    def attempt(self, frame: Frame) -> Any:
-        memory = cast(WorkingMemory, frame.context.memory)
-        fact = subject(self.fact, frame)
-        given = values_of(self.sources, frame)
+    def value(self, frame: Frame) -> Any:
+        memory, sources = cast(Borrowed, frame.context.memory), cast(Borrowed, self.sources)
+        fact = subject(cast(Borrowed, self.fact), frame)
         old: Element | None
         if type(fact) is Element:
-            old = memory.current(cast(Element, fact))
+            old = cast(WorkingMemory, memory).current(cast(Element, fact))
         else:
-            old = self.operations.find(frame.context.engine, self.name, 1, fact)
+            old = self.delegate("find", (frame.context.engine, self.name, 1, fact))
         if old is None or old.relation.slots is None:
-            return self.operations.refuse_change(self.name, fact, old)
-        relation = old.relation
-        values = self._changed(relation, old.values, given)
-        if frame.context.checks_constraints:
-            self.operations.check(relation, values)
+            return self.delegate("refuse_change", (self.name, fact, old))
+        known = self.known if self.known[0] is old.relation else self._positions(old.relation)
+        new = blank_element(old.relation, old.size)
+        for number in range(size_of(sources)):
+            column = item_at(cast(Borrowed, known), number + 1)
+            self.fill(frame, new, small_value(cast(object, column)), item_at(sources, number))
+        if not old.home:  # a source has changed it
+            fact, old = old, cast(WorkingMemory, memory).current(old)
+            if old is None:
+                return self.delegate("refuse_change", (self.name, fact, old))
+        for position in range(new.size):
+            if new.items[position] is EMPTY and not new.codes[position]:
+                copy_value(new, position, cast(Borrowed, old), position)
+        self.finish(frame, new)
         if self.keeps_original:
-            return self.address(memory.insert(new_element(relation, values)))
-        return self.address(memory.replace(old, values))
+            return self.address(cast(WorkingMemory, memory).change(None, new))
+        return self.address(cast(WorkingMemory, memory).supersede(old, new))
 
-    def _changed(self, relation: Relation, old: tuple[Any, ...], given: tuple[Any, ...]) -> tuple[Any, ...]:
-        if self.known is None or self.known[0] is not relation:
-            by_position = {
-                self.operations.position_of(relation, slot): n for n, slot in enumerate(self.slots)
-            }
-            self.known = (relation, *[by_position.get(position) for position in range(len(old))])
-        known, values = self.known, new_tuple(len(old))
-        for position in range(len(old)):
-            value, source = old[position], known[position + 1]
-            if source is not None:
-                is_multislot: bool = type(value) is tuple
-                value = given[small_value(source)]
-                if is_multislot and type(value) is not tuple:
-                    value = spliced((value,))
-                elif not is_multislot and (value is None or type(value) is tuple):
-                    value = self.operations.only_value(self.slots[source], value)
-            put(values, position, value)
-        return finished(values)
+    def _positions(self, relation: Relation) -> tuple[Any, ...]:
+        """The relation, then the position in it of each source's slot. The latest is kept."""
+        self.known = (relation, *[self.delegate("position_of", (relation, slot)) for slot in self.slots])
+        return self.known
 
 
 class SlotOf(FactTree):
@@ -151,8 +190,8 @@ class SlotOf(FactTree):
         if self.column >= 0 and cast(Element, fact).home:
             return cast(object, value_at(fact, self.column))
         if cast(Element, fact).home and cast(Element, fact).relation.slots is None and self.slot == "implied":
-            return cast(Element, fact).values
-        return FactTree.value(self, frame)
+            return values_in(cast(Element, fact))
+        return self.delegate("slot_of", (frame.context.engine, cast(Element, fact), self.slot))
 
     def measure(self, frame: Frame) -> int:
         fact = frame.stack[frame.base + self.fact.slot]
@@ -160,9 +199,6 @@ class SlotOf(FactTree):
             frame.integer = cast(Element, fact).codes[self.column] >> 1
             return INTEGER
         return frame.unbox(self.value(frame))
-
-    def attempt(self, frame: Frame) -> Any:
-        return self.operations.slot_of(frame.context.engine, subject(self.fact, frame), self.slot)
 
 
 class Query(Loop):

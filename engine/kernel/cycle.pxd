@@ -23,8 +23,10 @@ cdef class Cycle:
     cdef Index oldest
     cdef readonly Index depth
 
-    cdef _fire(self, Record token, Frame frame, Code count)
-    cdef Record _hold(self, Record token, Terminal terminal, Frame frame) except? NULL
+    cdef int _fire(self, Record token, Frame frame, Code count) except -1
+    cdef _fail(self, Record token, Terminal terminal, Frame frame, Index level, bint is_intact)
+    cdef inline Record _hold(self, Record token, Terminal terminal, Frame frame) except <Record>-1
+    cdef int _bind(self, Terminal terminal, Frame frame) except -1
 
 
 cdef Index REMEMBERED, MOST_RUNS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import cython
@@ -13,7 +14,6 @@ from .host import breathe
 from .journal import Activation
 from .matcher import Matcher
 from .nodes import Terminal
-from .strategies import Level
 from .support import Support
 from .trees import Context, Field, Frame
 
@@ -88,57 +88,68 @@ class Cycle:
 
     def _fire(self, token: Record, frame: Frame, count: Code) -> None:
         """An action may take its own token away, so all that it needs is copied to the frame first."""
-        agenda, changes = self.agenda, self.guard.changes
-        terminal = cast(Terminal, agenda.nodes[token.node])
-        activation = agenda.activation(token) if self.fired or self.finished else None
-        level = cast(Level, agenda.levels[token.level])
+        changes, level = self.guard.changes, token.level
+        terminal = cast(Terminal, member_at(cast(Borrowed, self.agenda.nodes), token.node))
+        is_heard: bool = size_of(cast(Borrowed, self.fired)) + size_of(cast(Borrowed, self.finished)) > 0
+        activation = self.agenda.activation(token) if is_heard else None
         supporter = self._hold(token, terminal, frame)
         is_supported: bool = terminal.logical > 0 or self.ledger.depth > 0
         support: Support | None = self.ledger.begin(supporter) if is_supported else None
         frame.begun = frame.returning = False
+        has_ended: bool = False
         try:
-            agenda.take(token)
-            self.latest[self.oldest] = terminal.rule
+            self.agenda.take(token)
+            replace_at(cast(Borrowed, self.latest), self.oldest, cast(Borrowed, terminal.rule))
             self.oldest = self.oldest + 1 if self.oldest + 1 < REMEMBERED else 0
-            if activation is not None:
+            if is_heard:
                 self.guard.tell(self.fired, (activation, count))
             terminal.action.value(frame)
-        except BaseException as error:
-            if not frame.begun and self.guard.changes == changes:
-                if self.guard.spoiled:
-                    token.level = UNLISTED
-                elif token.level == SPENT:
-                    agenda.put_back(token, level)
-            if not frame.begun or not isinstance(error, Exception) or isinstance(error, BrokenPipeError):
-                raise
-            rule = terminal.rule
+            has_ended = True
+        finally:  # compiled, an `except` would cost something even when nothing is raised
+            try:
+                if not has_ended:
+                    self._fail(token, terminal, frame, level, self.guard.changes == changes)
+            finally:
+                frame.drop(0)
+                if is_supported:
+                    self.ledger.end(support)
+                if self.agenda.salience_every_cycle and not self.guard.busy:
+                    self.agenda.refresh_all()
+                if is_heard:
+                    self.guard.tell(self.finished, (activation,))
+
+    def _fail(self, token: Record, terminal: Terminal, frame: Frame, level: Index, is_intact: bool) -> None:
+        """An action that had not begun goes back on the agenda. Otherwise its rule gets the blame."""
+        if not frame.begun and is_intact:
+            if self.guard.spoiled:
+                token.level = UNLISTED
+            elif token.level == SPENT:
+                self.agenda.put_back(token, self.agenda.levels[level])
+        error = sys.exception()
+        if frame.begun and isinstance(error, Exception) and not isinstance(error, BrokenPipeError):
             facts = [cast(Element, frame.stack[position]) for position in range(terminal.size)]
-            raise blamed(error, rule, rule.action.position, facts)  # noqa: B904
-        finally:
-            frame.drop(0)
-            if is_supported:
-                self.ledger.end(support)
-            if agenda.salience_every_cycle and not self.guard.busy:
-                agenda.refresh_saliences(agenda.modules)
-            if activation is not None:
-                self.guard.tell(self.finished, (activation,))
+            raise blamed(error, terminal.rule, terminal.rule.action.position, facts)
 
     def _hold(self, token: Record, terminal: Terminal, frame: Frame) -> Record:
         """Stack the match's facts, then the values that are not columns. Returns its logical part."""
         size = terminal.size
         frame.reserve(size + terminal.room)
         frame.base, frame.left = size, token
-        for position in range(len(terminal.bindings)):
-            were_allowed = hold_finalisers()
-            try:
-                value = cast(Field, terminal.bindings[position]).value(frame)
-            finally:
-                allow_finalisers(were_allowed)
-            hold(frame.stack, size + position, cast(Borrowed, value))
+        if size_of(cast(Borrowed, terminal.bindings)):
+            self._bind(terminal, frame)
         supporter: Record = NO_RECORD
         for position in range(size, 0, -1):
-            hold(frame.stack, position - 1, token.fact if token.fact else cast(Borrowed, None))
+            keep_at(frame.stack, position - 1, token.fact if token.fact else cast(Borrowed, None))
             if position == terminal.logical:
                 supporter = token
             token = token.parent
         return supporter
+
+    def _bind(self, terminal: Terminal, frame: Frame) -> None:
+        were_allowed = hold_finalisers()
+        try:
+            for position in range(len(terminal.bindings)):
+                value = cast(Field, terminal.bindings[position]).value(frame)
+                hold(frame.stack, terminal.size + position, cast(Borrowed, value))
+        finally:
+            allow_finalisers(were_allowed)

@@ -7,6 +7,7 @@ cdef class Relation:
     cdef readonly str name
     cdef readonly object slots, multislots
     cdef readonly dict positions
+    cdef bytes are_multi
     cdef readonly bint keyed
     cdef public Index number
 
@@ -16,22 +17,25 @@ cdef class Relation:
     cdef Element version(self, Element element)
 
 
+cdef enum:
+    FEW = 10
+
+
 @cython.final
 cdef class Element:
     cdef readonly Relation relation
-    cdef readonly tuple values
     cdef readonly object fact
     cdef readonly Code index, tag
     cdef Codes codes
+    cdef Borrowings items
+    cdef tuple row
     cdef list fits
     cdef Record entries, supports
     cdef Borrowed before, after, twin_before, twin_after
     cdef Code home
     cdef Hash hash, twin_place
-    cdef int place
-    cdef Code[4] few_codes
-
-    cdef set_values(self, tuple values)
+    cdef int place, size
+    cdef Code[FEW] few_codes
 
 
 @cython.final
@@ -41,21 +45,54 @@ cdef class FactAddress:
 
 cdef object STRING_TYPE, NAME_TYPE, WHOLE_FLOAT_TYPE
 
+cdef Code OWN_HASH
+
 cdef Element new_element(Relation relation, tuple values)
+cdef Element blank_element(Relation relation, Index size)
+cdef int put_value(Element element, Index position, object value) except -1
+cdef int seal(Element element) except -1
+cdef int set_values(Element element, tuple values) except -1
+cdef void take_row(Element element, tuple values) noexcept
+cdef void _let_go(Element element) noexcept
+cdef tuple values_in(Element element)
+cdef bint is_twin(Element a, Element b) except -1
 cdef Element version_of(Borrowed fact)
 cdef FactAddress address_of(Element element)
+cdef bint _is_plain(object value) noexcept
 cdef Code code_of(object value) except? -1
+cdef bint is_own_hash(Code integer) noexcept
 cdef Code _code_if_any(object value) except? -1
 cpdef bint same(object a, object b) except -1
-cdef bint untrack_if_acyclic(object value, Index depth) noexcept
+cdef bint is_acyclic(object value, bint looks_inside) noexcept
 cdef bint _is_clips_only(object value) noexcept
 
 
-cdef inline Borrowed value_at(Borrowed fact, Index position) noexcept:
-    return item_at(<Borrowed>(<Element>fact).values, position)
+cdef inline Borrowed boxed(Borrowed fact, Index position) except NULL:
+    cdef object integer = (<Element>fact).codes[position] >> 1
+    keep_at((<Element>fact).items, position, <Borrowed>integer)
+    return <Borrowed>integer
+
+cdef inline Borrowed value_at(Borrowed fact, Index position) except NULL:
+    cdef Borrowed value = (<Element>fact).items[position]
+    return value if value else boxed(fact, position)
+
+cdef inline void copy_value(Element element, Index position, Borrowed source, Index column) noexcept:
+    element.codes[position] = (<Element>source).codes[column]
+    keep_at(element.items, position, (<Element>source).items[column])
+
+cdef inline void put_integer(Element element, Index position, Code integer) noexcept:
+    element.codes[position] = 2 * integer + 1
 
 cdef inline Codes codes_for(Element element, Index count) except NULL:
-    return &element.few_codes[0] if count <= 4 else new_codes(count)
+    return &element.few_codes[0] if count <= FEW else <Codes>allocated(PyMem_Calloc(count, sizeof(Code)))
+
+cdef inline int make_room(Element element, Index count) except -1:
+    element.codes = codes_for(element, 2 * count)
+    element.items = <Borrowings>(element.codes + count)
+    return 0
+
+cdef inline bint holds_its_values(Element element) noexcept:
+    return element.codes and element.items == <Borrowings>(element.codes + element.size)
 
 cdef inline void free_codes(Element element) noexcept:
     if element.codes != element.few_codes:

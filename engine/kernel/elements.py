@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ else:
     from .records import *
 
 STRING_TYPE, NAME_TYPE, WHOLE_FLOAT_TYPE = String, InstanceName, WholeFloat
+OWN_HASH = sys.hash_info.modulus
 MISSING = object()  # stands for a field that a Python Fact lacks
 
 
@@ -24,7 +26,11 @@ def code_of(value: Any) -> Code:
     """Twice its hash, plus one for an integer that is its own hash: equal odd codes prove equal values."""
     if is_small(value) and small_value(value) != -1:
         return small_value(value) * 2 + 1
-    return times(hash(value), 2)
+    return times(hash_of(value), 2) + (type(value) is int and fits(value) and is_own_hash(value))
+
+
+def is_own_hash(integer: Code) -> bool:
+    return -OWN_HASH < integer < OWN_HASH and integer != -1
 
 
 def _code_if_any(value: object) -> Code:
@@ -42,7 +48,7 @@ def same(a: Any, b: Any) -> bool:
     if type(a) is not type(b):
         return not (_is_clips_only(a) or _is_clips_only(b)) and bool(a == b)
     if type(a) is str:
-        return hash(a) == hash(b) and same_text(a, b)
+        return hash_of(a) == hash_of(b) and same_text(a, b)
     if is_small(a):
         return is_small(b) and small_value(a) == small_value(b)
     if type(a) is STRING_TYPE or type(a) is NAME_TYPE:
@@ -78,17 +84,13 @@ class Relation:
         self.slots = slots
         self.multislots = multislots
         self.positions = {slot: position for position, slot in enumerate(slots or ())}
+        self.are_multi = bytes([slot in multislots for slot in slots or ()])
         self.keyed = keyed
         self.number: Index = -1  # set once an engine knows it
 
     def same(self, a: Element, b: Element) -> bool:
         """Whether two of its facts are duplicates."""
-        if len(a.values) != len(b.values):
-            return False
-        for i in range(len(a.values)):
-            if a.codes[i] != b.codes[i] or not (a.codes[i] & 1 or same(a.values[i], b.values[i])):
-                return False
-        return True
+        return is_twin(a, b)
 
     def numbered(self, element: Element) -> None:
         """The fact has its index, and is about to be matched."""
@@ -142,11 +144,15 @@ class Relation:
 
 
 class Element:
-    """One version of one fact. Its contents never change: `modify` makes another."""
+    """One version of one fact. Its contents never change: `modify` makes another.
+
+    It holds its values itself, so that a fact is one object. Only once they are asked for as a tuple, or if
+    the collector must see them, does that `row` hold them.
+    """
 
     relation: Relation
-    values: tuple[Any, ...]
-    codes: Codes  # one for each value
+    items: Borrowings  # its values: read them with `value_at`
+    codes: Codes  # one for each
     index: Code  # the N of f-N
     tag: Code  # rises with every assert and modify
     hash: Hash  # equal for duplicates
@@ -163,27 +169,24 @@ class Element:
         before = after = NOTHING  # among its relation's facts, in index order
         twin_before = twin_after = NOTHING  # among the facts that have its hash
         twin_place = 0
-        codes = NOTHING
+        codes = items = NOTHING
+        row: tuple[Any, ...] | None = None
+        size = 0
 
     def __init__(self, relation: Relation, fact: Any, index: Code) -> None:
         """One that only shows a Python Fact. Those of working memory are made by `new_element`."""
         if self.home:
             raise TypeError("a fact in working memory cannot change")
-        self.relation, self.values, self.fact, self.index = relation, (), fact, index
+        self.relation, self.fact, self.index = relation, fact, index
+        take_row(self, ())
 
     def __dealloc__(self) -> None:
+        _let_go(self)
         free_codes(self)
 
-    def set_values(self, values: tuple[Any, ...]) -> None:
-        codes = codes_for(self, len(values))
-        free_codes(self)
-        self.codes = codes
-        for i in range(len(values)):
-            if self.relation.keyed:
-                self.codes[i] = _code_if_any(values[i])
-            else:
-                self.codes[i] = code_of(values[i])
-        self.values = values  # last, so that a fact whose widening was broken off still looks narrow
+    @property
+    def values(self) -> tuple[Any, ...]:
+        return values_in(self)
 
     @property
     def alive(self) -> bool:
@@ -209,26 +212,106 @@ def new_element(relation: Relation, values: tuple[Any, ...]) -> Element:
     """A CLIPS fact, not yet in working memory."""
     element: Element = Element.__new__(Element)
     element.relation = relation
-    element.set_values(values)
-    mixed: Hash = relation.number
-    for i in range(len(values)):
-        mixed = mix(mixed, element.codes[i])
-    element.hash = mixed
-    if untrack_if_acyclic(values, 2):
-        set_collected(element, False)
+    set_collected(element, False)
+    set_values(element, values)
+    seal(element)
     return element
 
 
-def untrack_if_acyclic(value: object, depth: Index) -> bool:
-    """Returns whether it is. The collector would otherwise walk all of working memory again and again.
+def blank_element(relation: Relation, size: Index) -> Element:
+    """Put each of its values once, and then `seal` it."""
+    element: Element = Element.__new__(Element)
+    element.relation = relation
+    set_collected(element, False)
+    make_room(element, size)
+    element.size = size
+    return element
 
-    Tuples are looked into, `depth` levels down.
-    """
+
+def put_value(element: Element, position: Index, value: object) -> int:
+    element.codes[position] = _code_if_any(value) if element.relation.keyed else code_of(value)
+    hold(element.items, position, cast(Borrowed, value))
+    return 0
+
+
+def seal(element: Element) -> int:
+    """Give it its hash. The collector hears of it only if it can be part of a cycle."""
+    mixed: Hash = element.relation.number
+    is_simple: bool = True
+    for position in range(element.size):
+        code, value = element.codes[position], element.items[position]
+        mixed = mix(mixed, code)
+        if not code & 1 and not _is_plain(cast(object, value)) and not is_acyclic(cast(object, value), True):
+            is_simple = False
+    element.hash = mixed
+    if not is_simple:
+        values_in(element)
+        set_collected(element, True)
+    elif element.row is not None:
+        set_collected(element.row, False)
+    return 0
+
+
+def set_values(element: Element, values: tuple[Any, ...]) -> int:
+    """In place of any that it has."""
+    if element.size:
+        values_in(element)
+    codes = codes_for(element, len(values))
+    free_codes(element)
+    element.codes = codes
+    for position in range(len(values)):
+        value = values[position]
+        codes[position] = _code_if_any(value) if element.relation.keyed else code_of(value)
+    take_row(element, values)  # last, so that a fact whose widening was broken off still looks narrow
+    return 0
+
+
+def take_row(element: Element, values: tuple[Any, ...]) -> None:
+    """From now on the tuple holds its values. Their codes are left as they are."""
+    _let_go(element)
+    element.items, element.size, element.row = items_of(values), len(values), values
+
+
+def _let_go(element: Element) -> None:
+    if holds_its_values(element):
+        for position in range(element.size):
+            hold(element.items, position, EMPTY)
+
+
+def values_in(element: Element) -> tuple[Any, ...]:
+    if element.row is None:
+        values = new_tuple(element.size)
+        for position in range(element.size):
+            put(values, position, cast(object, value_at(cast(Borrowed, element), position)))
+        if element.row is None:  # making the tuple can run a finaliser
+            take_row(element, finished(values))
+    return element.row  # type: ignore[return-value]
+
+
+def is_twin(a: Element, b: Element) -> bool:
+    if a.size != b.size:
+        return False
+    for position in range(a.size):
+        if a.codes[position] != b.codes[position]:
+            return False
+        ours, theirs = a.items[position], b.items[position]
+        if not (a.codes[position] & 1 or ours is theirs or same(cast(object, ours), cast(object, theirs))):
+            return False
+    return True
+
+
+def _is_plain(value: object) -> bool:
+    return type(value) is str or type(value) is float
+
+
+def is_acyclic(value: object, looks_inside: bool) -> bool:
+    """If so, it is untracked too, or the collector would walk all of working memory again and again."""
     if not is_collected(value):
         return type(value) is not dict  # which Python tracks once it has to
-    if type(value) is tuple and depth:
-        for field in cast(tuple, value):  # type: ignore[type-arg]
-            if not untrack_if_acyclic(field, depth - 1):
+    if type(value) is tuple and looks_inside:
+        for position in range(size_of(cast(Borrowed, value))):
+            field = item_at(cast(Borrowed, value), position)
+            if type(cast(object, field)) is not int and not is_acyclic(cast(object, field), False):
                 return False
     elif not _is_clips_only(value):
         return False

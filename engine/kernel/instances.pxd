@@ -1,6 +1,6 @@
 cimport cython
 
-from .elements cimport Element, Relation
+from .elements cimport Element, Relation, take_row, set_values
 from .records cimport *
 from .trees cimport Frame, Test
 

@@ -23,6 +23,7 @@ if cython.compiled:
 else:
     from typing import cast
 
+    from .elements import set_values, take_row
     from .records import *
 
 FIRST_COLUMNS = ADDRESS, CLASS, NAME = "", "is-a", "name"  # any other is a slot's name: in a tuple, if multi
@@ -169,7 +170,7 @@ class Instance:
         if self.version is None or (self.layout.sharing and not self.is_untold and self._is_outdated()):
             version: Element = Element.__new__(Element)
             version.relation, version.index, version.tag = self.layout, self.index, self.tag
-            version.values = (*[self.read(slot) for slot in self.layout.parts], self)
+            take_row(version, (*[self.read(slot) for slot in self.layout.parts], self))
             self.version = version
         return self.version
 
@@ -214,8 +215,7 @@ class Objects(Relation):
         Relation.__init__(self, "object", ())
 
     def version(self, element: Element) -> Element:
-        instance: Instance = element.values[0]
-        return instance.shown() if element.fact is None else element.fact
+        return cast(Instance, element.items[0]).shown() if element.fact is None else element.fact
 
     def copy(self, element: Element, columns: list[Any]) -> Element:
         """A version as a network with these columns would hold it. The copy keeps it as its `fact`."""
@@ -224,7 +224,7 @@ class Objects(Relation):
         copy: Element = Element.__new__(Element)
         copy.relation, copy.index, copy.fact = self, version.index, version
         copy.hash = version.index - FIRST_INDEX
-        copy.set_values(row(instance, version.values, columns))
+        set_values(copy, row(instance, version.values, columns))
         return copy
 
     def label(self, element: Element) -> str:
@@ -264,4 +264,4 @@ class Concerns(Test):
         return False
 
     def holds(self, frame: Frame) -> bool:
-        return self.admits(cast(Instance, cast(Element, frame.right.fact).values[0]))
+        return self.admits(cast(Instance, cast(Element, frame.right.fact).items[0]))

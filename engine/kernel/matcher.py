@@ -13,7 +13,7 @@ import cython
 
 from ..model.errors import DefruleError
 from .agenda import Agenda
-from .elements import Element
+from .elements import Element, Relation
 from .host import breathe
 from .memories import Memories
 from .nodes import Node, Step, Terminal
@@ -41,7 +41,8 @@ class Matcher(Memories):
         self.ledger = Ledger()
         self.frame = Frame(context)
         self.tallies = Tallies(self.frame, self.guard)
-        self.cuts: list[int] = []  # of the arriving fact, as far as it has come
+        self.cuts: list[int] = []  # of the arriving fact
+        self.depth = 0  # how many of those it has made so far
         self.leaving: Borrowed = NOTHING
         self.oldest_wanted = self.age = 0
         self.retracting = True  # facts that lose their support
@@ -63,177 +64,179 @@ class Matcher(Memories):
         self.ledger.reset(self.pool)
         self.tallies.reset(self.pool)
         self.arriving = new_entry(self.pool)
-        self.leaving = NOTHING
+        self.arriving.cuts = cast(Borrowed, self.cuts)
+        self.leaving, self.depth = NOTHING, 0
+
+    def root(self, relation: Relation) -> Borrowed:
+        """The first step for its facts, if any pattern is about them."""
+        roots = cast(Borrowed, self.roots)
+        root = member_at(roots, relation.number) if relation.number < size_of(roots) else NOTHING
+        return NOTHING if cast(object, root) is None else root
 
     def is_narrow(self, element: Element) -> bool:
         """Whether a Python Fact's element lacks some of the fields that the network reads."""
-        number = element.relation.number
-        if number >= len(self.roots) or self.roots[number] is None:
-            return False
-        return len(element.values) < len(cast(Step, self.roots[number]).columns)
+        root = self.root(element.relation)
+        return root is not NOTHING and element.size < size_of(cast(Borrowed, cast(Step, root).columns))
 
     def enter(self, element: Element, oldest_wanted: Index) -> None:
         """Match a fact, in the alpha memories whose numbers are at least `oldest_wanted`."""
-        number = element.relation.number
-        if number >= len(self.roots) or self.roots[number] is None:
-            return
-        self.oldest_wanted = oldest_wanted
-        arriving = self.arriving
-        arriving.fact, arriving.codes = cast(Borrowed, element), element.codes
-        arriving.cuts = cast(Borrowed, self.cuts)
-        self._walk(cast(Step, self.roots[number]))
-        arriving.fact = NOTHING
+        root = self.root(element.relation)
+        if root:
+            self.oldest_wanted = oldest_wanted
+            self.arriving.fact, self.arriving.codes = cast(Borrowed, element), element.codes
+            self._walk(root)
+            self.arriving.fact = NOTHING
 
-    def _walk(self, step: Step) -> None:
+    def _walk(self, step: Borrowed) -> None:
         """The arriving fact has passed `step`. A wide pattern is a long chain, so that takes no recursion."""
-        following: Step | None = step
-        while following is not None:
-            step, following = following, None
-            for position in range(len(step.memories)):
-                self._remember(cast(Node, step.memories[position]))
-            for position in range(len(step.children) - 1, -1, -1):
-                child = cast(Step, step.children[position])
-                if child.newest < self.oldest_wanted:
-                    continue
-                if child.shape is not None and not self._passes(child.shape, child, NO_RECORD, self.arriving):
-                    continue
-                if child.split is not None:
-                    self._try_widths(child)
-                    continue
-                following = self._after(child)
-                if position and following is not None:
-                    self._walk(following)
-                    following = None
+        while step:
+            memories, children = (
+                cast(Borrowed, cast(Step, step).memories),
+                cast(Borrowed, cast(Step, step).children),
+            )
+            for position in range(size_of(memories)):
+                memory = member_at(memories, position)
+                self._remember(cast(Node, memory))
+            step = NOTHING
+            for position in range(size_of(children) - 1, -1, -1):
+                if step:
+                    self._walk(step)
+                child = member_at(children, position)
+                step = self._take(cast(Step, child))
 
-    def _after(self, step: Step) -> Step | None:
-        """The step that the arriving fact passes here, if any."""
-        if step.test is not None and not self._passes(step.test, step, NO_RECORD, self.arriving):
-            return None
-        if step.lookup is None:
-            return step
-        value = step.lookup.read(cast(Element, self.arriving.fact), self.arriving.cuts)
+    def _take(self, step: Step) -> Borrowed:
+        """Returns the step at which the arriving fact is to go on, if any."""
+        if step.newest < self.oldest_wanted or not self._fits(cast(Borrowed, step.shape), step):
+            return NOTHING
+        if step.split is None:
+            return self._after(step)
+        self._try_widths(step)
+        return NOTHING
+
+    def _fits(self, test: Borrowed, node: object) -> bool:
+        return self._passes(test, node, NO_RECORD, self.arriving)
+
+    def _after(self, step: Step) -> Borrowed:
+        if not self._fits(cast(Borrowed, step.test), step):
+            return NOTHING
+        return cast(Borrowed, step) if step.lookup is None else self._look_up(step)
+
+    def _look_up(self, step: Step) -> Borrowed:
+        """The step that is filed under the fact's value."""
+        value = step.lookup.of(self.arriving)  # type: ignore[union-attr]
+        if type(value) is str or type(value) is int:
+            found = step.by_value.get(value)
+        else:
+            found = self._look_warily(step, value)
+        if found is None or cast(Step, found).newest < self.oldest_wanted:
+            return NOTHING
+        return cast(Borrowed, found)
+
+    def _look_warily(self, step: Step, value: object) -> Any:
         try:
-            found = cast(Step, step.by_value.get(value))
+            return step.by_value.get(value)
         except TypeError:  # part of a Python field, which need not be hashable
             return None
         except BaseException as error:  # from a user's `__eq__`, or from a signal handler meanwhile
             self.guard.defer(error)
-            found = self._look_again(step, value)
-        if found is not None and found.newest < self.oldest_wanted:
-            return None
-        return found
-
-    def _look_again(self, step: Step, value: object) -> Step:
         try:
-            return cast(Step, step.by_value.get(value))
+            return step.by_value.get(value)
         except Exception:
-            return cast(Step, None)
+            return None
 
     def _try_widths(self, step: Step) -> None:
         assert step.split is not None
-        values = step.split.slot_values(cast(Element, self.arriving.fact))
-        start, longest = step.split.start(values, self.arriving.cuts), len(values) - step.singles_after
-        depth = len(self.cuts)
-        self.cuts.append(0)
-        try:
-            shortest = max(start, longest if step.takes_the_rest else 0)
-            for cut in range(longest, shortest - 1, -1):
-                self.cuts[depth] = longest + shortest - cut if step.shortest_first else cut
-                following = self._after(step)
-                if following is not None:
-                    self._walk(following)
-        finally:
-            del self.cuts[depth:]
+        cuts, depth = cast(Borrowed, self.cuts), self.depth
+        length = step.split.length(self.arriving.fact)
+        longest = length - step.singles_after
+        shortest = max(step.split.start(length, cuts), longest if step.takes_the_rest else 0)
+        if depth == size_of(cuts):
+            self.cuts.append(0)
+        self.depth += 1
+        for cut in range(longest, shortest - 1, -1):
+            end: object = longest + shortest - cut if step.shortest_first else cut
+            replace_at(cuts, depth, cast(Borrowed, end))
+            following = self._after(step)
+            if following:
+                self._walk(following)
+        self.depth = depth
 
     def _remember(self, memory: Node) -> None:
-        arriving = self.arriving
-        if not self.oldest_wanted <= memory.number < self.limit:
-            return
-        if memory.test is not None and not self._passes(memory.test, memory, NO_RECORD, arriving):
-            return
-        element = cast(Element, arriving.fact)
-        entry = new_entry(self.pool)
-        entry.fact, entry.codes, entry.cuts = arriving.fact, arriving.codes, NOTHING
-        entry.child = entry.blocked = NO_RECORD
-        if memory.has_cuts:
-            cuts = self.cuts[:]
-            if element.fits is None:
-                element.fits = []
-            element.fits.append(cuts)
-            entry.cuts = cast(Borrowed, cuts)
-        entry.older, element.entries = element.entries, entry
-        self._store(memory, entry)
-        for position in range(len(memory.successors) - 1, -1, -1):
-            join = cast(Node, memory.successors[position])
-            if join.is_first or self.table[join.number].count:
-                self.from_right(join, entry)
+        if self.oldest_wanted <= memory.number < self.limit and self._fits(
+            cast(Borrowed, memory.test), memory
+        ):
+            fact, entry = self.arriving.fact, new_entry(self.pool)
+            entry.fact, entry.codes = fact, self.arriving.codes
+            entry.cuts = self._kept_cuts(cast(Element, fact)) if memory.has_cuts else NOTHING
+            entry.child = entry.blocked = NO_RECORD
+            entry.older, cast(Element, fact).entries = cast(Element, fact).entries, entry
+            self._store(memory, entry)
+            joins = cast(Borrowed, memory.successors)
+            for position in range(size_of(joins) - 1, -1, -1):
+                join = member_at(joins, position)
+                if cast(Node, join).is_first or self.table[cast(Node, join).number].count:
+                    self.from_right(cast(Node, join), entry)
+
+    def _kept_cuts(self, element: Element) -> Borrowed:
+        cuts = self.cuts[: self.depth]
+        if element.fits is None:
+            element.fits = []
+        element.fits.append(cuts)
+        return cast(Borrowed, cuts)
 
     def _store(self, node: Node, record: Record) -> None:
         mixed: Hash = 0
-        size = node.key_size
+        number, size, columns = node.number, node.key_size, node.columns
         for position in range(size):
-            cell, slot = record, node.columns[2 * position + 1]
-            for _ in range(node.columns[2 * position]):
-                cell = cell.parent
-            if slot >= 0:
-                mixed = mix(mixed, cell.codes[slot])
-            else:
-                mixed = mix(mixed, _code(cast(Field, node.key[position]), cell))
-        number = node.number
+            cell, slot = _up(record, columns[2 * position]), columns[2 * position + 1]
+            mixed = mix(mixed, cell.codes[slot] if slot >= 0 else _code(node, position, cell))
         record.node, record.hash = number, mixed
-        if not self.table[number].buckets or (size and self.table[number].count > self.table[number].mask):
-            grow(self.table, number)
+        if self.table[number].count >= self.table[number].room:
+            grow(self.table, number, size > 0)
         append(self.table, record)
 
     def from_right(self, join: Node, entry: Record) -> None:
         """An entry, or a group's inner token, has been stored on the right of a join."""
         if join.is_first:
-            if join.test is None or self._passes(join.test, join, NO_RECORD, entry):
+            if self._passes(cast(Borrowed, join.test), join, NO_RECORD, entry):
                 self._pass_on(join, NO_RECORD, entry)
-            return
-        if not self.table[join.number].count:
-            return
-        oldest = self.table[join.number].buckets[entry.hash & self.table[join.number].mask]
-        token = oldest.prev if oldest else NO_RECORD
-        while token:
-            if (
-                token.hash == entry.hash
-                and not (join.is_negative and (token.blocker or self._is_doomed(token)))
-                and self._joins(join, token, entry)
-            ):
-                if not join.is_negative:
-                    self._pass_on(join, token, entry)
-                else:
-                    _block(token, entry)
-                    if join.needs_blocker:
-                        self._open(join, token)
-                    else:
-                        self.close(token)
-            token = NO_RECORD if token is oldest else token.prev
+        elif self.table[join.number].count:
+            oldest = self.table[join.number].buckets[entry.hash & self.table[join.number].mask]
+            token = oldest.prev if oldest else NO_RECORD
+            while token:
+                if token.hash == entry.hash:
+                    self._meet(join, token, entry)
+                token = NO_RECORD if token is oldest else token.prev
+
+    def _meet(self, join: Node, token: Record, entry: Record) -> None:
+        if not join.is_negative:
+            if self._joins(join, token, entry):
+                self._pass_on(join, token, entry)
+        elif not token.blocker and not self._is_doomed(token) and self._joins(join, token, entry):
+            _block(token, entry)
+            if join.needs_blocker:
+                self._open(join, token)
+            else:
+                self.close(token)
 
     def _pass_on(self, join: Node, parent: Record, entry: Record) -> None:
-        for position in range(len(join.successors) - 1, -1, -1):
-            self.send(cast(Node, join.successors[position]), parent, entry)
+        successors = cast(Borrowed, join.successors)
+        for position in range(size_of(successors) - 1, -1, -1):
+            node = member_at(successors, position)
+            if cast(Node, node).number < self.limit:
+                self._send(cast(Node, node), parent, entry)
 
     def send(self, node: Node, parent: Record, entry: Record) -> None:
+        if node.number < self.limit:
+            self._send(node, parent, entry)
+
+    def _send(self, node: Node, parent: Record, entry: Record) -> None:
         """Make the token that extends `parent` by `entry`, and take it into `node` from the left."""
-        if node.number >= self.limit:
-            return
         self._tick()
         token = new_token(self.pool)
         _attach(token, parent, entry)
         token.age = self.age
         self._store(node, token)
-        if node.is_terminal:
-            if node.test is None or self._passes(node.test, node, token, NO_RECORD):
-                self.agenda.activate(token, cast(Terminal, node))
-            return
-        if node.group_join is not None:
-            if node.group_join.source is None:
-                self.from_right(node.group_join, token)
-            else:
-                self.tallies.enrol(node.group_join, token)
-            return
         right: Record = NO_RECORD
         if node.right >= 0 and self.table[node.right].count:
             right = self.table[node.right].buckets[token.hash & self.table[node.right].mask]
@@ -242,18 +245,28 @@ class Matcher(Memories):
                 self._accumulate(node, token)
             elif self._find_blocker(node, token, right) == node.needs_blocker:
                 self._open(node, token)
-            return
-        while right:
-            if right.hash == token.hash and self._joins(node, token, right):
-                self._pass_on(node, token, right)
-            right = right.next
+        elif node.is_terminal:
+            if self._passes(cast(Borrowed, node.test), node, token, NO_RECORD):
+                self.agenda.activate(token, cast(Terminal, node))
+        elif node.group_join is not None:
+            self._enter_group(node.group_join, token)
+        else:
+            while right:
+                if right.hash == token.hash and self._joins(node, token, right):
+                    self._pass_on(node, token, right)
+                right = right.next
 
-    def _tick(self) -> int:
+    def _enter_group(self, join: Node, token: Record) -> None:
+        if join.source is None:
+            self.from_right(join, token)
+        else:
+            self.tallies.enrol(join, token)
+
+    def _tick(self) -> None:
         """Once for each token made and each pair tried, so that a long match still hears Ctrl-C."""
         self.age += 1
         if not self.age & 0xFFFF:
             self._breathe()
-        return 0
 
     def _breathe(self) -> None:
         try:
@@ -275,11 +288,11 @@ class Matcher(Memories):
         return False
 
     def _open(self, node: Node, token: Record) -> None:
-        if node.gate is None or self._passes(node.gate, node, token, NO_RECORD):
+        if self._passes(cast(Borrowed, node.gate), node, token, NO_RECORD):
             self._pass_on(node, token, NO_RECORD)
 
     def _accumulate(self, node: Node, token: Record) -> None:
-        if node.test is None or self._passes(node.test, node, token, NO_RECORD):
+        if self._passes(cast(Borrowed, node.test), node, token, NO_RECORD):
             self.tallies.open(node, token)
             self._pass_on(cast(Node, node.source), token, NO_RECORD)
 
@@ -297,7 +310,7 @@ class Matcher(Memories):
             while entry.child:
                 self.discard(entry.child, True)
             tallies.publish(tally, result)
-            if result is not None and (node.gate is None or self._passes(node.gate, node, token, entry)):
+            if result is not None and self._passes(cast(Borrowed, node.gate), node, token, entry):
                 self._pass_on(node, token, entry)
         for failure in tallies.failures():
             self.guard.defer(self.blame(*failure))
@@ -322,7 +335,9 @@ class Matcher(Memories):
                 self._release(entry)
             element.entries = entry.older
             free_entry(self.pool, entry)
-        self.leaving, element.fits = NOTHING, None
+        self.leaving = NOTHING
+        if element.fits is not None:
+            element.fits = None
 
     def discard(self, token: Record, directly: bool) -> None:
         """It goes `directly` if its own last fact does, rather than with the token that it extends."""
@@ -338,12 +353,15 @@ class Matcher(Memories):
         if self.ledger.depth:
             self.ledger.lose(token, directly)
         if token.blocked or token.supported:
-            if cast(Node, self.nodes[token.node]).group_join is None:
-                self.ledger.withdraw(token, self.retracting)
-            else:
-                self._release(token)
+            self._free_dependants(token)
         _detach(token)
         free_token(self.pool, token)
+
+    def _free_dependants(self, token: Record) -> None:
+        if cast(Node, self.nodes[token.node]).group_join is None:
+            self.ledger.withdraw(token, self.retracting)
+        else:
+            self._release(token)
 
     def _release(self, blocker: Record) -> None:
         """The tokens that it blocked, latest first, each look for a younger blocker."""
@@ -369,17 +387,17 @@ class Matcher(Memories):
 
     def _joins(self, join: Node, token: Record, right: Record) -> bool:
         self._tick()
+        pairs = join.pairs
         for pair in range(join.pair_count):
-            cell, slot, other = token, join.pairs[4 * pair + 1], join.pairs[4 * pair + 2]
-            for _ in range(join.pairs[4 * pair]):
-                cell = cell.parent
+            cell, slot, other = _up(token, pairs[4 * pair]), pairs[4 * pair + 1], pairs[4 * pair + 2]
             a, b = cell.codes[slot], right.codes[other]
             is_same: bool = not (a ^ b) >> 1
-            if is_same and not a & b & 1 and value_at(cell.fact, slot) is not value_at(right.fact, other):
-                is_same = self._are_equal(value_at(cell.fact, slot), value_at(right.fact, other))
-            if is_same != join.pairs[4 * pair + 3]:
+            if is_same and not a & b & 1:
+                x, y = cast(Element, cell.fact).items[slot], cast(Element, right.fact).items[other]
+                is_same = x is y or self._are_equal(value_at(cell.fact, slot), value_at(right.fact, other))
+            if is_same != pairs[4 * pair + 3]:
                 return False
-        return join.test is None or self._passes(join.test, join, token, right)
+        return self._passes(cast(Borrowed, join.test), join, token, right)
 
     def _are_equal(self, a: Borrowed, b: Borrowed) -> bool:
         try:
@@ -391,19 +409,22 @@ class Matcher(Memories):
         except Exception:
             return False
 
-    def _passes(self, test: Tree, node: object, left: Record, right: Record) -> bool:
+    def _passes(self, test: Borrowed, node: object, left: Record, right: Record) -> bool:
+        """The `test` is a tree, or None."""
+        if cast(object, test) is None:
+            return True
         self.frame.left, self.frame.right = left, right
-        try:
-            return test.holds(self.frame)
-        except BaseException as error:
-            return self._passes_after_all(test, node, error)
+        answer = verdict(test, cast(Borrowed, self.frame))
+        return answer > 0 if answer >= 0 else self._passes_after_all(test, node)
 
-    def _passes_after_all(self, test: Tree, node: object, error: BaseException) -> bool:
+    def _passes_after_all(self, test: Borrowed, node: object) -> bool:
         """A test has raised. That may have been a signal handler's doing, so it gets one more try."""
+        error: Any = self.frame.error
+        self.frame.error = None
         passes: bool = False
         if not isinstance(error, (DefruleError, SystemExit)):
             try:
-                passes = test.holds(self.frame)
+                passes = cast(Tree, test).holds(self.frame)
             except BaseException as again:
                 if isinstance(again, KeyboardInterrupt):
                     self.guard.defer(again)
@@ -422,9 +443,16 @@ class Matcher(Memories):
         return passes
 
 
-def _code(field: Field, record: Record) -> Code:
+def _up(record: Record, cells: Code) -> Record:
+    while cells:
+        record, cells = record.parent, cells - 1
+    return record
+
+
+def _code(node: Node, position: Index, record: Record) -> Code:
+    """Of a part of its key that is no column."""
     try:
-        return code_of(field.of(record))
+        return code_of(cast(Field, node.key[position]).of(record))
     except TypeError:  # what an accumulator has collected need not be hashable
         return 0
 
@@ -503,13 +531,14 @@ def append(table: MemoryTable, record: Record) -> None:
     table[record.node].count += 1
 
 
-def grow(table: MemoryTable, number: Index) -> int:
-    """Give a node its first bucket, or several times as many as it has. Returns how many it has now."""
+def grow(table: MemoryTable, number: Index, has_key: bool) -> None:
+    """Give a node its first bucket, or several times as many as it has."""
     old = table[number].buckets
     size: Index = table[number].mask + 1 if old else 0
     larger: Index = max(1, size * (4 if size < 100_000 else 2))
     table[number].buckets = new_buckets(larger)
     table[number].mask, table[number].count = larger - 1, 0
+    table[number].room = larger if has_key else 0xFFFFFFFF
     for bucket in range(size):
         record = old[bucket]
         while record:
@@ -517,7 +546,6 @@ def grow(table: MemoryTable, number: Index) -> int:
             append(table, record)
             record = following
     release(old)
-    return larger
 
 
 def unlink(table: MemoryTable, record: Record) -> None:

@@ -1,7 +1,7 @@
 cimport cython
 
 from .agenda cimport Agenda
-from .elements cimport Element, Relation, new_element, same
+from .elements cimport Element, Relation, is_twin, new_element, same, values_in
 from .guard cimport Guard
 from .matcher cimport Matcher
 from .records cimport *
@@ -44,14 +44,18 @@ cdef class WorkingMemory:
     cpdef Element insert(self, Element element)
     cpdef remove(self, Element element)
     cpdef Element replace(self, Element old, tuple values)
+    cdef Element supersede(self, Element old, Element new)
     cdef Element change(self, Element old, Element new)
-    cdef Element _admit(self, Element new, Element old)
-    cdef _withdraw(self, Element element, Element new)
-    cdef inline drop_unsupported(self, bint pauses)
-    cdef own(self, Element element, Element old)
-    cdef _disown(self, Element element)
+    cdef inline Element _admit(self, Element new, Element old)
+    cdef Element _refuse(self, Borrowed found, Element old, bint is_supported)
+    cdef inline bint _is_unsettled(self) noexcept
+    cdef inline int _withdraw(self, Element element, Element new) except -1
+    cdef int drop_unsupported(self, bint pauses) except -1
+    cdef inline int own(self, Element element, Element old) except -1
+    cdef inline int _disown(self, Element element) except -1
     cdef list disown_all(self)
-    cdef inline Extent extent(self, Relation relation)
+    cdef inline Borrowed extent(self, Relation relation) except NULL
+    cdef int _add_extent(self) except -1
     cdef Cursor open(self, Relation relation)
     cdef close(self, Cursor cursor)
     cpdef Element at(self, object index)

@@ -22,7 +22,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import new_element, same
+    from .elements import is_twin, new_element, same, values_in
     from .records import *
 
 _serials = count(1)
@@ -97,35 +97,38 @@ class WorkingMemory:
 
     def replace(self, old: Element, values: tuple[Any, ...]) -> Element | None:
         """CLIPS's `modify`: the fact keeps its index. It is gone if it becomes the same as another."""
-        if old.relation.keyed or len(values) != len(old.values):
+        if old.relation.keyed or len(values) != old.size:
             raise ValueError(f"{values!r} are not the values of a {old.relation.name} fact")
-        new = new_element(old.relation, values)
-        return old if new.hash == old.hash and old.relation.same(old, new) else self.change(old, new)
+        return self.supersede(old, new_element(old.relation, values))
+
+    def supersede(self, old: Element, new: Element) -> Element | None:
+        return old if new.hash == old.hash and is_twin(old, new) else self.change(old, new)
 
     def change(self, old: Element | None, new: Element | None) -> Element | None:
         """Retract `old`, assert `new`, or both. It is `Guard.change` written out."""
-        guard = self.guard
-        if guard.busy or guard.spoiled:
-            guard.check()
+        if self.guard.busy or self.guard.spoiled:
+            self.guard.check()
         if old is not None and old.home != self.serial:
             return None
         present: Element | None = None
         try:
-            guard.busy = True
-            guard.changes += 1
+            self.guard.busy = True
+            self.guard.changes += 1
             if old is not None:
                 self._withdraw(old, new)
-                self.drop_unsupported(new is None)
+                if self._is_unsettled():
+                    self.drop_unsupported(new is None)
             if new is not None:
                 present = self._admit(new, old)
-                self.drop_unsupported(True)
-            guard.busy = False
+                if self._is_unsettled():
+                    self.drop_unsupported(True)
+            self.guard.busy = False
         finally:
-            if guard.busy:
-                guard.busy, guard.spoiled, guard.failure = False, True, None
-        if guard.failure is not None:
-            guard.report()
-        if self.lapsed:
+            if self.guard.busy:
+                self.guard.busy, self.guard.spoiled, self.guard.failure = False, True, None
+        if self.guard.failure is not None:
+            self.guard.report()
+        if size_of(cast(Borrowed, self.lapsed)):
             self.population.delete_lapsed()
         return present
 
@@ -133,35 +136,41 @@ class WorkingMemory:
         if new.relation.keyed and self.matcher.is_narrow(new):
             self.guard.defer(DefruleError("a rule was added while a fact was being declared"))
             return None
-        refused: bool = self.ledger.depth > 0 and self.ledger.refuses()
-        twin: Element | None = None if self.duplication else self.twins.find(new)
-        if refused or twin is not None:
-            self.replacement = None
-            if old is not None:
-                self._disown(old)
-            if twin is not None and twin.supports and not refused:
-                self.ledger.asserted(twin, False)
-            return twin
+        if self.ledger.depth and self.ledger.refuses():
+            return self._refuse(NOTHING if self.duplication else self.twins.find(new), old, False)
+        twin = self.twins.add(new, self.duplication)
+        if twin:
+            return self._refuse(twin, old, True)
         if old is None:
             new.index = self.next_index
             self.next_index += 1
         self.own(new, old)
-        self.replacement = None
-        self.twins.add(new)
+        if old is not None:
+            self.replacement = None
         if new.relation.keyed and not self.is_scratch:
             new.relation.numbered(new)
         if self.ledger.depth:
             self.ledger.asserted(new, True)
         if self.agenda.journal is not None:
             self.agenda.journal.note_fact(new, True)
-        if self.asserted:
+        if size_of(cast(Borrowed, self.asserted)):
             self.guard.tell(self.asserted, (new, None if old is None else _changed_slots(old, new)))
         self.matcher.enter(new, 0)
         return new
 
+    def _refuse(self, found: Borrowed, old: Element | None, is_supported: bool) -> Element | None:
+        """A new fact stays out, and its old version goes for good. Returns the twin that was `found`."""
+        twin: Element | None = cast(Element, found) if found else None
+        self.replacement = None
+        if old is not None:
+            self._disown(old)
+        if twin is not None and twin.supports and is_supported:
+            self.ledger.asserted(twin, False)
+        return twin
+
     def _withdraw(self, element: Element, new: Element | None) -> None:
         """A fact that is to come back as `new` keeps its place meanwhile."""
-        if self.retracted:
+        if size_of(cast(Borrowed, self.retracted)):
             self.guard.tell(self.retracted, (element, None if new is None else _changed_slots(element, new)))
         if self.agenda.journal is not None:
             self.agenda.journal.note_fact(element, False)
@@ -171,73 +180,76 @@ class WorkingMemory:
         self.twins.remove(element)
         if element.supports:
             self.ledger.forget(element)
-        self.matcher.leave(element)
+        if element.entries:
+            self.matcher.leave(element)
         if new is None:
             self._disown(element)
+
+    def _is_unsettled(self) -> bool:
+        return self.matcher.tallies.has_work or size_of(cast(Borrowed, self.ledger.unsupported)) > 0
 
     def drop_unsupported(self, pauses: bool) -> None:
         """Also recount the accumulators, since each of the two can lead to the other.
 
         If it `pauses` for an instance's delete handlers, `Population.delete_lapsed` must go on from there.
         """
-        while self.matcher.tallies.has_work or self.ledger.unsupported:
+        while self._is_unsettled():
             if self.matcher.tallies.has_work:
                 self.matcher.recount()
                 continue
             if pauses and self.lapsed:
                 break
             # It stays on the list until it has gone, so that mending finds it there.
-            element = cast(Element, self.ledger.unsupported[len(self.ledger.unsupported) - 1])
+            last = len(self.ledger.unsupported) - 1
+            element = cast(Element, self.ledger.unsupported[last])
             if element.home:
                 self._withdraw(element, None)
             else:
-                self.ledger.unsupported.pop()
+                take_out(cast(Borrowed, self.ledger.unsupported), last)
                 if self.population is not None:
                     self.population.lapse(element)
 
     def own(self, element: Element, old: Element | None) -> None:
         """Put a fact at the end of its relation, or else in the place of its `old` version."""
-        extent = self.extent(element.relation)
+        extent, owned = self.extent(element.relation), cast(Borrowed, self.owned)
         if not element.tag:
             element.tag = self.clock = self.clock + 1
+        element.home = self.serial
         if old is None:
-            element.before, element.after, element.place = extent.last, NOTHING, len(self.owned)
-            element.home = self.serial
-            self.owned.append(element)
+            element.before, element.after, element.place = cast(Extent, extent).last, NOTHING, size_of(owned)
+            push(owned, cast(Borrowed, element))
         else:
             element.before, element.after, element.place = old.before, old.after, old.place
-            element.home = self.serial
-            self.owned[old.place] = element
+            replace_at(owned, old.place, cast(Borrowed, element))
             old.before = old.after = NOTHING
         if element.before:
             cast(Element, element.before).after = cast(Borrowed, element)
         else:
-            extent.first = cast(Borrowed, element)
+            cast(Extent, extent).first = cast(Borrowed, element)
         if element.after:
             cast(Element, element.after).before = cast(Borrowed, element)
         else:
-            extent.last = cast(Borrowed, element)
-        if old is not None and self.cursors:
+            cast(Extent, extent).last = cast(Borrowed, element)
+        if old is not None and size_of(cast(Borrowed, self.cursors)):
             _move(self.cursors, old, element)
         if self.by_index is not None:
             self.by_index[element.index] = element
 
     def _disown(self, element: Element) -> None:
-        extent = cast(Extent, self.extents[element.relation.number])
+        extent, owned = self.extent(element.relation), cast(Borrowed, self.owned)
         if element.before:
             cast(Element, element.before).after = element.after
         else:
-            extent.first = element.after
+            cast(Extent, extent).first = element.after
         if element.after:
             cast(Element, element.after).before = element.before
         else:
-            extent.last = element.before
-        if self.cursors:
+            cast(Extent, extent).last = element.before
+        if size_of(cast(Borrowed, self.cursors)):
             _move(self.cursors, element, cast(Element, element.before) if element.before else None)
         element.before = element.after = NOTHING
-        last = cast(Element, self.owned[len(self.owned) - 1])
-        last.place, self.owned[element.place] = element.place, last
-        self.owned.pop()
+        cast(Element, member_at(owned, size_of(owned) - 1)).place = element.place
+        take_out(owned, element.place)
         if self.by_index is not None:
             del self.by_index[element.index]
 
@@ -271,28 +283,31 @@ class WorkingMemory:
                 self.drop_unsupported(False)
         self.next_index, self.epoch = first_index, self.clock
 
-    def extent(self, relation: Relation) -> Extent:
-        while len(self.extents) <= relation.number:
-            self.extents.append(Extent())
-        return cast(Extent, self.extents[relation.number])
+    def extent(self, relation: Relation) -> Borrowed:
+        extents = cast(Borrowed, self.extents)
+        while size_of(extents) <= relation.number:
+            self._add_extent()
+        return member_at(extents, relation.number)
+
+    def _add_extent(self) -> None:
+        self.extents.append(Extent())
 
     def open(self, relation: Relation) -> Cursor:
         cursor: Cursor = Cursor.__new__(Cursor)
-        cursor.extent, cursor.at = self.extent(relation), None
-        self.cursors.append(cursor)
+        cursor.extent, cursor.at = cast(Extent, self.extent(relation)), None
+        push(cast(Borrowed, self.cursors), cast(Borrowed, cursor))
         return cursor
 
     def close(self, cursor: Cursor) -> None:
         if self.cursors[len(self.cursors) - 1] is cursor:
-            self.cursors.pop()
+            take_out(cast(Borrowed, self.cursors), len(self.cursors) - 1)
         else:
             self.cursors.remove(cursor)
 
     def elements_of(self, relation: Relation, most: Index = -1) -> list[Element]:
         """In index order."""
         found: list[Element] = []
-        extent = self.extent(relation) if relation.number >= 0 else Extent()
-        following = extent.first
+        following = cast(Extent, self.extent(relation)).first if relation.number >= 0 else NOTHING
         while following and len(found) != most:
             element = cast(Element, following)
             if element.home:
@@ -347,8 +362,5 @@ def _move(cursors: list[Cursor], old: Element, new: Element | None) -> None:
 
 
 def _changed_slots(old: Element, new: Element) -> list[int]:
-    return [
-        position
-        for position in range(len(old.values))
-        if not same(old.values[position], new.values[position])
-    ]
+    was, now = values_in(old), values_in(new)
+    return [position for position in range(len(was)) if not same(was[position], now[position])]

@@ -29,6 +29,7 @@ cdef class Node:
 
 cdef class Terminal(Node):
     cdef readonly object rule
+    cdef str module
     cdef readonly Index size, specificity, logical
     cdef readonly bint auto_focus
     cdef public dict variables

@@ -96,7 +96,7 @@ class Terminal(Node):
         Node.__init__(self, number)
         self.is_terminal = True
         self.rule = rule
-        self.auto_focus = rule.auto_focus
+        self.module, self.auto_focus = str(rule.module), rule.auto_focus
         self.size = size  # cells in a match
         self.specificity = specificity
         self.logical = logical  # how many leading cells support what the rule asserts

@@ -1,7 +1,7 @@
 cimport cython
 
 from .agenda cimport Agenda
-from .elements cimport Element, Relation, code_of, NAME_TYPE
+from .elements cimport Element, Relation, NAME_TYPE, take_row, code_of
 from .guard cimport Guard
 from .instances cimport Concerns, Instance, Layout, Shared, Slot
 from .matcher cimport Matcher, unlink

@@ -22,7 +22,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import NAME_TYPE, code_of
+    from .elements import NAME_TYPE, code_of, take_row
     from .matcher import unlink
     from .records import *
 
@@ -92,7 +92,8 @@ class Population:
         instance.index = self.next_index = self.next_index + 1
         element: Element = Element.__new__(Element)
         instance.element = element
-        element.relation, element.index, element.values = self.relation, instance.index, (instance,)
+        element.relation, element.index = self.relation, instance.index
+        take_row(element, (instance,))
         self.by_name[key] = instance
         layout.enrol(instance)
         for shared in layout.sharing:
@@ -305,15 +306,15 @@ class Population:
         Those hold positions in multifields, so one of another length waits until they have gone.
         """
         element = instance.element
-        cells = new_tuple(len(element.values))
-        for column in range(len(element.values)):
-            value = element.values[column]
+        cells = new_tuple(element.size)
+        for column in range(element.size):
+            value: Any = cast(object, element.items[column])
             if _is_among(column, columns):
                 new = self._cell(instance, column)
                 if resizes or type(new) is not tuple or len(new) == len(value):
                     value, element.codes[column] = new, code_of(new)
             put(cells, column, value)
-        element.values = finished(cells)
+        take_row(element, finished(cells))
 
     def _rematch(self, instance: Instance) -> None:
         """Only in the alpha memories of the patterns that name a slot that has changed."""
@@ -351,7 +352,7 @@ class Population:
             element.fits = fits
         instance.changed = None
         for column in changed:
-            if type(element.values[column]) is tuple:
+            if type(cast(object, element.items[small_value(column)])) is tuple:
                 self._reread(instance, changed, True)
                 break
         matcher.enter(element, 0)

@@ -2,10 +2,11 @@
 # records.py has the same names in plain Python, and says what each is for.
 
 from cpython.dict cimport PyDict_SetItem as set_item, PyDict_Update as set_items
+from cpython.list cimport PyList_Append, PyList_SET_ITEM
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
 from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
+from cpython.ref cimport Py_DECREF, Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from cpython.unicode cimport PyUnicode_Compare
 from libc.math cimport copysign, trunc as whole_part
@@ -67,6 +68,11 @@ cdef extern from *:
     #endif
     #define SET_FLOAT(object, value) (((PyFloatObject *) (object))->ob_fval = (value))
     #define IS_COLLECTED(value) (PyType_IS_GC(Py_TYPE(value)) && PyObject_GC_IsTracked(value))
+    #define TUPLE_ITEMS(values) ((void **) ((PyTupleObject *) (values))->ob_item)
+    #define LIST_ITEMS(values) ((void **) ((PyListObject *) (values))->ob_item)
+    #define LIST_ROOM(values) (((PyListObject *) (values))->allocated)
+    #define KNOWN_HASH(text) (((PyASCIIObject *) (text))->hash)
+    #define RAISE_PENDING() (-1)
     #define ALLOCATE(kind) (((PyTypeObject *) (kind))->tp_alloc((PyTypeObject *) (kind), 0))
     """
     ctypedef struct Links:
@@ -107,7 +113,15 @@ cdef extern from *:
     Index small_value "ONE_DIGIT"(object value) noexcept
     void SET_FLOAT(object number, double value) noexcept
     double float_value "PyFloat_AS_DOUBLE"(object number) noexcept
+    Index size_of "Py_SIZE"(Borrowed values) noexcept
     Borrowed item_at "PyTuple_GET_ITEM"(Borrowed values, Index position) noexcept
+    Borrowed member_at "PyList_GET_ITEM"(Borrowed values, Index position) noexcept
+    Borrowings items_of "TUPLE_ITEMS"(tuple values) noexcept
+    Code KNOWN_HASH(object text) noexcept
+    Borrowings LIST_ITEMS(Borrowed values) noexcept
+    Index LIST_ROOM(Borrowed values) noexcept
+    void Py_SET_SIZE(Borrowed values, Index size) noexcept
+    int raise_pending "RAISE_PENDING"() except -1
     object ALLOCATE(object kind)
     bint is_collected "IS_COLLECTED"(object value) noexcept
     void PyObject_GC_Track(PyObject* value) noexcept
@@ -120,6 +134,15 @@ ctypedef Record* Buckets
 
 cdef enum:
     OTHER, INTEGER, REAL
+
+cdef enum:
+    ADD, SUBTRACT, MULTIPLY, DIVIDE, DIV, MOD, MIN, MAX, ABS
+
+cdef enum:
+    BELOW = 1
+    LEVEL = 2
+    ABOVE = 4
+    UNORDERED = 8
 
 cdef enum:
     VACANT, VACATED
@@ -137,6 +160,7 @@ cdef struct Memory:
     Buckets buckets
     Hash mask
     Hash count
+    Hash room
 
 ctypedef Memory* MemoryTable
 
@@ -224,6 +248,29 @@ cdef inline void hold(Borrowings stack, Index position, Borrowed value) noexcept
     stack[position] = value
     Py_XDECREF(old)
 
+cdef inline void keep_at(Borrowings empty, Index position, Borrowed value) noexcept:
+    Py_XINCREF(<PyObject*>value)
+    empty[position] = value
+
+cdef inline int push(Borrowed values, Borrowed value) except -1:
+    cdef Index size = size_of(values)
+    if size >= LIST_ROOM(values):
+        return PyList_Append(<object>values, <object>value)
+    Py_INCREF(<object>value)
+    PyList_SET_ITEM(<object>values, size, <object>value)
+    Py_SET_SIZE(values, size + 1)
+    return 0
+
+cdef inline void replace_at(Borrowed values, Index position, Borrowed value) noexcept:
+    hold(LIST_ITEMS(values), position, value)
+
+cdef inline void take_out(Borrowed values, Index position) noexcept:
+    cdef Index last = size_of(values) - 1
+    cdef Borrowed taken = member_at(values, position), moved = member_at(values, last)
+    PyList_SET_ITEM(<object>values, position, <object>moved)
+    Py_SET_SIZE(values, last)
+    Py_DECREF(<object>taken)
+
 cdef inline Marks new_marks(Index count) except NULL:
     return <Marks>allocated(PyMem_Calloc(count, 1))
 
@@ -267,6 +314,9 @@ cdef inline Hash scramble(Hash hash) noexcept:
 
 cdef inline bint is_small(object value) noexcept:
     return type(value) is int and IS_ONE_DIGIT(value)
+
+cdef inline Code hash_of(object value) except -1:
+    return KNOWN_HASH(value) if type(value) is str and KNOWN_HASH(value) != -1 else hash(value)
 
 cdef inline bint fits(object integer) except -1:
     cdef int overflow

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..model.rules import UNBOUND
 
@@ -26,10 +26,15 @@ NO_RECORD: Record = None  # type: ignore[assignment]
 NOTHING: Any = None
 EMPTY: Any = UNBOUND  # on the stack, where None is a value
 OTHER, INTEGER, REAL = range(3)  # what a tree's `measure` has found
+ADD, SUBTRACT, MULTIPLY, DIVIDE, DIV, MOD, MIN, MAX, ABS = range(9)
+BELOW, LEVEL, ABOVE, UNORDERED = 1, 2, 4, 8  # how two numbers compare; NaN is unordered
 VACANT, VACATED = range(2)  # marks in the table of duplicates; any other is a digest of a hash
 UNLISTED, SPENT = -1, -2  # a token that is not on the agenda, and one that has had its turn
 TALLIED = -3  # one that an accumulator knows of
 _LIMIT = 2**63
+
+if not TYPE_CHECKING:
+    cast = {}.get  # gives its second argument, as `typing.cast` does, in a third of the time
 
 
 class Record:
@@ -71,6 +76,7 @@ class Memory:
     buckets: Buckets = NOTHING  # the oldest record of each; there are none until the first is stored
     mask: Hash = 0
     count: Hash = 0
+    room: Hash = 0  # it grows when it has this many
 
 
 MemoryTable: TypeAlias = list[Memory]
@@ -107,6 +113,12 @@ def hold(stack: Borrowings, position: Index, value: Borrowed) -> None:
     stack[position] = value
 
 
+def take_out(values: list[Any], position: Index) -> None:
+    """The last takes its place. When compiled, the list keeps its room, since it will soon grow again."""
+    values[position] = values[-1]
+    values.pop()
+
+
 def new_memories(count: Index) -> MemoryTable:
     return [Memory() for _ in range(count)]
 
@@ -121,16 +133,44 @@ def new_tuple(size: Index) -> Any:
 
 
 def value_at(fact: Borrowed, position: Index) -> Borrowed:
-    return fact.values[position]
+    """When compiled, an integer has only its code until it is asked for here."""
+    return fact.items[position]
+
+
+def copy_value(element: Any, position: Index, source: Borrowed, column: Index) -> None:
+    element.items[position], element.codes[position] = source.items[column], source.codes[column]
+
+
+def put_integer(element: Any, position: Index, integer: Code) -> None:
+    element.items[position], element.codes[position] = integer, 2 * integer + 1
 
 
 def codes_for(element: Any, count: Index) -> Codes:
-    """When compiled, a few codes have room in the element itself."""
+    """When compiled, a few have room in the element itself."""
     return [0] * count
+
+
+def make_room(element: Any, count: Index) -> None:
+    """For codes, and for values that the element holds itself."""
+    element.codes, element.items = [0] * count, [EMPTY] * count
+
+
+def holds_its_values(element: Any) -> bool:
+    """Compiled, it cannot go by the `row`, which the collector may have cleared."""
+    return element.row is None
 
 
 def free_codes(element: Any) -> None:
     """Python frees them."""
+
+
+def verdict(test: Borrowed, frame: Borrowed) -> int:
+    """Whether a tree holds; or -1, with what it raised in the frame. Compiled, it spares a costly `try`."""
+    try:
+        return test.holds(frame)  # type: ignore[no-any-return]
+    except BaseException as error:
+        frame.error = error
+        return -1
 
 
 def is_collected(value: object) -> bool:
@@ -207,8 +247,12 @@ free_pool, new_entry, free_entry = release, new_token, free_token
 new_borrowings = new_codes = new_buckets
 new_marks = bytearray
 set_item, set_items = dict.__setitem__, dict.update
-put, item_at = operator.setitem, operator.getitem
+put = keep_at = operator.setitem  # into a place that is empty
+item_at = member_at = operator.getitem  # of a tuple, and of a list
+size_of, push, replace_at = len, list.append, operator.setitem
+items_of: Callable[[Any], Any] = tuple
 finished: Callable[[Any], tuple[Any, ...]] = tuple
+hash_of = hash
 same_text = str.__eq__
 copysign = math.copysign
 small_value: Callable[[Any], int] = int

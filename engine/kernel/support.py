@@ -45,7 +45,7 @@ class Ledger:
         if token:
             support = Support.__new__(Support)
             support.token, support.refuses = token, False
-        self.firing.append(support)
+        push(cast(Borrowed, self.firing), cast(Borrowed, support))
         self.depth = len(self.firing)
         return support
 
@@ -53,7 +53,10 @@ class Ledger:
         position: Index = len(self.firing) - 1
         while self.firing[position] is not support:  # it is the last, unless threads have taken turns
             position -= 1
-        self.firing.pop(position)
+        if position == len(self.firing) - 1:
+            take_out(cast(Borrowed, self.firing), position)
+        else:
+            del self.firing[position]
         self.depth = len(self.firing)
 
     def _innermost(self) -> Support | None:
@@ -109,9 +112,8 @@ class Ledger:
     def withdraw(self, token: Record, retracting: bool) -> None:
         """A fact left with no support is retracted, or else becomes unconditional."""
         while token.supported:
-            element = cast(Element, token.supported.fact)
-            if retracting and not element.supports.older:  # this is its only link
-                self.unsupported.append(element)
+            if retracting and not cast(Element, token.supported.fact).supports.older:  # its only link
+                push(cast(Borrowed, self.unsupported), token.supported.fact)
             self._unlink(token.supported)
 
     def lose(self, token: Record, directly: bool) -> None:

@@ -1,6 +1,6 @@
 cimport cython
 
-from .elements cimport Element, address_of, code_of, same, value_at
+from .elements cimport Element, address_of, code_of, copy_value, put_value, same, value_at, values_in
 from .records cimport *
 
 
@@ -14,7 +14,7 @@ cdef class Context:
     cdef Index calls, commands, height
     cdef Hash ticks
 
-    cdef tick(self)
+    cdef int tick(self) except -1
 
 
 @cython.final
@@ -26,17 +26,20 @@ cdef class Frame:
     cdef bint returning, breaking, begun
     cdef Code integer
     cdef double real
-    cdef object other
+    cdef object other, error
 
     cdef Index reserve(self, Index size) except -1
+    cdef int _grow(self, Index start) except -1
     cdef void drop(self, Index start) noexcept
-    cdef int unbox(self, object value) except -1
+    cdef inline int unbox(self, object value) except -1
+    cdef int _unbox_other(self, object value) except -1
 
 
 cdef class Tree:
     cdef object value(self, Frame frame)
     cdef bint holds(self, Frame frame) except -1
     cdef int measure(self, Frame frame) except -1
+    cdef int store(self, Frame frame, Element element, Index position) except -1
 
 
 cdef class Test(Tree):
@@ -55,15 +58,16 @@ cdef class Field(Tree):
     cdef bint is_item, is_run
     cdef Index start_anchor, start_offset, stop_anchor, stop_offset
 
-    cdef inline Record record(self, Frame frame) noexcept
     cdef public bint is_result
 
+    cdef inline Record record(self, Frame frame) noexcept
+    cdef int _measure_in(self, Record record, Frame frame) except -1
     cdef object of(self, Record record)
-    cdef inline Borrowed _values(self, Borrowed fact) noexcept
-    cdef inline Borrowed _item(self, Record record) noexcept
     cdef object read(self, Element element, Borrowed cuts)
-    cdef tuple slot_values(self, Element element)
-    cdef Index start(self, tuple values, Borrowed cuts) except? -1
+    cdef inline Borrowed _item(self, Borrowed fact, Index position) except NULL
+    cdef Index length(self, Borrowed fact) except -1
+    cdef Index start(self, Index length, Borrowed cuts) noexcept
+    cdef inline Index stop(self, Index length, Borrowed cuts) noexcept
 
 
 @cython.final
@@ -124,4 +128,23 @@ cdef class IsEmpty(Test):
 cdef object TRUE_SYMBOL, FALSE_SYMBOL, NO_VALUE, WHOLE_FLOAT_TYPE
 
 cdef bint is_false(object value) except -1
-cdef Index _edge(Index anchor, Index offset, tuple values, Borrowed cuts) noexcept
+cdef Index _edge(Index anchor, Index offset, Index length, Borrowed cuts) noexcept
+cdef int _measure_boxed(Tree tree, Frame frame) except -1
+
+ctypedef int (*Unchecked)(Borrowed, Borrowed) noexcept
+
+
+cdef inline int _holds(Borrowed test, Borrowed frame) except -1:
+    return (<Tree>test).holds(<Frame>frame)
+
+cdef inline void _catch(Frame frame) noexcept:
+    try:
+        raise_pending()
+    except BaseException as error:
+        frame.error = error
+
+cdef inline int verdict(Borrowed test, Borrowed frame) noexcept:
+    cdef int answer = (<Unchecked>_holds)(test, frame)
+    if answer < 0:
+        _catch(<Frame>frame)
+    return answer

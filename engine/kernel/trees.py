@@ -17,7 +17,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import address_of, code_of, same
+    from .elements import address_of, code_of, put_value, same, values_in
     from .records import *
 
 TRUE_SYMBOL, FALSE_SYMBOL, NO_VALUE, WHOLE_FLOAT_TYPE = TRUE, FALSE, UNBOUND, WholeFloat
@@ -60,6 +60,7 @@ class Frame:
         self.begun = False  # some of the firing rule's action has run
         self.integer, self.real = 0, 0.0  # what `measure` found: arithmetic makes no objects on the way
         self.other: Any = None
+        self.error: BaseException | None = None  # see `verdict`
 
     def __dealloc__(self) -> None:
         release(self.stack)
@@ -67,11 +68,15 @@ class Frame:
     def reserve(self, size: Index) -> Index:
         """Returns where the new variables start. `drop` must follow."""
         start = self.top
-        if start + size > self.room:
-            self.stack = more_borrowings(self.stack, self.room, 2 * (start + size))
-            self.room = 2 * (start + size)
-        self.top = start + size
+        self.top += size
+        if self.top > self.room:
+            self._grow(start)
         return start
+
+    def _grow(self, start: Index) -> None:
+        wanted, self.top = self.top, start  # in case there is no more memory
+        self.stack = more_borrowings(self.stack, self.room, 2 * wanted)
+        self.room, self.top = 2 * wanted, wanted
 
     def drop(self, start: Index) -> None:
         for position in range(start, self.top):
@@ -82,6 +87,9 @@ class Frame:
         if is_small(value):
             self.integer = small_value(value)
             return INTEGER
+        return self._unbox_other(value)
+
+    def _unbox_other(self, value: Any) -> int:
         if type(value) is float or type(value) is WHOLE_FLOAT_TYPE:
             self.real = float_value(value)
             return REAL
@@ -99,7 +107,7 @@ class Frame:
 
 
 class Tree:
-    """A subclass overrides `value`. It overrides the other two where it can answer them more quickly."""
+    """A subclass overrides `value`. It overrides the others where it can answer them more quickly."""
 
     def value(self, frame: Frame) -> Any:
         raise NotImplementedError
@@ -110,6 +118,14 @@ class Tree:
     def measure(self, frame: Frame) -> int:
         """Leave the value in the frame, as a machine number if it is one. Returns its kind."""
         return frame.unbox(self.value(frame))
+
+    def store(self, frame: Frame, element: Element, position: Index) -> int:
+        """Make the value one of a blank element's."""
+        return put_value(element, position, self.value(frame))
+
+
+def _measure_boxed(tree: Tree, frame: Frame) -> int:
+    return frame.unbox(tree.value(frame))
 
 
 def is_false(value: object) -> bool:
@@ -165,55 +181,75 @@ class Field(Tree):
 
     def value(self, frame: Frame) -> Any:
         record = self.record(frame)
-        if self.is_column:
-            return cast(object, value_at(record.fact, self.slot))
-        return cast(object, self._item(record)) if self.is_item else self.of(record)
+        return cast(object, value_at(record.fact, self.slot)) if self.is_column else self.of(record)
 
-    def _values(self, fact: Borrowed) -> Borrowed:
-        return cast(Borrowed, cast(Element, fact).values) if self.slot < 0 else value_at(fact, self.slot)
+    def measure(self, frame: Frame) -> int:
+        record = self.record(frame)
+        if self.is_column and record.codes[self.slot] & 1:
+            frame.integer = record.codes[self.slot] >> 1
+            return INTEGER
+        return self._measure_in(record, frame)
 
-    def _item(self, record: Record) -> Borrowed:
-        values = self._values(record.fact)
-        return item_at(values, _edge(self.start_anchor, self.start_offset, cast(tuple, values), record.cuts))  # type: ignore[type-arg]
+    def _measure_in(self, record: Record, frame: Frame) -> int:
+        if self.is_item:
+            value = self._item(record.fact, self.start(self.length(record.fact), record.cuts))
+        elif self.is_column:
+            value = value_at(record.fact, self.slot)
+        else:
+            return _measure_boxed(self, frame)
+        return frame.unbox(cast(object, value))
 
     def of(self, record: Record) -> Any:
         if self.is_result:
             return cast(object, record.cuts).value  # type: ignore[attr-defined]
-        return self.read(cast(Element, record.fact), record.cuts)
-
-    def measure(self, frame: Frame) -> int:
-        if self.is_column:
-            code = self.record(frame).codes[self.slot]
-            if code & 1:
-                frame.integer = code >> 1
-                return INTEGER
-        elif self.is_item:
-            return frame.unbox(cast(object, self._item(self.record(frame))))
-        return frame.unbox(self.value(frame))
+        fact = record.fact
+        return self.read(cast(Element, fact), record.cuts)
 
     def read(self, element: Element, cuts: Borrowed) -> Any:
+        fact = cast(Borrowed, element)
         if self.is_column:
-            return element.values[self.slot]
+            return cast(object, value_at(fact, self.slot))
         if self.is_fact:
             return element.fact if element.relation.keyed else address_of(element)
-        values = self.slot_values(element)
+        if not self.is_item and not self.is_run:
+            return values_in(element)
+        length = self.length(fact)
+        start = self.start(length, cuts)
         if self.is_item:
-            return values[self.start(values, cuts)]
-        if self.is_run:
-            return values[self.start(values, cuts) : _edge(self.stop_anchor, self.stop_offset, values, cuts)]
-        return values
+            return cast(object, self._item(fact, start))
+        size = max(0, min(length, self.stop(length, cuts)) - start)
+        run = new_tuple(size)
+        for position in range(size):
+            item = self._item(fact, start + position)
+            put(run, position, cast(object, item))
+        return finished(run)
 
-    def slot_values(self, element: Element) -> tuple[Any, ...]:
-        return element.values if self.slot < 0 else element.values[self.slot]
+    def _item(self, fact: Borrowed, position: Index) -> Borrowed:
+        if self.slot < 0:
+            return value_at(fact, position)
+        return item_at(cast(Element, fact).items[self.slot], position)
 
-    def start(self, values: tuple[Any, ...], cuts: Borrowed) -> Index:
-        return _edge(self.start_anchor, self.start_offset, values, cuts)
+    def length(self, fact: Borrowed) -> Index:
+        """Of the multifield that it reads from."""
+        if self.slot < 0:
+            return cast(Element, fact).size
+        values = value_at(fact, self.slot)
+        if type(cast(object, values)) is not tuple:
+            raise TypeError("a pattern takes one value for a multifield")
+        return size_of(values)
+
+    def start(self, length: Index, cuts: Borrowed) -> Index:
+        return _edge(self.start_anchor, self.start_offset, length, cuts)
+
+    def stop(self, length: Index, cuts: Borrowed) -> Index:
+        return _edge(self.stop_anchor, self.stop_offset, length, cuts)
 
 
-def _edge(anchor: Index, offset: Index, values: tuple[Any, ...], cuts: Borrowed) -> Index:
+def _edge(anchor: Index, offset: Index, length: Index, cuts: Borrowed) -> Index:
     if anchor <= 0:
-        return len(values) + offset if anchor else offset
-    return small_value(cast(list, cuts)[anchor - 1]) + offset  # type: ignore[type-arg]
+        return length + offset if anchor else offset
+    cut = member_at(cuts, anchor - 1)
+    return small_value(cast(object, cut)) + offset
 
 
 class Held(Tree):
@@ -235,7 +271,13 @@ class Held(Tree):
             if code & 1:
                 frame.integer = code >> 1
                 return INTEGER
-        return frame.unbox(self.value(frame))
+        return _measure_boxed(self, frame)
+
+    def store(self, frame: Frame, element: Element, position: Index) -> int:
+        if self.column < 0:
+            return Tree.store(self, frame, element, position)
+        copy_value(element, position, frame.stack[frame.base + self.slot], self.column)
+        return 0
 
 
 class Binary(Test):
@@ -311,8 +353,10 @@ class ColumnIs(Test):
         record = self.column.record(frame)
         if (record.codes[self.column.slot] ^ self.code) >> 1:
             return not self.wanted
-        value = cast(Element, record.fact).values[self.column.slot]
-        return (value is self.constant or same(value, self.constant)) == self.wanted
+        if record.codes[self.column.slot] & self.code & 1:
+            return self.wanted
+        value, constant = value_at(record.fact, self.column.slot), cast(Borrowed, self.constant)
+        return (value is constant or same(cast(object, value), cast(object, constant))) == self.wanted
 
 
 class HasLength(Test):
@@ -320,7 +364,7 @@ class HasLength(Test):
         self.field, self.least, self.exact = field, least, exact
 
     def holds(self, frame: Frame) -> bool:
-        length = len(self.field.slot_values(cast(Element, self.field.record(frame).fact)))
+        length = self.field.length(self.field.record(frame).fact)
         return length == self.least if self.exact else length >= self.least
 
 
@@ -331,6 +375,6 @@ class IsEmpty(Test):
         self.run = run
 
     def holds(self, frame: Frame) -> bool:
-        record, run = self.run.record(frame), self.run
-        values = run.slot_values(cast(Element, record.fact))
-        return run.start(values, record.cuts) == _edge(run.stop_anchor, run.stop_offset, values, record.cuts)
+        record = self.run.record(frame)
+        length = self.run.length(record.fact)
+        return self.run.start(length, record.cuts) == self.run.stop(length, record.cuts)

@@ -14,10 +14,11 @@ cdef class Twins:
     cdef Index used, filled
 
     cdef inline Hash _place_for(self, Hash hashed) noexcept
-    cdef Element find(self, Element element)
+    cdef Borrowed find(self, Element element) except <Borrowed>-1
+    cdef inline Borrowed _find_at(self, Hash place, Element element) except <Borrowed>-1
     cdef bint _same(self, Element a, Element b) except -1
-    cdef add(self, Element element)
-    cdef Borrowed _put(self, Element element) noexcept
+    cdef Borrowed add(self, Element element, bint allows_twins) except <Borrowed>-1
+    cdef inline Borrowed _put(self, Element element, Hash place) noexcept
     cdef void remove(self, Element element) noexcept
     cdef _rebuild(self)
 

@@ -44,16 +44,17 @@ class Twins:
             place = (place + 1) & self.mask
         return place if free < 0 else free
 
-    def find(self, element: Element) -> Element | None:
+    def find(self, element: Element) -> Borrowed:
         """The newest fact that is the same as this one."""
-        place = self._place_for(element.hash)
-        candidate = self.heads[place] if self.marks[place] > VACATED else NOTHING
-        while candidate:
-            twin = cast(Element, candidate)
-            if twin.relation is element.relation and self._same(twin, element):
-                return twin
-            candidate = twin.twin_after
-        return None
+        return self._find_at(self._place_for(element.hash), element)
+
+    def _find_at(self, place: Hash, element: Element) -> Borrowed:
+        twin = self.heads[place] if self.marks[place] > VACATED else NOTHING
+        while twin and not (
+            cast(Element, twin).relation is element.relation and self._same(cast(Element, twin), element)
+        ):
+            twin = cast(Element, twin).twin_after
+        return twin
 
     def _same(self, a: Element, b: Element) -> bool:
         try:
@@ -67,17 +68,21 @@ class Twins:
         except Exception:
             return False
 
-    def add(self, element: Element) -> None:
+    def add(self, element: Element, allows_twins: bool) -> Borrowed:
+        """Returns the twin that keeps it out, if any."""
         if 2 * self.used > self.mask:
             self._rebuild()
-        element.twin_before = NOTHING
-        element.twin_after = self._put(element)
-        if element.twin_after:
-            cast(Element, element.twin_after).twin_before = cast(Borrowed, element)
+        place = self._place_for(element.hash)
+        twin = NOTHING if allows_twins else self._find_at(place, element)
+        if not twin:
+            element.twin_before, element.twin_after = NOTHING, self._put(element, place)
+            if element.twin_after:
+                cast(Element, element.twin_after).twin_before = cast(Borrowed, element)
+        return twin
 
-    def _put(self, element: Element) -> Borrowed:
+    def _put(self, element: Element, place: Hash) -> Borrowed:
         """Returns the fact whose place it has taken."""
-        place = element.twin_place = self._place_for(element.hash)
+        element.twin_place = place
         displaced = self.heads[place] if self.marks[place] > VACATED else NOTHING
         self.used += self.marks[place] == VACANT
         self.filled += self.marks[place] <= VACATED
@@ -106,7 +111,8 @@ class Twins:
         larger: Twins = Twins(self.guard, size)
         for place in range(self.mask + 1):
             if self.marks[place] > VACATED:
-                larger._put(cast(Element, self.heads[place]))
+                head = self.heads[place]
+                larger._put(cast(Element, head), larger._place_for(cast(Element, head).hash))
         self.marks, larger.marks = larger.marks, self.marks
         self.heads, larger.heads = larger.heads, self.heads
         self.mask, self.used = larger.mask, larger.used

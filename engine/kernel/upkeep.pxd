@@ -1,7 +1,7 @@
 cimport cython
 
 from .agenda cimport Agenda
-from .elements cimport Element
+from .elements cimport Element, set_values
 from .journal cimport CAME, WENT
 from .matcher cimport Matcher, facts_in, unlink
 from .memories cimport Handle

@@ -22,6 +22,7 @@ if cython.compiled:
 else:
     from typing import cast
 
+    from .elements import set_values
     from .journal import CAME, WENT
     from .matcher import facts_in, unlink
     from .records import *
@@ -98,7 +99,7 @@ class Upkeep:
 
     def widen(self, element: Element, columns: list[Any]) -> None:
         """Give a Python Fact's element the fields that a new rule reads. It lacks them if reading fails."""
-        columns = columns[len(element.values) :]
+        columns = columns[element.size :]
         more = (MISSING,) * len(columns)
         for _ in range(2):  # the first failure may be a signal handler's doing
             try:
@@ -110,7 +111,7 @@ class Upkeep:
 
     def refill(self, element: Element, values: tuple[Any, ...]) -> None:
         """Give an element other values, in place. Those that its matches have read must stay the same."""
-        element.set_values(values)
+        set_values(element, values)
         entry = element.entries
         while entry:
             entry.codes, token = element.codes, entry.child
@@ -188,7 +189,7 @@ class Upkeep:
             for element in elements:
                 element.fits = None
                 memory.own(element, None)
-                memory.twins.add(element)
+                memory.twins.add(element, True)
                 if not memory.is_scratch:
                     element.relation.numbered(element)
             start()
@@ -237,7 +238,7 @@ class Upkeep:
             if salience is not None and terminal.is_terminal and terminal.salience is not None:
                 level = agenda._level(terminal.rule.module, salience).number
             elif salience is not None and terminal.is_terminal:
-                level = agenda._level_of(terminal, False).number
+                level = cast(Level, agenda._level_of(terminal, False)).number
             activations[match] = level, age, lot
             self.matcher.age = max(self.matcher.age, age)
         memory.next_index, memory.clock, memory.epoch = next_index, clock, epoch

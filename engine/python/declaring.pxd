@@ -1,6 +1,6 @@
 cimport cython
 
-from ..kernel.elements cimport Element, Relation, code_of, untrack_if_acyclic, same
+from ..kernel.elements cimport Element, Relation, blank_element, code_of, put_value, same, seal
 from ..kernel.matcher cimport Matcher
 from ..kernel.memory cimport WorkingMemory
 from ..kernel.nodes cimport Step

@@ -21,7 +21,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from ..kernel.elements import code_of, same, untrack_if_acyclic
+    from ..kernel.elements import blank_element, code_of, put_value, same, seal
     from ..kernel.records import *
 
 ID = FACT_ID = "__factid__"
@@ -158,15 +158,13 @@ class KeyedRelation(Relation):
         return self._element(element.fact, columns, element.hash)
 
     def _element(self, fact: Any, columns: list[Any], hashed: Hash) -> Element:
-        size = len(columns)
-        values = new_tuple(size)
-        for position in range(size):
+        element = blank_element(self, len(columns))
+        for position in range(element.size):
             value = contents(fact).get(columns[position], ABSENT)
-            put(values, position, self._absent(fact, columns[position]) if value is ABSENT else value)
-        element: Element = Element.__new__(Element)
-        element.relation, element.fact, element.hash = self, fact, hashed
-        element.set_values(finished(values))
-        untrack_if_acyclic(element.values, 1)
+            put_value(element, position, self._absent(fact, columns[position]) if value is ABSENT else value)
+        seal(element)
+        element.fact, element.hash = fact, hashed
+        set_collected(element, True)
         return element
 
     def _absent(self, fact: Any, key: Any) -> Any:
@@ -246,9 +244,8 @@ class Declarer:
 
     def _element(self, relation: KeyedRelation, fact: Any) -> Element:
         hashed = relation.examine(fact)
-        roots = self.memory.matcher.roots
-        root: Step | None = cast(Step, roots[relation.number]) if relation.number < len(roots) else None
-        return relation._element(fact, NO_COLUMNS if root is None else root.columns, hashed)
+        root = self.memory.matcher.root(relation)
+        return relation._element(fact, cast(Step, root).columns if root else NO_COLUMNS, hashed)
 
     def new_element(self, fact: Any) -> Element:
         """For a Python Fact, which is not declared by this."""
@@ -279,7 +276,8 @@ class Declarer:
 
     def twin(self, fact: Any) -> Element | None:
         relation: KeyedRelation = self._relation(fact)  # type: ignore[assignment]
-        return self.memory.twins.find(relation._element(fact, NO_COLUMNS, relation.examine(fact)))
+        twin = self.memory.twins.find(relation._element(fact, NO_COLUMNS, relation.examine(fact)))
+        return cast(Element, twin) if twin else None
 
     def changed(self, element: Element, modifiers: dict[str, Any]) -> Any:
         fact = self.runtime.fact(element) if element.fact is None else element.fact
