@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from .space import Embedding
 INDEXES = ("auto", "scan", "kd-tree", "ball-tree")
 
 TREE_WIDTH = 12  # in more dimensions a tree prunes too little
+MOST_AXES = 100  # of any kind in a tree, which holds a number for each
 TREE_PAIRS = 4e7  # fewer are scanned in less time than SciPy takes to import
 PRODUCT_PAIRS = 10_000  # fewer are measured before the matrices would be ready
 PRODUCT_WIDTH = 40  # axes per feature, beyond which comparing values beats multiplying matrices
@@ -76,12 +78,19 @@ class Index:
         scans = self.kind == "scan"
         if self.kind == "auto":
             pairs *= 1 if multiplies else 2 * len(queries)
-            scans = not complete or self.embedding.width > TREE_WIDTH or pairs <= TREE_PAIRS
+            scans = not complete or not self._suits_a_tree() or pairs <= TREE_PAIRS
         if scans:
             return self._scan(len(queries[0]), (self._products if multiplies else self._measures)(queries))
         if not complete:
             raise DefruleError(f"a {self.kind} cannot place rows with missing numbers: use the scan index")
         return self._descend(self.embedding.points(queries))
+
+    def _suits_a_tree(self) -> bool:
+        """Nominal features' axes do no harm if a row's neighbours can all have its own values."""
+        both = zip(self.metric.scales, self.embedding.origins, strict=True)
+        levels = [len(origin) for scale, origin in both if scale.span is None]
+        width, is_crowded = self.embedding.width, prod(levels) * 2 * (self.k + 1) <= len(self.rows)
+        return width - sum(levels) * is_crowded <= TREE_WIDTH and width <= MOST_AXES
 
     def _scan(self, count: int, measure: Callable[[slice], tuple[Array, Any]]) -> Candidates:
         size = len(self.rows)

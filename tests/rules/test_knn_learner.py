@@ -179,3 +179,14 @@ def test_rounding_does_not_break_a_tie_between_weighted_votes(classes):
     """One neighbour weighs 1, and two at the square root of 2 weigh a half each."""
     training, test = split(table_of([*classes, None], x=[1, 1, -1, 0], y=[0, 1, 1, 0]), 3)
     assert KNN(weighted=True, scale=False).fit(training).predict(test).values == ["a"]
+
+
+@pytest.mark.parametrize(("levels", "gets_a_tree"), [(8, True), (30, False)])
+def test_nominal_features_get_a_tree_if_their_combinations_are_crowded(levels, gets_a_tree, monkeypatch):
+    monkeypatch.setattr("defrule.rules.neighbours.index.TREE_PAIRS", 0)
+    random = np.random.default_rng(1)
+    a, b, y = random.integers(levels, size=(3, 900)).astype(str).tolist()
+    training, test = split(table_of(y, a=a, b=b, x=random.integers(40, size=900)), 800)
+    model = KNN().fit(training)
+    assert model.predict(test, neighbours=True) == KNN(index="scan").fit(training).predict(test, None, True)
+    assert ("_tree" in vars(model._index)) == gets_a_tree
