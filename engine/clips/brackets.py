@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ..model.errors import LoadError, Position
-from .reader import STRING, Document, Flaw, Form, read_part
+from .reader import STRING, Document, Flaw, Form, flaws, read_part
 
 _CONSTRUCT = r"\(def(?:rule|template|facts|global|function|module)\s"
 _STARTS_ANEW = rf"(?m)^[ \t]*({_CONSTRUCT})"
@@ -19,7 +19,7 @@ def read_program(text: str, file: str, skim: bool = False) -> Form:
     """As `read`, but what cannot be read becomes a `Flaw` among the items."""
     document = Document(text, file)
     whole = read_part(document, 0, len(text), skim)
-    if not document.flaws and not _has_swallowed_construct(whole):
+    if not flaws(whole) and not _has_swallowed_construct(whole):
         return whole
     cuts = [0, *_construct_starts(whole), len(text)]
     whole[:] = [item for start, end in pairwise(cuts) for item in _items(document, start, end, skim)]
@@ -35,7 +35,7 @@ def _has_swallowed_construct(whole: Form) -> bool:
 
 def _construct_starts(whole: Form) -> list[int]:
     """Strings may hold constructs, but once a quote is lost there is no telling where the strings are."""
-    has_lost_quote = any(flaw.bracket == '"' for flaw in whole.document.flaws)
+    has_lost_quote = any(flaw.bracket == '"' for flaw in flaws(whole))
     pattern = _STARTS_ANEW if has_lost_quote else rf"(?s){_STARTS_ANEW}|{STRING}|;[^\n]*"
     return [match.start(1) for match in re.finditer(pattern, whole.text) if match[1]]
 

@@ -28,11 +28,12 @@ if TYPE_CHECKING:
     from .trees import Builder
 
 _SIMPLE = (expressions.Constant, expressions.Variable, expressions.Global)
-_VOID = Constant(None)
+_VOID, _ENGINE = Constant(None), calls.TheEngine()
+_STANDARD, _LINE_END = expressions.Constant("t"), expressions.Constant("crlf")
 
 
 def call(builder: Builder, node: Call) -> Tree:
-    if any(map(_is_expansion, node.arguments)):
+    if _has_expansion(node.arguments):
         return _expanded(builder, node)
     if builder.namespace and (Defgeneric.kind, node.module, node.name) in builder.namespace.constructs:
         return object_language().dispatch(builder, node)  # type: ignore[no-any-return]
@@ -47,11 +48,11 @@ def call(builder: Builder, node: Call) -> Tree:
         return object_language().send_tree(builder, node)  # type: ignore[no-any-return]
     arguments = [_checked(builder, builtin, index, each) for index, each in enumerate(node.arguments)]
     kind = calls.Predicate if builtin.is_predicate else calls.Call
-    return kind(builtin.function, [calls.TheEngine()] * builtin.takes_engine + arguments, builder.position)
+    return kind(builtin.function, [_ENGINE] * builtin.takes_engine + arguments, builder.position)
 
 
 def with_engine(builder: Builder, function: Callable[..., Any], arguments: Sequence[Tree]) -> Tree:
-    return calls.Call(function, [calls.TheEngine(), *arguments], builder.position)
+    return calls.Call(function, [_ENGINE, *arguments], builder.position)
 
 
 def _builtin(builder: Builder, name: str) -> Builtin:
@@ -69,9 +70,13 @@ def _is_expansion(node: Node) -> bool:
     return type(node) is Call and node.name == "expand$"
 
 
+def _has_expansion(nodes: Sequence[Node]) -> bool:
+    return True in [_is_expansion(node) for node in nodes]
+
+
 def argument_list(builder: Builder, nodes: Sequence[Node]) -> Tree:
     """A tuple of their values, in which each `expand$` stands for its fields."""
-    if not any(map(_is_expansion, nodes)):
+    if not _has_expansion(nodes):
         return calls.Row(builder.trees(nodes), False)
     refuse = partial(reject, "expand$", 1, "a multifield")
     parts = [
@@ -106,20 +111,20 @@ def _equality(builder: Builder, node: Call) -> Tree:
     if not others:
         return equality(first, second, node.name == "eq")
     slot = builder.new_slot()
-    pairs = [(control.SetLocal(slot, first), second), *((builder.local(slot), other) for other in others)]
+    pairs = [(control.SetLocal(slot, first), second), *[(builder.local(slot), other) for other in others]]
     return joined(Both, [equality(*pair, node.name == "eq") for pair in pairs])
 
 
 def _print(builder: Builder, node: Call) -> Tree:
     """It prints in runs, each beginning at a call, since that might print, read or fail."""
     items = list(node.arguments)
-    channel = items.pop(0) if node.name == "printout" else expressions.Constant("t")
+    channel = items.pop(0) if node.name == "printout" else _STANDARD
     runs: list[list[Tree]] = [[]]
-    for item in [*items, expressions.Constant("crlf")] if node.name == "println" else items:
+    for item in [*items, _LINE_END] if node.name == "println" else items:
         runs += [] if type(item) in _SIMPLE else [[]]
         runs[-1].append(builder.tree(item))
-    if channel == expressions.Constant("t"):
-        return control.Sequence([*(with_engine(builder, print_items, run) for run in runs if run), _VOID])
+    if channel == _STANDARD:
+        return control.Sequence([with_engine(builder, print_items, run) for run in runs if run] + [_VOID])
     slot = builder.new_slot()
     name = control.SetLocal(slot, _checked(builder, BUILTINS["printout"], 0, channel))
     steps = [with_engine(builder, printout, [builder.local(slot), *run]) for run in runs if run]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Any
 
 from ..kernel import control
 from ..kernel.trees import Tree
+from ..model.data import by_fields
 from ..model.errors import Position
 from ..model.expressions import Call, If, Node, Variable, bound_variables, free_variables, progn
 from ..model.rules import MAIN
@@ -17,57 +18,63 @@ from .notation import as_text
 from .trees import Builder
 
 
-def _rule_variables(node: Node, types: Mapping[str, Types] | None) -> tuple[str, ...]:
-    """The rule's variables that a node needs. Without `types`, they are all that it does not bind."""
+def _rule_variables(node: Node, known: Collection[str] | None) -> tuple[str, ...]:
+    """The rule's variables that a node needs. If they are not `known`, they are all that it does not bind."""
     names = dict.fromkeys(free_variables(node))
-    wanted = types if types is not None else names.keys() - bound_variables(node)
+    wanted = known if known is not None else names.keys() - bound_variables(node)
     return tuple([name for name in names if name in wanted])
 
 
-@dataclass(frozen=True)
+def _shape(expression: Node, variables: tuple[str, ...]) -> Hashable:
+    """Its nodes in written order, with each variable's number for its name."""
+    parts: list[Hashable] = []
+    pending = [expression]
+    while pending:
+        node = pending.pop()
+        if type(node) is Call or type(node) is If:
+            parts.append((node.name, node.module, len(node.children)) if type(node) is Call else If)
+            pending += node.children[::-1]
+        elif type(node) is Variable and node.name in variables:
+            parts.append(variables.index(node.name))
+        else:
+            parts.append((as_text(node), *variables) if node.children else node)
+    return tuple(parts)
+
+
+def _specificity(expression: Node) -> int:
+    total, pending = 0, [expression]
+    while pending:
+        node = pending.pop()
+        if type(node) is Call and node.name in ("and", "or", "not"):
+            pending += node.arguments
+        else:
+            total += type(node) is Call or bool(node.children)
+    return total
+
+
+@dataclass(init=False, unsafe_hash=True)
 class Check:
-    """A test. `types` says what the variables bound before it can hold."""
+    """A test."""
 
     expression: Node
-    types: Mapping[str, Types] | None = field(default=None, compare=False, repr=False)
+    variables: tuple[str, ...] = field(compare=False, hash=False, repr=False)
+    shape: Hashable = field(compare=False, hash=False, repr=False)
+    specificity: int = field(compare=False, hash=False, repr=False)
+
+    def __init__(self, expression: Node, known: Collection[str] | None = None) -> None:
+        """The `known` variables are those that are bound before it."""
+        self.expression, self.variables = expression, _rule_variables(expression, known)
+        self.shape, self.specificity = _shape(expression, self.variables), _specificity(expression)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Check, (self.expression, self.variables)
 
     def __str__(self) -> str:
         return as_text(self.expression)
 
-    @cached_property
-    def variables(self) -> tuple[str, ...]:
-        return _rule_variables(self.expression, self.types)
-
     @property
     def position(self) -> Position | None:
         return self.expression.position
-
-    @cached_property
-    def shape(self) -> Hashable:
-        """Its nodes in written order, with each variable's number for its name."""
-        parts: list[Hashable] = []
-        pending = [self.expression]
-        while pending:
-            node = pending.pop()
-            if type(node) is Call or type(node) is If:
-                parts.append((node.name, node.module, len(node.children)) if type(node) is Call else If)
-                pending += node.children[::-1]
-            elif type(node) is Variable and node.name in self.variables:
-                parts.append(self.variables.index(node.name))
-            else:
-                parts.append((as_text(node), *self.variables) if node.children else node)
-        return tuple(parts)
-
-    @property
-    def specificity(self) -> int:
-        total, pending = 0, [self.expression]
-        while pending:
-            node = pending.pop()
-            if type(node) is Call and node.name in ("and", "or", "not"):
-                pending += node.arguments
-            else:
-                total += type(node) is Call or bool(node.children)
-        return total
 
     def test_tree(self, runtime: Runtime, readers: Mapping[str, Tree]) -> Tree:
         builder = Builder(runtime, self.position)
@@ -79,11 +86,13 @@ class Actions:
     """A right-hand side. `types` says what the variables of the left-hand side can hold."""
 
     statements: tuple[Node, ...]
-    types: Mapping[str, Types] | None = field(default=None, compare=False, repr=False)
+    types: Mapping[str, Types] | None = field(default=None, compare=False, hash=False, repr=False)
     module: str = MAIN
-    position: Position | None = field(default=None, compare=False)
+    position: Position | None = field(default=None, compare=False, hash=False)
 
-    @cached_property
+    __reduce__ = by_fields
+
+    @property
     def variables(self) -> tuple[str, ...]:
         return _rule_variables(progn(*self.statements), self.types)
 
@@ -91,5 +100,5 @@ class Actions:
         self, runtime: Runtime, names: Sequence[str], readers: Mapping[str, Tree]
     ) -> tuple[Tree, int]:
         builder = Builder(runtime, self.position)
-        body = builder.body(progn(*self.statements), names, readers, is_wanted=False)
+        body = builder.body(progn(*self.statements), names, readers, False)
         return control.Actions(body, self.module), builder.size

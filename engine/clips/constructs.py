@@ -11,6 +11,7 @@ from ..model.errors import EvaluationError, Position
 from ..model.expressions import Assert, Constant, Node
 from ..model.rules import RuleDef
 from .constraints import Constraints
+from .domains import Domain, of_slot
 from .kinds import CONSTANT_TYPES
 
 Key = tuple[str, str, str]  # kind, module, name
@@ -68,6 +69,10 @@ class SlotDef:
         """The default's fields, if it takes no engine to work them out."""
         values = tuple(node.value for node in self.default or () if type(node) is Constant)
         return values if self.default is not None and len(values) == len(self.default) else None
+
+    @cached_property
+    def domain(self) -> Domain:
+        return of_slot(self.constraints)
 
     def fault(self, fields: Sequence[object]) -> str | None:
         """Why the slot may not hold these fields."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, reduce
 from math import inf
+from operator import or_
 from typing import Any
 
 from ..model.values import written
@@ -15,7 +16,7 @@ from .kinds import CONSTANT_TYPES, Types
 _NUMBERS = ("INTEGER", "FLOAT")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Domain:
     """Any value of the `types`, if a number then from `low` to `high`; and besides, each of the `values`."""
 
@@ -23,28 +24,6 @@ class Domain:
     values: frozenset[Any] = frozenset()
     low: float = -inf
     high: float = inf
-
-    @classmethod
-    def of_slot(cls, limits: Constraints) -> Domain:
-        if not limits.attributes:
-            return EVERYTHING
-        low, high = limits.range
-        is_listed = limits.restricted >= {TYPE_NAMES[each] for each in CONSTANT_TYPES}
-        return cls(
-            frozenset() if is_listed else (limits.types or EVERYTHING.types) - limits.restricted,
-            frozenset(value for value in limits.allowed if not limits.fault(value)),
-            -inf if low is None else +low,
-            inf if high is None else +high,
-        )
-
-    @classmethod
-    @cache
-    def of_types(cls, types: Types) -> Domain:
-        return cls(frozenset(TYPE_NAMES[each] for each in types if each in TYPE_NAMES))
-
-    @classmethod
-    def of_value(cls, value: object) -> Domain:
-        return cls(frozenset(), frozenset({value}))
 
     def __bool__(self) -> bool:
         return bool(self.types or self.values)
@@ -59,7 +38,7 @@ class Domain:
             return other if self is EVERYTHING else self
         low, high = max(self.low, other.low), min(self.high, other.high)
         types = (self.types & other.types).difference(_NUMBERS if low > high else ())
-        values = frozenset(value for value in self.values | other.values if value in self and value in other)
+        values = frozenset([each for each in self.values | other.values if each in self and each in other])
         return Domain(types, values, low, high)
 
     def __or__(self, other: Domain) -> Domain:
@@ -77,5 +56,27 @@ class Domain:
 EVERYTHING = Domain()
 
 
+def of_slot(limits: Constraints) -> Domain:
+    if not limits.attributes:
+        return EVERYTHING
+    low, high = limits.range
+    is_listed = limits.restricted >= {TYPE_NAMES[each] for each in CONSTANT_TYPES}
+    return Domain(
+        frozenset() if is_listed else (limits.types or EVERYTHING.types) - limits.restricted,
+        frozenset([value for value in limits.allowed if not limits.fault(value)]),
+        -inf if low is None else +low,
+        inf if high is None else +high,
+    )
+
+
+@cache
+def of_types(types: Types) -> Domain:
+    return Domain(frozenset([TYPE_NAMES[each] for each in types if each in TYPE_NAMES]))
+
+
+def of_value(value: object) -> Domain:
+    return Domain(frozenset(), frozenset((value,)))
+
+
 def union(domains: Iterable[Domain]) -> Domain:
-    return reduce(Domain.__or__, domains)
+    return reduce(or_, domains)

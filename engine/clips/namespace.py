@@ -94,29 +94,29 @@ class Namespace:
         """The constructs that one module defines, or else all of them, module by module."""
         found = [each for each in self.constructs.values() if isinstance(each, kind)]
         return [
-            each for name in self.modules if module in (None, name) for each in found if each.module == name
+            each for name in self.modules if name == (module or name) for each in found if each.module == name
         ]
 
     def find(self, kind: type[C], name: str, module: str | None = None) -> C | None:
         """What `name` or `MODULE::name` means in a module, by default the current one."""
         if "::" in name:
             module, _, name = name.partition("::")
-        found: Any = self._find(kind.kind, name, module or self.current_module, set())
+        found: Any = self._find(kind.kind, name, module or self.current_module, None)
         if found is None and kind is Template and name == INITIAL_FACT.name:
             found = INITIAL_FACT
         return found  # type: ignore[no-any-return]
 
-    def _find(self, kind: str, name: str, module: str, seen: set[str]) -> Construct | None:
-        if own := self.constructs.get((kind, module, name)):
-            return own
-        if module in seen or module not in self.modules:
-            return None
-        seen.add(module)
+    def _find(self, kind: str, name: str, module: str, seen: set[str] | None) -> Construct | None:
+        found = self.constructs.get((kind, module, name))
+        if found is not None or module not in self.modules or (seen and module in seen):
+            return found
         for port in self.modules[module].imports:
             source = self.modules[port.module or MAIN]
-            offered = port.covers(kind, name) and any(export.covers(kind, name) for export in source.exports)
-            if offered and (found := self._find(kind, name, source.name, seen)):
-                return found
+            if port.covers(kind, name) and True in [export.covers(kind, name) for export in source.exports]:
+                seen = seen or set()
+                seen.add(module)
+                if found := self._find(kind, name, source.name, seen):
+                    return found
         return None
 
     def visible(self, kind: type[C], module: str | None = None) -> list[C]:

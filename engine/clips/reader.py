@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ..model.data import by_fields, untrack
 from ..model.errors import LoadError, Position
 from ..model.values import from_token, written
 
@@ -16,14 +17,8 @@ WORTH_SKIMMING = 2000  # characters; it takes a regular expression that is slow 
 _MOST_REMEMBERED = 50_000
 _LONGEST_RUN = 2048  # facts; all of a run is cut up at once
 
-_ENDS_WORD = r'\s\x00-\x1f\x7f"()&|~;'
-_WORD = rf"[^{_ENDS_WORD}][^{_ENDS_WORD}<]*"
 STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
-_TOKEN = re.compile(rf'(?s);[^\n]*|([()&|~]|{STRING}|"|\$?\?(?![^\W\d_]|\*)|{_WORD})')  # a comment gives none
-_STRETCH = re.compile(rf'(?s)([^()";]*+(?>(?:(?:{STRING}|;[^\n]*+)[^()";]*+)*))(.?)')  # then what ends it
-_needs_more_than_spaces = re.compile(r'["&|~;<?\x00-\x08\x0e-\x1b\x7f]').search
-_is_constant = re.compile(rf"(?s){STRING}|(?!\$?\?){_WORD}").fullmatch
-_opens_deffacts = re.compile(r"\(\s*deffacts\s+[^\s(;]").match
+_OPENS_DEFFACTS = r"\(\s*deffacts\s+[^\s(;]"
 _PLAIN, _OPAQUE = r'[^()";]*+', rf"{STRING}|;[^\n]*+"
 _SLOT = rf"\({_PLAIN}(?:\)|(?>(?:(?:{_OPAQUE}){_PLAIN})+)\))"
 _FACT = rf"\((?!\s*(?:deffacts|assert)[\s(;]){_PLAIN}(?>(?:(?:{_SLOT}|{_OPAQUE}){_PLAIN})*)\)"
@@ -32,7 +27,7 @@ _FACTS = rf"(?s)(?>(?:{GAP}{_FACT}){{0,{_LONGEST_RUN}}})"
 _NEXT_FACT = rf"(?s){GAP}({_FACT})"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Name:
     """`?x`, `$?x` or `?*x*`. A wildcard has no text."""
 
@@ -40,13 +35,15 @@ class Name:
     multi: bool = False
     is_global: bool = False
 
+    __reduce__ = by_fields
+
     def __str__(self) -> str:
         return ("$?" if self.multi else "?") + (f"*{self.text}*" if self.is_global else self.text)
 
 
-@dataclass(frozen=True, slots=True)
 class Connective:
-    text: str
+    def __init__(self, text: str) -> None:
+        self.text = text
 
     def __str__(self) -> str:
         return self.text
@@ -58,12 +55,18 @@ _CONNECTIVES = {each.text: each for each in (AND, OR, NOT)}
 
 class Document:
     def __init__(self, text: str, file: str) -> None:
-        self.text = text
+        self.text = str(text)  # not a subclass
         self.file = file
-        self.flaws: list[Flaw] = []  # as they were found
-        atom = _Memo(_atom).__getitem__
-        self.stretches = _Memo(lambda stretch: [*map(atom, _tokens(stretch))])  # of text between brackets
+        self._atoms: dict[str, Any] = {}  # each distinct token is worked out once, up to a limit
         self._latest = (0, -1, 1, "")  # a line's start, end, number and text: the next place is usually near
+
+    def atom(self, token: str) -> Any:
+        found = self._atoms.get(token)
+        if found is None:
+            found = _atom(token)
+            if len(self._atoms) < _MOST_REMEMBERED:
+                self._atoms[token] = found
+        return found
 
     def position(self, offset: int) -> Position:
         start, end, number, line = self._latest
@@ -79,11 +82,11 @@ class Document:
 class Form(list[Any]):
     """A bracketed list of constants, `Name`s, `Connective`s and other forms. A whole text is one too."""
 
-    __slots__ = ("document", "end", "start")
-
-    document: Document
-    start: int  # the offset of its opening bracket; -1 for a whole text
-    end: int
+    def place_at(self, document: Document, start: int, end: int) -> Form:
+        self.document = document
+        self.start = start  # the offset of its opening bracket; -1 for a whole text
+        self.end = end
+        return self
 
     @property
     def head(self) -> str | None:
@@ -100,14 +103,12 @@ class Form(list[Any]):
 
     def position_of(self, index: int) -> Position:
         """Where an item starts; past the last item, where the form ends."""
-        offset = self.start + 1
+        text, offset = self.document.text, self.start + 1
         for count, item in enumerate(self):
-            while (token := _TOKEN.search(self.document.text, offset)) and token[0][0] == ";":
-                offset = token.end()
-            assert token
+            offset = _next_token(text, offset, len(text))
             if count == index:
-                return self.document.position(token.start())
-            offset = item.end if type(item) in (Form, FactRun, Flaw) else token.end()
+                return self.document.position(offset)
+            offset = item.end if type(item) in (Form, FactRun, Flaw) else _token_end(text, offset, len(text))
         return self.document.position(max(self.end - 1, 0))
 
     def error(self, message: str, index: int | None = None) -> LoadError:
@@ -135,15 +136,14 @@ class Form(list[Any]):
             raise self.expected("a closing bracket", index)
 
 
-@dataclass(slots=True)
 class Flaw:
     """Text that cannot be read, for want of a partner to its `bracket`, which may be a quote."""
 
-    bracket: str
-    start: int
-    end: int
-    error: LoadError
-    form: Form | None = None  # as much as was read of the construct or command that it spoils
+    def __init__(
+        self, bracket: str, start: int, end: int, error: LoadError, form: Form | None = None
+    ) -> None:
+        self.bracket, self.start, self.end, self.error = bracket, start, end, error
+        self.form = form  # as much as was read of the construct or command that it spoils
 
 
 class FactRun:
@@ -166,26 +166,50 @@ class FactRun:
         return read_part(self._document, *match.span(1)).form(0, "a fact")
 
 
-class _Memo(dict[str, Any]):
-    """Works out each distinct token once, as long as they are not too many."""
+def _next_token(text: str, offset: int, end: int) -> int:
+    """Where it starts, past spaces and comments; or else `end`."""
+    while offset < end:
+        sign = text[offset]
+        if sign == ";":
+            offset = text.find("\n", offset, end)
+            if offset < 0:
+                break
+        elif not _is_blank(sign):
+            return offset
+        offset += 1
+    return end
 
-    def __init__(self, work_out: Callable[[str], Any]) -> None:
-        self._work_out = work_out
 
-    def __missing__(self, token: str) -> Any:
-        found = self._work_out(token)
-        if len(self) < _MOST_REMEMBERED:
-            self[token] = found
-        return found
+def _is_blank(sign: str) -> bool:
+    return sign <= " " or (sign >= "\x7f" and (sign == "\x7f" or sign.isspace()))
 
 
-def _tokens(stretch: str) -> Iterable[str]:
-    return filter(None, _TOKEN.findall(stretch)) if _needs_more_than_spaces(stretch) else stretch.split()
+def _token_end(text: str, start: int, end: int) -> int:
+    """-1 for a string that is never closed."""
+    sign, offset = text[start], start + 1
+    if sign in "()&|~":
+        return offset
+    if sign == '"':
+        while offset < end and text[offset] != '"':
+            offset += 2 if text[offset] == "\\" else 1
+        return offset + 1 if offset < end else -1
+    if sign == "$" and offset < end and text[offset] == "?":
+        sign, offset = "?", offset + 1
+    if sign == "?" and not (offset < end and _starts_name(text[offset])):
+        return offset
+    while offset < end and not (_is_blank(text[offset]) or text[offset] in '"()&|~;<'):
+        offset += 1
+    return offset
+
+
+def _starts_name(sign: str) -> bool:
+    return sign == "*" or (sign.isalnum() and not sign.isdecimal())
 
 
 def constant(word: str) -> Any:
     """It raises a ValueError for anything else."""
-    if not (word.isalnum() or _is_constant(word)):
+    is_token = word and _next_token(word, 0, 1) == 0 and _token_end(word, 0, len(word)) == len(word)
+    if not is_token or word.startswith(("?", "$?", "(", ")", "&", "|", "~")):
         raise ValueError(word)
     return _atom(word)
 
@@ -205,50 +229,52 @@ def read(text: str, file: str = "<string>", skim: bool = False, of_facts: bool =
     With `skim`, a deffacts holds `FactRun`s in place of most of its facts. So does a text `of_facts`.
     """
     whole = read_part(Document(text, file), 0, len(text), skim, of_facts)
-    for flaw in whole.document.flaws:
+    for flaw in flaws(whole):
         raise flaw.error
     return whole
 
 
+def flaws(whole: Form) -> list[Flaw]:
+    return [item for item in whole if type(item) is Flaw]
+
+
 def read_part(document: Document, start: int, end: int, skim: bool = False, of_facts: bool = False) -> Form:
-    """What cannot be read becomes a `Flaw`, among the items and in the document's list."""
-    text, stretches = document.text, document.stretches
-    skim &= end - start > WORTH_SKIMMING
-    form = Form()
-    form.document, form.start, form.end = document, -1, end
+    """What cannot be read becomes a `Flaw` among the items."""
+    text, first = document.text, start
+    skim = skim and end - start > WORTH_SKIMMING
+    form = Form().place_at(document, -1, end)
     outer: list[Form] = []
-    first = start
-    listing, deffacts = form if of_facts else None, None
-    while start < end:
-        for match in _STRETCH.finditer(text, start, end):
-            stretch, bracket = match.groups()
-            start += len(stretch) + 1  # past the bracket
-            if stretch:
-                form += stretches[stretch]
-            if bracket == "(":
-                if (form is deffacts or form is listing) and (run := FactRun(document, start - 1, end)).text:
-                    form.append(run)
-                    start = run.end
-                    break
-                inner = Form()
-                inner.document, inner.start = document, start - 1
-                if skim and not outer and _opens_deffacts(text, inner.start):
-                    deffacts = inner
-                form.append(inner)
-                outer.append(form)
-                form = inner
-                if len(outer) > MAX_NESTING:
-                    raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
-            elif bracket == ")" and outer:
-                form.end = start
-                form = outer.pop()
-            elif bracket == ")":
-                error = LoadError("this bracket closes nothing", document.position(start - 1))
-                document.flaws.append(Flaw(bracket, start - 1, start, error))
-                form.append(document.flaws[-1])
-            elif bracket:
-                error = LoadError("this string is never closed", _runaway_string(document, first, start - 1))
-                return _broken_off([*outer, form], Flaw(bracket, start - 1, end, error))
+    listing = form if of_facts else None
+    deffacts = None
+    while (start := _next_token(text, start, end)) < end:
+        sign, after = text[start], _token_end(text, start, end)
+        if sign == "(":
+            if (form is deffacts or form is listing) and (run := FactRun(document, start, end)).text:
+                form.append(run)
+                start = run.end
+                continue
+            outer.append(form)
+            inner = Form().place_at(document, start, end)
+            form.append(inner)
+            form = inner
+            if skim and len(outer) == 1 and _opens_deffacts(text, start, end):
+                deffacts = form
+            if len(outer) > MAX_NESTING:
+                raise form.error(f"brackets are nested more than {MAX_NESTING:,} deep")
+        elif sign == ")" and outer:
+            form.end = after
+            if len(outer) == 1:
+                untrack(form, (Form,))
+            form = outer.pop()
+        elif sign == ")":
+            error = LoadError("this bracket closes nothing", document.position(start))
+            form.append(Flaw(")", start, after, error))
+        elif after < 0:
+            error = LoadError("this string is never closed", _runaway_string(document, first, start))
+            return _broken_off([*outer, form], Flaw('"', start, end, error))
+        else:
+            form.append(document.atom(text[start:after]))
+        start = after
     if outer:
         return _broken_off(
             [*outer, form], Flaw("(", form.start, end, form.error("this bracket is never closed"))
@@ -256,18 +282,25 @@ def read_part(document: Document, start: int, end: int, skim: bool = False, of_f
     return form
 
 
+def _opens_deffacts(text: str, start: int, end: int) -> bool:
+    is_named = text.startswith("deffacts", _next_token(text, start + 1, end))
+    return is_named and re.compile(_OPENS_DEFFACTS).match(text, start) is not None
+
+
 def _broken_off(open_forms: list[Form], flaw: Flaw) -> Form:
     whole = open_forms[0]
-    for form in open_forms:
-        form.end = flaw.end
     if len(open_forms) > 1:
         flaw.form, flaw.start = whole.pop(), open_forms[1].start
     whole.append(flaw)
-    whole.document.flaws.append(flaw)
     return whole
 
 
 def _runaway_string(document: Document, start: int, last_quote: int) -> Position:
     """A lost quote pairs all later ones wrongly, so suspect the first string that spans lines."""
-    strings = (match for match in _TOKEN.finditer(document.text, start, last_quote) if match[0][0] == '"')
-    return document.position(next((match.start() for match in strings if "\n" in match[0]), last_quote))
+    text = document.text
+    while (start := _next_token(text, start, last_quote)) < last_quote:
+        after = _token_end(text, start, last_quote)
+        if "\n" in text[start:after]:
+            break
+        start = after
+    return document.position(start)

@@ -69,7 +69,7 @@ class Builder:
         self.height = 0
         self._is_command = is_command  # its variables are shared with other commands
         self._slots: dict[str, int] = {}
-        self._readers: dict[str, Tree] = {}  # a test's variables that it leaves in their facts
+        self._readers: Mapping[str, Tree] = {}  # a test's variables that it leaves in their facts
         self._first_slots: dict[str, int] = {}  # for given variables that `bind` puts back as they were
         self._depth = 0
         self._throws_return = self._throws_break = False
@@ -83,7 +83,7 @@ class Builder:
     ) -> Tree:
         """The first slots hold the values of `names` already."""
         self._slots = {name: self.new_slot() for name in names}
-        self._readers = dict(readers)
+        self._readers = readers
         start: list[Tree] = []
         for bind in () if self._is_command else walk(node):
             if type(bind) is not Bind or type(bind.target) is not Variable:
@@ -141,49 +141,48 @@ class Builder:
         return control.Local(slot, object)
 
     def _variable(self, name: str, position: Position | None) -> Tree:
+        if name not in self._slots and name in self._readers:
+            return self._readers[name]
         missing = partial(_unbound, name, position or self.position)
         if name in self._slots:
             return control.Local(self._slots[name], missing)
-        return self._readers.get(name) or control.Cell(self.runtime.number((COMMAND_VARIABLE, name)), missing)
+        return control.Cell(self.runtime.number((COMMAND_VARIABLE, name)), missing)
 
     def _global(self, node: Global) -> int:
         return self.runtime.number((Defglobal.kind, node.module, node.name))
 
     def _compound(self, node: Node, place: Place, is_wanted: bool) -> Tree:
-        match node:
-            case Call("progn", steps, None):
-                last = len(steps) if is_wanted else 0
-                return control.Sequence(
-                    [self.tree(step, place, n == last) for n, step in enumerate(steps, 1)]
-                )
-            case Call("return" | "break" as name, values, None):
-                return self._jump(name == "return", values, place)
-            case Call():
-                return call_trees.call(self, node)
-            case Assert():
-                return fact_trees.assertion(self, node, is_wanted)
-            case Change():
-                return fact_trees.change(self, node, is_wanted)
-            case Bind():
-                return self._bind(node)
-            case If(condition, then, otherwise):
-                return control.If(
-                    self.tree(condition),
-                    self.tree(then, place, is_wanted),
-                    self.tree(otherwise, place, is_wanted),
-                )
-            case SlotOf():
-                return fact_trees.slot_of(self, node)
-            case Switch(subject, cases, default):
-                bodies = [self.tree(body, place) for _, body in cases]
-                labels = [self.tree(label) for label, _ in cases]
-                return control.Switch(self.tree(subject), labels, bodies, self.tree(default, place))
-            case Syntax() | Query() if type(node) is Syntax or node.name in OBJECT_FUNCTIONS:
-                return object_language().tree(self, node, place)  # type: ignore[no-any-return]
-            case Query():
-                return self._query(node, place)
+        if type(node) is Call:
+            return self._call(node, place, is_wanted)
+        if type(node) is Assert:
+            return fact_trees.assertion(self, node, is_wanted)
+        if type(node) is Change:
+            return fact_trees.change(self, node, is_wanted)
+        if type(node) is Bind:
+            return self._bind(node)
+        if type(node) is If:
+            condition, then = self.tree(node.condition), self.tree(node.then, place, is_wanted)
+            return control.If(condition, then, self.tree(node.otherwise, place, is_wanted))
+        if type(node) is SlotOf:
+            return fact_trees.slot_of(self, node)
+        if type(node) is Switch:
+            bodies = [self.tree(body, place) for _, body in node.cases]
+            labels = [self.tree(label) for label, _ in node.cases]
+            return control.Switch(self.tree(node.subject), labels, bodies, self.tree(node.default, place))
+        if type(node) is Syntax or (type(node) is Query and node.name in OBJECT_FUNCTIONS):
+            return object_language().tree(self, node, place)  # type: ignore[no-any-return]
         assert isinstance(node, Loop)
-        return self._loop(node, place)
+        return self._query(node, place) if type(node) is Query else self._loop(node, place)
+
+    def _call(self, node: Call, place: Place, is_wanted: bool) -> Tree:
+        if node.module is None and node.name == "progn":
+            last = len(node.arguments) if is_wanted else 0
+            return control.Sequence(
+                [self.tree(step, place, n == last) for n, step in enumerate(node.arguments, 1)]
+            )
+        if node.module is None and node.name in ("return", "break"):
+            return self._jump(node.name == "return", node.arguments, place)
+        return call_trees.call(self, node)
 
     def _jump(self, returns: bool, values: Sequence[Node], place: Place) -> Tree:
         throws = place < (Place.STATEMENT if returns else Place.LOOP_BODY)
@@ -216,7 +215,7 @@ class Builder:
         if type(loop) is Query and loop.name not in OBJECT_FUNCTIONS:
             # Its variables hold elements, and make addresses only when they are read.
             self._slots = {name: slot for name, slot in self._slots.items() if name not in own}
-            self._readers = self._readers | {name: basic.Held(slot) for name, slot in own.items()}
+            self._readers = {**self._readers, **{name: basic.Held(slot) for name, slot in own.items()}}
         else:
             self._slots = self._slots | own
         yield first

@@ -47,7 +47,7 @@ class GenericParser(ConstructParser):
         start = 2 + (given is not None)
         start += start < len(form) and type(form[start]) is String
         names, restrictions = self._restrictions(form.form(start, "a list of parameters, or () for none"))
-        scope.admit_binds(form[start + 1 :])
+        scope.admit_binds(form, start + 1)
         scope.variables[TURN], scope.may_return = Binding(), True
         body = self.expressions.body(form, start + 1)
         singles = tuple(each.text for each in names if not each.multi)

@@ -161,7 +161,7 @@ class ClassParser(ConstructParser):
             raise form.error(f"USER's own {message} handler cannot be replaced", 2)
         scope.variables[SELF] = Binding()
         parameters, rest = self._parameters(index)
-        scope.admit_binds(form[index + 1 :])
+        scope.admit_binds(form, index + 1)
         scope.variables[SELF] = Binding(loop="the message", slot_of=partial(_own_slot, owner))
         scope.variables[TURN], scope.may_return = Binding(), True
         body = self.expressions.body(form, index + 1)
@@ -175,7 +175,7 @@ class ClassParser(ConstructParser):
         start += start < len(form) and type(form[start]) is String
         function = "active-make-instance" if is_active else "make-instance"
         items = [form.form(index, "an instance, as in (name of CLASS)") for index in range(start, len(form))]
-        self.scope.admit_binds(items)
+        self.scope.admit_binds(form, start)
         calls = tuple(making(self.expressions, item, function, 0) for item in items)
         yield Definstances(name, calls=calls, **self._common())
 

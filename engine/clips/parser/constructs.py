@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...model.expressions import Constant, Node, progn
-from ...model.rules import MAIN, RuleDef
+from ...model.data import untrack
+from ...model.expressions import Constant, Fields, Node, progn
+from ...model.rules import MAIN, Part, RuleDef
 from ...model.values import FALSE, TRUE, String
 from ..bulk import BulkReader, fact_items
-from ..code import Actions
+from ..code import Actions, Check
 from ..constructs import (
     Construct,
     Deffacts,
@@ -40,6 +41,7 @@ _ONCE_FREE = """
     print println flush seek tell rewind chdir unget-char union$ intersection$ difference$ str-replace atan2
     local-time gm-time void set-error get-error clear-error fact-addressp mv-delete mv-replace mv-subseq
 """
+_PARSED = (RuleDef, Part, Check, Actions, Node, Fields)  # these lead only to templates and classes
 _PORTABLE = ("deftemplate", "defglobal", "deffunction", "defclass", "defgeneric")
 
 
@@ -143,7 +145,7 @@ class ConstructParser:
             if form[index + 1 : index + 2] != ["="]:
                 raise form.expected("= with a space on each side", index + 1)
             self._refuse_imported(Defglobal, name.text, index)
-            self.scope.admit_binds(form[index + 2 : index + 3])
+            self.scope.admit_binds(form, index + 2, index + 3)
             value = self.expressions.expression(form, index + 2)
             yield Defglobal(name.text, value=value, **self._common())
 
@@ -156,7 +158,7 @@ class ConstructParser:
         names, rest = self._parameters(self.start)
         scope.defining = function = Deffunction(name, self.namespace.current_module, names, rest, progn())
         scope.may_return = True
-        scope.admit_binds(form[self.start + 1 :])
+        scope.admit_binds(form, self.start + 1)
         body = self.expressions.body(form, self.start + 1)
         return replace(function, body=body, **self._common())
 
@@ -185,10 +187,10 @@ class ConstructParser:
         if type(form[start]) is Form and form[start].head == "declare":
             salience, auto_focus = self._declarations(form[start])
             start += 1
-        conditions = tuple(ConditionParser(scope).conditions(form, start, arrow))
+        conditions = ConditionParser(self.expressions).conditions(form, start, arrow)
         types = {name: binding.types for name, binding in scope.variables.items()}
         scope.may_return = True
-        scope.admit_binds(form[arrow + 1 :])
+        scope.admit_binds(form, arrow + 1)
         statements = self.expressions.statements(form, arrow + 1)
         common = self._common()
         module, position = common["module"], common["position"]
@@ -196,6 +198,7 @@ class ConstructParser:
         fixed = salience.value if type(salience) is Constant else 0
         assert isinstance(fixed, int)
         rule = RuleDef(name, conditions, action, fixed, module, auto_focus, position, common["text"])
+        untrack(rule, _PARSED)
         return Defrule(name, rule=rule, salience=None if type(salience) is Constant else salience, **common)
 
     def _declarations(self, form: Form) -> tuple[Node, bool]:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
-from ...kernel.host import nested
+from ...kernel.host import on_fresh_stack
 from ...model.errors import EvaluationError, LoadError
 from ...model.expressions import Bind, Call, Constant, If, Loop, Node, Query, SlotOf, Switch, Variable, progn
 from ...model.values import FALSE
 from ..constructs import Construct, Deffunction, Defgeneric, Template
-from ..domains import EVERYTHING, Domain
+from ..domains import EVERYTHING, of_types
 from ..functions import Builtin
 from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER, MULTIFIELD, Types
 from ..reader import Form, Name
 from .facts import FactParser, slot_named
 from .object_names import OBJECT_CONSTRUCTS, OBJECT_FUNCTIONS, object_language
-from .scope import ANYTHING, Binding, Scope
+from .scope import ANYTHING, Binding
 
 MAX_QUERY_VARIABLES = 100
 QUERY_TESTS = ("any-factp", "find-fact", "find-all-facts")
@@ -35,9 +36,6 @@ MemberReader = Callable[["ExpressionParser", Form, str], tuple[tuple[Node, ...],
 
 
 class ExpressionParser(FactParser):
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
-
     def expression(self, form: Form, index: int) -> Node:
         item = form[index] if index < len(form) else None
         if type(item) in CONSTANT_TYPES:
@@ -60,24 +58,26 @@ class ExpressionParser(FactParser):
             nodes.append(self.expression(form, index))
         return tuple(nodes)
 
-    @nested
     def call(self, form: Form) -> Node:
+        node = on_fresh_stack(partial(self._call, form)) if self.scope.deeper() else self._call(form)
+        self.scope.depth -= 1
+        return node
+
+    def _call(self, form: Form) -> Node:
         head = form.head or ""
         if head in SYNTAX:
-            return SYNTAX[head](self, form)
+            return getattr(self, SYNTAX[head])(form)  # type: ignore[no-any-return]
         if head in CONSTRUCTS:
             raise form.error(f"a {head} cannot stand inside something else; is a bracket missing above?")
         if head in OBJECT_FUNCTIONS and head in object_language().SYNTAX and not self.scope.is_own(head):
             self.scope.namespace.called.add(head)
             return object_language().SYNTAX[head](self, form)  # type: ignore[no-any-return]
         function = self.scope.function(form, _KEYWORDS)
-        may_expand = self.scope.namespace.sequence_operators or "expand$" in form.text
-        parse = self.argument if may_expand else self.expression
-        arguments = tuple([parse(form, index) for index in range(1, len(form))])
-        if not (may_expand and any(type(each) is Call and each.name == "expand$" for each in arguments)):
+        arguments = tuple([self.argument(form, index) for index in range(1, len(form))])
+        if not [each for each in arguments if type(each) is Call and each.name == "expand$"]:
             self._check_arguments(form, function, arguments)
         module = function.module if isinstance(function, Construct) else None
-        return Call(function.name, arguments, module, position=form.position)
+        return Call(function.name, arguments, module, form.position)
 
     def argument(self, form: Form, index: int) -> Node:
         item = form[index]
@@ -97,7 +97,8 @@ class ExpressionParser(FactParser):
             function.check_count(len(nodes))
             if not isinstance(function, Builtin) or not function.kinds:
                 return
-            for place, node in enumerate(nodes, 1):
+            for node in nodes:
+                place += 1
                 if type(node) is Constant:
                     function.check(place - 1, node.value)
                 elif type(node) is Variable:
@@ -290,7 +291,7 @@ def _misfit(binding: Binding, wanted: Types) -> str | None:
         return None if tuple in wanted else "is a multifield"
     if wanted == MULTIFIELD and binding.types <= FIELD:
         return "is a single field"
-    if binding.domain is EVERYTHING or binding.domain & Domain.of_types(wanted):
+    if binding.domain is EVERYTHING or binding.domain & of_types(wanted):
         return None
     return f"holds {binding.domain}"
 
@@ -302,24 +303,24 @@ def variable_name(form: Form, index: int, allow_global: bool = False) -> Name:
     return name
 
 
-SYNTAX: dict[str, Callable[[ExpressionParser, Form], Node]] = {
-    "assert": ExpressionParser.assertion,
-    "modify": ExpressionParser.change,
-    "duplicate": ExpressionParser.change,
-    "bind": ExpressionParser._bind,
-    "if": ExpressionParser._if,
-    "switch": ExpressionParser._switch,
-    "while": ExpressionParser._while,
-    "loop-for-count": ExpressionParser._count,
-    "foreach": ExpressionParser._each,
-    "progn$": ExpressionParser._each,
-    "progn": ExpressionParser._progn,
-    "timer": ExpressionParser._progn,
-    "try": ExpressionParser._try,
-    "with-open-file": ExpressionParser._with_open_file,
-    "return": ExpressionParser._return,
-    "break": ExpressionParser._break,
-    "expand$": ExpressionParser._misplaced_expansion,
-    **dict.fromkeys(QUERY_TESTS + QUERY_LOOPS, ExpressionParser._query),
+SYNTAX = {  # with the names of the parser's methods
+    "assert": "assertion",
+    "modify": "change",
+    "duplicate": "change",
+    "bind": "_bind",
+    "if": "_if",
+    "switch": "_switch",
+    "while": "_while",
+    "loop-for-count": "_count",
+    "foreach": "_each",
+    "progn$": "_each",
+    "progn": "_progn",
+    "timer": "_progn",
+    "try": "_try",
+    "with-open-file": "_with_open_file",
+    "return": "_return",
+    "break": "_break",
+    "expand$": "_misplaced_expansion",
+    **dict.fromkeys(QUERY_TESTS + QUERY_LOOPS, "_query"),
 }
 _KEYWORDS = (*SYNTAX, *CONSTRUCTS)

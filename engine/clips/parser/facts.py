@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import repeat
@@ -12,7 +11,6 @@ from ...model.expressions import Assert, Call, Change, Constant, Fields, Node, V
 from ..bulk import Block
 from ..constraints import TYPE_NAMES
 from ..constructs import ConstantFact, Deffunction, SlotDef, Template
-from ..domains import Domain
 from ..functions import BUILTINS
 from ..kinds import CONSTANT_TYPES, MULTIFIELD, NOT_FIELD, SYMBOL, Types
 from ..namespace import ResolutionError, suggestion
@@ -29,6 +27,11 @@ def slot_named(template: Template, name: str, form: Form, index: int) -> SlotDef
     return slot
 
 
+def has_only_forms(form: Form) -> bool:
+    """After its first item."""
+    return all(type(each) is Form for each in form[1:])
+
+
 def slot_forms(form: Form, start: int) -> Iterator[Form]:
     """The `(slot ...)` items of a fact or a pattern."""
     seen = set()
@@ -41,16 +44,17 @@ def slot_forms(form: Form, start: int) -> Iterator[Form]:
         yield item
 
 
-class FactParser(ABC):
-    scope: Scope
+class FactParser:
+    """The part of `ExpressionParser` that deals with facts."""
 
-    @abstractmethod
-    def expression(self, form: Form, index: int) -> Node: ...
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
 
-    def expressions(self, form: Form, start: int, end: int | None = None) -> tuple[Node, ...]:
-        return tuple(
-            [self.expression(form, index) for index in range(start, len(form) if end is None else end)]
-        )
+    def expression(self, form: Form, index: int) -> Node:
+        raise NotImplementedError
+
+    def expressions(self, form: Form, start: int) -> tuple[Node, ...]:
+        return tuple([self.expression(form, index) for index in range(start, len(form))])
 
     def result_types(self, node: Node) -> Types:
         """What a call of a built-in function can return. Empty if that is not known."""
@@ -60,20 +64,20 @@ class FactParser(ABC):
         return frozenset() if builtin is None else SYMBOL if builtin.is_predicate else builtin.result.types
 
     def assertion(self, form: Form) -> Node:
-        indexes = range(1, max(2, len(form)))
-        return progn(*[self.fact(form.form(index, "a fact in brackets")) for index in indexes])
+        facts = [self.fact(form.form(index, "a fact in brackets")) for index in range(1, max(2, len(form)))]
+        return progn(*facts)
 
     def fact(self, form: Form) -> Assert:
         template = self.scope.template(form)
         if template.slots is None:
-            return Assert(template, (Fields(None, self._ordered_values(form)),), position=form.position)
+            return Assert(template, (Fields(None, self._ordered_values(form)),), form.position)
         given = {each.slot: each for each in self._slots(form, 1, template)}
         for slot in template.slots:
             if slot.default is None and slot.name not in given:
                 raise form.error(f"the slot {slot.name} of {template.name} has no default, and needs a value")
         # CLIPS evaluates them in the template's order.
-        fields = tuple(given[slot.name] for slot in template.slots if slot.name in given)
-        return Assert(template, fields, position=form.position)
+        fields = tuple([given[slot.name] for slot in template.slots if slot.name in given])
+        return Assert(template, fields, form.position)
 
     def constant_fact(self, form: Form) -> ConstantFact | Assert:
         """A fact, worked out now if it is all constants, so that a long list of them compiles nothing."""
@@ -92,14 +96,14 @@ class FactParser(ABC):
         template = self.scope.variables.get(fact.name, ANYTHING).template if type(fact) is Variable else None
         if template and template.slots is None:
             raise form.error(f"{form[0]} needs a fact with slots, and {template.name} facts are ordered", 1)
-        return Change(form[0], fact, tuple(self._slots(form, 2, template)), template, position=form.position)
+        return Change(form[0], fact, tuple(self._slots(form, 2, template)), template, form.position)
 
     def _ordered_values(self, form: Form) -> tuple[Node, ...]:
         try:
             return self._values(form)
         except ResolutionError as error:
             for index, item in enumerate(form):
-                looks_like_slots = type(item) is Form and all(type(each) is Form for each in form[1:])
+                looks_like_slots = type(item) is Form and has_only_forms(form)
                 if looks_like_slots and error.position == item.position_of(0):
                     message = self.scope.missing_template(form, index).message
                     if self.scope.namespace.defined_later(Deffunction, item[0]):
@@ -111,19 +115,21 @@ class FactParser(ABC):
 
     def _values(self, form: Form) -> tuple[Node, ...]:
         """The items after the first. Old programs put `=` before a call."""
-        indexes: Sequence[int] = range(1, len(form))
-        if "=" in form.text:
-            following = [*map(type, form[1:]), None]
-            indexes = [index for index in indexes if form[index] != "=" or following[index] is not Form]
-        return tuple([self.expression(form, index) for index in indexes])
+        nodes = []
+        for index in range(1, len(form)):
+            if not (index + 1 < len(form) and type(form[index + 1]) is Form and form[index] == "="):
+                nodes.append(self.expression(form, index))
+        return tuple(nodes)
 
-    def _slots(self, form: Form, start: int, template: Template | None) -> Iterator[Fields]:
+    def _slots(self, form: Form, start: int, template: Template | None) -> list[Fields]:
+        slots = []
         for item in slot_forms(form, start):
             slot = template and slot_named(template, item[0], item, 0)
             values = self._values(item)
             if slot:
                 self.check_slot(slot, values, item)
-            yield Fields(item[0], values)
+            slots.append(Fields(item[0], values))
+        return slots
 
     def check_slot(self, slot: SlotDef, values: Sequence[Node], form: Form) -> None:
         """Refuse what can never fit. `values` are the items of `form` after its first."""
@@ -139,12 +145,13 @@ class FactParser(ABC):
                 raise form.error(f"the slot {slot.name} {fault}", index)
             if type(node) is Variable:
                 self._check_variable_in_slot(slot, form, index)
-        if (fault := limits.count_fault(len(values))) and all(type(node) is Constant for node in values):
+        fault = limits.count_fault(len(values)) if slot.multi else None
+        if fault and {Constant}.issuperset(map(type, values)):
             raise form.error(f"the slot {slot.name} {fault}", 0)
 
     def _check_variable_in_slot(self, slot: SlotDef, form: Form, index: int) -> None:
         name, binding = form[index], self.scope.binding(form[index])
-        wanted = Domain.of_slot(slot.constraints)
+        wanted = slot.domain
         if binding.types == MULTIFIELD and not slot.multi:
             self.scope.warn(form, index, f"{name} is a multifield, but the slot {slot.name} holds one value")
         elif not binding.domain & wanted:

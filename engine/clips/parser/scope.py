@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from ...kernel.host import LEVELS_ON_A_STACK
 from ...model.expressions import Global, Node, Variable
 from ..constructs import Construct, Deffunction, Defgeneric, Defglobal, Key, Template
 from ..domains import EVERYTHING, Domain
@@ -18,7 +19,7 @@ from .unsupported import UNSUPPORTED
 CONDITION_KEYWORDS = frozenset({"and", "or", "not", "test", "exists", "forall", "logical", "declare"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Binding:
     types: Types = ANY
     template: Template | None = None  # of the fact that it holds, where that is certain
@@ -40,13 +41,23 @@ def function_named(namespace: Namespace, name: str) -> Builtin | Deffunction | D
     return BUILTINS.get(name)
 
 
-def bind_targets(items: Iterable[object]) -> Iterable[str]:
-    pending = [*items][::-1]
+def bind_targets(form: Form, start: int = 0, end: int = -1) -> list[str]:
+    """The variables that its items may bind, in written order."""
+    names: list[str] = []
+    pending: list[Form] = []
+    _push_forms(pending, form, start, len(form) if end < 0 else min(end, len(form)))
     while pending:
-        if type(item := pending.pop()) is Form and "bind" in item.text:
-            if len(item) > 1 and item.head == "bind" and type(item[1]) is Name and not item[1].is_global:
-                yield item[1].text
-            pending += item[::-1]
+        form = pending.pop()
+        if len(form) > 1 and type(form[1]) is Name and form.head == "bind" and not form[1].is_global:
+            names.append(form[1].text)
+        _push_forms(pending, form, 0, len(form))
+    return names
+
+
+def _push_forms(pending: list[Form], form: Form, start: int, end: int) -> None:
+    for index in range(end - 1, start - 1, -1):
+        if type(form[index]) is Form:
+            pending.append(form[index])
 
 
 def _assert_hint(form: Form) -> str:
@@ -66,11 +77,18 @@ class Scope:
         self.may_break = False
         self.statement: Form | None = None  # the latest whose value is not wanted, as an action's is not
         self.uses: set[Key] = set()
+        self.depth = 0
         self._templates: dict[str, Template] = {}
 
-    def admit_binds(self, items: Iterable[object]) -> None:
+    def admit_binds(self, form: Form, start: int, end: int = -1) -> None:
         """A variable counts as defined wherever its `bind` stands, and may then hold anything."""
-        self.variables.update(dict.fromkeys(bind_targets(items), ANYTHING))
+        for name in bind_targets(form, start, end):
+            self.variables[name] = ANYTHING
+
+    def deeper(self) -> bool:
+        """Enter a bracket, and say whether that takes a fresh stack. Lower `depth` on leaving it."""
+        self.depth += 1
+        return self.depth % LEVELS_ON_A_STACK == 0
 
     def variable(self, form: Form, index: int) -> Variable:
         name: Name = form[index]
