@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .trees import Builder
 
 _SIMPLE = (expressions.Constant, expressions.Variable, expressions.Global)
+_NUMERIC_CHECKS = {name: BUILTINS[name].check for name in arithmetic.NAMES}
 _VOID, _ENGINE = Constant(None), calls.TheEngine()
 _STANDARD, _LINE_END = expressions.Constant("t"), expressions.Constant("crlf")
 
@@ -101,7 +102,7 @@ def _expanded(builder: Builder, node: Call) -> Tree:
 
 def _numeric(builder: Builder, node: Call) -> Tree:
     return arithmetic.numeric(
-        node.name, builder.trees(node.arguments), BUILTINS[node.name].check, builder.position
+        node.name, builder.trees(node.arguments), _NUMERIC_CHECKS[node.name], builder.position
     )
 
 

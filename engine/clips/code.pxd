@@ -11,7 +11,6 @@ cdef class Check:
     cdef readonly object shape, specificity
 
 
-@cython.final
 cdef class Actions:
     cdef readonly tuple statements
     cdef readonly object types, module, position

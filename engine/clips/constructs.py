@@ -25,9 +25,7 @@ class Construct:
     module: str
     text: str = field(default="", kw_only=True, repr=False)  # as written
     position: Position | None = field(default=None, kw_only=True, repr=False)
-    uses: frozenset[Key] = field(
-        default=frozenset(), kw_only=True, repr=False
-    )  # the constructs that it names
+    uses: tuple[Key, ...] = field(default=(), kw_only=True, repr=False)  # the constructs that it names
 
     @property
     def key(self) -> Key:

@@ -4,7 +4,6 @@ from ..model.errors cimport Position
 
 
 @cython.final
-@cython.no_gc
 cdef class Name:
     cdef readonly object text
     cdef readonly bint multi, is_global
@@ -25,7 +24,7 @@ cdef class Document:
 @cython.final
 cdef class Form(list):
     cdef public Document document
-    cdef readonly Py_ssize_t start, end
+    cdef public Py_ssize_t start, end
 
     cdef Form place_at(self, Document document, Py_ssize_t start, Py_ssize_t end)
     cpdef symbol(self, Py_ssize_t index, what)

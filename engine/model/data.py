@@ -15,10 +15,10 @@ def by_fields(self: Any) -> tuple[Any, ...]:
 
 
 def untrack(value: object, kinds: tuple[type, ...]) -> None:
-    """Spare the collector a value that is in no cycle, with the tuples and `kinds` that it holds.
+    """Spare the collector a value that is in no cycle, and the tuples and `kinds` that it holds.
 
     Python does the same for tuples of constants. Going over parsed rules again and again would take longer
-    than parsing them.
+    than parsing them. The `kinds` must be our own classes: some of Python's crash if freed untracked.
     """
     if cython.compiled:
         untrack_all(value, kinds)  # noqa: F821

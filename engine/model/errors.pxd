@@ -2,7 +2,6 @@ cimport cython
 
 
 @cython.final
-@cython.no_gc
 cdef class Position:
     cdef readonly object file
     cdef readonly Py_ssize_t line, column

@@ -36,7 +36,7 @@ cdef class _Builder:
     cdef Wiring wiring
     cdef Addition added
     cdef list nodes
-    cdef bint late
+    cdef bint late, is_plain
     cdef object has_tokens
 
     @cython.locals(plan=JoinPlan, specificity=Py_ssize_t)
@@ -51,6 +51,7 @@ cdef class _Builder:
     cdef bint _is_too_narrow(self, tuple choices, needs) except -1
     cdef bint _has_matches(self, Join join) except -1
     cdef _equip(self, Join join, JoinPlan plan, AlphaMemory alpha, Join last_inner, blocking)
+    cdef _untrack(self, tuple parts)
     cdef _attach(self, Node node, Join parent, bint is_second)
     @cython.locals(memory=AlphaMemory, upper=Step)
     cdef AlphaMemory _alpha_memory(self, PatternPlan plan)
@@ -60,6 +61,7 @@ cdef class _Builder:
     cdef Step _step(self, Step parent, StepPlan plan, key, Place fact)
 
 
+cdef Py_ssize_t _number(Node node) noexcept
 @cython.locals(node=Node)
 cdef Py_ssize_t _frontmost(list nodes, Py_ssize_t below) except -2
 @cython.locals(memory=AlphaMemory)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from ..kernel.elements import Relation
+from ..kernel.trees import Tree
+from ..model.data import untrack
 from ..model.rules import RuleDef
-from .checks import Place
+from .checks import Check, Place
 from .expansion import alternatives
 from .joins import JoinPlan, Planner
 from .nodes import (
@@ -22,12 +25,14 @@ from .nodes import (
     Needs,
     Step,
     Terminal,
+    inserted,
     or_needs,
 )
-from .patterns import PatternPlan, Scope, StepPlan
+from .patterns import PatternPlan, Scope, Split, StepPlan
 from .wiring import Wiring
 
 _NO_TEST = StepPlan()
+_MADE_FROM_RULES = (Tree, Check, StepPlan, Split)
 
 
 class Addition:
@@ -130,6 +135,7 @@ class _Builder:
     ) -> None:
         self.network, self.wiring, self.added = network, wiring, added
         self.nodes, self.late, self.has_tokens = self.network.nodes, late, has_tokens
+        self.is_plain = not gc.is_tracked(self.added.rule)
 
     def add_terminal(self, plans: tuple[JoinPlan, ...], scope: Scope, logical: int) -> None:
         last, needs = self._build(plans, None, NO_NEEDS, logical)
@@ -140,6 +146,7 @@ class _Builder:
         self.nodes.append(terminal)
         self.wiring.terminal(terminal)
         self._attach(terminal, last, False)
+        self._untrack((terminal.action,))
         self.added.terminals.append(terminal)
 
     def _build(
@@ -158,16 +165,8 @@ class _Builder:
             # The optional fields that a rule asks for do not split a join that CLIPS would share, unless they
             # decide what blocks.
             blocking = NO_NEEDS if plan.kind is JOIN or right_needs is needs else right_needs - needs
-            identity = (
-                parent,
-                plan.kind,
-                alpha,
-                last_inner,
-                plan.key,
-                plan.checks,
-                plan.gate_checks,
-                blocking,
-            )
+            sides = _number(parent), _number(alpha), _number(last_inner)
+            identity = (sides, plan.kind, plan.key, plan.checks, plan.gate_checks, blocking)
             next_number = len(self.nodes)
             is_support = parent is not None and logical == parent.level + 1
             join = self._join(
@@ -250,6 +249,12 @@ class _Builder:
         if join.group is not None:
             self._attach(join.group, last_inner, False)
         self.network.joins[join.identity] = join
+        self._untrack((join.identity, join.places, join.test, join.gate))
+
+    def _untrack(self, parts: tuple[object, ...]) -> None:
+        """A rule that the collector need not track leads back to no node. Nor does what is made from it."""
+        if self.is_plain:
+            untrack(parts, _MADE_FROM_RULES)
 
     def _attach(self, node: BetaNode, parent: Join | None, is_second: bool) -> None:
         if parent is None:
@@ -281,7 +286,8 @@ class _Builder:
             self.wiring.alpha_memory(memory)
             self._rewire(memory.successors)
         if is_new:
-            step.memories.insert(0 if is_object else len(step.memories), memory)
+            step.memories = inserted(step.memories, 0 if is_object else len(step.memories), memory)
+            self._untrack((fields, identity, memory.last_splits))
             for upper in step.path():
                 upper.newest = memory.number
         return memory
@@ -302,9 +308,15 @@ class _Builder:
             step = Step(plan, parent, key)
             if parent.lookup is None:
                 self.wiring.step(step, fact)
-                parent.children.insert(_place_among(parent.children, plan, fact.relation), step)
+                place = _place_among(parent.children, plan, fact.relation)
+                parent.children = inserted(parent.children, place, step)
+                self._untrack((plan, step.shape, step.test))
             parent.by_value[key] = step
         return step
+
+
+def _number(node: Join | AlphaMemory | None) -> int:
+    return -1 if node is None else node.number
 
 
 def _frontmost(nodes: list[BetaNode], below: int) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import Any
 
 from ..kernel import nodes as kernel
 from ..kernel.elements import Element, Relation
@@ -17,11 +18,14 @@ JOIN, NOT, EXISTS, TEST, ACCUMULATE = KINDS = "join", "not", "exists", "test", "
 Needs = frozenset[Place]  # fields that a Python Fact may lack and must have
 NO_NEEDS: Needs = frozenset()
 _NEEDS_NOTHING = (NO_NEEDS,)
+_NONE: list[Any] = []  # stands for every empty list of nodes, so it must stay empty: see `inserted`
 
 
 class Step(kernel.Step):
     def __init__(self, plan: StepPlan, parent: Step | None, key: Hashable) -> None:
         kernel.Step.__init__(self)
+        self.children = self.memories = _NONE
+        self.columns = [] if parent is None else _NONE
         self.plan = plan
         self.parent = parent
         self.key = key  # under which the parent files it: its plan, or a look-up's literal
@@ -111,7 +115,7 @@ class Terminal(kernel.Terminal):
     ) -> None:
         kernel.Terminal.__init__(self, number, rule, parent.level + 1, specificity, logical)
         self.parent, self.needs, self.scope = parent, or_needs((), needs), scope
-        self.has_cuts = _has_cuts(parent)
+        self.has_cuts, self.successors = _has_cuts(parent), _NONE
 
     @property
     def chain(self) -> tuple[Join, ...]:
@@ -124,6 +128,13 @@ class Terminal(kernel.Terminal):
 
 
 BetaNode = Join | GroupInput | Terminal
+
+
+def inserted(nodes: list[Any], place: int, node: object) -> list[Any]:
+    """Most steps have no children or no memories, and are spared a list of their own."""
+    nodes = nodes or []
+    nodes.insert(place, node)
+    return nodes
 
 
 def or_needs(choices: tuple[Needs, ...], needs: Needs) -> tuple[Needs, ...]:

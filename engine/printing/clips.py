@@ -95,7 +95,7 @@ class _Printer:
 
     def blocks(self, construct: Construct) -> Iterator[str]:
         self.undefined.pop(construct.key, None)
-        for key in sorted(construct.uses & self.undefined.keys()):  # forward declarations
+        for key in sorted(self.undefined.keys() & construct.uses):  # forward declarations
             function = self.undefined.pop(key)
             yield bracketed(self._header(function), _parameters(function))
         _check(construct)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...model.data import untrack
+from ...model.errors import Position
 from ...model.expressions import Constant, Fields, Node, progn
 from ...model.rules import MAIN, Part, RuleDef
 from ...model.values import FALSE, TRUE, String
@@ -41,7 +42,7 @@ _ONCE_FREE = """
     print println flush seek tell rewind chdir unget-char union$ intersection$ difference$ str-replace atan2
     local-time gm-time void set-error get-error clear-error fact-addressp mv-delete mv-replace mv-subseq
 """
-_PARSED = (RuleDef, Part, Check, Actions, Node, Fields)  # these lead only to templates and classes
+_PARSED = (Part, Node, Fields, Check, Actions, RuleDef, Defrule, Position, String)
 _PORTABLE = ("deftemplate", "defglobal", "deffunction", "defclass", "defgeneric")
 
 
@@ -104,7 +105,7 @@ class ConstructParser:
             "module": self.namespace.current_module,
             "text": self.form.text,
             "position": self.form.position,
-            "uses": frozenset(self.scope.uses),
+            "uses": tuple(self.scope.uses),
         }
 
     def repeats_template(self) -> bool:
@@ -198,8 +199,12 @@ class ConstructParser:
         fixed = salience.value if type(salience) is Constant else 0
         assert isinstance(fixed, int)
         rule = RuleDef(name, conditions, action, fixed, module, auto_focus, position, common["text"])
-        untrack(rule, _PARSED)
-        return Defrule(name, rule=rule, salience=None if type(salience) is Constant else salience, **common)
+        defrule = Defrule(
+            name, rule=rule, salience=None if type(salience) is Constant else salience, **common
+        )
+        if not self.namespace.python_functions:  # they might lead back to an engine that holds the rule
+            untrack(defrule, _PARSED)
+        return defrule
 
     def _declarations(self, form: Form) -> tuple[Node, bool]:
         salience: Node = _NO_SALIENCE

@@ -14,7 +14,7 @@ cdef class ExpressionParser(FactParser):
     cpdef _call(self, Form form)
     cpdef argument(self, Form form, Py_ssize_t index)
     cdef _check_arguments(self, Form form, function, tuple nodes)
-    cdef _check_variable(self, Form form, Py_ssize_t place, function)
+    cdef _check_argument(self, Form form, Py_ssize_t place, node, function, wanted)
 
 
 cdef _misfit(Binding binding, wanted)

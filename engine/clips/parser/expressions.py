@@ -13,6 +13,7 @@ from ...model.values import FALSE
 from ..constructs import Construct, Deffunction, Defgeneric, Template
 from ..domains import EVERYTHING, of_types
 from ..functions import Builtin
+from ..functions.registry import Kind
 from ..kinds import ADDRESS, CONSTANT_TYPES, FIELD, INTEGER, MULTIFIELD, Types
 from ..reader import Form, Name
 from .facts import FactParser, slot_named
@@ -97,27 +98,22 @@ class ExpressionParser(FactParser):
             function.check_count(len(nodes))
             if not isinstance(function, Builtin) or not function.kinds:
                 return
-            for node in nodes:
-                place += 1
-                if type(node) is Constant:
-                    function.check(place - 1, node.value)
-                elif type(node) is Variable:
-                    self._check_variable(form, place, function)
-                elif type(node) is Call and (types := self.result_types(node)):
-                    wanted = function.kind_of(place - 1)
-                    if wanted.types and wanted.types.isdisjoint(types):
-                        message = f"{function.name} expects {wanted.description} as argument {place}"
-                        raise EvaluationError(f"{message}, which {form[place][0]} never returns")
+            for place, node in enumerate(nodes, 1):
+                wanted = function.kind_of(place - 1)
+                if wanted.types:
+                    self._check_argument(form, place, node, function, wanted)
         except EvaluationError as error:
             raise form.error(error.message, place) from None
 
-    def _check_variable(self, form: Form, place: int, function: Builtin) -> None:
-        binding, wanted = self.scope.binding(form[place]), function.kind_of(place - 1)
-        if wanted.types and binding is not ANYTHING and (fault := _misfit(binding, wanted.types)):
-            message = (
-                f"{function.name} expects {wanted.description} as argument {place}, but {form[place]} {fault}"
-            )
-            self.scope.warn(form, place, message)
+    def _check_argument(self, form: Form, place: int, node: Node, function: Builtin, wanted: Kind) -> None:
+        if type(node) is Constant and type(node.value) not in wanted.types:
+            function.check(place - 1, node.value)
+        elif type(node) is Variable:
+            binding = self.scope.binding(form[place])
+            if binding is not ANYTHING and (fault := _misfit(binding, wanted.types)):
+                self.scope.warn(form, place, f"{_expects(function, place)}, but {form[place]} {fault}")
+        elif type(node) is Call and (types := self.result_types(node)) and wanted.types.isdisjoint(types):
+            raise EvaluationError(f"{_expects(function, place)}, which {form[place][0]} never returns")
 
     def _progn(self, form: Form) -> Node:
         return Call(form[0], self.expressions(form, 1), position=form.position)
@@ -283,6 +279,10 @@ class ExpressionParser(FactParser):
             self.scope.namespace.warn(fault)
             template = None
         return SlotOf(Variable(name), slot, template, position=form.position_of(index))
+
+
+def _expects(function: Builtin, place: int) -> str:
+    return f"{function.name} expects {function.kind_of(place - 1).description} as argument {place}"
 
 
 def _misfit(binding: Binding, wanted: Types) -> str | None:
