@@ -9,11 +9,16 @@ from .patterns cimport PatternPlan, StepPlan
 from .wiring cimport Wiring
 
 
+cdef class Network
+
+
 @cython.final
 cdef class Addition:
     cdef readonly object rule
     cdef readonly Py_ssize_t start, end
-    cdef readonly list nodes, terminals
+    cdef readonly Network network
+    cdef readonly bint opens_negatively
+    cdef readonly list terminals
     cdef readonly tuple topmost, unshared
 
 

@@ -38,9 +38,10 @@ _MADE_FROM_RULES = (Tree, Check, StepPlan, Split)
 class Addition:
     """What a rule added to the network: the nodes from `start` up to `end`."""
 
-    def __init__(self, rule: RuleDef, nodes: list[Any]) -> None:
-        self.rule, self.nodes = rule, nodes  # all of the network's
-        self.start = self.end = len(nodes)
+    def __init__(self, rule: RuleDef, network: Network) -> None:
+        self.rule, self.network = rule, network
+        self.start = self.end = len(network.nodes)
+        self.opens_negatively = False  # some alternative's first node is no plain join
         self.terminals: list[Terminal] = []
         # The numbers of the topmost new nodes, each with that of its parent's frontmost old successor, or -1
         self.topmost: tuple[tuple[int, int], ...] = ()
@@ -77,8 +78,8 @@ class Network:
             supporting = len(planner.plan(row[:logical], 0, {})) if logical else 0
             scope: Scope = {}
             planned.append((planner.plan(row, 0, scope), scope, supporting))
-        added = Addition(rule, self.nodes)
-        builder = _Builder(self, Wiring(runtime, self.root), added, late, has_tokens)
+        added = Addition(rule, self)
+        builder = _Builder(Wiring(runtime, self.root), added, late, has_tokens)
         for plans, scope, supporting in planned:
             builder.add_terminal(plans, scope, supporting)
         self.terminals[rule], added.end = added.terminals, len(self.nodes)
@@ -131,9 +132,9 @@ class _Builder:
     """Adds one rule. Each node is wired before it is attached, so the matcher never meets half of one."""
 
     def __init__(
-        self, network: Network, wiring: Wiring, added: Addition, late: bool, has_tokens: Callable[[int], bool]
+        self, wiring: Wiring, added: Addition, late: bool, has_tokens: Callable[[int], bool]
     ) -> None:
-        self.network, self.wiring, self.added = network, wiring, added
+        self.network, self.wiring, self.added = added.network, wiring, added
         self.nodes, self.late, self.has_tokens = self.network.nodes, late, has_tokens
         self.is_plain = not gc.is_tracked(self.added.rule)
 
@@ -142,12 +143,15 @@ class _Builder:
         specificity = 0
         for plan in plans:
             specificity += plan.specificity
-        terminal = Terminal(len(self.nodes), last, needs, self.added.rule, scope, specificity, logical)
+        places = tuple(scope.values())
+        terminal = Terminal(len(self.nodes), last, needs, self.added.rule, places, specificity, logical)
         self.nodes.append(terminal)
-        self.wiring.terminal(terminal)
+        self.wiring.terminal(terminal, scope)
         self._attach(terminal, last, False)
-        self._untrack((terminal.action,))
+        self._untrack((terminal.action, places))
         self.added.terminals.append(terminal)
+        plan = plans[0]
+        self.added.opens_negatively |= plan.kind is not JOIN
 
     def _build(
         self, plans: tuple[JoinPlan, ...], parent: Join | None, needs: Needs, logical: int

@@ -9,10 +9,12 @@ from .patterns cimport StepPlan
 cdef class Step(kernel.Step):
     cdef readonly StepPlan plan
     cdef readonly Step parent
-    cdef object key, concerns
+    cdef readonly object key
+    cdef object concerns
     cdef bint has_cuts
 
     cpdef list path(self)
+    cdef Step copy(self)
 
 
 @cython.final
@@ -50,9 +52,10 @@ cdef class GroupInput(Inner):
 @cython.final
 cdef class Terminal(kernel.Terminal):
     cdef readonly Join parent
-    cdef readonly dict scope
-    cdef tuple needs
+    cdef tuple needs, places
 
 
+@cython.locals(step=Step, copy=Step, above=Step)
+cpdef list roots_towards(list memories)
 cdef tuple _chain(Join join)
 cdef bint _has_cuts(Join join) except -1

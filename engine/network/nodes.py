@@ -40,6 +40,15 @@ class Step(kernel.Step):
             step = step.parent
         return steps
 
+    def copy(self) -> Step:
+        """One that tests a fact as this does, but leads to no further step."""
+        copy = Step(self.plan, self.parent, self.key)
+        copy.shape, copy.test, copy.lookup, copy.split = self.shape, self.test, self.lookup, self.split
+        copy.singles_after, copy.newest = self.singles_after, self.newest
+        copy.takes_the_rest, copy.shortest_first = self.takes_the_rest, self.shortest_first
+        copy.memories, copy.columns = self.memories, self.columns
+        return copy
+
 
 class AlphaMemory(kernel.Node):
     """Where a pattern ends: remembers the facts that match it. Its successors are joins."""
@@ -109,17 +118,22 @@ class Terminal(kernel.Terminal):
         parent: Join,
         needs: Needs,
         rule: RuleDef,
-        scope: Scope,
+        places: tuple[Place, ...],
         specificity: int,
         logical: int,
     ) -> None:
         kernel.Terminal.__init__(self, number, rule, parent.level + 1, specificity, logical)
-        self.parent, self.needs, self.scope = parent, or_needs((), needs), scope
+        self.parent, self.needs = parent, or_needs((), needs)
+        self.places = places  # of its `variables`
         self.has_cuts, self.successors = _has_cuts(parent), _NONE
 
     @property
     def chain(self) -> tuple[Join, ...]:
         return _chain(self.parent)
+
+    @property
+    def scope(self) -> Scope:
+        return dict(zip(self.variables, self.places, strict=True))
 
     def as_matched(self, version: Element) -> Element:
         """An instance as its variables read it."""
@@ -128,6 +142,25 @@ class Terminal(kernel.Terminal):
 
 
 BetaNode = Join | GroupInput | Terminal
+
+
+def roots_towards(memories: list[AlphaMemory]) -> list[Step | None]:
+    """By relation number, copies of the trees of steps, with only the branches that lead to these."""
+    copies = {step: step.copy() for memory in memories for step in memory.step.path()}
+    for step, copy in copies.items():
+        if step.parent is not None:
+            above = copies[step.parent]
+            above.by_value[step.key] = copy
+    for step, copy in copies.items():
+        if step.lookup is None:
+            children = [step.by_value[key] for key in copy.by_value]
+            if len(children) > 1:
+                children.sort(key=step.children.index)
+            copy.children, copy.by_value = [copies[child] for child in children], step.by_value
+    roots: list[Step | None] = [None] * (1 + max([memory.relation.number for memory in memories]))
+    for memory in memories:
+        roots[memory.relation.number] = copies[memory.step.path()[-1]]
+    return roots
 
 
 def inserted(nodes: list[Any], place: int, node: object) -> list[Any]:

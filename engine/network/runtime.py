@@ -68,6 +68,7 @@ class Runtime:
         self.output: Callable[[str], object] | None = None  # stands in for standard output
         self.input: Callable[[], str | None] | None = None
         self._new_relation, self.view = new_relation, view
+        self._primer = priming.Primer(self.upkeep, self.memory)
         self._shared = blueprint  # while the network is not its own
         self._additions: list[Addition] | None = []  # so far, for as long as they would make a blueprint
         context.cells.extend([UNBOUND] * len(self.numbers))
@@ -126,8 +127,8 @@ class Runtime:
         if self._shared and shared and _is_same(shared, rule) and not self.memory.clock:
             added = self._shared.additions[len(self.rules)]
             self._take_up(added)
-            if priming.is_needed(self.memory, added, self.started):
-                self.guard.change(partial(priming.prime, self.upkeep, self.memory, added, self.started))
+            if self._primer.is_needed(added, self.started):
+                self.guard.change(partial(self._primer.prime, added, self.started))
         else:
             self.guard.change(partial(self._lay_out, rule))
 
@@ -157,8 +158,8 @@ class Runtime:
         else:
             self._additions.append(added)
         self._take_up(added)
-        if priming.is_needed(self.memory, added, self.started):
-            priming.prime(self.upkeep, self.memory, added, self.started)
+        if self._primer.is_needed(added, self.started):
+            self._primer.prime(added, self.started)
 
     def _prune(self) -> None:
         """Take out what is left of a rule whose adding or removal was broken off."""

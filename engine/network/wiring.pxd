@@ -27,7 +27,7 @@ cdef class Wiring:
     cdef tuple _column_pair(self, check)
     cdef accumulator(self, Join join, JoinPlan plan)
     @cython.locals(place=Place, field=Field)
-    cdef terminal(self, Terminal terminal)
+    cdef terminal(self, Terminal terminal, dict scope)
     cdef tuple _read_all(self, tuple fields)
     @cython.locals(up=Py_ssize_t, is_right=bint)
     cdef Field _read(self, Place place)

@@ -24,7 +24,7 @@ from ..kernel.trees import (
 from .checks import END, RESULT, Check, Equals, Holds, Inverse, Length, Place, Same, Several, Spread, places
 from .joins import JoinPlan
 from .nodes import AlphaMemory, BetaNode, GroupInput, Join, Needs, Step, Terminal
-from .patterns import PatternPlan
+from .patterns import PatternPlan, Scope
 
 _MISSING = Constant(MISSING)
 
@@ -131,13 +131,13 @@ class Wiring:
             join.operand = self._tree(plan.operand, True)
         self._join(join)
 
-    def terminal(self, terminal: Terminal) -> None:
+    def terminal(self, terminal: Terminal, scope: Scope) -> None:
         rule, self._size = terminal.rule, terminal.size
-        terminal.variables = {name: self._read(place) for name, place in terminal.scope.items()}
+        terminal.variables = {name: self._read(place) for name, place in scope.items()}
         held, names = {}, []
         for name in rule.action.variables:
-            if name in terminal.scope:
-                place, field = terminal.scope[name], terminal.variables[name]
+            if name in scope:
+                place, field = scope[name], terminal.variables[name]
                 if (field.is_column or field.is_fact) and not place.relation.has_instances:
                     held[name] = Held(-1 - field.up, field.slot)
                 else:  # an instance may change while the action runs, so its values are read beforehand

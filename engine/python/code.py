@@ -7,8 +7,9 @@ import inspect
 import linecache
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from types import FunctionType
-from typing import Any, ClassVar
+from functools import lru_cache
+from types import CellType, CodeType, FunctionType
+from typing import Any, ClassVar, TypeGuard
 
 from ..kernel import calls
 from ..kernel.control import Local
@@ -26,6 +27,25 @@ def position_of(function: Any) -> Position | None:
         return None
     line = code.co_firstlineno
     return Position(code.co_filename, line, 0, linecache.getline(code.co_filename, line))
+
+
+def _is_plain(function: Any) -> TypeGuard[FunctionType]:
+    return isinstance(function, FunctionType) and not hasattr(function, "__wrapped__")
+
+
+def parameters_of(function: Any) -> tuple[_Parameter, ...]:
+    """A loop that makes rules gives thousands of functions the same code."""
+    if type(function) is FunctionType and not (
+        vars(function) or function.__defaults__ or function.__kwdefaults__
+    ):
+        return _parameters_in(function.__code__)
+    return tuple(inspect.signature(function).parameters.values())
+
+
+@lru_cache(256)
+def _parameters_in(code: CodeType) -> tuple[_Parameter, ...]:
+    function = FunctionType(code, {}, closure=tuple([CellType() for _ in code.co_freevars]))
+    return tuple(inspect.signature(function).parameters.values())
 
 
 def rule_decorator(method: ast.FunctionDef) -> ast.Call | None:
@@ -52,7 +72,7 @@ class PythonCode:
     def shape(self) -> Any:
         """Two functions are one test if they have the same code and constants, and the very same state."""
         function = self.function
-        if not isinstance(function, FunctionType) or hasattr(function, "__wrapped__"):
+        if not _is_plain(function):
             return id(function), self.variables
         code, kinds = function.__code__, [parameter.kind for parameter in self.parameters]
         defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
@@ -84,8 +104,7 @@ class PythonCode:
         }
 
     def _call(self, kind: type[calls.Call], by_position: list[Tree], values: dict[str, Tree]) -> Tree:
-        plain = isinstance(self.function, FunctionType) and not hasattr(self.function, "__wrapped__")
-        for parameter in self.parameters if plain else ():
+        for parameter in self.parameters if _is_plain(self.function) else ():
             if parameter.name not in values or parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
                 break
             by_position.append(values.pop(parameter.name))

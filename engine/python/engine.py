@@ -6,14 +6,13 @@ import inspect
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..kernel.elements import Relation
 from ..kernel.events import Listener
 from ..kernel.memory import WorkingMemory
 from ..kernel.trees import Context
 from ..model.errors import DefruleError, LoadError, RuleError
-from ..model.explanation import Explanation
 from ..model.rules import MAIN, RuleDef
 from ..network.runtime import Blueprint, Runtime
 from . import bases, watchers
@@ -23,11 +22,13 @@ from .factlist import FactList
 from .language import DefFacts, Fact, InitialFact
 from .members import fact_class_named, members, named_rules
 from .pickling import Keeper
-from .queries import Queries
 from .relations import ClassRelation, relation_name
 from .stock import experta
 from .translate import PythonRule, translate
 from .views import Fields, fact_from_fields, fact_view, keywords_of
+
+if TYPE_CHECKING:
+    from ..model.explanation import Explanation
 
 _STAND_INS = {experta.Fact: Fact, experta.InitialFact: InitialFact}
 _greeters: list[Callable[[KnowledgeEngine], object]] = []
@@ -194,6 +195,8 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
 
     def query(self, *conditions: Any) -> list[dict[str, Any]]:
         """The variables of each match of these conditions, written as in a rule. Oldest facts first."""
+        from .queries import Queries
+
         queries: Queries = self._runtime.queries or Queries(self._runtime)
         self._runtime.queries = queries
         return queries.matches(conditions)

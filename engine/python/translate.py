@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -14,13 +13,22 @@ from ..model.errors import LoadError
 from ..model.rules import THIS, AllOf, AnyOf, Constraint, Literal, Negated, Satisfies, Slot, Term, Variable
 from ..network.runtime import Runtime
 from .accumulators import Accumulation
-from .code import PythonAction, PythonCode, PythonOperand, only_value, position_of, why_never_run
+from .code import (
+    PythonAction,
+    PythonCode,
+    PythonOperand,
+    only_value,
+    parameters_of,
+    position_of,
+    why_never_run,
+)
 from .language import END, LOGICAL, MANY, SEQ
 from .shapes import shapes_of
 from .stock import experta
 from .views import clips_value
 
 _constraints = experta.fieldconstraint
+_CONNECTED = (_constraints.ANDFC, _constraints.ORFC)
 _GROUPS = {
     experta.AND: model.And,
     experta.OR: model.Or,
@@ -86,13 +94,13 @@ class Translator:
         _check_runs_at_once(
             function, "its action" if kind is PythonAction else "a function in its conditions"
         )
-        parameters = tuple(inspect.signature(function).parameters.values())
+        parameters = parameters_of(function)
         if parameters and parameters[0].kind is not parameters[0].VAR_POSITIONAL:
             parameters = parameters[skipped:]
         variables = tuple(p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL))
         if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
             variables = tuple(name for name in self.bound if not name.startswith("__"))
-        return kind(function, variables, parameters, frozenset(self.from_clips))
+        return kind(function, variables, parameters, tuple(sorted(self.from_clips)))
 
     def condition(self, element: Any) -> model.Condition:
         if isinstance(element, experta.Fact):
@@ -141,7 +149,7 @@ class Translator:
     def _operand(self, name: str, given: Any) -> PythonCode:
         variable = given.__bind__ if isinstance(given, experta.W) else given
         if isinstance(variable, str):
-            operand = PythonOperand(only_value, (variable,), (), frozenset(self.from_clips))
+            operand = PythonOperand(only_value, (variable,), (), tuple(sorted(self.from_clips)))
         elif callable(given):
             operand = self.code(PythonOperand, given)
         else:
@@ -156,7 +164,7 @@ class Translator:
         relation = self.runtime.relation(fact.__class__)
         already, shapes = set(self.visible), shapes_of(fact, relation)
         terms = {
-            (at, position): replace(self._term(value, relation, shape.slot or position), multi=multi)
+            (at, position): Term(self._field(value, relation, shape.slot or position), multi)
             for at, shape in enumerate(shapes)
             for position, (value, multi) in enumerate(shape.items)
         }
@@ -175,13 +183,13 @@ class Translator:
         if not relation.keyed:
             self.from_clips.add(name)
 
-    def _term(self, value: Any, relation: Relation, where: str | int) -> Term:
+    def _field(self, value: Any, relation: Relation, where: str | int) -> tuple[Constraint, ...]:
         """Experta binds from anywhere in a constraint. The model binds at the front."""
         names = sorted(dict.fromkeys(_bindings(value, self.visible)), key=self.visible.__contains__)
         constraint = self._constraint(value, relation, where, names)
         for name in names:
             self._bind(name, relation)
-        return Term((*map(Variable, names), *([constraint] if constraint else [])))
+        return (*map(Variable, names), *([constraint] if constraint else []))
 
     def _constraint(
         self, value: Any, relation: Relation, where: str | int, hoisted: list[str]
@@ -189,7 +197,7 @@ class Translator:
         """None stands for a constraint that anything meets."""
         if isinstance(value, _constraints.NOTFC):
             return Negated(self._constraint(value[0], relation, where, hoisted) or AllOf(()))
-        if isinstance(value, _constraints.ANDFC | _constraints.ORFC):
+        if isinstance(value, _CONNECTED):
             parts = [self._constraint(part, relation, where, hoisted) for part in value]
             kept = tuple(part for part in parts if part)
             if isinstance(value, _constraints.ORFC):
@@ -228,7 +236,7 @@ def _bindings(value: Any, bound: set[str], optional: bool = False) -> Iterator[s
     if isinstance(value, _constraints.NOTFC):
         if not isinstance(value[0], experta.W):
             yield from _bindings(value[0], bound, True)
-    elif isinstance(value, _constraints.ANDFC | _constraints.ORFC):
+    elif isinstance(value, _CONNECTED):
         for part in value:
             yield from _bindings(part, bound, optional or isinstance(value, _constraints.ORFC))
     elif isinstance(value, _constraints.FieldConstraint):

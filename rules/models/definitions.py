@@ -67,7 +67,7 @@ class _Writer:
         self.definitions: list[RuleDef] = []
         self._part_salience = part_salience
         self._parts: dict[tuple[str | None, Tests], str] = {}  # by the part before, and their own tests
-        # Most patterns and conclusions recur in many rules, and the engine reads each object only once.
+        # Most patterns and conclusions recur in many rules.
         self._run = cache(partial(_conditions_of_run, spell))
         self._conclusion = cache(_conclusion)
 

@@ -160,3 +160,29 @@ def test_a_dropped_class_is_freed_with_its_network(make_class):
     del engine
     gc.collect()
     assert [part() for part in parts] == [None, None]
+
+
+PARSED = """
+(deftemplate t (slot n)) (defclass C (is-a USER) (slot n)) (definstances i (c of C)) (deffacts f (t (n 1)))
+(defmessage-handler C twice () (* 2 (length$ (create$ ?self:n))))
+(defmethod half ((?n INTEGER)) (/ ?n 2))
+(defrule r ?f <- (t (n ?n&:(< ?n (outside)))) ?c <- (object (is-a C))
+  => (modify ?f (n (+ ?n (half (send ?c twice)) (outside)))))
+"""
+
+
+@pytest.mark.parametrize("in_python", [False, True])
+def test_the_parts_of_parsed_rules_that_the_collector_is_spared_keep_nothing_alive(in_python):
+    def life():
+        functions = {"outside": lambda: 3 * bool(engine)} if in_python else {}
+        engine = defrule.loads("(deffunction outside () 3)" * (not in_python) + PARSED, functions)()
+        engine.add_rule(Rule(defrule.InitialFact())(lambda self: engine), "late")
+        engine.reset()
+        assert engine.run() == 1
+        templates = [each for each in engine.program.constructs if each.kind == "deftemplate"]
+        return map(weakref.ref, [engine, type(engine), *templates])
+
+    parts = [*life()]
+    gc.collect()
+    gc.collect()  # what only untracked parts held
+    assert [part() for part in parts] == [None] * 3

@@ -1,5 +1,7 @@
 """Sessions that change facts, rules or settings between firings go as in CLIPS. Each line is one form."""
 
+import random
+
 import pytest
 
 from defrule import MATCH, NOT, TEST, Fact, KnowledgeEngine, P, Rule, W, loads
@@ -134,6 +136,35 @@ SESSIONS = {
 @pytest.mark.parametrize("session", SESSIONS.values(), ids=SESSIONS)
 def test_a_session_goes_as_in_clips(session):
     forms = [line.strip() for line in session.strip().splitlines()]
+    expected = real_output(forms)
+    assert expected and our_output(forms) == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rules_added_one_by_one_find_their_facts(seed):
+    """No pattern begins another: CLIPS would match old facts twice with the shorter one."""
+    chance = random.Random(seed)
+
+    def value():
+        return chance.choice(["a", "b", '"a"', "1", "1.0"])
+
+    def pattern():
+        test = f"?x&:(neq ?x {value()})"
+        first, second = chance.sample([value(), value(), test, f"~{value()}"], 2)
+        return chance.choice(
+            [f"(t (p {first}) (q {second}))", f"(o {first} $? {second})", f"(o {first} {second})"]
+        )
+
+    def change():
+        facts = [f"(assert (t (p {value()}) (q {value()})))", f"(assert (o {value()} {value()}))"]
+        some = f"(do-for-fact ((?f t)) (eq ?f:p {value()})"
+        others = [f"{some} (retract ?f))", f"{some} (modify ?f (q {value()})))", "(reset)"]
+        return chance.choices(facts + others, [12, 12, 2, 3, 1])[0]
+
+    forms = ["(deftemplate t (slot p) (slot q))", "(watch activations)"]
+    for number in range(40):
+        forms += [change() for _ in range(chance.randrange(3))]
+        forms.append(f"(defrule r{number} {pattern()} {pattern() * chance.randrange(2)} =>)")
     expected = real_output(forms)
     assert expected and our_output(forms) == expected
 
