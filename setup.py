@@ -23,9 +23,9 @@ LOADING = [path for path in TYPED if path.parts[1] in ("model", "network", "clip
 MODULES = [path for path in TYPED if path not in LOADING]
 PLAIN = [
     SOURCE / "clips" / "functions" / f"{name}.py"
-    for name in ["arithmetic", "formatting", "multifields", "strings", "tokens"]
+    for name in ["arithmetic", "execution", "formatting", "input_output", "multifields", "strings", "tokens"]
 ]
-PLAIN += [SOURCE / "model" / "values.py", *LOADING]
+PLAIN += LOADING
 PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck": True, "auto_pickle": False}
 DIRECTIVES = {"language_level": 3, "infer_types": True, "binding": False, "auto_pickle": False}
 DIRECTIVES |= {"boundscheck": False, "wraparound": False, "cdivision": True}

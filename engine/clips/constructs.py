@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from ..model.errors import EvaluationError, Position
 from ..model.expressions import Assert, Constant, Node
@@ -108,8 +108,7 @@ class Template(Construct):
         }
 
 
-@dataclass(frozen=True, slots=True)
-class ConstantFact:
+class ConstantFact(NamedTuple):
     template: Template
     values: tuple[object, ...]
 

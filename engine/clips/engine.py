@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import groupby
-from operator import attrgetter
-from typing import Any, ClassVar, SupportsIndex, cast
+from typing import Any, ClassVar, SupportsIndex
 
 from ..kernel import changes
 from ..kernel.trees import Constant
@@ -121,12 +119,9 @@ class ClipsEngine(Environment):
 
     def assert_facts(self, facts: Iterable[ConstantFact | Assert]) -> None:
         runtime = self._runtime
-        for template, run in groupby(facts, attrgetter("template")):
-            if template:
-                runtime.memory.add_each(runtime.relation(template), map(attrgetter("values"), run))
-                continue
-            for fact in run:
-                evaluate(runtime, expression_tree(runtime, cast(Assert, fact)))
+        runtime.memory.add_each(
+            facts, runtime.relation, lambda fact: evaluate(runtime, expression_tree(runtime, fact))
+        )
 
     def run_batch(self) -> None:
         """Carry out the program's top-level commands, and define the constructs that follow the first."""

@@ -1,4 +1,5 @@
 from .chance cimport Random
+from .elements cimport same
 from .guard cimport Guard
 from .journal cimport CAME, FIRED, WENT, Activation, Journal, activation_of
 from .nodes cimport Terminal
@@ -17,7 +18,7 @@ cdef class Agenda:
     cdef public bint salience_when_activated, salience_every_cycle
     cdef Strategy ranking
     cdef Frame frame
-    cdef list nodes, levels, rule_levels, focused_queue, activated, deactivated, focused, unfocused
+    cdef list nodes, levels, rule_levels, focused_queue, targets, activated, deactivated, focused, unfocused
     cdef dict queues, by_salience
 
     cdef Level _level(self, str module, object salience)
@@ -35,16 +36,17 @@ cdef class Agenda:
     cdef int take(self, Record token) except -1
     cdef int _deactivate_aloud(self, Record token) except -1
     cdef int _tell(self, list hearers, Activation activation) except -1
-    cdef put_back(self, Record token, Level level)
+    cdef int put_back(self, Record token, Level level) except -1
     cdef inline Record _best(self, Borrowed queue) noexcept
     cdef Record next_token(self) except <Record>-1
     cdef Record token_of(self, Activation activation) except? NULL
     cdef list _sorted_levels(self, str module)
     cdef refresh_all(self)
     cdef forget(self)
-    cdef _focus_changed(self)
-    cpdef focus(self, str module)
-    cpdef object pop_focus(self, str module=*)
+    cdef int _focus_changed(self) except -1
+    cdef inline list _queue(self, str module)
+    cdef int push_focus(self, str module) except -1
+    cdef object drop_focus(self, str module)
 
 
 cdef bint _is_lower(object a, object b) except -1

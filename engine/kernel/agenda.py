@@ -22,6 +22,7 @@ if cython.compiled:
 else:
     from typing import cast
 
+    from .elements import same
     from .journal import CAME, FIRED, WENT, activation_of
     from .records import *
     from .strategies import LEX, MEA
@@ -61,19 +62,23 @@ class Agenda:
         self.ranking = Strategy("depth", self.nodes)
         self.salience_when_activated = self.salience_every_cycle = False  # it is evaluated again then
         self.levels: list[Level] = []  # by number
-        self.by_salience: dict[tuple[str, Any], Level] = {}
+        self.by_salience: dict[str, dict[Any, Level]] = {}  # for each module
         self.rule_levels: list[Any] = []  # by node number: where a terminal's next activation goes
         self.queues: dict[str, list[Level]] = {MAIN: []}  # each module's levels that are awake
         self.focus_stack: list[str] = []  # the top is last
         self.focused_queue: list[Level] = []
+        self.targets: list[Level] = []  # of the activations that a refresh is moving
         self.current_module = MAIN  # follows the focus, as in CLIPS
 
     def _level(self, module: str, salience: Any) -> Level:
-        level: Level | None = self.by_salience.get((module, salience))
+        by_salience: dict[Any, Level] | None = self.by_salience.get(module)
+        if by_salience is None:
+            by_salience = self.by_salience[module] = {}
+        level: Level | None = by_salience.get(salience)
         if level is None:
-            level = Level(len(self.levels), salience, self.queues.setdefault(module, []))
+            level = Level(len(self.levels), salience, self._queue(module))
             self.levels.append(level)
-            self.by_salience[module, salience] = level
+            by_salience[salience] = level
         return level
 
     def define(self, terminal: Terminal, salience: Any) -> None:
@@ -92,7 +97,9 @@ class Agenda:
             salience = terminal.salience.value(self.frame)  # type: ignore[union-attr]
         except BaseException as error:
             self.guard.defer(error)
-        if salience is not None and salience != cast(Level, self.rule_levels[terminal.number]).salience:
+        if salience is not None and not same(
+            salience, cast(Level, self.rule_levels[terminal.number]).salience
+        ):
             self.rule_levels[terminal.number] = self._level(terminal.module, salience)
 
     def _place(self, token: Record, level: Level) -> None:
@@ -157,7 +164,7 @@ class Agenda:
 
     def activate(self, token: Record, terminal: Terminal) -> None:
         if terminal.auto_focus:
-            self.focus(terminal.module)
+            self.push_focus(terminal.module)
         level = self._level_of(terminal, self.salience_when_activated)
         token.lot = self.random.draw()
         self._place(token, cast(Level, level))
@@ -203,12 +210,12 @@ class Agenda:
     def next_token(self) -> Record:
         """Pop the focus until its module has an activation."""
         if not size_of(cast(Borrowed, self.focus_stack)):
-            self.focus(MAIN)
+            self.push_focus(MAIN)
         while size_of(cast(Borrowed, self.focus_stack)):
             token = self._best(cast(Borrowed, self.focused_queue))
             if token:
                 return token
-            self.pop_focus()
+            self.drop_focus(None)
         return NO_RECORD
 
     def advance(self) -> Activation | None:
@@ -244,7 +251,7 @@ class Agenda:
         return found
 
     def token_of(self, activation: Activation) -> Record:
-        level: Level | None = self.by_salience.get((activation.rule.module, activation.salience))
+        level: Level | None = self.by_salience.get(activation.rule.module, {}).get(activation.salience)
         if level is None or activation.agenda is not self:
             return NO_RECORD
         self.ranking.sort(level)
@@ -284,32 +291,33 @@ class Agenda:
 
     def refresh_saliences(self, modules: Iterable[str]) -> None:
         """Evaluate the salience of each activation again, in firing order."""
-        self.guard.change(partial(self._refresh, modules))
+        self.guard.change(partial(self._refresh, [self.queues.get(module, []) for module in modules]))
 
     def refresh_all(self) -> None:
-        self.refresh_saliences(self.modules)
+        self.guard.change(self._refresh)
 
-    def _refresh(self, modules: Iterable[str]) -> None:
+    def _refresh(self, queues: list[Any] | None = None) -> None:
         moving: Record = NO_RECORD
-        targets: list[Level] = []
+        queue: list[Level]
         level: Level
-        for module in modules:
-            for level in self._sorted_levels(module):
-                token = level.first
-                while token:
+        for queue in list(self.queues.values()) if queues is None else queues:
+            for level in reversed(queue):
+                self.ranking.sort(level)
+                following = level.first
+                while following:
+                    token, following = following, following.queue_next
                     terminal = cast(Terminal, self.nodes[token.node])
                     target = (
                         level if terminal.salience is None else cast(Level, self._level_of(terminal, True))
                     )
-                    following = token.queue_next
                     if target is not level:
                         self._take(token, WENT)
                         token.queue_next, moving = moving, token
-                        targets.append(target)
-                    token = following
+                        push(cast(Borrowed, self.targets), cast(Borrowed, target))
         while moving:
-            token, moving = moving, moving.queue_next
-            self.put_back(token, targets.pop())
+            token, moving, last = moving, moving.queue_next, len(self.targets) - 1
+            self.put_back(token, cast(Level, self.targets[last]))
+            take_out(cast(Borrowed, self.targets), last)
 
     def forget(self) -> None:
         """The matcher is about to drop every token."""
@@ -335,26 +343,37 @@ class Agenda:
 
     def _focus_changed(self) -> None:
         stack = self.focus_stack
-        queue = self.queues.get(stack[len(stack) - 1]) if stack else []
-        self.focused_queue = self.queues.setdefault(stack[len(stack) - 1], []) if queue is None else queue
+        self.focused_queue = self._queue(stack[len(stack) - 1]) if stack else []
         if self.journal is not None:
             self.journal.note(_order(self.ranking.name, *stack), False)
 
+    def _queue(self, module: str) -> list[Level]:
+        queue: list[Level] | None = self.queues.get(module)
+        if queue is None:
+            queue = self.queues[module] = []
+        return queue
+
     def focus(self, module: str) -> None:
+        self.push_focus(module)
+
+    def pop_focus(self, module: str | None = None) -> str | None:
+        """Take the top module off the focus stack, or else the topmost occurrence of `module`."""
+        return self.drop_focus(module)
+
+    def push_focus(self, module: str) -> None:
         self.current_module = module
         stack = self.focus_stack
         previous = stack[len(stack) - 1] if stack else None
-        if module != previous:
+        if not same(module, previous):
             push(cast(Borrowed, stack), cast(Borrowed, module))
             self._focus_changed()
             if self.focused:
                 self.guard.tell(self.focused, (module, previous))
 
-    def pop_focus(self, module: str | None = None) -> str | None:
-        """Take the top module off the focus stack, or else the topmost occurrence of `module`."""
+    def drop_focus(self, module: str | None) -> str | None:
         stack = self.focus_stack
         at: Index = len(stack) - 1
-        while at >= 0 and module is not None and stack[at] != module:
+        while at >= 0 and module is not None and not same(stack[at], module):
             at -= 1
         if at < 0:
             return None

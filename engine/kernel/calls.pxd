@@ -2,7 +2,7 @@ cimport cython
 
 from .control cimport spliced
 from .records cimport *
-from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Frame, Test, Tree
+from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Frame, Test, Tree, call_with
 
 
 @cython.final
@@ -28,6 +28,7 @@ cdef class Call(Tree):
     cdef tuple arguments, keywords
 
     cdef object result(self, Frame frame)
+    cdef fail(self, Frame frame)
 
 
 @cython.final

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import cython
 
 from ..model.errors import DefruleError, EvaluationError, Position
-from .failures import TOO_DEEP, located
+from .failures import locate_exception, located
 from .host import stopped_at_entry
 from .trees import Frame, Test, Tree
 
@@ -79,30 +80,29 @@ class Call(Tree):
         self.position = position
 
     def result(self, frame: Frame) -> Any:
-        arguments, count = self.arguments, len(self.arguments)
-        if count > 3 or self.keywords:
-            values, count = values_of(arguments, frame), count - len(self.keywords)
-            frame.begun = True
-            if self.keywords:
-                return self.function(*values[:count], **dict(zip(self.keywords, values[count:], strict=True)))
-            return self.function(*values)
-        a = cast(Tree, arguments[0]).value(frame) if count > 0 else None
-        b = cast(Tree, arguments[1]).value(frame) if count > 1 else None
-        c = cast(Tree, arguments[2]).value(frame) if count > 2 else None
-        frame.begun = True
-        if count < 2:
-            return self.function(a) if count else self.function()
-        return self.function(a, b) if count == 2 else self.function(a, b, c)
+        """The arguments go on the frame's stack, so that no tuple is made."""
+        arguments = cast(Borrowed, self.arguments)
+        start = frame.reserve(size_of(arguments))
+        try:
+            for position in range(size_of(arguments)):
+                argument = item_at(arguments, position)
+                value = cast(Tree, argument).value(frame)
+                keep_at(frame.stack, start + position, cast(Borrowed, value))
+            return call_with(self.function, frame, start, self.keywords)
+        finally:
+            frame.drop(start)
 
     def value(self, frame: Frame) -> Any:
+        has_ended: bool = False
         try:
-            return self.result(frame)
-        except DefruleError as error:
-            raise located(error, self.position)  # noqa: B904
-        except RecursionError:
-            if self.position is None:
-                raise
-            raise EvaluationError(TOO_DEEP, self.position) from None
+            result, has_ended = self.result(frame), True
+        finally:  # compiled, an `except` would cost something even when nothing is raised
+            if not has_ended:
+                self.fail(frame)
+        return result
+
+    def fail(self, frame: Frame) -> None:
+        locate_exception(self.position)
 
 
 class Predicate(Call):
@@ -120,12 +120,8 @@ class Predicate(Call):
 class Method(Call):
     """A Python rule's action."""
 
-    def value(self, frame: Frame) -> Any:
-        try:
-            return self.result(frame)
-        except BaseException as error:
-            frame.begun = frame.begun and not stopped_at_entry(error, self.function)
-            raise
+    def fail(self, frame: Frame) -> None:
+        frame.begun = frame.begun and not stopped_at_entry(sys.exception(), self.function)
 
 
 class Special(Call):

@@ -1,6 +1,7 @@
 cimport cython
 
 from .elements cimport same
+from .memory cimport WorkingMemory
 from .records cimport *
 from .trees cimport FALSE_SYMBOL, NO_VALUE, Context, Frame, Tree
 
@@ -100,7 +101,7 @@ cdef class Function:
     cdef Index size, least, height
     cdef bint takes_rest
 
-    cdef object _run(self, Frame frame, Index start, Index height)
+    cdef inline object _run(self, Frame frame, Index start, Index height)
 
 
 @cython.final

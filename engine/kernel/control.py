@@ -11,6 +11,7 @@ import cython
 from ..model.errors import DefruleError, EvaluationError, Position
 from .failures import MAX_CALL_DEPTH, TOO_DEEP, located
 from .host import on_fresh_stack
+from .memory import WorkingMemory
 from .trees import Context, Frame, Tree
 
 if cython.compiled:
@@ -42,7 +43,7 @@ class Local(Tree):
         if value is not EMPTY and is_small(cast(object, value)):
             frame.integer = small_value(cast(object, value))
             return INTEGER
-        return frame.unbox(self.value(frame))
+        return Tree.measure(self, frame)
 
 
 class Cell(Tree):
@@ -85,12 +86,14 @@ class Sequence(Tree):
         self.steps = tuple(steps)
 
     def value(self, frame: Frame) -> Any:
-        result = FALSE_SYMBOL
-        for position in range(len(self.steps)):
-            result = cast(Tree, self.steps[position]).value(frame)
-            if frame.returning or frame.breaking:
-                break
-        return result
+        steps = cast(Borrowed, self.steps)
+        last = size_of(steps) - 1
+        for position in range(last + 1):
+            step = item_at(steps, position)
+            result = cast(Tree, step).value(frame)
+            if position == last or frame.returning or frame.breaking:
+                return result
+        return FALSE_SYMBOL
 
 
 class If(Tree):
@@ -325,8 +328,9 @@ class Invoke(Tree):
         start = frame.reserve(function.size)
         try:
             for position in range(count):
-                value = cast(Tree, self.arguments[position]).value(frame)
-                hold(frame.stack, start + position, cast(Borrowed, value))
+                argument = item_at(cast(Borrowed, self.arguments), position)
+                value = cast(Tree, argument).value(frame)
+                keep_at(frame.stack, start + position, cast(Borrowed, value))
             return function._run(frame, start, function.height)
         finally:
             frame.drop(start)
@@ -342,7 +346,7 @@ class Actions(Tree):
         frame.begun = True
         self.body.value(frame)
         if frame.returning:
-            frame.context.memory.matcher.agenda.pop_focus(self.module)
+            cast(WorkingMemory, frame.context.memory).agenda.drop_focus(self.module)
 
 
 def spliced(parts: tuple[Any, ...]) -> tuple[Any, ...]:

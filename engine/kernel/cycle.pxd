@@ -16,6 +16,7 @@ from .trees cimport Context, Field, Frame
 cdef class Cycle:
     cdef public bint running, halted
     cdef Context context
+    cdef Frame frame
     cdef Agenda agenda
     cdef Guard guard
     cdef Ledger ledger

@@ -33,6 +33,7 @@ class Cycle:
         self.context = context
         self.agenda, self.guard, self.ledger = matcher.agenda, matcher.guard, matcher.ledger
         self.fired, self.finished = self.agenda.events.fired, self.agenda.events.finished
+        self.frame: Frame | None = None  # of the latest run to begin
         self.running = False
         self.halted = False  # since the latest run began
         self.depth = 0  # an action may start another run
@@ -55,7 +56,7 @@ class Cycle:
         agenda, frame = self.agenda, Frame(self.context)
         fired: Code = 0
         try:
-            self.running, self.halted = True, False
+            self.running, self.halted, self.frame = True, False, frame
             self.depth += 1
             while True:
                 if agenda.journal is not None and agenda.journal.size > agenda.journal.page_size:

@@ -2,6 +2,38 @@ cimport cython
 
 from .records cimport *
 
+cdef extern from *:
+    """
+    #ifdef __SANITIZE_ADDRESS__
+      #define MOST_SPARES 0
+    #else
+      #define MOST_SPARES 32
+    #endif
+    static PyObject *spares[MOST_SPARES + 1];
+    static int spare_count;
+
+    static CYTHON_INLINE PyObject *take_spare(PyTypeObject *kind, Py_ssize_t items) {
+        PyObject *made;
+        if (spare_count) {
+            made = PyObject_Init(spares[--spare_count], kind);
+        } else {
+            int was_enabled = PyGC_Disable();
+            made = PyObject_GC_New(PyObject, kind);
+            if (was_enabled) PyGC_Enable();
+        }
+        if (made) memset(made + 1, 0, kind->tp_basicsize - sizeof(PyObject));
+        return made;
+    }
+
+    static CYTHON_INLINE void keep_spare(void *freed) {
+        if (spare_count < MOST_SPARES) spares[spare_count++] = freed; else PyObject_GC_Del(freed);
+    }
+
+    #define RECYCLE(kind) (((PyTypeObject *) (kind))->tp_alloc = take_spare, \
+                           ((PyTypeObject *) (kind))->tp_free = keep_spare)
+    """
+    void recycle "RECYCLE"(object kind)
+
 
 cdef class Relation:
     cdef readonly str name
@@ -12,7 +44,7 @@ cdef class Relation:
     cdef public Index number
 
     cdef bint same(self, Element a, Element b) except -1
-    cpdef Element element(self, tuple values)
+    cdef Element made(self, tuple values)
     cdef numbered(self, Element element)
     cdef Element version(self, Element element)
 
@@ -26,8 +58,6 @@ cdef class Element:
     cdef readonly Relation relation
     cdef readonly object fact
     cdef readonly Code index, tag
-    cdef Codes codes
-    cdef Borrowings items
     cdef tuple row
     cdef list fits
     cdef Record entries, supports
@@ -35,6 +65,8 @@ cdef class Element:
     cdef Code home
     cdef Hash hash, twin_place
     cdef int place, size
+    cdef Codes codes
+    cdef Borrowings items
     cdef Code[FEW] few_codes
 
 
@@ -52,7 +84,8 @@ cdef Element blank_element(Relation relation, Index size)
 cdef int put_value(Element element, Index position, object value) except -1
 cdef int seal(Element element) except -1
 cdef int set_values(Element element, tuple values) except -1
-cdef void take_row(Element element, tuple values) noexcept
+cdef Element traced_element(Relation relation, Code index, tuple values)
+cdef void _take_row(Element element, tuple values) noexcept
 cdef void _let_go(Element element) noexcept
 cdef tuple values_in(Element element)
 cdef bint is_twin(Element a, Element b) except -1
@@ -79,6 +112,9 @@ cdef inline Borrowed value_at(Borrowed fact, Index position) except NULL:
 cdef inline void copy_value(Element element, Index position, Borrowed source, Index column) noexcept:
     element.codes[position] = (<Element>source).codes[column]
     keep_at(element.items, position, (<Element>source).items[column])
+
+cdef inline void replace_value(Element element, Index position, Borrowed value) noexcept:
+    hold(element.items, position, value)
 
 cdef inline void put_integer(Element element, Index position, Code integer) noexcept:
     element.codes[position] = 2 * integer + 1

@@ -97,7 +97,10 @@ class Relation:
 
     def element(self, values: tuple[Any, ...]) -> Element:
         """A CLIPS fact, not yet in working memory."""
-        if self.keyed or self.number < 0 or (self.slots is not None and len(values) != len(self.positions)):
+        return self.made(values)
+
+    def made(self, values: tuple[Any, ...]) -> Element:
+        if self.keyed or self.number < 0 or (self.slots is not None and len(values) != len(self.are_multi)):
             raise ValueError(f"{values!r} are not the values of a {self.name} fact")
         return new_element(self, values)
 
@@ -178,7 +181,8 @@ class Element:
         if self.home:
             raise TypeError("a fact in working memory cannot change")
         self.relation, self.fact, self.index = relation, fact, index
-        take_row(self, ())
+        _take_row(self, ())
+        set_collected(self, True)
 
     def __dealloc__(self) -> None:
         _let_go(self)
@@ -208,13 +212,24 @@ class Element:
         return f"{self.label} {self}"
 
 
+recycle(Element)
+
+
 def new_element(relation: Relation, values: tuple[Any, ...]) -> Element:
     """A CLIPS fact, not yet in working memory."""
     element: Element = Element.__new__(Element)
     element.relation = relation
-    set_collected(element, False)
     set_values(element, values)
     seal(element)
+    return element
+
+
+def traced_element(relation: Relation, index: Code, values: tuple[Any, ...]) -> Element:
+    """One that the collector tracks, as an instance's must be. It has no codes until `set_values`."""
+    element: Element = Element.__new__(Element)
+    element.relation, element.index = relation, index
+    _take_row(element, values)
+    set_collected(element, True)
     return element
 
 
@@ -222,7 +237,6 @@ def blank_element(relation: Relation, size: Index) -> Element:
     """Put each of its values once, and then `seal` it."""
     element: Element = Element.__new__(Element)
     element.relation = relation
-    set_collected(element, False)
     make_room(element, size)
     element.size = size
     return element
@@ -236,14 +250,14 @@ def put_value(element: Element, position: Index, value: object) -> int:
 
 def seal(element: Element) -> int:
     """Give it its hash. The collector hears of it only if it can be part of a cycle."""
-    mixed: Hash = element.relation.number
+    mixed: Code = element.relation.number
     is_simple: bool = True
     for position in range(element.size):
         code, value = element.codes[position], element.items[position]
         mixed = mix(mixed, code)
         if not code & 1 and not _is_plain(cast(object, value)) and not is_acyclic(cast(object, value), True):
             is_simple = False
-    element.hash = mixed
+    element.hash = folded(mixed)
     if not is_simple:
         values_in(element)
         set_collected(element, True)
@@ -262,11 +276,11 @@ def set_values(element: Element, values: tuple[Any, ...]) -> int:
     for position in range(len(values)):
         value = values[position]
         codes[position] = _code_if_any(value) if element.relation.keyed else code_of(value)
-    take_row(element, values)  # last, so that a fact whose widening was broken off still looks narrow
+    _take_row(element, values)  # last, so that a fact whose widening was broken off still looks narrow
     return 0
 
 
-def take_row(element: Element, values: tuple[Any, ...]) -> None:
+def _take_row(element: Element, values: tuple[Any, ...]) -> None:
     """From now on the tuple holds its values. Their codes are left as they are."""
     _let_go(element)
     element.items, element.size, element.row = items_of(values), len(values), values
@@ -284,7 +298,7 @@ def values_in(element: Element) -> tuple[Any, ...]:
         for position in range(element.size):
             put(values, position, cast(object, value_at(cast(Borrowed, element), position)))
         if element.row is None:  # making the tuple can run a finaliser
-            take_row(element, finished(values))
+            _take_row(element, finished(values))
     return element.row  # type: ignore[return-value]
 
 
@@ -308,13 +322,12 @@ def is_acyclic(value: object, looks_inside: bool) -> bool:
     """If so, it is untracked too, or the collector would walk all of working memory again and again."""
     if not is_collected(value):
         return type(value) is not dict  # which Python tracks once it has to
-    if type(value) is tuple and looks_inside:
-        for position in range(size_of(cast(Borrowed, value))):
-            field = item_at(cast(Borrowed, value), position)
-            if type(cast(object, field)) is not int and not is_acyclic(cast(object, field), False):
-                return False
-    elif not _is_clips_only(value):
+    if type(value) is not tuple or not looks_inside:
         return False
+    for position in range(size_of(cast(Borrowed, value))):
+        field = item_at(cast(Borrowed, value), position)
+        if type(cast(object, field)) is not int and not is_acyclic(cast(object, field), False):
+            return False
     set_collected(value, False)
     return True
 

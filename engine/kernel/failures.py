@@ -1,10 +1,11 @@
 """Reports a rule that raised: its name, the line at fault and the facts that it matched."""
 
 import linecache
+import sys
 import traceback
 from collections.abc import Iterable
 
-from ..model.errors import DefruleError, Position, RuleError
+from ..model.errors import DefruleError, EvaluationError, Position, RuleError
 from ..model.rules import RuleDef
 from .elements import Element
 
@@ -21,6 +22,15 @@ def located(error: DefruleError, position: Position | None) -> DefruleError:
     return error.with_traceback(None)
 
 
+def locate_exception(position: Position | None) -> None:
+    """Give a position to the exception that is on its way, if it is ours or recursion has gone too deep."""
+    error = sys.exception()
+    if position is not None and isinstance(error, DefruleError):
+        raise located(error, position)
+    if position is not None and isinstance(error, RecursionError):
+        raise EvaluationError(TOO_DEEP, position) from None
+
+
 def blamed(
     error: Exception, rule: RuleDef, position: Position | None, facts: Iterable[Element | None]
 ) -> Exception:
@@ -28,7 +38,8 @@ def blamed(
     if rule_error(error):
         return error
     if isinstance(error, DefruleError):
-        cause, position = error.message, error.position or position
+        cause = error.message
+        position = error.position or _deepest_line(error, position or rule.position)
     else:
         cause = traceback.format_exception_only(error)[0].strip()
         position = _deepest_line(error, position or rule.position)

@@ -11,6 +11,7 @@ cdef class Guard:
     cdef Code changes
 
     cpdef check(self)
+    cpdef change(self, object action)
     cdef _make(self, object action)
     cpdef defer(self, BaseException error)
     cdef report(self)

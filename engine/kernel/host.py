@@ -19,7 +19,7 @@ def breathe() -> None:
     """On entering a Python function, the interpreter runs signal handlers and gives other threads a turn."""
 
 
-def stopped_at_entry(error: BaseException, function: Any) -> bool:
+def stopped_at_entry(error: Any, function: Any) -> bool:
     """Whether a signal handler raised `error` just as `function` was entered, before any of it had run."""
     code, entry = getattr(function, "__code__", None), error.__traceback__
     for frame, _ in traceback.walk_tb(entry):

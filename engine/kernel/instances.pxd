@@ -1,6 +1,6 @@
 cimport cython
 
-from .elements cimport Element, Relation, take_row, set_values
+from .elements cimport Element, Relation, traced_element, set_values
 from .records cimport *
 from .trees cimport Frame, Test
 
@@ -28,6 +28,7 @@ cdef class Slot:
     cdef object fitted(self, object value, Instance instance)
 
 
+@cython.final
 cdef class Layout(Relation):
     cdef readonly object definition
     cdef readonly tuple parts
@@ -43,6 +44,7 @@ cdef class Layout(Relation):
 
     cdef enrol(self, Instance instance)
     cdef strike(self, Instance instance)
+    cdef inline Slot find(self, object name)
     cpdef Slot slot(self, object name)
 
 
@@ -73,7 +75,7 @@ cdef class Objects(Relation):
 cdef class Concerns(Test):
     cdef list by_class
 
-    cdef bint admits(self, Instance instance) except -1
+    cdef inline bint admits(self, Instance instance) except -1
 
 
 cdef tuple row(Instance instance, tuple values, list columns)

@@ -23,7 +23,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import set_values, take_row
+    from .elements import set_values, traced_element
     from .records import *
 
 FIRST_COLUMNS = ADDRESS, CLASS, NAME = "", "is-a", "name"  # any other is a slot's name: in a tuple, if multi
@@ -44,7 +44,11 @@ class Slot:
 
     def __init__(self, definition: Any, owner: Any, position: Index, shared: Shared | None) -> None:
         self.definition, self.owner, self.position, self.shared = definition, owner, position, shared
-        self.name, self.multi, self.message = definition.name, definition.multi, intern(definition.message)
+        self.name, self.multi, self.message = (
+            intern(definition.name),
+            definition.multi,
+            intern(definition.message),
+        )
         self.is_reactive = definition.is_reactive
         self.is_writable, self.is_initable = definition.is_writable, definition.is_initable
         self.default: Any = None  # None if it is dynamic, or if a value must be given
@@ -113,8 +117,16 @@ class Layout(Relation):
     def instances(self) -> list[Instance]:
         return [each for each in self.members if each is not None]
 
+    def find(self, name: Any) -> Slot | None:
+        """Most classes have few slots, and a search among those is quicker than a look-up."""
+        parts = cast(Borrowed, self.parts)
+        for position in range(min(size_of(parts), 12)):
+            if cast(Slot, item_at(parts, position)).name is name:
+                return cast(Slot, item_at(parts, position))
+        return self.by_name.get(name)
+
     def slot(self, name: Any) -> Slot:
-        slot: Slot | None = self.by_name.get(name)
+        slot = self.find(name)
         if slot is None:
             raise EvaluationError(self.definition.lacks(name))
         return slot
@@ -168,10 +180,9 @@ class Instance:
     def shown(self) -> Element:
         """Its latest version."""
         if self.version is None or (self.layout.sharing and not self.is_untold and self._is_outdated()):
-            version: Element = Element.__new__(Element)
-            version.relation, version.index, version.tag = self.layout, self.index, self.tag
-            take_row(version, (*[self.read(slot) for slot in self.layout.parts], self))
-            self.version = version
+            values = (*[self.read(slot) for slot in self.layout.parts], self)
+            self.version = traced_element(self.layout, self.index, values)
+            self.version.tag = self.tag
         return self.version
 
     def _is_outdated(self) -> bool:
@@ -221,9 +232,8 @@ class Objects(Relation):
         """A version as a network with these columns would hold it. The copy keeps it as its `fact`."""
         version: Element = element.fact if element.relation is self else element
         instance = cast(Layout, version.relation).instance(version)
-        copy: Element = Element.__new__(Element)
-        copy.relation, copy.index, copy.fact = self, version.index, version
-        copy.hash = version.index - FIRST_INDEX
+        copy = traced_element(self, version.index, ())
+        copy.fact, copy.hash = version, version.index - FIRST_INDEX
         set_values(copy, row(instance, version.values, columns))
         return copy
 
@@ -251,17 +261,18 @@ class Concerns(Test):
             self.by_class[number] = bytes([column in known for column in range(max(known, default=0) + 1)])
 
     def admits(self, instance: Instance) -> bool:
-        number = instance.layout.number
-        if number >= len(self.by_class) or self.by_class[number] is None:
+        number, by_class = instance.layout.number, cast(Borrowed, self.by_class)
+        if number >= size_of(by_class) or cast(object, member_at(by_class, number)) is None:
             return False
         if instance.matching is None:
             return True
-        matters = cast(bytes, self.by_class[number])
-        for position in range(len(instance.matching)):
-            column: Index = small_value(instance.matching[position])
-            if column < len(matters) and matters[column]:
+        matters, changed = member_at(by_class, number), cast(Borrowed, instance.matching)
+        for position in range(size_of(changed)):
+            column = number_at(changed, position)
+            if column < size_of(matters) and cast(bytes, matters)[column]:
                 return True
         return False
 
     def holds(self, frame: Frame) -> bool:
-        return self.admits(cast(Instance, cast(Element, frame.right.fact).items[0]))
+        instance = cast(Element, frame.right.fact).items[0]
+        return self.admits(cast(Instance, instance))

@@ -42,13 +42,17 @@ cdef class Matcher(Memories):
     cdef inline int _remember(self, Node memory) except -1
     cdef Borrowed _kept_cuts(self, Element element) except NULL
     cdef inline int _store(self, Node node, Record record) except -1
+    cdef inline int _spread_if_crowded(self, Node node, Hash patience) except -1
     cdef int from_right(self, Node join, Record entry) except -1
     cdef inline int _meet(self, Node join, Record token, Record entry) except -1
     cdef inline int _pass_on(self, Node join, Record parent, Record entry) except -1
-    cdef int send(self, Node node, Record parent, Record entry) except -1
-    cdef int _send(self, Node node, Record parent, Record entry) except -1
-    cdef int _enter_group(self, Node join, Record token) except -1
-    cdef inline int _tick(self) except -1
+    cdef int send(self, Borrowed node, Record parent, Record entry) except -1
+    cdef inline Record _extend(self, Node node, Record parent, Record entry) except NULL
+    cdef inline int _activate(self, Terminal terminal, Record token) except -1
+    cdef inline bint _is_open(self, Node node, Record token) except -1
+    cdef inline Record _join(self, Node node, Record token) except <Record>-1
+    cdef int _enter_group(self, Node node, Record token) except -1
+    cdef inline Record _oldest_right(self, Node node, Record token) noexcept
     cdef int _breathe(self) except -1
     cdef inline bint _find_blocker(self, Node node, Record token, Record candidate) except -1
     cdef inline int _open(self, Node node, Record token) except -1
@@ -57,6 +61,7 @@ cdef class Matcher(Memories):
     cdef int close(self, Record token) except -1
     cdef int leave(self, Element element) except -1
     cdef int discard(self, Record token, bint directly) except -1
+    cdef inline int _drop(self, Record token, bint directly) except -1
     cdef int _free_dependants(self, Record token) except -1
     cdef int _release(self, Record blocker) except -1
     cdef inline bint _is_doomed(self, Record token) noexcept
@@ -66,13 +71,14 @@ cdef class Matcher(Memories):
     cdef bint _passes_after_all(self, Borrowed test, object node) except -1
 
 
-cdef Record _up(Record record, Code cells) noexcept
+cdef Record _up(Record record, Index cells) noexcept
 cdef Code _code(Node node, Index position, Record record) except? -1
 cdef list facts_in(Record token)
 cdef void _attach(Record token, Record parent, Record entry) noexcept
 cdef void _detach(Record token) noexcept
 cdef void _block(Record token, Record blocker) noexcept
 cdef void _unblock(Record token) noexcept
-cdef void append(MemoryTable table, Record record) noexcept
-cdef int grow(MemoryTable table, Index number, bint has_key) except -1
+cdef Record _bucket(OneMemory memory, Hash hashed) noexcept
+cdef void _append(OneMemory memory, Record record, Hash bucket) noexcept
+cdef int _spread(OneMemory memory) except -1
 cdef void unlink(MemoryTable table, Record record) noexcept

@@ -171,6 +171,7 @@ class Matcher(Memories):
             entry.child = entry.blocked = NO_RECORD
             entry.older, cast(Element, fact).entries = cast(Element, fact).entries, entry
             self._store(memory, entry)
+            self._spread_if_crowded(memory, 0)
             joins = cast(Borrowed, memory.successors)
             for position in range(size_of(joins) - 1, -1, -1):
                 join = member_at(joins, position)
@@ -185,15 +186,28 @@ class Matcher(Memories):
         return cast(Borrowed, cuts)
 
     def _store(self, node: Node, record: Record) -> None:
-        mixed: Hash = 0
-        number, size, columns = node.number, node.key_size, node.columns
-        for position in range(size):
-            cell, slot = _up(record, columns[2 * position]), columns[2 * position + 1]
-            mixed = mix(mixed, cell.codes[slot] if slot >= 0 else _code(node, position, cell))
-        record.node, record.hash = number, mixed
-        if self.table[number].count >= self.table[number].room:
-            grow(self.table, number, size > 0)
-        append(self.table, record)
+        memory, column, cell = memory_at(self.table, node.number), node.columns, record
+        total: Code = 0
+        while column:
+            cell = _up(cell, column.up)
+            code = cell.codes[column.slot] if column.slot >= 0 else _code(node, column.other, cell)
+            total, column = weighed(total, code, column.weight), column.next
+        record.node, record.hash = node.number, folded(total)
+        if not memory.count:
+            memory.buckets = memory.buckets or new_buckets(1)
+            memory.mask = memory.searches = 0
+        if memory.mask:
+            _append(memory, record, record.hash & memory.mask)
+        else:  # the processor need not wait for the hash
+            _append(memory, record, 0)
+
+    def _spread_if_crowded(self, node: Node, patience: Hash) -> None:
+        """Most tokens go before their memory is searched, so it gets buckets only once searches have paid."""
+        memory = memory_at(self.table, node.number)
+        if memory.count > memory.mask // 2 + 4 and node.columns:
+            memory.searches += 1
+            if memory.searches > patience * (memory.mask + 1):
+                _spread(memory)
 
     def from_right(self, join: Node, entry: Record) -> None:
         """An entry, or a group's inner token, has been stored on the right of a join."""
@@ -201,7 +215,8 @@ class Matcher(Memories):
             if self._passes(cast(Borrowed, join.test), join, NO_RECORD, entry):
                 self._pass_on(join, NO_RECORD, entry)
         elif self.table[join.number].count:
-            oldest = self.table[join.number].buckets[entry.hash & self.table[join.number].mask]
+            self._spread_if_crowded(join, 4)
+            oldest = _bucket(memory_at(self.table, join.number), entry.hash)
             token = oldest.prev if oldest else NO_RECORD
             while token:
                 if token.hash == entry.hash:
@@ -222,51 +237,83 @@ class Matcher(Memories):
     def _pass_on(self, join: Node, parent: Record, entry: Record) -> None:
         successors = cast(Borrowed, join.successors)
         for position in range(size_of(successors) - 1, -1, -1):
-            node = member_at(successors, position)
-            if cast(Node, node).number < self.limit:
-                self._send(cast(Node, node), parent, entry)
+            self.send(member_at(successors, position), parent, entry)
 
-    def send(self, node: Node, parent: Record, entry: Record) -> None:
-        if node.number < self.limit:
-            self._send(node, parent, entry)
+    def send(self, node: Borrowed, parent: Record, entry: Record) -> None:
+        """Make the token that extends `parent` by `entry`, and take it into `node` from the left.
 
-    def _send(self, node: Node, parent: Record, entry: Record) -> None:
-        """Make the token that extends `parent` by `entry`, and take it into `node` from the left."""
-        self._tick()
+        The last thing that comes of it goes on in this loop, which spares most tokens a call.
+        """
+        while cast(Node, node).number < self.limit:
+            token = self._extend(cast(Node, node), parent, entry)
+            if cast(Node, node).is_terminal:
+                self._activate(cast(Terminal, node), token)
+                break
+            if cast(Node, node).is_negative:
+                if not self._is_open(cast(Node, node), token):
+                    break
+                entry = NO_RECORD
+            else:
+                entry = self._join(cast(Node, node), token)
+                if not entry:
+                    break
+            successors = cast(Borrowed, cast(Node, node).successors)
+            for position in range(size_of(successors) - 1, 0, -1):
+                self.send(member_at(successors, position), token, entry)
+            if not size_of(successors):
+                break
+            node, parent = member_at(successors, 0), token
+
+    def _extend(self, node: Node, parent: Record, entry: Record) -> Record:
         token = new_token(self.pool)
         _attach(token, parent, entry)
-        token.age = self.age
+        token.age = self.age = self.age + 1
         self._store(node, token)
-        right: Record = NO_RECORD
-        if node.right >= 0 and self.table[node.right].count:
-            right = self.table[node.right].buckets[token.hash & self.table[node.right].mask]
-        if node.is_negative:
-            if node.source is not None:
-                self._accumulate(node, token)
-            elif self._find_blocker(node, token, right) == node.needs_blocker:
-                self._open(node, token)
-        elif node.is_terminal:
-            if self._passes(cast(Borrowed, node.test), node, token, NO_RECORD):
-                self.agenda.activate(token, cast(Terminal, node))
-        elif node.group_join is not None:
-            self._enter_group(node.group_join, token)
-        else:
-            while right:
-                if right.hash == token.hash and self._joins(node, token, right):
-                    self._pass_on(node, token, right)
-                right = right.next
+        if not self.age & 0xFF:  # so that a long match still hears Ctrl-C
+            self._breathe()
+        return token
 
-    def _enter_group(self, join: Node, token: Record) -> None:
+    def _activate(self, terminal: Terminal, token: Record) -> None:
+        if self._passes(cast(Borrowed, terminal.test), terminal, token, NO_RECORD):
+            self.agenda.activate(token, terminal)
+
+    def _is_open(self, node: Node, token: Record) -> bool:
+        """Whether a negative node passes its new token."""
+        if node.source is not None:
+            self._accumulate(node, token)
+            return False
+        is_blocked = self._find_blocker(node, token, self._oldest_right(node, token))
+        return is_blocked == node.needs_blocker and self._passes(
+            cast(Borrowed, node.gate), node, token, NO_RECORD
+        )
+
+    def _join(self, node: Node, token: Record) -> Record:
+        """Pass on what a new token pairs with, except the last entry in its bucket, which is returned."""
+        if node.group_join is not None:
+            self._enter_group(node, token)
+            return NO_RECORD
+        right = self._oldest_right(node, token)
+        while right:
+            if right.hash == token.hash and self._joins(node, token, right):
+                if not right.next:
+                    break
+                self._pass_on(node, token, right)
+            right = right.next
+        return right
+
+    def _oldest_right(self, node: Node, token: Record) -> Record:
+        """The first record on the right that may have the token's key."""
+        if node.right < 0 or not self.table[node.right].count:
+            return NO_RECORD
+        return _bucket(memory_at(self.table, node.right), token.hash)
+
+    def _enter_group(self, node: Node, token: Record) -> None:
+        join = cast(Node, node.group_join)
+        self._spread_if_crowded(node, 0)
         if join.source is None:
             self.from_right(join, token)
         else:
             self.tallies.enrol(join, token)
-
-    def _tick(self) -> None:
-        """Once for each token made and each pair tried, so that a long match still hears Ctrl-C."""
-        self.age += 1
-        if not self.age & 0xFFFF:
-            self._breathe()
 
     def _breathe(self) -> None:
         try:
@@ -341,8 +388,17 @@ class Matcher(Memories):
 
     def discard(self, token: Record, directly: bool) -> None:
         """It goes `directly` if its own last fact does, rather than with the token that it extends."""
-        while token.child:
-            self.discard(token.child, False)
+        going = token
+        while True:
+            while going.child:
+                going = going.child
+            parent, is_last = going.parent, going is token
+            self._drop(going, directly and is_last)
+            if is_last:
+                break
+            going = parent
+
+    def _drop(self, token: Record, directly: bool) -> None:
         if token.level >= 0:
             self.agenda.deactivate(token)
         elif token.level == TALLIED:
@@ -386,17 +442,19 @@ class Matcher(Memories):
         return False
 
     def _joins(self, join: Node, token: Record, right: Record) -> bool:
-        self._tick()
-        pairs = join.pairs
-        for pair in range(join.pair_count):
-            cell, slot, other = _up(token, pairs[4 * pair]), pairs[4 * pair + 1], pairs[4 * pair + 2]
-            a, b = cell.codes[slot], right.codes[other]
+        pair, cell = join.pairs, token
+        while pair:
+            cell = _up(cell, pair.up)
+            a, b = cell.codes[pair.slot], right.codes[pair.other]
             is_same: bool = not (a ^ b) >> 1
             if is_same and not a & b & 1:
-                x, y = cast(Element, cell.fact).items[slot], cast(Element, right.fact).items[other]
-                is_same = x is y or self._are_equal(value_at(cell.fact, slot), value_at(right.fact, other))
-            if is_same != pairs[4 * pair + 3]:
+                x, y = cast(Element, cell.fact).items[pair.slot], cast(Element, right.fact).items[pair.other]
+                is_same = x is y or self._are_equal(
+                    value_at(cell.fact, pair.slot), value_at(right.fact, pair.other)
+                )
+            if is_same != pair.wanted:
                 return False
+            pair = pair.next
         return self._passes(cast(Borrowed, join.test), join, token, right)
 
     def _are_equal(self, a: Borrowed, b: Borrowed) -> bool:
@@ -443,7 +501,7 @@ class Matcher(Memories):
         return passes
 
 
-def _up(record: Record, cells: Code) -> Record:
+def _up(record: Record, cells: Index) -> Record:
     while cells:
         record, cells = record.parent, cells - 1
     return record
@@ -516,10 +574,12 @@ def _unblock(token: Record) -> None:
     token.blocker = NO_RECORD
 
 
-def append(table: MemoryTable, record: Record) -> None:
-    """Its `node` and `hash` say where. The node must have buckets: see `grow`."""
-    buckets, bucket = table[record.node].buckets, record.hash & table[record.node].mask
-    oldest = buckets[bucket]
+def _bucket(memory: OneMemory, hashed: Hash) -> Record:
+    return memory.buckets[hashed & memory.mask]
+
+
+def _append(memory: OneMemory, record: Record, bucket: Hash) -> None:
+    oldest = memory.buckets[bucket]
     record.next = NO_RECORD
     if oldest:
         record.prev = oldest.prev
@@ -527,37 +587,35 @@ def append(table: MemoryTable, record: Record) -> None:
         oldest.prev = record
     else:
         record.prev = record
-        buckets[bucket] = record
-    table[record.node].count += 1
+        memory.buckets[bucket] = record
+    memory.count += 1
 
 
-def grow(table: MemoryTable, number: Index, has_key: bool) -> None:
-    """Give a node its first bucket, or several times as many as it has."""
-    old = table[number].buckets
-    size: Index = table[number].mask + 1 if old else 0
-    larger: Index = max(1, size * (4 if size < 100_000 else 2))
-    table[number].buckets = new_buckets(larger)
-    table[number].mask, table[number].count = larger - 1, 0
-    table[number].room = larger if has_key else 0xFFFFFFFF
+def _spread(memory: OneMemory) -> None:
+    """Give it more buckets than it has records."""
+    old = memory.buckets
+    size: Index = memory.mask + 1
+    larger: Index = 16
+    while larger < memory.count * (5 if size < 100_000 else 3):
+        larger *= 2
+    memory.buckets = new_buckets(larger)
+    memory.mask, memory.count, memory.searches = larger - 1, 0, 0
     for bucket in range(size):
         record = old[bucket]
         while record:
             following = record.next
-            append(table, record)
+            _append(memory, record, record.hash & memory.mask)
             record = following
     release(old)
 
 
 def unlink(table: MemoryTable, record: Record) -> None:
     """Its `next` is left as it is, so that a search can go on from there."""
-    buckets, bucket = table[record.node].buckets, record.hash & table[record.node].mask
-    oldest = buckets[bucket]
+    memory = memory_at(table, record.node)
+    oldest = _bucket(memory, record.hash)
     if record is oldest:
-        buckets[bucket] = record.next
+        memory.buckets[record.hash & memory.mask] = record.next
     else:
         record.prev.next = record.next
-    if record.next:
-        record.next.prev = record.prev
-    else:
-        oldest.prev = record.prev
-    table[record.node].count -= 1
+    (record.next or oldest).prev = record.prev
+    memory.count -= 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from operator import attrgetter
 from types import MappingProxyType
@@ -80,9 +80,22 @@ class WorkingMemory:
         element = relation.element(values)
         return element if self.change(None, element) is element else None
 
-    def add_each(self, relation: Relation, rows: Iterable[tuple[Any, ...]]) -> None:
-        for values in rows:
-            self.change(None, relation.element(values))
+    def add_each(
+        self, facts: Iterable[Any], relation_of: Callable[[Any], Relation], otherwise: Callable[[Any], object]
+    ) -> None:
+        """Assert the facts that are pairs of a template and values. Any other goes to `otherwise`."""
+        relations: dict[Any, Relation] = {}
+        relation: Relation | None = None
+        template = None
+        for fact in facts:
+            if not isinstance(fact, tuple) or len(fact) != 2:
+                otherwise(fact)
+                continue
+            pair = cast(Borrowed, fact)
+            if relation is None or cast(object, item_at(pair, 0)) is not template:
+                template = cast(object, item_at(pair, 0))
+                relation = relations.get(template) or relations.setdefault(template, relation_of(template))
+            self.change(None, relation.made(cast(object, item_at(pair, 1))))  # type: ignore[arg-type]
             self.matcher.frame.context.tick()
 
     def insert(self, element: Element) -> Element | None:

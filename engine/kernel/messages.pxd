@@ -68,7 +68,9 @@ cdef class Chain:
     cdef Population population
 
     cdef object proceed(self, Frame frame, Index position, tuple arguments)
-    cdef object _call(self, Handler handler, Frame frame, tuple arguments, object turn)
+    cdef inline int _call_each(self, Borrowed handlers, Frame frame, tuple arguments) except -1
+    cdef inline object _call(self, Borrowed handler, Frame frame, tuple arguments, object turn)
+    cdef object _call_aloud(self, Handler handler, Frame frame, tuple arguments, object turn)
 
 
 @cython.final

@@ -6,6 +6,7 @@ A message's arguments begin with its receiver.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from sys import intern
 from typing import Any
 
 import cython
@@ -36,9 +37,9 @@ def invoke(function: Function, frame: Frame, hidden: Any, arguments: tuple[Any, 
     """Call a handler or a method, whose first variable is `hidden`. The caller has counted the arguments."""
     start, named = frame.reserve(function.size), function.least - 1
     try:
-        keep(frame, start, hidden)
+        keep_at(frame.stack, start, cast(Borrowed, hidden))
         for position in range(named):
-            keep(frame, start + 1 + position, arguments[position])
+            keep_at(frame.stack, start + 1 + position, item_at(cast(Borrowed, arguments), position))
         if function.takes_rest:
             keep(frame, start + 1 + named, spliced(arguments[named:]))
         return function._run(frame, start, function.height)
@@ -87,7 +88,7 @@ class Native(Handler):
 
 class Getter(Handler):
     def __init__(self, definition: Any, name: str) -> None:
-        self.definition, self.name = definition, name
+        self.definition, self.name = definition, intern(name)
 
     def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
         instance = _receiver(self, arguments, 1)
@@ -96,7 +97,7 @@ class Getter(Handler):
 
 class Putter(Handler):
     def __init__(self, definition: Any, name: str) -> None:
-        self.definition, self.name = definition, name
+        self.definition, self.name = definition, intern(name)
 
     def handle(self, population: Population, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
         instance = _receiver(self, arguments, 0)
@@ -207,25 +208,30 @@ class Chain:
         self.handlers, self.befores, self.afters = (*arounds, *primaries), tuple(befores), tuple(afters)
 
     def proceed(self, frame: Frame, position: Index, arguments: tuple[Any, ...]) -> Any:
+        handlers = cast(Borrowed, self.handlers)
         turn: Turn | None = None
-        if position + 1 < len(self.handlers):
+        if position + 1 < size_of(handlers):
             turn = Turn.__new__(Turn)
             turn.chain, turn.position, turn.arguments = self, position + 1, arguments
-        if position != self.arounds:
-            return self._call(cast(Handler, self.handlers[position]), frame, arguments, turn)
-        for handler in self.befores:
-            self._call(cast(Handler, handler), frame, arguments, None)
-        result = self._call(cast(Handler, self.handlers[position]), frame, arguments, turn)
-        for handler in self.afters:
-            self._call(cast(Handler, handler), frame, arguments, None)
+        if position == self.arounds:
+            self._call_each(cast(Borrowed, self.befores), frame, arguments)
+        result = self._call(item_at(handlers, position), frame, arguments, turn)
+        if position == self.arounds:
+            self._call_each(cast(Borrowed, self.afters), frame, arguments)
         return result
 
-    def _call(self, handler: Handler, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
-        population = self.population
-        if population.on_handler is None:
-            return handler.handle(population, frame, arguments, turn)
-        with population.on_handler(handler.definition, arguments):
-            return handler.handle(population, frame, arguments, turn)
+    def _call_each(self, handlers: Borrowed, frame: Frame, arguments: tuple[Any, ...]) -> None:
+        for position in range(size_of(handlers)):
+            self._call(item_at(handlers, position), frame, arguments, None)
+
+    def _call(self, handler: Borrowed, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        if self.population.on_handler is None:
+            return cast(Handler, handler).handle(self.population, frame, arguments, turn)
+        return self._call_aloud(cast(Handler, handler), frame, arguments, turn)
+
+    def _call_aloud(self, handler: Handler, frame: Frame, arguments: tuple[Any, ...], turn: Any) -> Any:
+        with self.population.on_handler(handler.definition, arguments):  # type: ignore[misc]
+            return handler.handle(self.population, frame, arguments, turn)
 
 
 class Turn:
@@ -241,7 +247,8 @@ def send(population: Population, frame: Frame, message: Any, arguments: tuple[An
     if type(receiver) is NAME_TYPE:
         receiver = population.find(receiver, "send")
         arguments = (receiver, *arguments[1:])
-    layout = population.layout_of(receiver, "send")
+    is_alive: bool = type(receiver) is Instance and not cast(Instance, receiver).is_deleted
+    layout = cast(Instance, receiver).layout if is_alive else population.layout_of(receiver, "send")
     chain: Chain | None = layout.chains.get(message)
     if chain is None:
         chain = population.system.chain(layout, message, receiver)

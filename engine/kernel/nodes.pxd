@@ -17,8 +17,7 @@ cdef class Node:
     cdef readonly Index number
     cdef readonly list successors
     cdef readonly tuple key
-    cdef Codes columns, pairs
-    cdef Index key_size, pair_count
+    cdef Columns columns, pairs
     cdef public Tree test, gate, concerns, operand
     cdef public Index right
     cdef public bint is_first, is_negative, needs_blocker, is_group, has_cuts
@@ -36,3 +35,6 @@ cdef class Terminal(Node):
     cdef public tuple bindings
     cdef public Tree action, salience
     cdef public Index room
+
+
+cdef list _nearest_first(object fields)

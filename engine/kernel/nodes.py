@@ -42,9 +42,7 @@ class Node:
         self.number = number
         self.successors: list[Any] = []  # visited last to first
         self.key: tuple[Field, ...] = ()  # what its memory is hashed on
-        self.key_size = self.pair_count = 0
-        self.columns = new_codes(0)  # for each field of the key: its `up`, and its slot if it is a column
-        self.pairs = new_codes(0)  # see `compare_columns`
+        self.columns = self.pairs = NO_COLUMN  # see `hash_on` and `compare_columns`
         self.test: Tree | None = None  # of a join, on a pair from its two sides; otherwise on what arrives
         self.right = -1  # the number of the alpha memory or group input on its right, if it has one
         self.is_first = False  # a join with nothing on its left
@@ -65,12 +63,16 @@ class Node:
         release(self.pairs)
 
     def hash_on(self, key: tuple[Any, ...]) -> None:
+        """A hash is a weighed sum, so the fields can be read in one walk up a token."""
         field: Field
-        self.columns = more_codes(self.columns, 2 * len(key))
-        for position, field in enumerate(key):
-            self.columns[2 * position] = field.up
-            self.columns[2 * position + 1] = field.slot if field.is_column else -1
-        self.key, self.key_size = key, len(key)
+        columns = column = new_columns(len(key))
+        up: Index = 0
+        for _, position, field in _nearest_first(key):
+            column.up, column.slot = field.up - up, field.slot if field.is_column else -1
+            column.other, column.weight = position, weight_of(len(key) - 1 - position)
+            column, up = column.next, field.up
+        release(self.columns)
+        self.key, self.columns = key, columns
 
     def compare_columns(self, pairs: list[Any]) -> None:
         """The tests that a join makes ahead of its `test`, which are the commonest by far.
@@ -78,13 +80,22 @@ class Node:
         Each is a column of the token, a column of the fact on the right, and whether they must be the same.
         """
         left: Field
-        right: Field
-        self.pair_count = 0
-        self.pairs = more_codes(self.pairs, 4 * len(pairs))
-        for position, (left, right, wanted) in enumerate(pairs):
-            self.pairs[4 * position], self.pairs[4 * position + 1] = left.up, left.slot
-            self.pairs[4 * position + 2], self.pairs[4 * position + 3] = right.slot, wanted
-        self.pair_count = len(pairs)
+        columns = column = new_columns(len(pairs))
+        up: Index = 0
+        for _, position, left in _nearest_first([pair[0] for pair in pairs]):
+            right: Field = pairs[position][1]
+            column.up, column.slot, column.other = left.up - up, left.slot, right.slot
+            column.wanted = pairs[position][2]
+            column, up = column.next, left.up
+        release(self.pairs)
+        self.pairs = columns
+
+
+def _nearest_first(fields: Any) -> list[Any]:
+    ranked = [(field.up, position, field) for position, field in enumerate(fields)]
+    if len(ranked) > 1:
+        ranked.sort()
+    return ranked
 
 
 class Terminal(Node):

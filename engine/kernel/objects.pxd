@@ -7,7 +7,7 @@ from .memory cimport WorkingMemory
 from .messages cimport Turn, begin_initialising, build, end_initialising, given_value, keep, send, set_defaults
 from .population cimport Population
 from .records cimport *
-from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Frame, Tree
+from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Constant, Frame, Tree
 
 
 cdef class ObjectTree(Tree):
@@ -89,3 +89,4 @@ cdef class Query(Loop):
 
 
 cdef Population population_of(Frame frame)
+cdef Population _new_population(Frame frame)

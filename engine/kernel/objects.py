@@ -8,14 +8,14 @@ from typing import Any
 
 import cython
 
-from ..model.errors import DefruleError, EvaluationError, Position
+from ..model.errors import EvaluationError, Position
 from .control import Loop
-from .failures import TOO_DEEP, located
+from .failures import locate_exception
 from .instances import Instance, Layout, Slot
 from .memory import WorkingMemory
 from .messages import Turn
 from .population import Population
-from .trees import Frame, Tree
+from .trees import Constant, Frame, Tree
 
 if cython.compiled:
     from cython import cast
@@ -31,19 +31,30 @@ else:
 def population_of(frame: Frame) -> Population:
     """An engine has none until it is needed."""
     population = cast(WorkingMemory, frame.context.memory).population
-    return frame.context.engine.objects.population if population is None else population  # type: ignore[no-any-return]
+    return _new_population(frame) if population is None else cast(Population, population)
+
+
+def _new_population(frame: Frame) -> Population:
+    return frame.context.engine.objects.population  # type: ignore[no-any-return]
+
+
+def _interned(name: Tree) -> Tree:
+    """A name is found sooner if it is the very string that it is filed under."""
+    text = cast(Constant, name).constant if type(name) is Constant else None
+    return Constant(intern(text)) if type(text) is str else name
 
 
 class ObjectTree(Tree):
     position: Position | None
 
     def value(self, frame: Frame) -> Any:
+        has_ended: bool = False
         try:
-            return self.attempt(population_of(frame), frame)
-        except DefruleError as error:
-            raise located(error, self.position)  # noqa: B904
-        except RecursionError:
-            raise EvaluationError(TOO_DEEP, self.position) from None
+            result, has_ended = self.attempt(population_of(frame), frame), True
+        finally:  # compiled, an `except` would cost something even when nothing is raised
+            if not has_ended:
+                locate_exception(self.position)
+        return result
 
     def attempt(self, population: Population, frame: Frame) -> Any:
         raise NotImplementedError
@@ -51,7 +62,7 @@ class ObjectTree(Tree):
 
 class Send(ObjectTree):
     def __init__(self, receiver: Tree, message: Tree, arguments: Iterable[Tree], position: Any) -> None:
-        self.receiver, self.message, self.arguments = receiver, message, tuple(arguments)
+        self.receiver, self.message, self.arguments = receiver, _interned(message), tuple(arguments)
         self.position = position
 
     def attempt(self, population: Population, frame: Frame) -> Any:
@@ -86,7 +97,7 @@ class SlotOf(ObjectTree):
 
     def value(self, frame: Frame) -> Any:
         instance: Instance = self.instance.value(frame)
-        slot: Slot | None = instance.layout.by_name.get(self.name)
+        slot = instance.layout.find(self.name)
         if slot is None or instance.is_deleted or (slot.owner is not self.owner and self.owner is not None):
             return ObjectTree.value(self, frame)
         return instance.values[slot.position] if slot.shared is None else slot.shared.value
@@ -126,7 +137,7 @@ class Overriding(ObjectTree):
 
     def __init__(self, function: str, subjects: Iterable[Tree], overrides: list[Any], position: Any) -> None:
         self.function, self.subjects, self.position = function, tuple(subjects), position
-        self.names = tuple([name for name, _ in overrides])
+        self.names = tuple([_interned(name) for name, _ in overrides])
         self.sources = tuple([tuple(sources) for _, sources in overrides])
         self.delays = not function.startswith("active-")
 

@@ -1,7 +1,7 @@
 cimport cython
 
 from .agenda cimport Agenda
-from .elements cimport Element, Relation, NAME_TYPE, take_row, code_of
+from .elements cimport Element, Relation, NAME_TYPE, traced_element, code_of, replace_value
 from .guard cimport Guard
 from .instances cimport Concerns, Instance, Layout, Shared, Slot
 from .matcher cimport Matcher, unlink
@@ -37,24 +37,25 @@ cdef class Population:
     cpdef object write(self, Instance instance, Slot slot, object value)
     cpdef object store(self, Instance instance, Slot slot, object value)
     cpdef delete(self, Instance instance)
-    cpdef hold(self)
-    cpdef resume(self)
-    cdef _refuse_if_busy(self, Layout layout)
+    cpdef void hold(self) noexcept
+    cpdef int resume(self) except -1
+    cdef inline int _refuse_if_busy(self, Layout layout) except -1
     cdef list _sharers(self, Slot slot)
-    cdef _touch(self, Instance instance)
-    cdef _changed(self, Instance instance, Slot slot)
-    cdef _retag(self, Element element, Code tag)
+    cdef inline int _touch(self, Instance instance) except -1
+    cdef inline int _changed(self, Instance instance, Slot slot) except -1
+    cdef inline int _retag(self, Element element, Code tag) except -1
     cdef _drop(self, Instance instance)
     cdef _tell(self)
     cdef _record(self, Element version, bint added)
-    cdef _settle(self)
-    cdef _match(self, Instance instance)
+    cdef inline int _settle(self) except -1
+    cdef int _match_queue(self) except -1
+    cdef _share(self, Slot slot, object value)
+    cdef inline int _match(self, Instance instance) except -1
     cdef _fill(self, Instance instance)
-    cdef object _cell(self, Instance instance, Index column)
-    cdef _reread(self, Instance instance, list columns, bint resizes)
+    cdef inline object _cell(self, Instance instance, Index column)
+    cdef int _reread(self, Instance instance, list columns, bint resizes) except -1
     cdef _rematch(self, Instance instance)
     cdef _leave(self, Instance instance)
 
 
 cdef int ARRIVES, CHANGES, LEAVES
-cdef bint _is_among(Index column, list columns) noexcept

@@ -22,7 +22,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import NAME_TYPE, code_of, take_row
+    from .elements import NAME_TYPE, code_of, traced_element
     from .matcher import unlink
     from .records import *
 
@@ -90,10 +90,7 @@ class Population:
         instance.key = key
         instance.name, instance.layout, instance.values = name, layout, list(layout.blank)
         instance.index = self.next_index = self.next_index + 1
-        element: Element = Element.__new__(Element)
-        instance.element = element
-        element.relation, element.index = self.relation, instance.index
-        take_row(element, (instance,))
+        instance.element = traced_element(self.relation, instance.index, (instance,))
         self.by_name[key] = instance
         layout.enrol(instance)
         for shared in layout.sharing:
@@ -103,7 +100,7 @@ class Population:
         self._touch(instance)
         if layout.is_reactive:
             instance.pending = ARRIVES
-            self.queue.append(instance)
+            push(cast(Borrowed, self.queue), cast(Borrowed, instance))
         if self.made:
             self.guard.tell(self.made, (instance,))
         self._settle()
@@ -131,23 +128,25 @@ class Population:
             instance.given[slot.position] = instance.is_initialising
         if slot.shared is None:
             self._changed(instance, slot)
-            instance.values[slot.position] = value
-            if instance.pending == CHANGES and slot.columns:
+            replace_at(cast(Borrowed, instance.values), slot.position, cast(Borrowed, value))
+            if instance.pending == CHANGES and size_of(cast(Borrowed, slot.columns)):
                 self._reread(instance, slot.columns, False)
         else:
-            sharers: list[Instance] = self._sharers(slot)
-            sharer: Instance
-            for sharer in sharers:
-                self._changed(sharer, sharer.layout.slot(slot.name))
-            slot.shared.value = value
-            for sharer in sharers:
-                if sharer.pending == CHANGES:
-                    self._reread(sharer, sharer.layout.slot(slot.name).columns, False)
-        if self.slot_set:
+            self._share(slot, value)
+        if size_of(cast(Borrowed, self.slot_set)):
             self.guard.tell(self.slot_set, (instance, slot, value))
-        if self.queue or self.untold:
-            self._settle()
+        self._settle()
         return value
+
+    def _share(self, slot: Slot, value: Any) -> None:
+        sharers: list[Instance] = self._sharers(slot)
+        sharer: Instance
+        for sharer in sharers:
+            self._changed(sharer, sharer.layout.slot(slot.name))
+        slot.shared.value = value  # type: ignore[union-attr]
+        for sharer in sharers:
+            if sharer.pending == CHANGES:
+                self._reread(sharer, sharer.layout.slot(slot.name).columns, False)
 
     def _sharers(self, slot: Slot) -> list[Instance]:
         """Those that must hear of a change to a shared slot: only if something would notice."""
@@ -193,7 +192,9 @@ class Population:
     def _touch(self, instance: Instance) -> None:
         """It is about to change."""
         if self.agenda.journal is None:
-            instance.version, instance.is_told = None, True
+            instance.is_told = True
+            if instance.version is not None:
+                instance.version = None
         elif not instance.is_untold:
             if instance.is_told:
                 instance.shown()
@@ -203,15 +204,14 @@ class Population:
 
     def _changed(self, instance: Instance, slot: Slot) -> None:
         self._touch(instance)
-        if not slot.is_reactive or not instance.layout.is_reactive or instance.pending == ARRIVES:
-            return
-        if instance.pending:
-            instance.changed = cast(list, instance.changed) + slot.columns  # type: ignore[type-arg]
-        elif slot.columns or self.delays:
-            instance.pending, instance.changed = CHANGES, slot.columns
-            self.queue.append(instance)
-        else:
-            self._retag(instance.element, instance.tag)
+        if slot.is_reactive and instance.layout.is_reactive and instance.pending != ARRIVES:
+            if instance.pending and size_of(cast(Borrowed, slot.columns)):
+                instance.changed = cast(list, instance.changed) + slot.columns  # type: ignore[type-arg]
+            elif not instance.pending and (size_of(cast(Borrowed, slot.columns)) or self.delays):
+                instance.pending, instance.changed = CHANGES, slot.columns
+                push(cast(Borrowed, self.queue), cast(Borrowed, instance))
+            elif not instance.pending:
+                self._retag(instance.element, instance.tag)
 
     def _retag(self, element: Element, tag: Code) -> None:
         if element.entries:
@@ -248,14 +248,15 @@ class Population:
         self.guard.tell(self.agenda.events.recorded, (added, version))
 
     def _settle(self) -> None:
-        """Match what waits, unless it is delayed. It is `Guard.change` written out."""
-        if self.delays:
-            return
-        if self.untold:
+        """Match what waits, unless it is delayed."""
+        if not self.delays and size_of(cast(Borrowed, self.untold)):
             self._tell()
+        if not self.delays and size_of(cast(Borrowed, self.queue)) and not self.guard.busy:
+            self._match_queue()
+
+    def _match_queue(self) -> None:
+        """It is `Guard.change` written out."""
         guard = self.guard
-        if not self.queue or guard.busy:
-            return
         if guard.spoiled:
             guard.check()
         try:
@@ -263,7 +264,8 @@ class Population:
             guard.changes += 1
             for position in range(len(self.queue)):
                 self._match(cast(Instance, self.queue[position]))
-            del self.queue[:]
+            while size_of(cast(Borrowed, self.queue)):
+                take_out(cast(Borrowed, self.queue), size_of(cast(Borrowed, self.queue)) - 1)
             self.leavers = 0
             self.memory.drop_unsupported(True)
             guard.busy = False
@@ -306,15 +308,13 @@ class Population:
         Those hold positions in multifields, so one of another length waits until they have gone.
         """
         element = instance.element
-        cells = new_tuple(element.size)
-        for column in range(element.size):
-            value: Any = cast(object, element.items[column])
-            if _is_among(column, columns):
+        for position in range(len(columns)):
+            column = number_at(cast(Borrowed, columns), position)
+            if column < element.size:
                 new = self._cell(instance, column)
-                if resizes or type(new) is not tuple or len(new) == len(value):
-                    value, element.codes[column] = new, code_of(new)
-            put(cells, column, value)
-        take_row(element, finished(cells))
+                if resizes or type(new) is not tuple or len(new) == size_of(element.items[column]):
+                    element.codes[column] = code_of(new)
+                    replace_value(element, column, cast(Borrowed, new))
 
     def _rematch(self, instance: Instance) -> None:
         """Only in the alpha memories of the patterns that name a slot that has changed."""
@@ -455,10 +455,3 @@ class Population:
         for instance in list(self.by_name.values()):
             instance.is_initialising = False
             self.delete(instance)
-
-
-def _is_among(column: Index, columns: list[Any]) -> bool:
-    for position in range(len(columns)):  # noqa: SIM110 (a generator would be slow)
-        if small_value(columns[position]) == column:
-            return True
-    return False

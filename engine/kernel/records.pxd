@@ -42,14 +42,21 @@ cdef extern from *:
       #define MAP_NOW(start, size)
     #endif
 
+    #ifdef __GNUC__
+      #define PREFETCH(start, offset) __builtin_prefetch((char *) (start) + (offset), 1)
+    #else
+      #define PREFETCH(start, offset)
+    #endif
+
     /* An entry has only the fields before `parent`. Fields share room where no record needs both. */
     typedef struct Links {
-        struct Links *next, *prev, *child, *older;
-        union { struct Links *blocked, *supported; };
-        void *fact;
-        int64_t *codes;
+        struct Links *next, *prev;
         unsigned int hash;
         int node;
+        int64_t *codes;
+        void *fact;
+        struct Links *child, *older;
+        union { struct Links *blocked, *supported; };
         void *cuts;
         struct Links *parent, *newer, *entry, *entry_prev, *entry_next;
         union { struct Links *blocker, *queue_child; };
@@ -72,6 +79,7 @@ cdef extern from *:
     #define LIST_ITEMS(values) ((void **) ((PyListObject *) (values))->ob_item)
     #define LIST_ROOM(values) (((PyListObject *) (values))->allocated)
     #define KNOWN_HASH(text) (((PyASCIIObject *) (text))->hash)
+    #define VECTORCALL(f, values, count, names) PyObject_Vectorcall(f, (PyObject **) (values), count, names)
     #define RAISE_PENDING() (-1)
     #define ALLOCATE(kind) (((PyTypeObject *) (kind))->tp_alloc((PyTypeObject *) (kind), 0))
     """
@@ -108,6 +116,7 @@ cdef extern from *:
     const size_t ENTRY_SIZE "offsetof(Links, parent)"
     void ASAN_POISON_MEMORY_REGION(void* start, size_t size) noexcept
     void ASAN_UNPOISON_MEMORY_REGION(void* start, size_t size) noexcept
+    void PREFETCH(void* start, size_t offset) noexcept
     void MAP_NOW(void* start, size_t size) noexcept
     bint IS_ONE_DIGIT(object value) noexcept
     Index small_value "ONE_DIGIT"(object value) noexcept
@@ -122,6 +131,7 @@ cdef extern from *:
     Index LIST_ROOM(Borrowed values) noexcept
     void Py_SET_SIZE(Borrowed values, Index size) noexcept
     int raise_pending "RAISE_PENDING"() except -1
+    object VECTORCALL(object function, Borrowings arguments, size_t count, Borrowed keywords)
     object ALLOCATE(object kind)
     bint is_collected "IS_COLLECTED"(object value) noexcept
     void PyObject_GC_Track(PyObject* value) noexcept
@@ -156,13 +166,25 @@ cdef enum:
     FIRST_BLOCK = 4096
     LARGEST_BLOCK = 65536
 
+cdef struct Column:
+    Column* next
+    Index up, slot, other
+    Code weight
+    bint wanted
+
+ctypedef Column* Columns
+
+cdef extern from *:
+    Columns NO_COLUMN "NULL"
+
 cdef struct Memory:
     Buckets buckets
     Hash mask
     Hash count
-    Hash room
+    Hash searches
 
 ctypedef Memory* MemoryTable
+ctypedef Memory* OneMemory
 
 cdef struct Blocks:
     Record spare_tokens
@@ -212,6 +234,9 @@ cdef inline Record take(Pool pool, Record* spare, size_t size) except NULL:
         return carve(pool, size)
     ASAN_UNPOISON_MEMORY_REGION(record, size)
     spare[0] = record.next
+    PREFETCH(record.next, 0)  # spare records lie scattered
+    PREFETCH(record.next, size // 2)
+    PREFETCH(record.next, size - 1)
     return record
 
 cdef inline void give_back(Record* spare, Record record, size_t size) noexcept:
@@ -277,6 +302,16 @@ cdef inline Marks new_marks(Index count) except NULL:
 cdef inline MemoryTable new_memories(Index count) except NULL:
     return <MemoryTable>allocated(PyMem_Calloc(count, sizeof(Memory)))
 
+cdef inline OneMemory memory_at(MemoryTable table, Index number) noexcept:
+    return table + number
+
+cdef inline Columns new_columns(Index count) except? NULL:
+    cdef Columns columns = <Columns>allocated(PyMem_Calloc(count, sizeof(Column))) if count else NULL
+    cdef Index position
+    for position in range(1, count):
+        columns[position - 1].next = columns + position
+    return columns
+
 cdef inline Codes new_codes(Index count) except NULL:
     return <Codes>allocated(PyMem_Malloc(count * sizeof(Code)))
 
@@ -303,10 +338,22 @@ cdef inline void allow_finalisers(bint were_allowed) noexcept:
     if were_allowed:
         PyGC_Enable()
 
-cdef inline Hash mix(Hash hash, Code code) noexcept:
+cdef inline Code weight_of(Index position) noexcept:
+    cdef uint64_t weight = 1
+    cdef Index _
+    for _ in range(position):
+        weight *= 0x9E3779B1U
+    return <Code>weight
+
+cdef inline Code weighed(Code total, Code code, Code weight) noexcept:
+    return plus(total, times(code >> 1, weight))
+
+cdef inline Hash folded(Code total) noexcept:
     # Neighbouring integers get neighbouring buckets, which large tables read much faster.
-    cdef uint64_t bits = <uint64_t>(code >> 1)
-    return hash * 0x9E3779B1U + <Hash>bits + <Hash>((bits >> 8) * 0x9E3779B97F4A7C15ULL >> 32)
+    return <Hash>total + <Hash>((<uint64_t>total >> 8) * 0x9E3779B97F4A7C15ULL >> 32)
+
+cdef inline Code mix(Code total, Code code) noexcept:
+    return plus(times(total, 0x9E3779B1U), code >> 1)
 
 cdef inline Hash scramble(Hash hash) noexcept:
     hash = (hash ^ hash >> 16) * 0x85EBCA6BU
@@ -317,6 +364,10 @@ cdef inline bint is_small(object value) noexcept:
 
 cdef inline Code hash_of(object value) except -1:
     return KNOWN_HASH(value) if type(value) is str and KNOWN_HASH(value) != -1 else hash(value)
+
+cdef inline Index number_at(Borrowed numbers, Index position) noexcept:
+    cdef Borrowed number = member_at(numbers, position)
+    return small_value(<object>number)
 
 cdef inline bint fits(object integer) except -1:
     cdef int overflow

@@ -72,14 +72,26 @@ class Record:
 Buckets: TypeAlias = list[Record]
 
 
+class Columns:
+    """How a node reads one field of its key, or compares one pair. They come in a list."""
+
+    next: Columns
+    up = slot = other = 0  # cells up from the one before; its column there, and on the right
+    weight, wanted = 0, False  # in a key's hash; whether a pair must be the same
+
+
+NO_COLUMN: Columns = NOTHING
+
+
 class Memory:
     buckets: Buckets = NOTHING  # the oldest record of each; there are none until the first is stored
     mask: Hash = 0
     count: Hash = 0
-    room: Hash = 0  # it grows when it has this many
+    searches: Hash = 0  # that it has had while it was crowded
 
 
 MemoryTable: TypeAlias = list[Memory]
+OneMemory: TypeAlias = Memory
 
 
 def release(array: object) -> None:
@@ -119,6 +131,14 @@ def take_out(values: list[Any], position: Index) -> None:
     values.pop()
 
 
+def new_columns(count: Index) -> Columns:
+    first = NO_COLUMN
+    for _ in range(count):
+        column = Columns()
+        column.next, first = first, column
+    return first
+
+
 def new_memories(count: Index) -> MemoryTable:
     return [Memory() for _ in range(count)]
 
@@ -132,6 +152,10 @@ def new_tuple(size: Index) -> Any:
     return [None] * size
 
 
+def recycle(kind: type) -> None:
+    """Compiled, its objects reuse each other's memory, begin untracked, and never start the collector."""
+
+
 def value_at(fact: Borrowed, position: Index) -> Borrowed:
     """When compiled, an integer has only its code until it is asked for here."""
     return fact.items[position]
@@ -139,6 +163,11 @@ def value_at(fact: Borrowed, position: Index) -> Borrowed:
 
 def copy_value(element: Any, position: Index, source: Borrowed, column: Index) -> None:
     element.items[position], element.codes[position] = source.items[column], source.codes[column]
+
+
+def replace_value(element: Any, position: Index, value: Borrowed) -> None:
+    """Only an instance's element changes, and its `row` is its own."""
+    element.row = element.items = (*element.row[:position], value, *element.row[position + 1 :])
 
 
 def put_integer(element: Any, position: Index, integer: Code) -> None:
@@ -173,6 +202,14 @@ def verdict(test: Borrowed, frame: Borrowed) -> int:
         return -1
 
 
+def call_with(function: Any, frame: Any, start: Index, keywords: Any) -> Any:
+    """Its arguments are on the stack from `start` on. The last of them go by the names in `keywords`."""
+    named = frame.top - len(keywords)
+    by_name = dict(zip(keywords, frame.stack[named:], strict=False)) if keywords else {}
+    frame.begun = True
+    return function(*frame.stack[start:named], **by_name)
+
+
 def is_collected(value: object) -> bool:
     """Whether the cyclic collector tracks it."""
     return True
@@ -195,8 +232,20 @@ def allow_finalisers(were_allowed: bool) -> None:
     """Takes what `hold_finalisers` gave."""
 
 
-def mix(hash_so_far: Hash, code: Code) -> Hash:
-    return hash((hash_so_far, code >> 1)) & 0xFFFFFFFF
+def weight_of(position: Index) -> Code:
+    return pow(0x9E3779B1, position, 2**32)
+
+
+def weighed(total: Code, code: Code, weight: Code) -> Code:
+    return total + (code >> 1) * weight
+
+
+def mix(total: Code, code: Code) -> Code:
+    return hash((total, code >> 1))
+
+
+def folded(total: Code) -> Hash:
+    return hash((total,)) & 0xFFFFFFFF
 
 
 def scramble(hashed: Hash) -> Hash:
@@ -248,7 +297,8 @@ new_borrowings = new_codes = new_buckets
 new_marks = bytearray
 set_item, set_items = dict.__setitem__, dict.update
 put = keep_at = operator.setitem  # into a place that is empty
-item_at = member_at = operator.getitem  # of a tuple, and of a list
+item_at = member_at = memory_at = operator.getitem  # of a tuple, a list, and a MemoryTable
+number_at: Callable[[Any, int], int] = operator.getitem  # of a list of small integers
 size_of, push, replace_at = len, list.append, operator.setitem
 items_of: Callable[[Any], Any] = tuple
 finished: Callable[[Any], tuple[Any, ...]] = tuple

@@ -143,6 +143,11 @@ cdef inline void _catch(Frame frame) noexcept:
     except BaseException as error:
         frame.error = error
 
+cdef inline object call_with(object function, Frame frame, Index start, tuple keywords):
+    cdef Index named = len(keywords)
+    frame.begun = True
+    return VECTORCALL(function, frame.stack + start, frame.top - start - named, <Borrowed>keywords if named else NULL)
+
 cdef inline int verdict(Borrowed test, Borrowed frame) noexcept:
     cdef int answer = (<Unchecked>_holds)(test, frame)
     if answer < 0:

@@ -248,8 +248,7 @@ class Field(Tree):
 def _edge(anchor: Index, offset: Index, length: Index, cuts: Borrowed) -> Index:
     if anchor <= 0:
         return length + offset if anchor else offset
-    cut = member_at(cuts, anchor - 1)
-    return small_value(cast(object, cut)) + offset
+    return number_at(cuts, anchor - 1) + offset
 
 
 class Held(Tree):

@@ -79,13 +79,13 @@ class Upkeep:
 
     def start(self, node: Node) -> None:
         """Send the empty match into a first node that does not wait for a fact."""
-        self.matcher.send(node, NO_RECORD, NO_RECORD)
+        self.matcher.send(cast(Borrowed, node), NO_RECORD, NO_RECORD)
 
     def replay(self, sibling: Node, node: Node) -> None:
         """Give a new node the tokens that an old one has had from their parent, newest first."""
         handle: Handle
         for handle in self._by_age(sibling)[::-1]:
-            self.matcher.send(node, handle.record.parent, handle.record.entry)
+            self.matcher.send(cast(Borrowed, node), handle.record.parent, handle.record.entry)
 
     def feed(self, memory: Node, join: Node) -> None:
         """Give a new first join the facts of an old alpha memory."""

@@ -8,16 +8,23 @@ equals only its own kind: `String`, `InstanceName` and `WholeFloat`. Any other f
 import re
 from math import copysign
 
+import cython
+
+if not cython.compiled:
+    text_hash, real_hash, same_text = str.__hash__, float.__hash__, str.__eq__
+
 TRUE, FALSE, NIL = "TRUE", "FALSE", "nil"
 INTEGER_LIMIT = 2**63
 
 
 class Text(str):
     __slots__ = ()
-    __hash__ = str.__hash__
+
+    def __hash__(self) -> int:
+        return text_hash(self)
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and str.__eq__(self, other)
+        return type(other) is type(self) and same_text(self, other)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -39,7 +46,9 @@ class WholeFloat(float):
     """`1.0`, which is not the integer `1`. Arithmetic on it gives a plain float: see `number`."""
 
     __slots__ = ()
-    __hash__ = float.__hash__
+
+    def __hash__(self) -> int:
+        return real_hash(self)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is WholeFloat and +self == +other and copysign(1, self) == copysign(1, other)

@@ -1,5 +1,6 @@
 cimport cython
 
+from ..kernel.cycle cimport Cycle
 from ..kernel.elements cimport Element, Relation, blank_element, code_of, put_value, same, seal
 from ..kernel.matcher cimport Matcher
 from ..kernel.memory cimport WorkingMemory
@@ -7,14 +8,25 @@ from ..kernel.nodes cimport Step
 from ..kernel.records cimport *
 
 
+@cython.final
+cdef class Key:
+    cdef object name, column_name
+    cdef Code code
+    cdef frozenset sure_types
+    cdef bint is_special, is_mandatory, takes_plain
+    cdef Index column
+
+
 cdef class KeyedRelation(Relation):
     cdef readonly object fact_class
-    cdef dict sure_types, paths
-    cdef list mandatory, completed
+    cdef dict keys, paths
+    cdef list latest, mandatory, completed
     cdef frozenset defaulted
 
-    cdef Hash examine(self, object fact) except? 0
-    cdef Element _element(self, object fact, list columns, Hash hashed)
+    cdef Element examine(self, object fact, list columns)
+    cdef Key _key(self, object name, Index place)
+    cdef Element _finish(self, Element element, object fact, list columns, Hash hashed)
+    cdef object _column(self, object fact, object name, Index position)
     cdef object _absent(self, object fact, object key)
 
 
@@ -22,6 +34,7 @@ cdef class KeyedRelation(Relation):
 cdef class Declarer:
     cdef object runtime
     cdef WorkingMemory memory
+    cdef Cycle cycle
     cdef dict relations
     cdef public Relation starter
 
@@ -30,6 +43,7 @@ cdef class Declarer:
     cpdef check(self, object fact)
     cpdef Element element(self, object fact)
     cdef inline Element _element(self, KeyedRelation relation, object fact)
+    cdef Borrowed _matched(self, object fact) noexcept
     cdef Relation _relation(self, object fact)
     cdef object changed(self, Element element, dict modifiers)
 

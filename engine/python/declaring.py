@@ -9,6 +9,7 @@ from typing import Any
 
 import cython
 
+from ..kernel.cycle import Cycle
 from ..kernel.elements import MISSING, Element, Relation
 from ..kernel.memory import WorkingMemory
 from ..kernel.nodes import Step
@@ -95,15 +96,28 @@ def sure_types(fact_class: Any, key: Any) -> frozenset[type]:
     return PLAIN if schema is object else PLAIN & {schema} if type(schema) is type else frozenset()
 
 
+class Key:
+    """What a relation knows of one key of its facts."""
+
+    def __init__(self, name: Any, fact_class: Any) -> None:
+        self.name, self.code = name, code_of(name)
+        self.is_special = fact_class.is_special(name)
+        if not self.is_special and "__" in str(name).strip("_"):
+            raise KeyError("a declared fact cannot have a double underscore in a key")
+        self.sure_types = sure_types(fact_class, name)
+        self.takes_plain = self.sure_types is PLAIN
+        self.is_mandatory = bool(getattr(fact_class.__fields__.get(name), "mandatory", False))
+        self.column, self.column_name = -1, None  # where it was last found among a network's columns
+
+
 class KeyedRelation(Relation):
     """The relation of a Fact class."""
 
     def __init__(self, name: str, fact_class: Any) -> None:
         Relation.__init__(self, name, keyed=True)
         self.fact_class = fact_class
-        self.sure_types: dict[Any, Any] = {
-            ID: None
-        }  # for each key that has been seen; None for a special one
+        self.keys: dict[Any, Key] = {}  # those that have been seen
+        self.latest: list[Key] = []  # of the latest facts, in their order: the next is likely to be the same
         fields, nothing = fact_class.__fields__, experta.Field.NODEFAULT
         self.mandatory = [key for key in fields if getattr(fields[key], "mandatory", False)]
         self.defaulted = frozenset(
@@ -115,57 +129,74 @@ class KeyedRelation(Relation):
     def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
         return frozenset(slots).difference(self.defaulted, self.mandatory, [None, Spread(None)])
 
-    def examine(self, fact: Any) -> Hash:
+    def examine(self, fact: Any, columns: list[Any]) -> Element:
         """Raise if it cannot be declared. Validation is slow, so it is skipped where types vouch for it."""
-        for key in self.completed:
-            if key not in contents(fact):
+        for name in self.completed:
+            if name not in contents(fact):
                 complete(fact)
+        element = blank_element(self, len(columns))
         hashed: Hash = self.number
+        place: Index = 0
         positions: Index = 0
         end: Index = 0
+        mandatory: Index = 0
         is_sure: bool = len(contents(fact)) > 0
-        for key, value in contents(fact).items():
-            types = self.sure_types.get(key, ABSENT)
-            if types is ABSENT:
-                types = self._types_for(key)
-            if types is None:
+        for name, value in contents(fact).items():
+            key = self._key(name, place)
+            place += 1
+            if key.is_special:
                 continue
-            if is_small(key):
+            if is_small(name):
                 positions += 1
-                end = max(end, small_value(key) + 1 if small_value(key) >= 0 else len(contents(fact)) + 1)
-            if types is not PLAIN or not is_plain(value):
-                is_sure = is_sure and type(value) in cast(frozenset, types)  # type: ignore[type-arg]
-            hashed ^= scramble(mix(mix(0, code_of(key)), code_of(value)))  # in any order of keys
+                end = max(end, small_value(name) + 1 if small_value(name) >= 0 else len(contents(fact)) + 1)
+            if not key.takes_plain or not is_plain(value):
+                is_sure = is_sure and type(value) in key.sure_types
+            mandatory += key.is_mandatory
+            code = code_of(value)
+            hashed ^= scramble(folded(mix(mix(0, key.code), code)))  # in any order of keys
+            if 0 <= key.column < element.size and columns[key.column] is key.column_name:
+                element.codes[key.column] = code
+                hold(element.items, key.column, cast(Borrowed, value))
         if positions != end:
-            given = sorted([key for key in fact if isinstance(key, int)])
+            given = sorted([name for name in fact if isinstance(name, int)])
             raise IndexError(f"a fact's positional fields cannot have gaps, as {given} do")
-        for key in self.mandatory:
-            is_sure = is_sure and key in contents(fact)
-        if not is_sure:
+        if not is_sure or mandatory < len(self.mandatory):
             validate(fact)
-        return hashed
+        return self._finish(element, fact, columns, hashed)
 
-    def _types_for(self, key: Any) -> frozenset[type] | None:
-        is_special = self.fact_class.is_special(key)
-        if not is_special and "__" in str(key).strip("_"):
-            raise KeyError("a declared fact cannot have a double underscore in a key")
-        types = None if is_special else sure_types(self.fact_class, key)
-        if len(self.sure_types) < 1000:  # keys can be data
-            self.sure_types[key] = types
-        return types
+    def _key(self, name: Any, place: Index) -> Key:
+        latest = cast(Borrowed, self.latest)
+        if place < size_of(latest) and cast(Key, member_at(latest, place)).name is name:
+            return cast(Key, member_at(latest, place))
+        key: Key | None = self.keys.get(name)
+        if key is None:
+            key = Key(name, self.fact_class)
+        if len(self.keys) < 1000:  # keys can be data
+            self.keys[name], key.name = key, name
+            self.latest[place : place + 1] = [key]
+        return key
 
     def copy(self, element: Element, columns: list[Any]) -> Element:
-        return self._element(element.fact, columns, element.hash)
+        return self._finish(blank_element(self, len(columns)), element.fact, columns, element.hash)
 
-    def _element(self, fact: Any, columns: list[Any], hashed: Hash) -> Element:
-        element = blank_element(self, len(columns))
+    def _finish(self, element: Element, fact: Any, columns: list[Any], hashed: Hash) -> Element:
+        """Read the columns that the element lacks."""
         for position in range(element.size):
-            value = contents(fact).get(columns[position], ABSENT)
-            put_value(element, position, self._absent(fact, columns[position]) if value is ABSENT else value)
+            if element.items[position] is EMPTY:
+                put_value(element, position, self._column(fact, columns[position], position))
         seal(element)
         element.fact, element.hash = fact, hashed
         set_collected(element, True)
         return element
+
+    def _column(self, fact: Any, name: Any, position: Index) -> Any:
+        value = contents(fact).get(name, ABSENT)
+        if value is ABSENT:
+            return self._absent(fact, name)
+        key: Key | None = self.keys.get(name)
+        if key is not None:
+            key.column, key.column_name = position, name
+        return value
 
     def _absent(self, fact: Any, key: Any) -> Any:
         """A key that it does not hold may have a default, or be a path: `a__0` is `fact["a"][0]`."""
@@ -201,13 +232,17 @@ class KeyedRelation(Relation):
     def same(self, a: Element, b: Element) -> bool:
         ours, theirs = contents(a.fact), contents(b.fact)
         matched: Index = 0
-        for key, value in ours.items():
-            if self.sure_types.get(key, ABSENT) is not None:
-                if not same(value, theirs.get(key, ABSENT)):
+        place: Index = 0
+        for name, value in ours.items():
+            if not self._key(name, place).is_special:
+                if not same(value, theirs.get(name, ABSENT)):
                     return False
                 matched += 1
-        for key in theirs:
-            matched -= self.sure_types.get(key, ABSENT) is not None
+            place += 1
+        place = 0
+        for name in theirs:
+            matched -= not self._key(name, place).is_special
+            place += 1
         return matched == 0
 
     def numbered(self, element: Element) -> None:
@@ -220,6 +255,7 @@ class Declarer:
     def __init__(self, runtime: Any) -> None:
         self.runtime, self.relations = runtime, runtime.relations
         self.memory: WorkingMemory = runtime.memory
+        self.cycle: Cycle = runtime.cycle
         self.starter: Relation | None = None  # the rules that need no fact need one of these
 
     def _relation(self, fact: Any) -> Relation:
@@ -237,15 +273,14 @@ class Declarer:
             complete(fact)
             return self.runtime.engine._facts.declare_in_clips(relation, fact)
         element = self._element(cast(KeyedRelation, relation), fact)
-        is_new: bool = self.memory.insert(element) is element
+        is_new: bool = self.memory.change(None, element) is element
         if relation is self.starter and not self.runtime.started:
             self.runtime.start()
         return fact if is_new else None
 
     def _element(self, relation: KeyedRelation, fact: Any) -> Element:
-        hashed = relation.examine(fact)
         root = self.memory.matcher.root(relation)
-        return relation._element(fact, cast(Step, root).columns if root else NO_COLUMNS, hashed)
+        return relation.examine(fact, cast(Step, root).columns if root else NO_COLUMNS)
 
     def new_element(self, fact: Any) -> Element:
         """For a Python Fact, which is not declared by this."""
@@ -261,7 +296,7 @@ class Declarer:
         """Raise whatever declaring the fact would."""
         relation = self._relation(fact)
         if relation.keyed:
-            cast(KeyedRelation, relation).examine(fact)
+            cast(KeyedRelation, relation).examine(fact, NO_COLUMNS)
         else:
             validate(fact)
             hash(tuple(fact.values()))
@@ -269,14 +304,32 @@ class Declarer:
     def element(self, fact: Any) -> Element:
         """The element for a declared Fact or its index."""
         if isinstance(fact, dict):
+            matched = self._matched(fact)
+            if matched:
+                return cast(Element, matched)
             element = self.memory.at(contents(fact).get(FACT_ID))
             if element is not None and element.fact is fact:
                 return element
         return self.runtime.engine._facts.element(fact)  # type: ignore[no-any-return]
 
+    def _matched(self, fact: Any) -> Borrowed:
+        """Most are of the firing rule's own match. Finding them there spares an index of all the facts."""
+        frame = self.cycle.frame
+        if frame is not None and not self.memory.duplication:
+            for position in range(min(frame.top, 16)):
+                held = frame.stack[position]
+                is_it = (
+                    held is not EMPTY
+                    and type(cast(object, held)) is Element
+                    and cast(Element, held).fact is fact
+                )
+                if is_it and cast(Element, held).home == self.memory.serial:
+                    return held
+        return NOTHING
+
     def twin(self, fact: Any) -> Element | None:
         relation: KeyedRelation = self._relation(fact)  # type: ignore[assignment]
-        twin = self.memory.twins.find(relation._element(fact, NO_COLUMNS, relation.examine(fact)))
+        twin = self.memory.twins.find(relation.examine(fact, NO_COLUMNS))
         return cast(Element, twin) if twin else None
 
     def changed(self, element: Element, modifiers: dict[str, Any]) -> Any:
@@ -286,7 +339,7 @@ class Declarer:
 
 def copy_fact(self: Any) -> Any:
     """`Fact.copy`"""
-    if type(self).__init__ is not fill_fact or "__bind__" in self:
+    if not isinstance(self, dict) or type(self).__init__ is not fill_fact or "__bind__" in contents(self):
         copy = experta.Fact.copy(self)
     else:
         copy = NEW_DICT(type(self))
@@ -299,7 +352,9 @@ def copy_fact(self: Any) -> Any:
 
 def update_fact(self: Any, mapping: Any) -> None:
     """`Fact.update`"""
-    if mapping and FACT_ID in self:
+    if not isinstance(self, dict):
+        raise TypeError(f"{self!r} is not a Fact")
+    if mapping and FACT_ID in contents(self):
         raise RuntimeError("a declared fact cannot change; use the engine's modify")
     try:
         for value in mapping.values():
@@ -319,7 +374,7 @@ def field_key(name: str) -> Any:
 def changed_copy(fact: Any, modifiers: dict[str, Any]) -> Any:
     copy = fact.copy()
     for key in modifiers:
-        if cast(str, key).startswith("_"):
+        if cast(str, key) and cast(str, key)[0] == "_":
             copy.update({field_key(name): value for name, value in modifiers.items()})
             return copy
     copy.update(modifiers)

@@ -1,6 +1,6 @@
 """Functions on strings and symbols."""
 
-from typing import Any
+import cython
 
 from ...model.values import FALSE, InstanceName, String, from_token, written
 from . import tokens
@@ -14,6 +14,11 @@ from .registry import (
     kind,
 )
 
+if cython.compiled:
+    from cython import cast  # to `str`, it lets a String go by C's own string functions
+else:
+    from typing import cast
+
 # CLIPS changes the case of ASCII letters only.
 _LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 _UPPER = {lower: upper for upper, lower in _LOWER.items()}
@@ -22,8 +27,7 @@ _NAME = kind("a symbol or an instance name", str, InstanceName)
 
 
 def _joined(parts: tuple[object, ...]) -> str:
-    texts: list[Any] = [part if isinstance(part, str) else written(part) for part in parts]
-    return "".join(texts)
+    return "".join([part if isinstance(part, str) else written(part) for part in cast(tuple, parts)])  # type: ignore[type-arg]
 
 
 @builtin("sym-cat", PRIMITIVE, result=SYMBOL, least=1)
@@ -48,12 +52,12 @@ def byte_length(text: str) -> int:
 
 @builtin("upcase", TEXT, result=TEXT)
 def upcase(text: str) -> str:
-    return type(text)(text.upper() if text.isascii() else text.translate(_UPPER))
+    return type(text)(cast(str, text).upper() if cast(str, text).isascii() else text.translate(_UPPER))
 
 
 @builtin("lowcase", TEXT, result=TEXT)
 def lowcase(text: str) -> str:
-    return type(text)(text.lower() if text.isascii() else text.translate(_LOWER))
+    return type(text)(cast(str, text).lower() if cast(str, text).isascii() else text.translate(_LOWER))
 
 
 @builtin("str-compare", TEXT, TEXT, INTEGER, result=INTEGER)
@@ -65,12 +69,13 @@ def compare(left: str, right: str, count: int = -1) -> int:
 
 @builtin("sub-string", INTEGER, INTEGER, TEXT, result=STRING)
 def substring(first: int, last: int, text: str) -> String:
-    return String(text[first - 1 if first > 0 else 0 : last if last > 0 else 0])
+    start, stop = first - 1 if first > 0 else 0, last if last > 0 else 0
+    return String(cast(str, text)[start:stop])
 
 
 @builtin("str-index", TEXT)
 def index(part: str, text: str) -> int | str:
-    return text.find(part) + 1 or FALSE
+    return cast(str, text).find(part) + 1 or FALSE
 
 
 @builtin("str-replace", TEXT, result=TEXT)

@@ -15,9 +15,12 @@ TOKEN = re.compile(
     | )""",
     re.VERBOSE | re.DOTALL,
 )
+_ONLY_WORDS = re.compile(r"[A-Za-z0-9 ._+-]*").fullmatch
 
 
 def fields(text: str) -> tuple[object, ...]:
+    if _ONLY_WORDS(text):
+        return tuple([from_token(token) for token in text.split()])
     return tuple([from_token(token) for token, _ in TOKEN.findall(text) if token])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from sys import intern
 from typing import Any
 
 from ...kernel import messages
@@ -225,7 +226,7 @@ class ObjectSystem:
                 f"{who}, of the class {layout.name}, has no primary handler for {message}{hint}"
             )
         self._linked.append(layout)
-        chain = layout.chains[message] = Chain(self.population, arounds, befores, primaries, afters)
+        chain = layout.chains[intern(message)] = Chain(self.population, arounds, befores, primaries, afters)
         return chain
 
     def has_own_delete(self, layout: Layout) -> bool:
