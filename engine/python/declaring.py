@@ -232,17 +232,14 @@ class KeyedRelation(Relation):
     def same(self, a: Element, b: Element) -> bool:
         ours, theirs = contents(a.fact), contents(b.fact)
         matched: Index = 0
-        place: Index = 0
-        for name, value in ours.items():
+        place: Index
+        for place, (name, value) in enumerate(ours.items()):
             if not self._key(name, place).is_special:
                 if not same(value, theirs.get(name, ABSENT)):
                     return False
                 matched += 1
-            place += 1
-        place = 0
-        for name in theirs:
+        for place, name in enumerate(theirs):
             matched -= not self._key(name, place).is_special
-            place += 1
         return matched == 0
 
     def numbered(self, element: Element) -> None:
