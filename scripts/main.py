@@ -6,8 +6,8 @@ import io
 import os
 import signal
 import sys
+from functools import cache
 from importlib import import_module
-from itertools import compress
 from types import GeneratorType
 from typing import Any, NoReturn
 
@@ -92,11 +92,12 @@ def main() -> None:
 
 def _abandon_garbage() -> None:
     """Freeing working memory at exit is a waste, unless something waits for that, as an open file does."""
-    objects = gc.get_objects()
-    kinds = [*map(type, objects)]
-    waiting = {kind for kind in set(kinds) if hasattr(kind, "__del__")}
-    if not any(map(_has_unfinished_work, compress(objects, map(waiting.__contains__, kinds)))):
-        gc.freeze()
+    objects, has_finaliser = gc.get_objects(), cache(lambda kind: hasattr(kind, "__del__"))
+    while objects:  # in one pass, since there may be far more than the processor's cache holds
+        each = objects.pop()
+        if has_finaliser(type(each)) and _has_unfinished_work(each):
+            return
+    gc.freeze()
 
 
 def _has_unfinished_work(finalised: Any) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..model.data import by_fields, untrack
 from ..model.errors import LoadError, Position
-from ..model.values import from_token, written
+from ..model.values import String, from_token, written
 
 MAX_NESTING = 1000
 WORTH_SKIMMING = 2000  # characters; it takes a regular expression that is slow to compile
@@ -58,7 +58,7 @@ class Document:
         self.text = str(text)  # not a subclass
         self.file = file
         self._atoms: dict[str, Any] = {}  # each distinct token is worked out once, up to a limit
-        self._latest = (0, -1, 1, "")  # a line's start, end, number and text: the next place is usually near
+        self._latest = (0, -1, 0, "")  # a line's start, end, number and text: the next place is usually near
 
     def atom(self, token: str) -> Any:
         found = self._atoms.get(token)
@@ -70,12 +70,16 @@ class Document:
 
     def position(self, offset: int) -> Position:
         start, end, number, line = self._latest
+        offset = min(offset, len(self.text))
         if not start <= offset <= end:
-            text = self.text
-            number += text.count("\n", start, offset) - text.count("\n", offset, start)
-            start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
-            end = len(text) if end < 0 else end
-            self._latest = start, end, number, (line := text[start:end])
+            while offset > end:
+                start, number = end + 1, number + 1
+                end = self.text.find("\n", start)
+                end = len(self.text) if end < 0 else end
+            while offset < start:
+                end, number = start - 1, number - 1
+                start = self.text.rfind("\n", 0, end) + 1
+            self._latest = start, end, number, (line := self.text[start:end])
         return Position(self.file, number, offset - start + 1, line)
 
 
@@ -264,7 +268,7 @@ def read_part(document: Document, start: int, end: int, skim: bool = False, of_f
         elif sign == ")" and outer:
             form.end = after
             if len(outer) == 1:
-                untrack(form, (Form,))
+                untrack(form, (Form, String))
             form = outer.pop()
         elif sign == ")":
             error = LoadError("this bracket closes nothing", document.position(start))

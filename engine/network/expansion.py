@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, product
-from math import prod
 
 from ..model.errors import LoadError
 from ..model.rules import (
@@ -67,7 +65,8 @@ def alternatives(rule: RuleDef) -> list[tuple[Row, int]]:
         return [(row, 0)]
     try:
         rows = _rows(rule.conditions, 0)
-        counts = [logical for logical, _ in _lengths(rule.conditions, False)]
+        has_logical = _holds_logical(And(rule.conditions))
+        counts = [each for each, _ in _lengths(rule.conditions, False)] if has_logical else [0] * len(rows)
     except LoadError as error:
         raise LoadError(f"rule {rule.name} {error.message}", rule.position) from None
     return [(_folded(row, False), count) for row, count in zip(rows, counts, strict=True)]
@@ -103,7 +102,11 @@ def _simple_row(conditions: tuple[Condition, ...]) -> Row | None:
     for condition in conditions:
         if type(condition) is Pattern or type(condition) is Test:
             row.append(condition)
-        elif type(condition) is Not and [type(each) for each in condition.conditions] == [Pattern]:
+        elif (
+            type(condition) is Not
+            and len(condition.conditions) == 1
+            and type(condition.conditions[0]) is Pattern
+        ):
             row.append(Quantified(False, condition.conditions))  # type: ignore[arg-type]
         else:
             return None
@@ -117,9 +120,16 @@ def _rows(conditions: Iterable[Condition], depth: int) -> list[Row]:
 
 
 def _joined(parts: list[list[Row]]) -> list[Row]:
-    if prod(map(len, parts)) > MAX_ALTERNATIVES:
+    count = 1
+    for ways in parts:
+        count *= len(ways)
+    if count > MAX_ALTERNATIVES:
         raise LoadError(f"has more than {MAX_ALTERNATIVES} alternatives once its `or`s are expanded")
-    rows = [tuple(chain(*choice)) for choice in product(*parts)]
+    rows: list[Row] = [()]
+    for ways in parts:
+        rows = [row + way for row in rows for way in ways]
+        if len(rows[0]) > MAX_CONDITIONS:  # so that a very long rule is refused quickly
+            break
     if max([_size(row) for row in rows]) > MAX_CONDITIONS:
         raise LoadError(f"has more than {MAX_CONDITIONS} conditions")
     return rows

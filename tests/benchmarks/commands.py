@@ -17,6 +17,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.benchmarks.varied_rules import varied_program
+
 PYTHON = sys.executable
 DEFRULE = [PYTHON, "-c", "from defrule.scripts.main import main; main()"]
 IMPORT_EXPERTA = (
@@ -180,6 +182,13 @@ JOBS = {
     "rules": [
         Job("Rules, of which a few fire", 500, with_few_facts, "run rules.clp", clipspy(*START)),
         Job("Rules that each fire once", 500, with_a_fact_for_each_rule, "run rules.clp", clipspy(*START)),
+        Job(
+            "Rules of many shapes",
+            500,
+            lambda folder, size, chance: write(folder / "rules.clp", varied_program(size, chance)),
+            "run rules.clp",
+            clipspy(*START),
+        ),
     ],
     "reset": [
         Job("Facts, reset ten times", 10_000, with_resets, "run rules.clp resets.clp", clipspy(RESETS))
