@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from types import GeneratorType
@@ -92,7 +93,8 @@ def main() -> None:
 
 def _abandon_garbage() -> None:
     """Freeing working memory at exit is a waste, unless something waits for that, as an open file does."""
-    objects, has_finaliser = gc.get_objects(), cache(lambda kind: hasattr(kind, "__del__"))
+    objects = gc.get_objects()
+    has_finaliser: Callable[[type], bool] = cache(lambda kind: hasattr(kind, "__del__"))
     while objects:  # in one pass, since there may be far more than the processor's cache holds
         each = objects.pop()
         if has_finaliser(type(each)) and _has_unfinished_work(each):

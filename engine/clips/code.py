@@ -20,9 +20,9 @@ from .trees import Builder
 
 def _rule_variables(node: Node, known: Collection[str] | None) -> tuple[str, ...]:
     """The rule's variables that a node needs. If they are not `known`, they are all that it does not bind."""
-    names = dict.fromkeys(free_variables(node))
-    wanted = known if known is not None else names.keys() - bound_variables(node)
-    return tuple([name for name in names if name in wanted])
+    names = free_variables(node)
+    wanted = known if known is not None else set(names).difference(bound_variables(node))
+    return tuple({name: None for name in names if name in wanted})
 
 
 def _shape(expression: Node, variables: tuple[str, ...]) -> Hashable:

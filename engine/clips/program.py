@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..files import read_text
 from ..model.errors import LoadError, Position
@@ -31,8 +31,7 @@ _DISPATCHED = ("defmessage-handler", "defmethod")
 MOST_SHOWN = 100  # errors
 
 
-@dataclass(frozen=True, slots=True)
-class Omission:
+class Omission(NamedTuple):
     """A part of a program that cannot be loaded."""
 
     what: str

@@ -72,5 +72,5 @@ cdef class Syntax(Node):
 cdef tuple _values(tuple fields)
 cpdef list walk(object node)
 cdef _push(list pending, tuple nodes)
-@cython.locals(children=tuple, index=Py_ssize_t)
+@cython.locals(hidden=tuple)
 cpdef list free_variables(object node)

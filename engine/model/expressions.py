@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import Any
 
 from .data import by_fields
 from .errors import Position
@@ -189,29 +190,37 @@ def walk(node: Node) -> list[Node]:
     """A node and all below it, in written order."""
     nodes, pending = [], [node]
     while pending:
-        nodes.append(pending.pop())
-        _push(pending, nodes[-1].children)
+        node = pending.pop()
+        nodes.append(node)
+        if type(node) is not Constant and type(node) is not Variable:
+            _push(pending, node.children)
     return nodes
 
 
-def _push(pending: list[Node], nodes: tuple[Node, ...]) -> None:
+def _push(pending: list[Any], nodes: tuple[Node, ...]) -> None:
     for node in reversed(nodes):
         pending.append(node)
 
 
 def free_variables(node: Node) -> list[str]:
     """The variables that it reads, with repeats, apart from its loops' own."""
-    names, pending = [], [node]
-    hidden: list[tuple[str, ...]] = [()]  # for each of those
+    names = []
+    hidden: tuple[str, ...] = ()
+    pending: list[Any] = [node]  # and among the nodes, what is hidden from there on
     while pending:
-        node, own = pending.pop(), hidden.pop()
-        if type(node) is Variable and node.name not in own:
-            names.append(node.name)
-        children = node.children
-        _push(pending, children)
-        for index in range(len(children) - 1, -1, -1):
-            is_inside = isinstance(node, Loop) and index >= len(node.sources)
-            hidden.append(own + node.variables if is_inside else own)  # type: ignore[attr-defined]
+        item = pending.pop()
+        if type(item) is tuple:
+            hidden = item
+        elif type(item) is Variable:
+            if item.name not in hidden:
+                names.append(item.name)
+        elif isinstance(item, Loop):
+            pending.append(hidden)
+            _push(pending, item.children[len(item.sources) :])
+            pending.append(hidden + item.variables)
+            _push(pending, item.sources)
+        elif type(item) is not Constant:
+            _push(pending, item.children)
     return names
 
 

@@ -62,3 +62,7 @@ cdef class Logical(Group):
 cdef class Accumulate(Group):
     cdef readonly object name, result, accumulator, operand
     cdef readonly bint needs_match
+
+cdef class RuleDef:
+    cdef readonly object name, conditions, action, salience, module, auto_focus
+    cdef readonly object position, text, salience_tree, source

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Protocol
 
 from .data import by_fields
@@ -169,7 +170,7 @@ class Accumulate(Group):
 Condition = Pattern | Test | Group
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class RuleDef:
     name: str
     conditions: tuple[Condition, ...]
@@ -180,11 +181,11 @@ class RuleDef:
     position: Position | None = None
     text: str = ""  # the whole rule as written, where the front end has it
     salience_tree: Callable[[Any], Any] | None = None  # where it is no constant: given a runtime, its tree
+    source: Any = None  # what a front end made it from, if it needs that again
+
+    __reduce__ = by_fields
 
     def __deepcopy__(self, memo: object) -> RuleDef:
         return self
 
-    @property
-    def __name__(self) -> str:
-        """Experta's programs ask an activation's rule for this."""
-        return self.name
+    __name__ = property(attrgetter("name"))  # Experta's programs ask an activation's rule for this

@@ -169,8 +169,8 @@ class _Builder:
             # The optional fields that a rule asks for do not split a join that CLIPS would share, unless they
             # decide what blocks.
             blocking = NO_NEEDS if plan.kind is JOIN or right_needs is needs else right_needs - needs
-            sides = _number(parent), _number(alpha), _number(last_inner)
-            identity = (sides, plan.kind, plan.key, plan.checks, plan.gate_checks, blocking)
+            left, right = _number(parent), _number(last_inner if alpha is None else alpha)
+            identity = (left, right, plan.kind, plan.key, plan.checks, plan.gate_checks, blocking)
             next_number = len(self.nodes)
             is_support = parent is not None and logical == parent.level + 1
             join = self._join(

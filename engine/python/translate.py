@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -44,9 +43,10 @@ _PLACES = {
 }
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class PythonRule(model.RuleDef):
-    source: Any = None  # the Rule that it was made from
+    """Its `source` is a Rule."""
+
+    __slots__ = ()
 
     def stands_for(self, name: str, rule: Any) -> bool:
         assert isinstance(self.action, PythonAction)

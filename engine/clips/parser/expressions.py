@@ -67,7 +67,7 @@ class ExpressionParser(FactParser):
     def _call(self, form: Form) -> Node:
         head = form.head or ""
         if head in SYNTAX:
-            return getattr(self, SYNTAX[head])(form)  # type: ignore[no-any-return]
+            return SYNTAX[head](self, form)
         if head in CONSTRUCTS:
             raise form.error(f"a {head} cannot stand inside something else; is a bracket missing above?")
         if head in OBJECT_FUNCTIONS and head in object_language().SYNTAX and not self.scope.is_own(head):
@@ -303,24 +303,24 @@ def variable_name(form: Form, index: int, allow_global: bool = False) -> Name:
     return name
 
 
-SYNTAX = {  # with the names of the parser's methods
-    "assert": "assertion",
-    "modify": "change",
-    "duplicate": "change",
-    "bind": "_bind",
-    "if": "_if",
-    "switch": "_switch",
-    "while": "_while",
-    "loop-for-count": "_count",
-    "foreach": "_each",
-    "progn$": "_each",
-    "progn": "_progn",
-    "timer": "_progn",
-    "try": "_try",
-    "with-open-file": "_with_open_file",
-    "return": "_return",
-    "break": "_break",
-    "expand$": "_misplaced_expansion",
-    **dict.fromkeys(QUERY_TESTS + QUERY_LOOPS, "_query"),
+SYNTAX: dict[str, Callable[[ExpressionParser, Form], Node]] = {
+    "assert": ExpressionParser.assertion,
+    "modify": ExpressionParser.change,
+    "duplicate": ExpressionParser.change,
+    "bind": ExpressionParser._bind,
+    "if": ExpressionParser._if,
+    "switch": ExpressionParser._switch,
+    "while": ExpressionParser._while,
+    "loop-for-count": ExpressionParser._count,
+    "foreach": ExpressionParser._each,
+    "progn$": ExpressionParser._each,
+    "progn": ExpressionParser._progn,
+    "timer": ExpressionParser._progn,
+    "try": ExpressionParser._try,
+    "with-open-file": ExpressionParser._with_open_file,
+    "return": ExpressionParser._return,
+    "break": ExpressionParser._break,
+    "expand$": ExpressionParser._misplaced_expansion,
+    **dict.fromkeys(QUERY_TESTS + QUERY_LOOPS, ExpressionParser._query),
 }
 _KEYWORDS = (*SYNTAX, *CONSTRUCTS)

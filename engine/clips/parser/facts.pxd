@@ -11,7 +11,6 @@ cdef class FactParser:
     cpdef expression(self, Form form, Py_ssize_t index)
     cpdef tuple expressions(self, Form form, Py_ssize_t start)
     cpdef result_types(self, node)
-    cpdef assertion(self, Form form)
     cpdef fact(self, Form form)
     cdef tuple _ordered_values(self, Form form)
     cdef tuple _values(self, Form form)
