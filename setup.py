@@ -17,15 +17,14 @@ SOURCE = Path("engine")
 STAGE = Path("build", "cython")
 DECLARATIONS = sorted(SOURCE.rglob("*.pxd"))
 TYPED = [path.with_suffix(".py") for path in DECLARATIONS if path.stem != "records"]
-# What loads rules keeps all of Python's checks, and has only the types in its .pxd files. So do a few
-# modules that have none.
-LOADING = [path for path in TYPED if path.parts[1] in ("model", "network", "clips")]
-MODULES = [path for path in TYPED if path not in LOADING]
-PLAIN = [
+# These keep all of Python's checks, and have no types but those in their .pxd files, if they have one.
+PLAIN = [path for path in TYPED if path.parts[1] in ("model", "network", "clips")]
+MODULES = [path for path in TYPED if path not in PLAIN]
+LOADING = [path for path in PLAIN if path.stem != "values"]  # they gain nothing from slow optimisation
+PLAIN += [
     SOURCE / "clips" / "functions" / f"{name}.py"
     for name in ["arithmetic", "execution", "formatting", "input_output", "multifields", "strings", "tokens"]
 ]
-PLAIN += LOADING
 PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck": True, "auto_pickle": False}
 DIRECTIVES = {"language_level": 3, "infer_types": True, "binding": False, "auto_pickle": False}
 DIRECTIVES |= {"boundscheck": False, "wraparound": False, "cdivision": True}
@@ -82,10 +81,7 @@ class BuildKernel(build_ext):
             translate()
         for extension in self.extensions:
             source = Path(extension.sources[0])
-            flags = [
-                *GCC_FLAGS,
-                "-O1" if source in LOADING else "-O3",
-            ]  # -O3 takes long, and gains little there
+            flags = [*GCC_FLAGS, "-O1" if source in LOADING else "-O3"]
             extension.sources = [str(c_file(source))]
             extension.extra_compile_args = [] if self.compiler.compiler_type == "msvc" else flags
         super().build_extensions()

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..model.data import by_fields, untrack
 from ..model.errors import LoadError, Position
-from ..model.values import String, from_token, written
+from ..model.values import from_token, written
 
 MAX_NESTING = 1000
 WORTH_SKIMMING = 2000  # characters; it takes a regular expression that is slow to compile
@@ -268,7 +268,7 @@ def read_part(document: Document, start: int, end: int, skim: bool = False, of_f
         elif sign == ")" and outer:
             form.end = after
             if len(outer) == 1:
-                untrack(form, (Form, String))
+                untrack(form, (Form,))
             form = outer.pop()
         elif sign == ")":
             error = LoadError("this bracket closes nothing", document.position(start))
