@@ -41,12 +41,15 @@ cdef class Relation:
     cdef readonly dict positions
     cdef bytes are_multi
     cdef readonly bint keyed
+    cdef bint comes_apart
     cdef public Index number
 
     cdef bint same(self, Element a, Element b) except -1
     cdef Element made(self, tuple values)
     cdef numbered(self, Element element)
     cdef Element version(self, Element element)
+    cdef int take_apart(self, Element element, list parts) except -1
+    cdef put_together(self, Element element, list parts)
 
 
 cdef enum:
@@ -61,13 +64,19 @@ cdef class Element:
     cdef tuple row
     cdef list fits
     cdef Record entries, supports
-    cdef Borrowed before, after, twin_before, twin_after
+    cdef Borrowed before, after, twin_before, twin_after, keepsake
     cdef Code home
     cdef Hash hash, twin_place
     cdef int place, size
     cdef Codes codes
     cdef Borrowings items
     cdef Code[FEW] few_codes
+
+
+@cython.final
+cdef class Keepsake:
+    cdef Borrowed element
+    cdef Code index, tag, page
 
 
 @cython.final

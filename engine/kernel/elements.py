@@ -86,6 +86,7 @@ class Relation:
         self.positions = {slot: position for position, slot in enumerate(slots or ())}
         self.are_multi = bytes([slot in multislots for slot in slots or ()])
         self.keyed = keyed
+        self.comes_apart = False  # the journal keeps its facts as parts: see `Keepsake`
         self.number: Index = -1  # set once an engine knows it
 
     def same(self, a: Element, b: Element) -> bool:
@@ -115,6 +116,12 @@ class Relation:
     def version(self, element: Element) -> Element:
         """What stands for an element of the network wherever it must not change."""
         return element
+
+    def take_apart(self, element: Element, parts: list[Any]) -> None:
+        """Append whatever a fact has beside its values."""
+
+    def put_together(self, element: Element, parts: list[Any]) -> None:
+        """Give that back to an element that has its values."""
 
     def label(self, element: Element) -> str:
         return f"f-{element.index}"
@@ -171,6 +178,7 @@ class Element:
         supports: Record = NO_RECORD  # its newest link to a token that supports it; none if it needs none
         before = after = NOTHING  # among its relation's facts, in index order
         twin_before = twin_after = NOTHING  # among the facts that have its hash
+        keepsake = NOTHING
         twin_place = 0
         codes = items = NOTHING
         row: tuple[Any, ...] | None = None
@@ -185,6 +193,8 @@ class Element:
         set_collected(self, True)
 
     def __dealloc__(self) -> None:
+        if self.keepsake:
+            cast(Keepsake, self.keepsake).element = NOTHING
         _let_go(self)
         free_codes(self)
 
@@ -210,6 +220,22 @@ class Element:
 
     def __repr__(self) -> str:
         return f"{self.label} {self}"
+
+
+class Keepsake:
+    """Stands in the journal for a fact that the collector tracks, which would walk millions again and again.
+
+    Each page that mentions the fact has its parts. It is put together again if nothing else has kept it.
+    """
+
+    element: Borrowed
+    index: Code
+    tag: Code
+    page: Code  # the latest to have its parts
+
+    def __dealloc__(self) -> None:
+        if self.element:
+            cast(Element, self.element).keepsake = NOTHING
 
 
 recycle(Element)
@@ -270,6 +296,8 @@ def set_values(element: Element, values: tuple[Any, ...]) -> int:
     """In place of any that it has."""
     if element.size:
         values_in(element)
+    if element.keepsake:
+        cast(Keepsake, element.keepsake).page = 0
     codes = codes_for(element, len(values))
     free_codes(element)
     element.codes = codes

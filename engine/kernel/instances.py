@@ -90,7 +90,7 @@ class Layout(Relation):
         self.ancestors = frozenset(definition.precedence)  # with itself
         # For each module whose queries have needed them, it and the subclasses that can be seen from there.
         self.family: tuple[tuple[str, tuple[Layout, ...]], ...] = ()
-        self.is_removed = False
+        self.is_removed, self.comes_apart = False, True
         self.chains: dict[str, Any] = {}  # by message, as far as they have been needed
         self.blank = tuple([() if slot.multi else NIL for slot in parts])
         self.sharing = tuple([slot.shared for slot in parts if slot.shared is not None])

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
+from itertools import count
 from typing import Any
 
 import cython
 
-from .elements import Element
+from .elements import Element, Keepsake, Relation
 from .nodes import MOST_CELLS, Terminal
 from .trees import Field
 
@@ -17,11 +18,12 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .elements import version_of
+    from .elements import set_values, traced_element, version_of
     from .records import *
 
 Event = IntEnum("Event", ["CAME", "WENT", "FIRED", "ASSERTED", "RETRACTED", "NOTED"])
 CAME, WENT, FIRED, ASSERTED, RETRACTED, NOTED = Event
+_pages = count(1)
 COMPARED = 62  # parts of an activation, which have a bit each
 
 
@@ -122,7 +124,9 @@ class Journal:
         self.page_size = page_size
         self.size = self.firings = 0
         self.leads = False  # something changed before its first firing
+        self.number: Code = next(_pages)
         self.objects: list[Any] = []
+        self.parts: list[Any] = []  # of the facts that have keepsakes: see `_take_apart`
         self.used, self.room = 0, 16
         self.numbers = new_codes(self.room)  # each event's kind; an activation takes three
         self.latest = new_borrowings(COMPARED)  # the parts of the latest activation
@@ -147,7 +151,7 @@ class Journal:
 
     def note_fact(self, element: Element, asserted: bool) -> None:
         self._write(ASSERTED if asserted else RETRACTED)
-        self.objects.append(element)
+        self.objects.append(self._stand_in(element))
         self.size += 1
         self.leads = self.leads or not self.firings
 
@@ -157,7 +161,7 @@ class Journal:
         kept: Code = self._keep(0, terminal) | self._keep(1, salience)
         part: Index = 2
         for _ in range(terminal.size):
-            kept |= self._keep(part, version_of(token.fact))
+            kept |= self._keep(part, self._stand_in(version_of(token.fact)))
             if terminal.has_cuts:
                 kept |= self._keep(part + 1, cast(object, token.cuts) if token.cuts else None)
             part, token = part + 1 + terminal.has_cuts, token.parent
@@ -177,26 +181,76 @@ class Journal:
         self.latest[part] = cast(Borrowed, thing)
         return cast(Code, 1) << part
 
+    def _stand_in(self, element: Element | None) -> Any:
+        if element is None or not element.relation.comes_apart:
+            return element
+        keepsake: Keepsake = (
+            cast(Keepsake, element.keepsake) if element.keepsake else Keepsake.__new__(Keepsake)
+        )
+        if not element.keepsake or keepsake.page != self.number:
+            self._take_apart(element, keepsake)
+        return keepsake
+
+    def _take_apart(self, element: Element, keepsake: Keepsake) -> None:
+        """After the keepsake come the relation, how many values, those, and what the relation adds."""
+        parts = cast(Borrowed, self.parts)
+        size: object = element.size
+        push(parts, cast(Borrowed, keepsake))
+        push(parts, cast(Borrowed, element.relation))
+        push(parts, cast(Borrowed, size))
+        for position in range(element.size):
+            push(parts, value_at(cast(Borrowed, element), position))
+        element.relation.take_apart(element, self.parts)
+        keepsake.index, keepsake.tag, keepsake.page = element.index, element.tag, self.number
+        element.keepsake, keepsake.element = cast(Borrowed, keepsake), cast(Borrowed, element)
+
+    def _whole_objects(self) -> list[Any]:
+        """Its objects, with a fact for each keepsake."""
+        parts, facts = self.parts, {}
+        starts = [place for place in range(len(parts)) if type(parts[place]) is Keepsake]
+        for start, end in zip(starts, [*starts[1:], len(parts)], strict=False):
+            facts[parts[start]] = _put_together(parts[start], parts[start + 1 : end])
+        return (
+            [facts[each] if type(each) is Keepsake else each for each in self.objects]
+            if facts
+            else self.objects
+        )
+
     def events(self, agenda: Any, with_waiting: bool) -> list[tuple[int, Any]]:
         """Each `Event` with its activation, element or note. Activations that come and go may be left out."""
-        events = []
+        events, objects = [], self._whole_objects()
         parts: list[Any] = [None] * (2 + 2 * MOST_CELLS)
         number: Index = 0
         position: Index = 0
         for _ in range(self.size):
             event = self.numbers[number] & 7
             if event > FIRED:
-                events.append((event, self.objects[position]))
+                events.append((event, objects[position]))
                 number, position = number + 1, position + 1
                 continue
             lot, age, kept = self.numbers[number] >> 3, self.numbers[number + 1], self.numbers[number + 2]
-            terminal: Terminal = self.objects[position] if kept & 1 else parts[0]
+            terminal: Terminal = objects[position] if kept & 1 else parts[0]
             end = 2 + terminal.size * (2 if terminal.has_cuts else 1)
             for part in range(end):
                 if part >= COMPARED or kept >> part & 1:
-                    parts[part] = self.objects[position]
+                    parts[part] = objects[position]
                     position += 1
             if with_waiting or event == FIRED:
                 events.append((event, _activation(terminal, parts[2:end], parts[1], age, lot, agenda)))
             number += 3
         return events
+
+
+def _put_together(keepsake: Keepsake, parts: list[Any]) -> Element:
+    relation: Relation = parts[0]
+    values = tuple(parts[2 : 2 + parts[1]])
+    element: Element | None = cast(Element, keepsake.element) if keepsake.element else None
+    if element is None:
+        element = traced_element(relation, keepsake.index, values)
+        element.tag = keepsake.tag
+        relation.put_together(element, parts[2 + len(values) :])
+        if not keepsake.element:  # unless another thread has been quicker
+            element.keepsake, keepsake.element = cast(Borrowed, keepsake), cast(Borrowed, element)
+    elif element.size < len(values):  # it was put together from a page before a rule that reads more of it
+        set_values(element, values)
+    return element

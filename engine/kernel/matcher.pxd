@@ -22,6 +22,7 @@ cdef class Matcher(Memories):
     cdef Frame frame
     cdef Tallies tallies
     cdef list nodes, roots, cuts
+    cdef dict waiting
     cdef Record arriving
     cdef Borrowed leaving
     cdef Index oldest_wanted, depth
@@ -40,6 +41,8 @@ cdef class Matcher(Memories):
     cdef object _look_warily(self, Step step, object value)
     cdef int _try_widths(self, Step step) except -1
     cdef inline int _remember(self, Node memory) except -1
+    cdef Borrowed _waiting_joins(self, Node memory) except NULL
+    cdef int _enlist(self, Node join) except -1
     cdef Borrowed _kept_cuts(self, Element element) except NULL
     cdef inline int _store(self, Node node, Record record) except -1
     cdef inline int _spread_if_crowded(self, Node node, Hash patience) except -1
@@ -70,6 +73,8 @@ cdef class Matcher(Memories):
     cdef inline bint _passes(self, Borrowed test, object node, Record left, Record right) except -1
     cdef bint _passes_after_all(self, Borrowed test, object node) except -1
 
+
+cdef Index FEW_JOINS
 
 cdef Record _up(Record record, Index cells) noexcept
 cdef Code _code(Node node, Index position, Record record) except? -1

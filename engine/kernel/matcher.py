@@ -7,6 +7,7 @@ before the next item starts. Changes flow only downstream, so none disturbs a me
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import Any
 
 import cython
@@ -30,6 +31,9 @@ else:
     from .records import *
     from .tallies import holds_result
 
+FEW_JOINS = 12
+_number = attrgetter("number")
+
 
 class Matcher(Memories):
     def __init__(self, context: Context, agenda: Agenda) -> None:
@@ -43,6 +47,7 @@ class Matcher(Memories):
         self.tallies = Tallies(self.frame, self.guard)
         self.cuts: list[int] = []  # of the arriving fact
         self.depth = 0  # how many of those it has made so far
+        self.waiting: dict[int, list[Node]] = {}  # by alpha memory: see `_waiting_joins`
         self.leaving: Borrowed = NOTHING
         self.oldest_wanted = self.age = 0
         self.retracting = True  # facts that lose their support
@@ -52,15 +57,18 @@ class Matcher(Memories):
         """Take up a network's nodes, from the number `start` on."""
         self.make_room(len(nodes))
         self.nodes[start:], self.roots = nodes[start:], roots
+        self.waiting.clear()
 
     def detach(self, node: Node) -> None:
         """It has been taken out of the network, and its memory is empty."""
         self.nodes[node.number] = None
+        self.waiting.clear()
 
     def empty(self) -> None:
         """Drop every entry and token at once. Facts must forget theirs."""
         self.agenda.forget()
         self.forget()
+        self.waiting.clear()
         self.ledger.reset(self.pool)
         self.tallies.reset(self.pool)
         self.arriving = new_entry(self.pool)
@@ -173,10 +181,36 @@ class Matcher(Memories):
             self._store(memory, entry)
             self._spread_if_crowded(memory, 0)
             joins = cast(Borrowed, memory.successors)
+            if size_of(joins) > FEW_JOINS:
+                joins = self._waiting_joins(memory)
             for position in range(size_of(joins) - 1, -1, -1):
                 join = member_at(joins, position)
                 if cast(Node, join).is_first or self.table[cast(Node, join).number].count:
                     self.from_right(cast(Node, join), entry)
+
+    def _waiting_joins(self, memory: Node) -> Borrowed:
+        """Of thousands of joins that read one alpha memory, few have tokens. Only those are listed."""
+        joins: list[Any] | None = self.waiting.get(memory.number)
+        if joins is None:
+            joins = self.waiting[memory.number] = memory.successors[:]
+        kept: Index = 0
+        is_sorted: bool = True
+        for position in range(len(joins)):
+            join = cast(Node, joins[position])
+            self.table[join.number].is_listed = join.is_first or self.table[join.number].count > 0
+            if self.table[join.number].is_listed:
+                is_sorted = is_sorted and (not kept or cast(Node, joins[kept - 1]).number < join.number)
+                joins[kept] = join
+                kept += 1
+        del joins[kept:]
+        if not is_sorted:
+            joins.sort(key=_number)  # the order of `successors`
+        return cast(Borrowed, joins)
+
+    def _enlist(self, join: Node) -> None:
+        self.table[join.number].is_listed = True
+        if self.waiting and join.right in self.waiting:
+            self.waiting[join.right].append(join)
 
     def _kept_cuts(self, element: Element) -> Borrowed:
         cuts = self.cuts[: self.depth]
@@ -196,6 +230,8 @@ class Matcher(Memories):
         if not memory.count:
             memory.buckets = memory.buckets or new_buckets(1)
             memory.mask = memory.searches = 0
+            if not memory.is_listed:
+                self._enlist(node)
         if memory.mask:
             _append(memory, record, record.hash & memory.mask)
         else:  # the processor need not wait for the hash

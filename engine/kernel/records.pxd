@@ -182,6 +182,7 @@ cdef struct Memory:
     Hash mask
     Hash count
     Hash searches
+    bint is_listed
 
 ctypedef Memory* MemoryTable
 ctypedef Memory* OneMemory

@@ -87,6 +87,7 @@ class Memory:
     buckets: Buckets = NOTHING  # the oldest record of each; there are none until the first is stored
     mask: Hash = 0
     count: Hash = 0
+    is_listed = False  # among the joins that wait for its alpha memory
     searches: Hash = 0  # that it has had while it was crowded
 
 

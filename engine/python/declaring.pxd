@@ -1,7 +1,7 @@
 cimport cython
 
 from ..kernel.cycle cimport Cycle
-from ..kernel.elements cimport Element, Relation, blank_element, code_of, put_value, same, seal
+from ..kernel.elements cimport Element, Relation, blank_element, code_of, put_value, same, seal, set_values
 from ..kernel.matcher cimport Matcher
 from ..kernel.memory cimport WorkingMemory
 from ..kernel.nodes cimport Step
@@ -22,6 +22,7 @@ cdef class KeyedRelation(Relation):
     cdef dict keys, paths
     cdef list latest, mandatory, completed
     cdef frozenset defaulted
+    cdef bint validates_fields
 
     cdef Element examine(self, object fact, list columns)
     cdef Key _key(self, object name, Index place)

@@ -22,7 +22,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from ..kernel.elements import blank_element, code_of, put_value, same, seal
+    from ..kernel.elements import blank_element, code_of, put_value, same, seal, set_values
     from ..kernel.records import *
 
 ID = FACT_ID = "__factid__"
@@ -85,8 +85,6 @@ def part_of(value: Any, part: Any) -> Any:
 
 def sure_types(fact_class: Any, key: Any) -> frozenset[type]:
     """A field's value is valid if it is of one of these types. Otherwise it may be."""
-    if fact_class.validate is not experta.Fact.validate:
-        return frozenset()
     field = fact_class.__fields__.get(key)
     if field is None:
         return PLAIN
@@ -125,6 +123,9 @@ class KeyedRelation(Relation):
         )
         self.completed = [key for key in self.defaulted if type(fields[key]) is AnnotatedField]
         self.paths: dict[Any, tuple[Any, ...]] = {}
+        self.validates_fields = fact_class.validate is experta.Fact.validate  # and nothing else
+        # Any other class may keep attributes that it shows.
+        self.comes_apart = fact_class.__init__ is fill_fact and fact_class.__repr__ is experta.Fact.__repr__
 
     def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
         return frozenset(slots).difference(self.defaulted, self.mandatory, [None, Spread(None)])
@@ -140,7 +141,7 @@ class KeyedRelation(Relation):
         positions: Index = 0
         end: Index = 0
         mandatory: Index = 0
-        is_sure: bool = len(contents(fact)) > 0
+        is_sure: bool = self.validates_fields
         for name, value in contents(fact).items():
             key = self._key(name, place)
             place += 1
@@ -241,6 +242,20 @@ class KeyedRelation(Relation):
         for place, name in enumerate(theirs):
             matched -= not self._key(name, place).is_special
         return matched == 0
+
+    def take_apart(self, element: Element, parts: list[Any]) -> None:
+        parts.append(type(element.fact))
+        parts.append(getattr(element.fact, "_clips_fields", None))
+        for name, value in contents(element.fact).items():
+            parts.append(name)
+            parts.append(value)
+
+    def put_together(self, element: Element, parts: list[Any]) -> None:
+        set_values(element, element.values)  # for their codes
+        element.fact = NEW_DICT(parts[0])
+        set_items(element.fact, dict(zip(parts[2::2], parts[3::2], strict=True)))
+        if parts[1] is not None:
+            element.fact._clips_fields = parts[1]
 
     def numbered(self, element: Element) -> None:
         set_item(element.fact, FACT_ID, element.index)

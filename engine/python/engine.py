@@ -104,10 +104,7 @@ class KnowledgeEngine(Changing, bases.KnowledgeEngine):
         deffacts = members(self, experta.DefFacts)
         for name in sorted(deffacts, key=lambda name: (deffacts[name].order, name)):  # Experta's order
             generator = deffacts[name]._wrapped
-            parameters = inspect.signature(generator).parameters
-            takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-            wanted = {key: value for key, value in arguments.items() if takes_all or key in parameters}
-            facts = generator(self, **wanted)
+            facts = generator(self, **(arguments and _those_named(generator, arguments)))
             for fact in facts:
                 try:
                     self._facts.declare(fact.copy() if isinstance(fact, experta.Fact) else fact)
@@ -263,6 +260,12 @@ def each_new_engine(greet: Callable[[KnowledgeEngine], object]) -> Iterator[None
         yield
     finally:
         _greeters.remove(greet)
+
+
+def _those_named(function: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    parameters = inspect.signature(function).parameters
+    takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    return {key: value for key, value in arguments.items() if takes_all or key in parameters}
 
 
 def _fact_class(runtime: Runtime, name: str) -> Any:

@@ -64,7 +64,8 @@ class FactList(Mapping[int, Any]):
         return {index: self[index] for index in self}.items()
 
     def values(self) -> Any:
-        return [self._runtime.fact(element) for element in self._elements.values()]
+        view = self._runtime.fact
+        return [view(each) if (fact := each.fact) is None else fact for each in self._elements.values()]
 
     @property
     def last_index(self) -> int:

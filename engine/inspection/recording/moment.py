@@ -6,7 +6,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...kernel.elements import Element
 from ...kernel.journal import Activation
@@ -19,34 +19,62 @@ from .stretch import Delta
 _SHORT_MOVE = 1000  # steps
 
 
-class Moment:
-    """A cursor, which starts at the last position. Moving it never touches the engine."""
+class _State(NamedTuple):
+    facts: dict[int, Element]  # by index
+    pending: dict[int, Activation]  # by age
 
-    position: int
-    _facts: dict[int, Element]  # by index
-    _pending: dict[int, Activation]  # by age
+
+class Moment:
+    """A cursor, which starts at the last position. Moving it never touches the engine.
+
+    It copies the facts and the agenda only once they are read, since a long run may never be looked at.
+    """
+
     _sorted_facts: list[Element] | None  # these two are made only when asked for
     _ranking: _Ranking | None
 
     def __init__(self, history: History) -> None:
         self.history = history
-        self._go_to_end()
+        history.update()
+        self._state: _State | None = None
+        self.position = history.last
 
     def go(self, position: int) -> None:
         history = self.history
         if not history.first <= position <= history.last:
             raise DefruleError(f"the history runs from step {history.first:,} to step {history.last:,}")
-        try:
+        from_end = history.last - position + (self.fact_count + self.agenda_size) // 20 if self._state else 0
+        if not self._state or self.position < history.first or from_end < abs(position - self.position):
+            self._state, self.position = None, position
+        else:
             self._move(position)
-        except KeyboardInterrupt:  # half a step may have been made
-            self._go_to_end()
-            raise
+
+    def _loaded(self) -> _State:
+        if self._state is None:
+            history = self.history
+            state = _State(dict(history.facts()), {each.age: each for each in history.waiting()})
+            position, self._sorted_facts, self._ranking = max(self.position, history.first), None, None
+            self._state, self.position = state, history.last
+            self._move(position)
+        return self._state
+
+    @property
+    def _facts(self) -> dict[int, Element]:
+        return self._loaded().facts
+
+    @property
+    def _pending(self) -> dict[int, Activation]:
+        return self._loaded().pending
 
     def _move(self, position: int) -> None:
+        try:
+            self._step_to(position)
+        except KeyboardInterrupt:  # half a step may have been made
+            self._state, self.position = None, self.history.last
+            raise
+
+    def _step_to(self, position: int) -> None:
         history = self.history
-        from_end = history.last - position + (self.fact_count + self.agenda_size) // 20
-        if self.position < history.first or from_end < abs(position - self.position):
-            self._go_to_end()
         if abs(position - self.position) > _SHORT_MOVE:
             self._ranking = None
         while self.position != position:
@@ -82,41 +110,38 @@ class Moment:
 
     def facts(self, relation: str | None = None) -> list[Element]:
         """In index order."""
+        facts = self._facts
         if self._sorted_facts is None:
-            self._sorted_facts = list(map(self._facts.__getitem__, sorted(self._facts)))
+            self._sorted_facts = list(map(facts.__getitem__, sorted(facts)))
         if relation is None:
             return self._sorted_facts
         return [element for element in self._sorted_facts if element.relation.name == relation]
 
     def agenda(self, limit: int | None = None) -> list[Activation]:
         """Every module's activations, in the order in which they would fire."""
+        pending = self._pending
         if self._ranking is None or self._ranking.strategy != self.strategy:
-            self._ranking = _Ranking(self.strategy, self._pending.values())
+            self._ranking = _Ranking(self.strategy, pending.values())
         modules = dict.fromkeys([*reversed(self.focus), *self.history.runtime.agenda.modules])
         ranks = islice(chain(*(self._ranking.by_module[module] for module in modules)), limit)
-        return [self._pending[rank[-1]] for rank in ranks]
+        return [pending[rank[-1]] for rank in ranks]
 
     def is_in_focus(self, activation: Activation) -> bool:
         return activation.rule.module in (self.focus or (MAIN,))
 
-    def _go_to_end(self) -> None:
-        self._facts = dict(self.history.facts())
-        self._pending = {activation.age: activation for activation in self.history.waiting()}
-        self._sorted_facts = self._ranking = None
-        self.position = self.history.last
-
     def _apply(self, delta: Delta, forwards: bool) -> None:
+        facts, pending = self._loaded()
         for added, element in delta.changes if forwards else reversed(delta.changes):
             if added == forwards:
-                self._facts[element.index] = element
+                facts[element.index] = element
             else:
-                self._facts.pop(element.index, None)
+                facts.pop(element.index, None)
         self._sorted_facts = None
         leaving, coming = (delta.went, delta.came) if forwards else (delta.came, delta.went)
         for age, activation in leaving.items():
-            if self._pending.pop(age, None) and self._ranking:
+            if pending.pop(age, None) and self._ranking:
                 self._ranking.remove(activation)
-        self._pending.update(coming)
+        pending.update(coming)
         for activation in coming.values() if self._ranking else ():
             self._ranking.add(activation)  # type: ignore[union-attr]
 
