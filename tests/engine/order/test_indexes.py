@@ -29,7 +29,7 @@ def test_many_joins_read_one_pattern(seed):
         firsts = [f"(a {number} ?x)"] * 5 + [f"(b ?x&:(> ?x {number % 3}))", "(b ?x)"]
         first = (
             chance.choice(firsts) if number < 30 else firsts[0]
-        )  # a late rule's order can differ otherwise
+        )  # or a late rule may differ
         return f"(defrule r{number} {first} {chance.choice(shared)} =>)"
 
     def change():
@@ -74,7 +74,7 @@ def test_an_integer_is_the_same_worked_out_or_written(integer):
         "(deftemplate wide (slot a) (slot b) (slot c) (slot d) (slot e) (slot f))",
         f"(deffacts given (seed {integer - 1}) (written {integer}) (twin {integer}))",
         "(defrule make (seed ?n) => (assert (made (+ ?n 1)) (twin (+ ?n 1)) (wide (f (+ ?n 1)) (a ?n))))",
-        "(defrule join (made ?n) (written ?n) ?w <- (wide (f ?n) (b nil)) => (println ?n) (modify ?w (b ?n)))",
+        "(defrule j (made ?n) (written ?n) ?w <- (wide (f ?n) (b nil)) => (println ?n) (modify ?w (b ?n)))",
         f"(defrule constant (made {integer}) (not (made ~{integer})) => (println constant))",
         "(reset)",
         "(run)",
