@@ -27,9 +27,7 @@ def test_many_joins_read_one_pattern(seed):
             "(b ?x) (b ?)",
         ]
         firsts = [f"(a {number} ?x)"] * 5 + [f"(b ?x&:(> ?x {number % 3}))", "(b ?x)"]
-        first = (
-            chance.choice(firsts) if number < 30 else firsts[0]
-        )  # or a late rule may differ
+        first = chance.choice(firsts) if number < 30 else firsts[0]  # or a late rule may differ
         return f"(defrule r{number} {first} {chance.choice(shared)} =>)"
 
     def change():
