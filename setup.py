@@ -20,11 +20,10 @@ TYPED = [path.with_suffix(".py") for path in DECLARATIONS if path.stem != "recor
 # These keep all of Python's checks, and have no types but those in their .pxd files, if they have one.
 PLAIN = [path for path in TYPED if path.parts[1] in ("model", "network", "clips")]
 MODULES = [path for path in TYPED if path not in PLAIN]
-LOADING = [path for path in PLAIN if path.stem != "values"]  # they gain nothing from slow optimisation
-PLAIN += [
-    SOURCE / "clips" / "functions" / f"{name}.py"
-    for name in ["arithmetic", "execution", "formatting", "input_output", "multifields", "strings", "tokens"]
-]
+# These gain little from the slowest optimisation.
+LOADING = [path for path in PLAIN if path.stem not in ("reader", "values")]
+FUNCTIONS = "arithmetic execution formatting input_output multifields registry strings tokens"
+PLAIN += [SOURCE / "clips" / "functions" / f"{name}.py" for name in FUNCTIONS.split()]
 PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck": True, "auto_pickle": False}
 DIRECTIVES = {"language_level": 3, "infer_types": True, "binding": False, "auto_pickle": False}
 DIRECTIVES |= {"boundscheck": False, "wraparound": False, "cdivision": True}
@@ -81,7 +80,7 @@ class BuildKernel(build_ext):
             translate()
         for extension in self.extensions:
             source = Path(extension.sources[0])
-            flags = [*GCC_FLAGS, "-O1" if source in LOADING else "-O3"]
+            flags = [*GCC_FLAGS, "-O2" if source in LOADING else "-O3"]
             extension.sources = [str(c_file(source))]
             extension.extra_compile_args = [] if self.compiler.compiler_type == "msvc" else flags
         super().build_extensions()

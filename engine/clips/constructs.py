@@ -93,6 +93,10 @@ class Template(Construct):
     slots: tuple[SlotDef, ...] | None = None
 
     @cached_property
+    def key(self) -> Key:
+        return (self.kind, self.module, self.name)
+
+    @cached_property
     def slots_by_name(self) -> dict[str, SlotDef]:
         return {slot.name: slot for slot in self.slots or ()}
 

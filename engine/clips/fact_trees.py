@@ -36,7 +36,8 @@ def _slot(builder: Builder, template: Template, slot: SlotDef, nodes: Sequence[N
     if nodes is None:
         if slot.constant_default is None:
             return with_engine(builder, _default, [Constant(template), Constant(slot)])
-        return Constant(operations.slot_value(slot, slot.constant_default))
+        value = template.constant_defaults.get(slot.name)
+        return Constant(operations.slot_value(slot, slot.constant_default) if value is None else value)
     return builder.multifield(nodes) if slot.multi else builder.tree(nodes[0])
 
 

@@ -57,6 +57,7 @@ class Namespace:
         self.class_defaults = "convenience"
         self.called: set[str] = set()  # every built-in function that the program names
         self.redefined: set[Key] = set()
+        self._names = {INITIAL_FACT.name}  # of all that has been added
         self.clear()
 
     def clear(self) -> None:
@@ -69,7 +70,7 @@ class Namespace:
         other = Namespace(self.python_functions)
         other.constructs, other.modules = dict(self.constructs), dict(self.modules)
         other.current_module, other.sequence_operators = self.current_module, self.sequence_operators
-        other.class_defaults = self.class_defaults
+        other.class_defaults, other._names = self.class_defaults, set(self._names)
         return other
 
     @contextmanager
@@ -86,6 +87,7 @@ class Namespace:
         if self.constructs.pop(key, None):  # a new version goes to the end
             self.redefined.add(key)
         self.constructs[key] = construct
+        self._names.add(construct.name)
         self.history.append(construct)
         if isinstance(construct, Module):
             self.modules[construct.name] = construct
@@ -101,6 +103,8 @@ class Namespace:
         """What `name` or `MODULE::name` means in a module, by default the current one."""
         if "::" in name:
             module, _, name = name.partition("::")
+        elif name not in self._names:  # as for each call of a built-in function
+            return None
         found: Any = self._find(kind.kind, name, module or self.current_module, None)
         if found is None and kind is Template and name == INITIAL_FACT.name:
             found = INITIAL_FACT

@@ -14,7 +14,8 @@ cdef class Document:
     cdef readonly str text
     cdef readonly object file
     cdef dict _atoms
-    cdef tuple _latest
+    cdef Py_ssize_t _start, _end, _number
+    cdef str _line
 
     cdef atom(self, str token)
     @cython.locals(start=Py_ssize_t, end=Py_ssize_t, number=Py_ssize_t)

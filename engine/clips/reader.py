@@ -58,7 +58,8 @@ class Document:
         self.text = str(text)  # not a subclass
         self.file = file
         self._atoms: dict[str, Any] = {}  # each distinct token is worked out once, up to a limit
-        self._latest = (0, -1, 0, "")  # a line's start, end, number and text: the next place is usually near
+        # The latest line's start, end, number and text: the next place is usually near.
+        self._start, self._end, self._number, self._line = 0, -1, 0, ""
 
     def atom(self, token: str) -> Any:
         found = self._atoms.get(token)
@@ -69,7 +70,7 @@ class Document:
         return found
 
     def position(self, offset: int) -> Position:
-        start, end, number, line = self._latest
+        start, end, number = self._start, self._end, self._number
         offset = min(offset, len(self.text))
         if not start <= offset <= end:
             while offset > end:
@@ -79,8 +80,8 @@ class Document:
             while offset < start:
                 end, number = start - 1, number - 1
                 start = self.text.rfind("\n", 0, end) + 1
-            self._latest = start, end, number, (line := self.text[start:end])
-        return Position(self.file, number, offset - start + 1, line)
+            self._start, self._end, self._number, self._line = start, end, number, self.text[start:end]
+        return Position(self.file, number, offset - start + 1, self._line)
 
 
 class Form(list[Any]):
@@ -201,7 +202,10 @@ def _token_end(text: str, start: int, end: int) -> int:
         sign, offset = "?", offset + 1
     if sign == "?" and not (offset < end and _starts_name(text[offset])):
         return offset
-    while offset < end and not (_is_blank(text[offset]) or text[offset] in '"()&|~;<'):
+    while offset < end:
+        sign = text[offset]
+        if not "?" <= sign <= "z" and (_is_blank(sign) or sign in '"()&|~;<'):
+            break
         offset += 1
     return offset
 

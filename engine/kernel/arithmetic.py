@@ -30,13 +30,14 @@ ACCEPTED = {  # as in CLIPS, NaN fails only `=`
     ">=": ABOVE | LEVEL | UNORDERED,
 }
 NAMES = ("+", "-", "*", "/", "div", "mod", "min", "max", "abs", *ACCEPTED)  # in the order of ADD and the rest
+_OPERATORS = {name: operator for operator, name in enumerate(NAMES)}
 
 
 def numeric(
     name: str, operands: Iterable[Tree], reject: Callable[[int, Any], object], position: Position | None
 ) -> Tree:
     """`reject` raises for an operand that is no number, given its index."""
-    operator = NAMES.index(name)
+    operator: Index = _OPERATORS[name]
     kind = Arithmetic if operator < MIN else Extreme if operator < ABS else Comparison
     tree: Tree = (Absolute if operator == ABS else kind)(name, tuple(operands), reject, position)
     return tree
@@ -44,7 +45,7 @@ def numeric(
 
 class Numeric(Tree):
     def __init__(self, name: str, operands: tuple[Tree, ...], reject: Any, position: Position | None) -> None:
-        self.name, self.operator, self.reject, self.position = name, NAMES.index(name), reject, position
+        self.name, self.operator, self.reject, self.position = name, _OPERATORS[name], reject, position
         self.operands, self.first, self.second = operands, operands[0], operands[min(1, len(operands) - 1)]
         self.count = len(operands)
         self.accepted, self.is_chained = ACCEPTED.get(name, 0), name not in ("=", "<>")  # for a comparison

@@ -1,6 +1,6 @@
 cimport cython
 
-from .control cimport spliced
+from .control cimport spliced, values_of
 from .records cimport *
 from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Frame, Test, Tree, call_with
 
@@ -57,6 +57,3 @@ cdef class Salience(Tree):
     cdef Tree source
     cdef Code limit
     cdef object complain
-
-
-cdef tuple values_of(tuple trees, Frame frame)

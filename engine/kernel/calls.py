@@ -19,16 +19,9 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .control import spliced
+    from .control import spliced, values_of
     from .records import *
     from .trees import FALSE_SYMBOL, TRUE_SYMBOL
-
-
-def values_of(trees: tuple[Any, ...], frame: Frame) -> tuple[Any, ...]:
-    values = new_tuple(len(trees))
-    for position in range(len(trees)):
-        put(values, position, cast(Tree, trees[position]).value(frame))
-    return finished(values)
 
 
 class TheEngine(Tree):

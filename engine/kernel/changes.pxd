@@ -1,7 +1,6 @@
 cimport cython
 
-from .calls cimport values_of
-from .control cimport Loop, spliced
+from .control cimport SetQuery, spliced, values_of
 from .elements cimport (
     Element,
     FactAddress,
@@ -63,15 +62,8 @@ cdef class SlotOf(FactTree):
 
 
 @cython.final
-cdef class Query(Loop):
-    cdef tuple members
-    cdef Tree condition
-    cdef Index slot
-    cdef bint stops_at_first, gathers, finds
-
-    cdef bint _search(self, Frame frame, tuple members, Index member, list found) except -1
-    cdef bint _visit(self, Frame frame) except -1
-    cdef bint _all_there(self, Frame frame, Index count) except -1
+cdef class Query(SetQuery):
+    pass
 
 
 cdef object subject(Borrowed tree, Frame frame)

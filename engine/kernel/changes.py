@@ -8,7 +8,7 @@ from typing import Any
 import cython
 
 from ..model.errors import DefruleError, Position
-from .control import Loop
+from .control import SetQuery
 from .elements import Element, FactAddress, Relation
 from .failures import located
 from .memory import WorkingMemory
@@ -19,8 +19,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .calls import values_of
-    from .control import spliced
+    from .control import spliced, values_of
     from .elements import address_of, blank_element, new_element, put_value, seal, values_in
     from .records import *
     from .trees import FALSE_SYMBOL
@@ -201,68 +200,30 @@ class SlotOf(FactTree):
         return frame.unbox(self.value(frame))
 
 
-class Query(Loop):
-    """A fact-set query. Each member gives its variable's relations. After the variables comes its result."""
+class Query(SetQuery):
+    """A fact-set query. Each member gives relations. Its variables hold elements."""
 
     def __init__(self, name: str, slot: Index, members: Iterable[Tree], condition: Tree, body: Tree) -> None:
-        self.slot, self.members, self.condition, self.body = slot, tuple(members), condition, body
-        self.stops_at_first = name.endswith(("-fact", "-factp"))
-        self.gathers, self.finds = name.startswith(("find", "delayed")), name.startswith("find")
+        SetQuery.__init__(self, name, slot, slot, members, condition, body)
 
-    def value(self, frame: Frame) -> Any:
-        members = values_of(self.members, frame)
-        start, count = frame.base + self.slot, len(members)
-        hold(frame.stack, start + count, cast(Borrowed, FALSE_SYMBOL))
-        found: list[Any] | None = [] if self.gathers else None
-        self._search(frame, members, 0, found)
-        if self.finds:
-            return tuple([address_of(element) for element in found or ()])
-        if found is not None:
-            for first in range(len(found) // count):
-                for member in range(count):
-                    element = found[first * count + member]
-                    hold(frame.stack, start + member, cast(Borrowed, element))
-                if self._all_there(frame, count) and self._visit(frame):
-                    break
-        return cast(object, frame.stack[start + count])
-
-    def _search(self, frame: Frame, members: tuple[Any, ...], member: Index, found: list[Any] | None) -> bool:
-        """Go through one member's facts, and for each through those of the rest. Returns whether to stop."""
+    def search(self, frame: Frame, members: tuple[Any, ...], member: Index, found: list[Any] | None) -> bool:
         memory = cast(WorkingMemory, frame.context.memory)
-        start = frame.base + self.slot
         for relation in cast(tuple, members[member]):  # type: ignore[type-arg]
             cursor = memory.open(relation)
             try:
                 while True:
                     element = cursor.advance()
-                    if element is None or (member and not self._all_there(frame, member)):
+                    if element is None or (member and not self.all_there(frame, member)):
                         break
-                    hold(frame.stack, start + member, cast(Borrowed, element))
-                    frame.context.tick()
-                    if member + 1 < len(members):
-                        if self._search(frame, members, member + 1, found):
-                            return True
-                    elif self.condition.holds(frame):
-                        if found is not None:
-                            for position in range(start, start + member + 1):
-                                found.append(cast(object, frame.stack[position]))
-                        elif self._visit(frame):
-                            return True
-                        if self.stops_at_first:
-                            return True
+                    if self.consider(frame, members, member, found, element):
+                        return True
             finally:
                 memory.close(cursor)
         return False
 
-    def _visit(self, frame: Frame) -> bool:
-        result = self.body.value(frame)
-        hold(frame.stack, frame.base + self.slot + len(self.members), cast(Borrowed, result))
-        return self.stops(frame)
+    def is_there(self, frame: Frame, candidate: Borrowed) -> bool:
+        element = cast(Element, candidate)
+        return element.home != 0 or cast(WorkingMemory, frame.context.memory).current(element) is not None
 
-    def _all_there(self, frame: Frame, count: Index) -> bool:
-        """Whether the facts of the first `count` variables have not been retracted."""
-        for member in range(count):
-            element = cast(Element, frame.stack[frame.base + self.slot + member])
-            if not element.home and cast(WorkingMemory, frame.context.memory).current(element) is None:
-                return False
-        return True
+    def as_value(self, candidate: object) -> Any:
+        return address_of(cast(Element, candidate))

@@ -70,6 +70,21 @@ cdef class Each(Loop):
     cdef Index slot, index_slot
 
 
+cdef class SetQuery(Loop):
+    cdef tuple members
+    cdef Tree condition
+    cdef Index slot, held, count
+    cdef bint stops_at_first, gathers, finds
+
+    cdef bint search(self, Frame frame, tuple members, Index member, list found) except -1
+    cdef void bind(self, Frame frame, Index member, object candidate) noexcept
+    cdef bint is_there(self, Frame frame, Borrowed candidate) except -1
+    cdef object as_value(self, object candidate)
+    cdef bint consider(self, Frame frame, tuple members, Index member, list found, object candidate) except -1
+    cdef bint _visit(self, Frame frame) except -1
+    cdef bint all_there(self, Frame frame, Index count) except -1
+
+
 @cython.final
 cdef class Jump(Tree):
     cdef Tree source
@@ -120,4 +135,5 @@ cdef class Actions(Tree):
 cdef Index CALL_LIMIT, ROOM, BY_NAME
 
 cdef object descend(Tree body, Frame frame, Index height)
+cdef tuple values_of(tuple trees, Frame frame)
 cpdef tuple spliced(tuple parts)

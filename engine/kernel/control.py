@@ -187,6 +187,82 @@ class Each(Loop):
         return result
 
 
+class SetQuery(Loop):
+    """A query of sets of facts or instances. Each member is a tree for what its variable ranges over.
+
+    Its variables start at `slot`, and the facts or instances themselves at `held`. Then comes its result.
+    """
+
+    def __init__(
+        self, name: str, slot: Index, held: Index, members: Iterable[Tree], condition: Tree, body: Tree
+    ) -> None:
+        self.slot, self.held, self.members = slot, held, tuple(members)
+        self.condition, self.body, self.count = condition, body, len(self.members)
+        self.stops_at_first = "-all-" not in name
+        self.gathers, self.finds = name.startswith(("find", "delayed")), name.startswith("find")
+
+    def search(self, frame: Frame, members: tuple[Any, ...], member: Index, found: list[Any] | None) -> bool:
+        """`consider` each that one member ranges over. Returns whether to stop."""
+        raise NotImplementedError
+
+    def bind(self, frame: Frame, member: Index, candidate: object) -> None:
+        hold(frame.stack, frame.base + self.held + member, cast(Borrowed, candidate))
+
+    def is_there(self, frame: Frame, candidate: Borrowed) -> bool:
+        raise NotImplementedError
+
+    def as_value(self, candidate: object) -> Any:
+        raise NotImplementedError
+
+    def value(self, frame: Frame) -> Any:
+        members, count = values_of(self.members, frame), self.count
+        hold(frame.stack, frame.base + self.held + count, cast(Borrowed, FALSE_SYMBOL))
+        found: list[Any] | None = [] if self.gathers else None
+        self.search(frame, members, 0, found)
+        if self.finds:
+            return tuple([self.as_value(each) for each in found or ()])
+        if found is not None:
+            for first in range(len(found) // count):
+                for member in range(count):
+                    self.bind(frame, member, found[first * count + member])
+                if self.all_there(frame, count) and self._visit(frame):
+                    break
+        return cast(object, frame.stack[frame.base + self.held + count])
+
+    def consider(
+        self,
+        frame: Frame,
+        members: tuple[Any, ...],
+        member: Index,
+        found: list[Any] | None,
+        candidate: object,
+    ) -> bool:
+        """Go on to the next member, or after the last, test the set. Returns whether to stop."""
+        self.bind(frame, member, candidate)
+        frame.context.tick()
+        if member + 1 < self.count:
+            return self.search(frame, members, member + 1, found)
+        if not self.condition.holds(frame):
+            return False
+        if found is None:
+            return self._visit(frame) or self.stops_at_first
+        for position in range(self.count):
+            found.append(cast(object, frame.stack[frame.base + self.held + position]))
+        return self.stops_at_first
+
+    def _visit(self, frame: Frame) -> bool:
+        result = self.body.value(frame)
+        hold(frame.stack, frame.base + self.held + self.count, cast(Borrowed, result))
+        return self.stops(frame)
+
+    def all_there(self, frame: Frame, count: Index) -> bool:
+        """Whether those of the first `count` members have not gone."""
+        for member in range(count):
+            if not self.is_there(frame, frame.stack[frame.base + self.held + member]):
+                return False
+        return True
+
+
 class Thrown(BaseException):
     """Carries a `Jump` out of the arguments of a call."""
 
@@ -320,7 +396,7 @@ class Invoke(Tree):
         function: Function = frame.context.cells[self.number]
         count = len(self.arguments)
         if count != function.least or function.takes_rest or frame.context.on_call is not None:
-            values = tuple([cast(Tree, argument).value(frame) for argument in self.arguments])
+            values = values_of(self.arguments, frame)
             try:
                 return function.call(frame.context, values)
             except DefruleError as error:
@@ -347,6 +423,13 @@ class Actions(Tree):
         self.body.value(frame)
         if frame.returning:
             cast(WorkingMemory, frame.context.memory).agenda.drop_focus(self.module)
+
+
+def values_of(trees: tuple[Any, ...], frame: Frame) -> tuple[Any, ...]:
+    values = new_tuple(len(trees))
+    for position in range(len(trees)):
+        put(values, position, cast(Tree, trees[position]).value(frame))
+    return finished(values)
 
 
 def spliced(parts: tuple[Any, ...]) -> tuple[Any, ...]:

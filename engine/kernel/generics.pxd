@@ -1,7 +1,6 @@
 cimport cython
 
-from .calls cimport values_of
-from .control cimport Function
+from .control cimport Function, values_of
 from .elements cimport NAME_TYPE
 from .instances cimport Instance, Layout
 from .messages cimport invoke

@@ -21,7 +21,7 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .calls import values_of
+    from .control import values_of
     from .elements import NAME_TYPE
     from .messages import invoke
     from .records import *

@@ -80,7 +80,6 @@ cdef class Turn:
     cdef tuple arguments
 
 
-cdef void keep(Frame frame, Index position, object value) noexcept
 cdef object invoke(Function function, Frame frame, object hidden, tuple arguments)
 cpdef object send(Population population, Frame frame, object message, tuple arguments)
 cpdef object given_value(Slot slot, tuple values)

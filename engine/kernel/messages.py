@@ -29,10 +29,6 @@ else:
     from .trees import FALSE_SYMBOL, TRUE_SYMBOL
 
 
-def keep(frame: Frame, position: Index, value: object) -> None:
-    hold(frame.stack, position, cast(Borrowed, value))
-
-
 def invoke(function: Function, frame: Frame, hidden: Any, arguments: tuple[Any, ...]) -> Any:
     """Call a handler or a method, whose first variable is `hidden`. The caller has counted the arguments."""
     start, named = frame.reserve(function.size), function.least - 1
@@ -41,7 +37,8 @@ def invoke(function: Function, frame: Frame, hidden: Any, arguments: tuple[Any, 
         for position in range(named):
             keep_at(frame.stack, start + 1 + position, item_at(cast(Borrowed, arguments), position))
         if function.takes_rest:
-            keep(frame, start + 1 + named, spliced(arguments[named:]))
+            rest = spliced(arguments[named:])
+            keep_at(frame.stack, start + 1 + named, cast(Borrowed, rest))
         return function._run(frame, start, function.height)
     finally:
         frame.drop(start)

@@ -12,6 +12,8 @@ cdef class Step:
     cdef readonly list children, memories, columns
     cdef readonly dict by_value
 
+    cdef set_up(self, list children, list memories, list columns)
+
 
 cdef class Node:
     cdef readonly Index number
@@ -25,6 +27,10 @@ cdef class Node:
     cdef public object accumulator
     cdef readonly bint is_terminal
 
+    cdef set_up(self, Index number)
+    cpdef hash_on(self, tuple key)
+    cpdef compare_columns(self, list pairs)
+
 
 cdef class Terminal(Node):
     cdef readonly object rule
@@ -35,6 +41,8 @@ cdef class Terminal(Node):
     cdef public tuple bindings
     cdef public Tree action, salience
     cdef public Index room
+
+    cdef end_rule(self, object rule, Index size, Index specificity, Index logical)
 
 
 cdef list _nearest_first(object fields)

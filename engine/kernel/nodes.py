@@ -1,4 +1,7 @@
-"""The network as the matcher reads it. Nodes hold no matches, so any number of engines can share them."""
+"""The network as the matcher reads it. Nodes hold no matches, so any number of engines can share them.
+
+The layout's subclasses call `set_up`, which compiled is much quicker than a base class's `__init__`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,11 @@ import cython
 
 from .trees import Field, Tree
 
-if not cython.compiled:
+if cython.compiled:
+    from cython import cast
+else:
+    from typing import cast
+
     from .records import *
 
 MOST_CELLS = 240  # in one match: the agenda's keys have room for this many
@@ -17,7 +24,7 @@ MOST_CELLS = 240  # in one match: the agenda's keys have room for this many
 class Step:
     """A node of the tree that sorts one relation's facts into alpha memories."""
 
-    def __init__(self) -> None:
+    def set_up(self, children: list[Any], memories: list[Any], columns: list[Any]) -> None:
         self.shape: Tree | None = None  # the fact has the fields that the rest reads
         self.split: Field | None = None  # a `$?`, each of whose widths is tried, longest first
         self.singles_after = 0  # fields for which it must leave room
@@ -26,9 +33,9 @@ class Step:
         self.test: Tree | None = None
         self.lookup: Field | None = None  # the fact goes on to the step that is filed under this value
         self.by_value: dict[Any, Any] = {}
-        self.children: list[Any] = []  # visited last to first
-        self.memories: list[Any] = []  # of the patterns that end here
-        self.columns: list[Any] = []  # at the root, for Python Facts: the keys whose values the network reads
+        self.children = children  # visited last to first
+        self.memories = memories  # of the patterns that end here
+        self.columns = columns  # at the root, for Python Facts: the keys whose values the network reads
         self.newest = -1  # the highest number of an alpha memory at or below it
 
 
@@ -38,7 +45,7 @@ class Node:
     The memory of an alpha memory holds entries. Any other holds the tokens that have come from the left.
     """
 
-    def __init__(self, number: Index) -> None:
+    def set_up(self, number: Index) -> None:
         self.number = number
         self.successors: list[Any] = []  # visited last to first
         self.key: tuple[Field, ...] = ()  # what its memory is hashed on
@@ -92,7 +99,7 @@ class Node:
 
 
 def _nearest_first(fields: Any) -> list[Any]:
-    ranked = [(field.up, position, field) for position, field in enumerate(fields)]
+    ranked = [(cast(Field, field).up, position, field) for position, field in enumerate(fields)]
     if len(ranked) > 1:
         ranked.sort()
     return ranked
@@ -101,10 +108,9 @@ def _nearest_first(fields: Any) -> list[Any]:
 class Terminal(Node):
     """One alternative of a rule. Each token in its memory is on the agenda, or has fired."""
 
-    def __init__(self, number: Index, rule: Any, size: Index, specificity: Index, logical: Index) -> None:
+    def end_rule(self, rule: Any, size: Index, specificity: Index, logical: Index) -> None:
         if size > MOST_CELLS:
             raise ValueError(f"a match cannot have {size} cells")
-        Node.__init__(self, number)
         self.is_terminal = True
         self.rule = rule
         self.module, self.auto_focus = str(rule.module), rule.auto_focus

@@ -1,10 +1,9 @@
 cimport cython
 
-from .calls cimport values_of
-from .control cimport Loop
+from .control cimport SetQuery, values_of
 from .instances cimport Instance, Layout, Slot
 from .memory cimport WorkingMemory
-from .messages cimport Turn, begin_initialising, build, end_initialising, given_value, keep, send, set_defaults
+from .messages cimport Turn, begin_initialising, build, end_initialising, given_value, send, set_defaults
 from .population cimport Population
 from .records cimport *
 from .trees cimport FALSE_SYMBOL, TRUE_SYMBOL, Constant, Frame, Tree
@@ -75,17 +74,10 @@ cdef class Delay(ObjectTree):
 
 
 @cython.final
-cdef class Query(Loop):
-    cdef tuple members
-    cdef Tree condition
-    cdef Index slot
+cdef class Query(SetQuery):
     cdef str module
-    cdef bint stops_at_first, gathers, finds
 
     cdef tuple _family(self, Frame frame, Layout named)
-    cdef bint _search(self, Frame frame, tuple members, Index member, list found) except -1
-    cdef bint _visit(self, Frame frame) except -1
-    cdef bint _all_there(self, Frame frame, Index count) except -1
 
 
 cdef Population population_of(Frame frame)

@@ -9,7 +9,7 @@ from typing import Any
 import cython
 
 from ..model.errors import EvaluationError, Position
-from .control import Loop
+from .control import SetQuery
 from .failures import locate_exception
 from .instances import Instance, Layout, Slot
 from .memory import WorkingMemory
@@ -22,8 +22,8 @@ if cython.compiled:
 else:
     from typing import cast
 
-    from .calls import values_of
-    from .messages import begin_initialising, build, end_initialising, given_value, keep, send, set_defaults
+    from .control import values_of
+    from .messages import begin_initialising, build, end_initialising, given_value, send, set_defaults
     from .records import *
     from .trees import FALSE_SYMBOL, TRUE_SYMBOL
 
@@ -239,37 +239,14 @@ class Delay(ObjectTree):
             population.resume()
 
 
-class Query(Loop):
-    """An instance-set query. Each member gives its variable's classes.
-
-    Its variables hold names. After them come the instances themselves, and then its result.
-    """
+class Query(SetQuery):
+    """An instance-set query. Each member gives classes. Its variables hold names."""
 
     def __init__(
-        self, name: str, module: str, slot: Index, members: Iterable[Tree], condition: Tree, body: Tree
+        self, name: str, module: str, slot: Index, members: list[Any], condition: Tree, body: Tree
     ) -> None:
-        self.slot, self.members, self.condition, self.body = slot, tuple(members), condition, body
+        SetQuery.__init__(self, name, slot, slot + len(members), members, condition, body)
         self.module = module
-        self.stops_at_first = not name.endswith("instances")
-        self.gathers, self.finds = name.startswith(("find", "delayed")), name.startswith("find")
-
-    def value(self, frame: Frame) -> Any:
-        members = values_of(self.members, frame)
-        start, count = frame.base + self.slot, len(members)
-        keep(frame, start + 2 * count, FALSE_SYMBOL)
-        found: list[Any] | None = [] if self.gathers else None
-        self._search(frame, members, 0, found)
-        if self.finds:
-            return tuple([cast(Instance, each).name for each in found])  # type: ignore[union-attr]
-        if found is not None:
-            for first in range(len(found) // count):
-                for member in range(count):
-                    instance = cast(Instance, found[first * count + member])
-                    keep(frame, start + member, instance.name)
-                    keep(frame, start + count + member, instance)
-                if self._all_there(frame, count) and self._visit(frame):
-                    break
-        return cast(object, frame.stack[start + 2 * count])
 
     def _family(self, frame: Frame, named: Layout) -> tuple[Layout, ...]:
         for module, layouts in named.family:
@@ -279,9 +256,7 @@ class Query(Loop):
         named.family += ((self.module, found),)
         return found
 
-    def _search(self, frame: Frame, members: tuple[Any, ...], member: Index, found: list[Any] | None) -> bool:
-        """Go through one member's instances, and for each through the rest. Returns whether to stop."""
-        start, count = frame.base + self.slot, len(members)
+    def search(self, frame: Frame, members: tuple[Any, ...], member: Index, found: list[Any] | None) -> bool:
         named: Layout
         layout: Layout
         for named in cast(tuple, members[member]):  # type: ignore[type-arg]
@@ -289,37 +264,21 @@ class Query(Loop):
                 place = layout.first
                 layout.readers += 1
                 try:
-                    while place < len(layout.members) and (not member or self._all_there(frame, member)):
-                        instance = cast(Instance, layout.members[place])
+                    while place < len(layout.members) and (not member or self.all_there(frame, member)):
+                        instance = layout.members[place]
                         place += 1
-                        if instance is None:
-                            continue
-                        keep(frame, start + member, instance.name)
-                        keep(frame, start + count + member, instance)
-                        frame.context.tick()
-                        if member + 1 < count:
-                            if self._search(frame, members, member + 1, found):
-                                return True
-                        elif self.condition.holds(frame):
-                            if found is not None:
-                                for position in range(start + count, start + 2 * count):
-                                    found.append(cast(object, frame.stack[position]))
-                            elif self._visit(frame):
-                                return True
-                            if self.stops_at_first:
-                                return True
+                        if instance is not None and self.consider(frame, members, member, found, instance):
+                            return True
                 finally:
                     layout.readers -= 1
         return False
 
-    def _visit(self, frame: Frame) -> bool:
-        result = self.body.value(frame)
-        keep(frame, frame.base + self.slot + 2 * len(self.members), result)
-        return self.stops(frame)
+    def bind(self, frame: Frame, member: Index, candidate: object) -> None:
+        hold(frame.stack, frame.base + self.slot + member, cast(Borrowed, cast(Instance, candidate).name))
+        hold(frame.stack, frame.base + self.held + member, cast(Borrowed, candidate))
 
-    def _all_there(self, frame: Frame, count: Index) -> bool:
-        """Whether the instances of the first `count` variables have not been deleted."""
-        for member in range(count):
-            if cast(Instance, frame.stack[frame.base + self.slot + len(self.members) + member]).is_deleted:
-                return False
-        return True
+    def is_there(self, frame: Frame, candidate: Borrowed) -> bool:
+        return not cast(Instance, candidate).is_deleted
+
+    def as_value(self, candidate: object) -> Any:
+        return cast(Instance, candidate).name

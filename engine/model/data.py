@@ -18,7 +18,7 @@ def untrack(value: object, kinds: tuple[type, ...]) -> None:
     """Spare the collector a value that is in no cycle, and the tuples and `kinds` that it holds.
 
     Python does the same for tuples of constants. Going over parsed rules again and again would take longer
-    than parsing them. The `kinds` must be our own classes: some of Python's crash if freed untracked.
+    than parsing them. The `kinds` must be `dict` or our own: some of Python's crash if freed untracked.
     """
     if cython.compiled:
         untrack_all(value, kinds)  # noqa: F821

@@ -9,14 +9,10 @@ from .patterns cimport PatternPlan, StepPlan
 from .wiring cimport Wiring
 
 
-cdef class Network
-
-
 @cython.final
 cdef class Addition:
     cdef readonly object rule
     cdef readonly Py_ssize_t start, end
-    cdef readonly Network network
     cdef readonly bint opens_negatively
     cdef readonly list terminals
     cdef readonly tuple topmost, unshared
@@ -27,8 +23,11 @@ cdef class Network:
     cdef readonly list nodes, roots, first_joins
     cdef readonly dict terminals, joins
     cdef dict _facts
-    cdef object __weakref__
+    cdef list _untracked
+    cdef object _track_again, __weakref__
 
+    cdef _untrack(self, list parts, list untracked)
+    cdef _track(self)
     cpdef Step root(self, Relation relation)
     @cython.locals(parent=Join)
     cpdef list remove(self, node)

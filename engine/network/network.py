@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import weakref
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
@@ -27,6 +28,8 @@ from .nodes import (
     Terminal,
     inserted,
     or_needs,
+    parts_of,
+    set_tracked,
 )
 from .patterns import PatternPlan, Scope, Split, StepPlan
 from .wiring import Wiring
@@ -38,9 +41,9 @@ _MADE_FROM_RULES = (Tree, Check, StepPlan, Split)
 class Addition:
     """What a rule added to the network: the nodes from `start` up to `end`."""
 
-    def __init__(self, rule: RuleDef, network: Network) -> None:
-        self.rule, self.network = rule, network
-        self.start = self.end = len(network.nodes)
+    def __init__(self, rule: RuleDef, start: int) -> None:
+        self.rule = rule
+        self.start = self.end = start
         self.opens_negatively = False  # some alternative's first node is no plain join
         self.terminals: list[Terminal] = []
         # The numbers of the topmost new nodes, each with that of its parent's frontmost old successor, or -1
@@ -49,7 +52,11 @@ class Addition:
 
 
 class Network:
-    """It holds no matches, and nothing of any engine."""
+    """It holds no matches, and nothing of any engine.
+
+    While none of its rules is tracked by the collector, nor are its nodes: going over them again and again
+    would take as long as making them. They refer to each other, so they are tracked again before any goes.
+    """
 
     def __init__(self) -> None:
         self.nodes: list[Any] = []  # by number; None for one that has been removed
@@ -58,6 +65,8 @@ class Network:
         self.terminals: dict[RuleDef, list[Terminal]] = {}
         self.joins: dict[Hashable, Join] = {}  # by their identities
         self._facts: dict[Hashable, Place] = {}
+        self._untracked: list[Any] | None = []
+        self._track_again: Any = None
 
     def root(self, relation: Relation) -> Step:
         while len(self.roots) <= relation.number:
@@ -78,15 +87,33 @@ class Network:
             supporting = len(planner.plan(row[:logical], 0, {})) if logical else 0
             scope: Scope = {}
             planned.append((planner.plan(row, 0, scope), scope, supporting))
-        added = Addition(rule, self)
-        builder = _Builder(Wiring(runtime, self.root), added, late, has_tokens)
+        if gc.is_tracked(rule):
+            self._track()
+        added = Addition(rule, len(self.nodes))
+        builder = _Builder(self, Wiring(runtime, self.root), added, late, has_tokens)
         for plans, scope, supporting in planned:
             builder.add_terminal(plans, scope, supporting)
         self.terminals[rule], added.end = added.terminals, len(self.nodes)
+        if self._untracked is not None:
+            self._untrack([added, added.terminals, *parts_of(self.nodes[added.start :])], self._untracked)
         return added
+
+    def _untrack(self, parts: list[Any], untracked: list[Any]) -> None:
+        if self._track_again is None:
+            self._track_again = weakref.finalize(self, set_tracked, untracked, True)
+            self._track_again.atexit = False
+            parts += [self.nodes, self.first_joins]
+        untracked += parts
+        set_tracked([untracked, *parts], False)
+
+    def _track(self) -> None:
+        self._untracked = None
+        if self._track_again is not None:
+            self._track_again()  # it works only once
 
     def remove(self, node: BetaNode) -> list[BetaNode | AlphaMemory]:
         """Take a node out, and with it whatever served only that node. Returns them, downstream first."""
+        self._track()
         removed: list[BetaNode | AlphaMemory] = [node]
         parent = node.parent
         (parent.successors if parent else self.first_joins).remove(node)
@@ -110,6 +137,7 @@ class Network:
 
     def keep_only(self, rules: Iterable[RuleDef]) -> None:
         """Take out every node that serves none of these, in whatever state `add` or `remove` has left it."""
+        self._track()
         self.terminals = {rule: self.terminals[rule] for rule in rules}
         kept: set[Any] = set()
         waiting: list[Any] = [terminal for terminals in self.terminals.values() for terminal in terminals]
@@ -132,9 +160,9 @@ class _Builder:
     """Adds one rule. Each node is wired before it is attached, so the matcher never meets half of one."""
 
     def __init__(
-        self, wiring: Wiring, added: Addition, late: bool, has_tokens: Callable[[int], bool]
+        self, network: Network, wiring: Wiring, added: Addition, late: bool, has_tokens: Callable[[int], bool]
     ) -> None:
-        self.network, self.wiring, self.added = added.network, wiring, added
+        self.network, self.wiring, self.added = network, wiring, added
         self.nodes, self.late, self.has_tokens = self.network.nodes, late, has_tokens
         self.is_plain = not gc.is_tracked(self.added.rule)
 

@@ -2,6 +2,7 @@ cimport cython
 
 from ..kernel cimport nodes as kernel
 from ..kernel.elements cimport Relation
+from ..kernel.records cimport is_collected, set_collected
 from .patterns cimport StepPlan
 
 
@@ -34,6 +35,8 @@ cdef class Inner(kernel.Node):
     cdef readonly Py_ssize_t level
     cdef tuple needs
 
+    cdef place_below(self, Py_ssize_t number, Join parent, needs)
+
 
 cdef class Join(Inner):
     cdef readonly object kind
@@ -57,5 +60,10 @@ cdef class Terminal(kernel.Terminal):
 
 @cython.locals(step=Step, copy=Step, above=Step)
 cpdef list roots_towards(list memories)
+@cython.locals(node=kernel.Node, terminal=Terminal, memory=AlphaMemory, step=Step)
+cpdef list parts_of(list nodes)
+cpdef set_tracked(list parts, bint is_tracked)
+cpdef list inserted(list nodes, Py_ssize_t place, node)
+cpdef tuple or_needs(tuple choices, needs)
 cdef tuple _chain(Join join)
 cdef bint _has_cuts(Join join) except -1

@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
+import cython
+
 from ..kernel import nodes as kernel
 from ..kernel.elements import Element, Relation
 from ..kernel.instances import Concerns
 from ..model.rules import RuleDef
 from .checks import Check, Place
 from .patterns import Scope, Split, StepPlan
+
+if not cython.compiled:
+    from ..kernel.records import is_collected, set_collected
 
 # The kinds of join. A TEST has no pattern, so nothing blocks it.
 JOIN, NOT, EXISTS, TEST, ACCUMULATE = KINDS = "join", "not", "exists", "test", "accumulate"
@@ -23,9 +28,7 @@ _NONE: list[Any] = []  # stands for every empty list of nodes, so it must stay e
 
 class Step(kernel.Step):
     def __init__(self, plan: StepPlan, parent: Step | None, key: Hashable) -> None:
-        kernel.Step.__init__(self)
-        self.children = self.memories = _NONE
-        self.columns = [] if parent is None else _NONE
+        self.set_up(_NONE, _NONE, [] if parent is None else _NONE)
         self.plan = plan
         self.parent = parent
         self.key = key  # under which the parent files it: its plan, or a look-up's literal
@@ -62,7 +65,7 @@ class AlphaMemory(kernel.Node):
         fields: tuple[Place, ...],
         last_splits: tuple[Split, ...],
     ) -> None:
-        kernel.Node.__init__(self, number)
+        self.set_up(number)
         self.step = step
         self.identity = identity  # among the step's memories
         self.relation = relation
@@ -75,8 +78,8 @@ class AlphaMemory(kernel.Node):
 class Inner(kernel.Node):
     """A node that receives tokens, and ends no rule."""
 
-    def __init__(self, number: int, parent: Join | None, needs: Needs) -> None:
-        kernel.Node.__init__(self, number)
+    def place_below(self, number: int, parent: Join | None, needs: Needs) -> None:
+        self.set_up(number)
         self.parent = parent
         self.level: int = 0 if parent is None else parent.level + 1  # how many cells its tokens have
         self.needs = or_needs((), needs)  # any one of these will do
@@ -90,7 +93,7 @@ class Join(Inner):
     """A join, or for any other kind a negative node."""
 
     def __init__(self, number: int, parent: Join | None, needs: Needs, kind: str, identity: Hashable) -> None:
-        Inner.__init__(self, number, parent, needs)
+        self.place_below(number, parent, needs)
         self.kind = kind
         self.identity = identity  # equal for joins that must be shared
         self.is_first = parent is None and kind is JOIN
@@ -107,7 +110,7 @@ class GroupInput(Inner):
     """Holds the inner matches of an accumulator, or of a `not` or `exists` over several patterns."""
 
     def __init__(self, number: int, parent: Join, needs: Needs, join: Join) -> None:
-        Inner.__init__(self, number, parent, needs)
+        self.place_below(number, parent, needs)
         self.join = self.group_join = join
 
 
@@ -122,7 +125,8 @@ class Terminal(kernel.Terminal):
         specificity: int,
         logical: int,
     ) -> None:
-        kernel.Terminal.__init__(self, number, rule, parent.level + 1, specificity, logical)
+        self.set_up(number)
+        self.end_rule(rule, parent.level + 1, specificity, logical)
         self.parent, self.needs = parent, or_needs((), needs)
         self.places = places  # of its `variables`
         self.has_cuts, self.successors = _has_cuts(parent), _NONE
@@ -161,6 +165,28 @@ def roots_towards(memories: list[AlphaMemory]) -> list[Step | None]:
     for memory in memories:
         roots[memory.relation.number] = copies[memory.step.path()[-1]]
     return roots
+
+
+def parts_of(nodes: list[Any]) -> list[Any]:
+    """New nodes, the steps that lead to them, and the lists and dicts of both that are still tracked."""
+    parts = nodes[:]
+    for node in nodes:
+        parts.append(node.successors)
+        if type(node) is Terminal:
+            terminal: Terminal = node
+            parts.append(terminal.variables)
+        elif type(node) is AlphaMemory:
+            memory: AlphaMemory = node
+            step: Step | None = memory.step
+            while step is not None:
+                parts += (step, step.children, step.memories, step.by_value)
+                step = step.parent
+    return [part for part in parts if is_collected(part)]
+
+
+def set_tracked(parts: list[Any], is_tracked: bool) -> None:
+    for part in parts:
+        set_collected(part, is_tracked)
 
 
 def inserted(nodes: list[Any], place: int, node: object) -> list[Any]:

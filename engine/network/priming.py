@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..kernel.memory import WorkingMemory
 from ..kernel.upkeep import Upkeep
 from .indexes import Indexes
-from .network import Addition
+from .network import Addition, Network
 from .nodes import ACCUMULATE, EXISTS, NOT, TEST, AlphaMemory, GroupInput, Join, roots_towards
 
 
@@ -38,8 +38,8 @@ class Primer:
         """While working memory is empty, only a rule that opens with a negative node can have tokens."""
         return (started and added.opens_negatively) or not self._memory.is_empty()
 
-    def prime(self, added: Addition, started: bool) -> None:
-        upkeep, nodes = self._upkeep, added.network.nodes
+    def prime(self, network: Network, added: Addition, started: bool) -> None:
+        upkeep, nodes = self._upkeep, network.nodes
         topmost = [(nodes[number], sibling >= 0 and nodes[sibling]) for number, sibling in added.topmost]
         # Blockers go first, so that no token passes wrongly.
         for node, sibling in sorted(topmost, key=lambda pair: not isinstance(pair[0], GroupInput)):
@@ -51,12 +51,12 @@ class Primer:
                 upkeep.start(node)
         memories = [node for node in nodes[added.start : added.end] if type(node) is AlphaMemory]
         if memories and not self._memory.is_empty():
-            self._fill(memories, added)
+            self._fill(network, memories, added)
         upkeep.settle()
 
-    def _fill(self, memories: list[AlphaMemory], added: Addition) -> None:
+    def _fill(self, network: Network, memories: list[AlphaMemory], added: Addition) -> None:
         """Meanwhile the matcher has only the steps to these, and need not pass over thousands of others."""
-        network, matcher = added.network, self._memory.matcher
+        matcher = self._memory.matcher
         has_instances = any(each.relation.has_instances for each in memories)
         elements = (self._memory.instances() if has_instances else []) + self._indexes.candidates(memories)
         matcher.attach(network.nodes, len(network.nodes), roots_towards(memories))

@@ -128,7 +128,7 @@ class Runtime:
             added = self._shared.additions[len(self.rules)]
             self._take_up(added)
             if self._primer.is_needed(added, self.started):
-                self.guard.change(partial(self._primer.prime, added, self.started))
+                self.guard.change(partial(self._primer.prime, self.network, added, self.started))
         else:
             self.guard.change(partial(self._lay_out, rule))
 
@@ -159,7 +159,7 @@ class Runtime:
             self._additions.append(added)
         self._take_up(added)
         if self._primer.is_needed(added, self.started):
-            self._primer.prime(added, self.started)
+            self._primer.prime(self.network, added, self.started)
 
     def _prune(self) -> None:
         """Take out what is left of a rule whose adding or removal was broken off."""

@@ -42,7 +42,7 @@ _ONCE_FREE = """
     print println flush seek tell rewind chdir unget-char union$ intersection$ difference$ str-replace atan2
     local-time gm-time void set-error get-error clear-error fact-addressp mv-delete mv-replace mv-subseq
 """
-_PARSED = (Part, Node, Fields, Check, Actions, RuleDef, Defrule, Position)
+_PARSED = (Part, Node, Fields, Check, Actions, RuleDef, Defrule, Position, dict)
 _PORTABLE = ("deftemplate", "defglobal", "deffunction", "defclass", "defgeneric")
 
 

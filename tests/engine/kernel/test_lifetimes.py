@@ -169,14 +169,22 @@ PARSED = """
 (defrule r ?f <- (t (n ?n&:(< ?n (outside)))) ?c <- (object (is-a C))
   => (modify ?f (n (+ ?n (half (send ?c twice)) (outside)))))
 """
+CHANGES = {
+    "none": lambda engine: None,
+    "python rule": lambda engine: engine.add_rule(Rule(defrule.InitialFact())(lambda self: engine), "late"),
+    "rules come and go": lambda engine: engine.evaluate(
+        "(defrule a (t) (not (and (t (n 7)) (b))) (c) =>) (defrule b (t (n 8)) =>) (undefrule a)"
+    ),
+}
 
 
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 @pytest.mark.parametrize("in_python", [False, True])
-def test_the_parts_of_parsed_rules_that_the_collector_is_spared_keep_nothing_alive(in_python):
+def test_the_parts_of_parsed_rules_that_the_collector_is_spared_keep_nothing_alive(in_python, change):
     def life():
         functions = {"outside": lambda: 3 * bool(engine)} if in_python else {}
         engine = defrule.loads("(deffunction outside () 3)" * (not in_python) + PARSED, functions)()
-        engine.add_rule(Rule(defrule.InitialFact())(lambda self: engine), "late")
+        change(engine)
         engine.reset()
         assert engine.run() == 1
         templates = [each for each in engine.program.constructs if each.kind == "deftemplate"]
@@ -184,5 +192,7 @@ def test_the_parts_of_parsed_rules_that_the_collector_is_spared_keep_nothing_ali
 
     parts = [*life()]
     gc.collect()
+    assert parts[0]() is None
+    gc.collect()  # the nodes, which are tracked again once their network has gone
     gc.collect()  # what only untracked parts held
     assert [part() for part in parts] == [None] * 3
