@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Observer = Callable[["KnowledgeEngine"], object]
 Engine = TypeVar("Engine", bound="KnowledgeEngine")
 
+ROWS_AT_ONCE = 2048  # that are turned from arrays into Python's values, so that memory stays flat
+
 
 class Neighbour(NamedTuple):
     id: int | str

@@ -4,10 +4,11 @@ They are shaped for the Rete. Rules that open alike share their joins, so a row 
 bound on a number is a `test`, which sees only the rows that came that far, where a constraint would see all.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from itertools import count, groupby
 from operator import attrgetter
+from typing import Any
 
 from defrule.clips.code import Actions, Check
 from defrule.facts.course import Class, Fallback, Feature, Passed
@@ -138,8 +139,24 @@ def _equal_to(value: object) -> Constraint:
     return Literal(value)
 
 
+class _Conclusion(Actions):
+    """Hundreds of rules end alike, so those that find the row's id in the same place share one tree."""
+
+    variables = ("id",)
+
+    @cached_property
+    def _trees(self) -> dict[object, tuple[Any, int]]:
+        return {}
+
+    def action_tree(self, runtime: Any, names: Sequence[str], readers: Mapping[str, Any]) -> tuple[Any, int]:
+        key = runtime, readers["id"].slot, readers["id"].column
+        if key not in self._trees:
+            self._trees[key] = super().action_tree(runtime, names, readers)
+        return self._trees[key]
+
+
 def _conclusion(label: str, is_fallback: bool) -> Actions:
-    return Actions((_assertion(Class, label), *([_assertion(Fallback)] if is_fallback else [])))
+    return _Conclusion((_assertion(Class, label), *([_assertion(Fallback)] if is_fallback else [])))
 
 
 def _assertion(relation: type, *values: str) -> nodes.Assert:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from operator import eq
 
 import numpy as np
@@ -15,7 +15,7 @@ from defrule.facts.table import MISSING, Array, Column, Table, Value
 from defrule.model.rules import RuleDef
 
 from ..counting.examples import group_alike
-from ..learner import LearnedRule, Observer, Predictions, Step, Tests, facts_of, run
+from ..learner import ROWS_AT_ONCE, LearnedRule, Observer, Predictions, Step, Tests, facts_of, run
 from .definitions import Spelling, define, saliences_by_merit
 from .reach import Reach
 from .tree import Tree
@@ -23,7 +23,7 @@ from .tree import Tree
 Rules = tuple[LearnedRule, ...]
 
 FEW_RULES = 50  # or nodes. So few are all added to the engine, even those that cannot fire
-BATCH = 128  # rows in working memory at once. Few are faster, and memory stays flat
+BATCH = 256  # facts in working memory at once. Few are faster, since they stay in the cache and die young
 
 
 class RuleSet:
@@ -52,10 +52,12 @@ class RuleSet:
         return define(rules, fallbacks, saliences_by_merit(self.rules), spell)
 
     def facts(self, table: Table) -> Iterator[Feature]:
-        """The rows as facts, with only the features that the rules mention."""
-        ids = table.ids.tolist()
-        for name in self._thresholds or table.names[:1]:
-            yield from map(Feature, ids, repeat(name), table.feature(name).values())
+        """Row by row, with only the features that the rules mention."""
+        return chain.from_iterable(chain.from_iterable(map(self._facts_by_row, table.batches(ROWS_AT_ONCE))))
+
+    def _facts_by_row(self, table: Table) -> Iterator[tuple[Feature, ...]]:
+        ids, columns = table.ids.tolist(), table.select(self._thresholds or table.names[:1]).features
+        return zip(*(map(Feature, ids, repeat(each.name), each.values()) for each in columns), strict=True)
 
     def predict(self, table: Table, observe: Observer | None = None) -> Predictions:
         """Rows that no test can tell apart are asserted once."""
@@ -76,10 +78,12 @@ class RuleSet:
         engine = KnowledgeEngine()
         for rule in self.definitions(reach=Reach(table) if len(self._tests) > FEW_RULES else None):
             engine.add_rule(rule)
-        for number, batch in enumerate(table.batches(BATCH)):
+        facts, width = self.facts(table), len(self._thresholds) or 1
+        rows = max(1, BATCH // width)
+        for start in range(0, len(table), rows):
             engine.reset()
-            engine.declare(*self.facts(batch))
-            run(engine, None if number else observe)  # an observer stays with the engine
+            engine.declare(*islice(facts, rows * width))
+            run(engine, None if start else observe)  # an observer stays with the engine
             yield engine
 
     def training_accuracy(self, table: Table) -> float:

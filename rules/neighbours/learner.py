@@ -17,7 +17,7 @@ from defrule.model.errors import DefruleError
 from ..counting.examples import group_alike, training_target
 from ..edited import Edited, engine_class
 from ..knn import KNNRules
-from ..learner import Neighbour, Observer, Predictions, engine_of, facts_of, run
+from ..learner import ROWS_AT_ONCE, Neighbour, Observer, Predictions, engine_of, facts_of, run
 from .index import INDEXES, Index, Offers
 from .space import Projection, best_features, fit_metric, places
 from .variants import knn_variant, ranks_as_the_slides
@@ -28,7 +28,6 @@ FEW_PAIRS = 1000  # so few need no index
 # Pairs in working memory at once. Few are faster, since they stay in the cache and die young.
 BATCH = 500
 INDEXED_BATCH = 64
-ITEMS_AT_ONCE = 2048  # turned from arrays into Python's values
 
 Batch = tuple[list[Any], list[Any]]  # facts, and the ids of the unknowns among them
 
@@ -198,7 +197,7 @@ class KNNModel:
 
 
 def _items(table: Table) -> Iterator[Item]:
-    return chain.from_iterable(map(_some_items, table.batches(ITEMS_AT_ONCE)))
+    return chain.from_iterable(map(_some_items, table.batches(ROWS_AT_ONCE)))
 
 
 def _some_items(table: Table) -> Iterator[Item]:

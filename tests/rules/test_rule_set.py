@@ -49,7 +49,8 @@ def test_rows_may_come_in_batches(learner, monkeypatch):
     training, test = split(untidy_table(8, rows=120), 60)
     model = learner.fit(training)
     at_once = model.predict(test)
-    monkeypatch.setattr("defrule.rules.models.rule_set.BATCH", 2)
+    monkeypatch.setattr("defrule.rules.models.rule_set.BATCH", 9)
+    monkeypatch.setattr("defrule.rules.models.rule_set.ROWS_AT_ONCE", 7)
     assert model.predict(test) == at_once
 
 
