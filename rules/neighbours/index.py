@@ -56,14 +56,15 @@ class Index:
         Of more that are tied there, `demote` could keep none. The row after the k-th is always offered,
         so that it is `drop` that draws the line.
         """
-        parts = []
+        parts, size = [], len(self.rows)
         for asking, found in self._candidates(queries):
+            asking, found = np.divmod(np.sort(asking * size + found), size)
             apart = self.metric.between([q[asking] for q in queries], [c[found] for c in self.columns])
-            order = np.lexsort((found, apart, asking))
-            kept = order[_worth_offering(asking[order], apart[order], self.k)]
+            order = np.lexsort((apart, asking))
+            kept = np.sort(order[_worth_offering(asking[order], apart[order], self.k)])
             parts.append((asking[kept], self.rows[found[kept]], apart[kept]))
         asking, rows, apart = map(np.concatenate, zip(*parts, strict=True))
-        order = np.lexsort((rows, asking))
+        order = asking.argsort(kind="stable")
         return Offers(asking[order], rows[order], apart[order])
 
     def _candidates(self, queries: Sequence[Array]) -> Candidates:
@@ -164,7 +165,7 @@ def _kd_tree(points: Array, power: int) -> TreeQuery:
     """Points and queries that are near in space are put near in memory, which halves the time."""
     from scipy.spatial import KDTree
 
-    plant = partial(KDTree, leafsize=48, balanced_tree=False, compact_nodes=False)
+    plant = partial(KDTree, leafsize=96, balanced_tree=False, compact_nodes=False)
     rows = plant(points).indices
     tree = plant(points.take(rows, axis=0))
 
