@@ -31,8 +31,9 @@ cdef class Strategy:
     cdef Record _paired(self, Record token) noexcept
     cdef Record _merged(self, Record a, Record b) noexcept
     cdef bint _precedes(self, Record a, Record b) noexcept
+    cdef inline Code _lead(self, Record token) noexcept
     cdef void _read(self, Codes key, Record token) noexcept
-    cdef Code _recency(self, Borrowed fact, bint is_first) noexcept
+    cdef inline Code _recency(self, Borrowed fact, bint is_first) noexcept
     cdef Index _finish(self, Codes key, Terminal terminal, Code lot, Code age) noexcept
 
 

@@ -139,12 +139,23 @@ class Strategy:
         return a
 
     def _precedes(self, a: Record, b: Record) -> bool:
+        lead: Code = self._lead(a) - self._lead(b) if self.kind >= LEX else 0
+        if lead:
+            return lead < 0
         self._read(self.ours, a)
         self._read(self.theirs, b)
         position: Index = 0
         while self.ours[position] == self.theirs[position]:  # each key ends with an age of its own
             position += 1
         return self.ours[position] < self.theirs[position]
+
+    def _lead(self, token: Record) -> Code:
+        """The first number of its key that counts, which is quicker to find, and mostly decides."""
+        lead: Code = SHORTER
+        for position in range(cast(Terminal, member_at(cast(Borrowed, self.nodes), token.node)).size, 0, -1):
+            recency = self._recency(token.fact, position == 1)
+            lead, token = recency if self.kind == MEA else min(lead, recency), token.parent
+        return lead
 
     def _read(self, key: Codes, token: Record) -> None:
         terminal = cast(Terminal, self.nodes[token.node])

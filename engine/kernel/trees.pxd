@@ -65,8 +65,8 @@ cdef class Field(Tree):
     cdef object of(self, Record record)
     cdef object read(self, Element element, Borrowed cuts)
     cdef inline Borrowed _item(self, Borrowed fact, Index position) except NULL
-    cdef Index length(self, Borrowed fact) except -1
-    cdef Index start(self, Index length, Borrowed cuts) noexcept
+    cdef inline Index length(self, Borrowed fact) except -1
+    cdef inline Index start(self, Index length, Borrowed cuts) noexcept
     cdef inline Index stop(self, Index length, Borrowed cuts) noexcept
 
 

@@ -41,24 +41,39 @@ def is_plain(value: object) -> bool:
     return type(value) is int or type(value) is str or type(value) is float
 
 
-def fill_fact(self: Any, /, *fields: Any, **slots: Any) -> None:
-    """`Fact.__init__`. Experta freezes lists, dicts and sets, which is slow, so only those go its way."""
-    if not isinstance(self, dict):
-        raise TypeError(f"{self!r} is not a Fact")
-    try:
-        for value in fields:
-            if not is_plain(value):
-                hash(value)
-        for value in slots.values():
-            if not is_plain(value):
-                hash(value)
-    except TypeError:
-        experta.Fact.update(self, dict(enumerate(fields)) | slots)
+def fill_fact(*fields: Any, **slots: Any) -> None:
+    """`Fact.__init__`. Experta freezes lists, dicts and sets, which is slow, so only those go its way.
+
+    The fact is the first of its `fields`: with a named parameter, Cython would take the slots apart.
+    """
+    if not fields or not isinstance(fields[0], dict):
+        raise TypeError("Fact.__init__ needs a Fact")
+    fact = fields[0]
+    if not _are_frozen(fields, slots):
+        experta.Fact.update(fact, dict(enumerate(fields[1:])) | slots)
         return
-    for position in range(len(fields)):
-        set_item(self, position, fields[position])
+    for position in range(1, len(fields)):
+        set_item(fact, position - 1, fields[position])
     if slots:
-        set_items(self, slots)
+        set_items(fact, slots)
+
+
+def _are_frozen(fields: tuple[Any, ...], slots: dict[Any, Any]) -> bool:
+    for position in range(1, len(fields)):
+        if not is_plain(fields[position]) and not _is_hashable(fields[position]):
+            return False
+    for value in slots.values():  # noqa: SIM110 (a generator would be slow)
+        if not is_plain(value) and not _is_hashable(value):
+            return False
+    return True
+
+
+def _is_hashable(value: object) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
 
 
 def validate(fact: Any) -> None:
@@ -368,14 +383,10 @@ def update_fact(self: Any, mapping: Any) -> None:
         raise TypeError(f"{self!r} is not a Fact")
     if mapping and FACT_ID in contents(self):
         raise RuntimeError("a declared fact cannot change; use the engine's modify")
-    try:
-        for value in mapping.values():
-            if not is_plain(value):
-                hash(value)
-    except TypeError:
-        experta.Fact.update(self, mapping)
-    else:
+    if type(mapping) is dict and _are_frozen((), mapping):
         set_items(self, mapping)
+    else:
+        experta.Fact.update(self, mapping)
 
 
 def field_key(name: str) -> Any:
