@@ -22,8 +22,10 @@ PLAIN = [path for path in TYPED if path.parts[1] in ("model", "network", "clips"
 MODULES = [path for path in TYPED if path not in PLAIN]
 # These gain little from the slowest optimisation.
 LOADING = [path for path in PLAIN if path.stem not in ("reader", "values")]
-FUNCTIONS = "arithmetic execution formatting input_output multifields registry strings tokens"
-PLAIN += [SOURCE / "clips" / "functions" / f"{name}.py" for name in FUNCTIONS.split()]
+# Of CLIPS's functions, those that rules call most.
+FUNCTIONS = ["arithmetic", "execution", "facts", "formatting", "input_output", "mathematics", "miscellany"]
+FUNCTIONS += ["multifields", "predicates", "registry", "state", "strings", "tokens"]
+PLAIN += [SOURCE / "clips" / "functions" / f"{name}.py" for name in FUNCTIONS]
 PLAIN_DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck": True, "auto_pickle": False}
 DIRECTIVES = {"language_level": 3, "infer_types": True, "binding": False, "auto_pickle": False}
 DIRECTIVES |= {"boundscheck": False, "wraparound": False, "cdivision": True}

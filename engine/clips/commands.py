@@ -137,7 +137,8 @@ def assert_string(engine: Any, text: str) -> object:
     try:
         command = _only_item(engine, "assert-string", text)
         command.form(0, "a fact in brackets")
-        return engine.execute(read(f"(assert {text}\n)", "<assert-string>")[0])
+        command.insert(0, "assert")
+        return engine.execute(command)
     except LoadError as error:
         raise _within_string("assert-string", error) from None
 

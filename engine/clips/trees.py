@@ -124,6 +124,12 @@ class Builder:
     def trees(self, nodes: Sequence[Node]) -> list[Tree]:
         return [self.tree(node) for node in nodes]
 
+    def apart(self, node: Node) -> Tree:
+        """For an expression from another construct, which shares no variable with this one."""
+        builder = Builder(self.runtime, node.position)
+        tree = builder.scoped(builder.body(node))
+        return control.Deeper(tree, builder.height) if builder.height > 2 else tree
+
     def python_value(self, node: Node) -> Tree | None:
         """In a Python engine, a constant or a variable as it is."""
         if type(node) is Constant:

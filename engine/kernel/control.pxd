@@ -137,3 +137,4 @@ cdef Index CALL_LIMIT, ROOM, BY_NAME
 cdef object descend(Tree body, Frame frame, Index height)
 cdef tuple values_of(tuple trees, Frame frame)
 cpdef tuple spliced(tuple parts)
+cpdef Index position_of(object field, tuple fields) except -1

@@ -447,3 +447,12 @@ def spliced(parts: tuple[Any, ...]) -> tuple[Any, ...]:
             put(fields, size, part)
             size += 1
     return finished(fields)
+
+
+def position_of(field: object, fields: tuple[Any, ...]) -> Index:
+    """Counted from 1, or else 0."""
+    for position in range(len(fields)):
+        other = item_at(cast(Borrowed, fields), position)
+        if same(field, cast(object, other)):
+            return position + 1
+    return 0

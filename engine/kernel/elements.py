@@ -46,6 +46,8 @@ def same(a: Any, b: Any) -> bool:
     if a is b:
         return True
     if type(a) is not type(b):
+        if (type(a) is str and type(b) is int) or (type(a) is int and type(b) is str):
+            return False
         return not (_is_clips_only(a) or _is_clips_only(b)) and bool(a == b)
     if type(a) is str:
         return hash_of(a) == hash_of(b) and same_text(a, b)

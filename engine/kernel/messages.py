@@ -265,7 +265,7 @@ def build(
         raise EvaluationError(f"the class {layout.name} has been removed")
     if type(name) is not NAME_TYPE and type(name) is not str:
         raise EvaluationError(f"an instance needs a symbol or an instance name, not {written(name)}")
-    text: str = str(name)
+    text: str = name if type(name) is str else str(name)
     if "::" in text:
         name = text = text.rpartition("::")[2]
     if type(name) is str:

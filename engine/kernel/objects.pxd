@@ -82,3 +82,4 @@ cdef class Query(SetQuery):
 
 cdef Population population_of(Frame frame)
 cdef Population _new_population(Frame frame)
+cdef tuple _arguments(object receiver, tuple trees, Frame frame)

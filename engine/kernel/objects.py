@@ -44,6 +44,15 @@ def _interned(name: Tree) -> Tree:
     return Constant(intern(text)) if type(text) is str else name
 
 
+def _arguments(receiver: object, trees: tuple[Any, ...], frame: Frame) -> tuple[Any, ...]:
+    values = new_tuple(len(trees) + 1)
+    put(values, 0, receiver)
+    for position in range(len(trees)):
+        tree = item_at(cast(Borrowed, trees), position)
+        put(values, position + 1, cast(Tree, tree).value(frame))
+    return finished(values)
+
+
 class ObjectTree(Tree):
     position: Position | None
 
@@ -67,11 +76,7 @@ class Send(ObjectTree):
 
     def attempt(self, population: Population, frame: Frame) -> Any:
         message = self.message.value(frame)
-        values = new_tuple(len(self.arguments) + 1)
-        put(values, 0, self.receiver.value(frame))
-        for position in range(len(self.arguments)):
-            put(values, position + 1, cast(Tree, self.arguments[position]).value(frame))
-        return send(population, frame, message, finished(values))
+        return send(population, frame, message, _arguments(self.receiver.value(frame), self.arguments, frame))
 
 
 class NextHandler(ObjectTree):
@@ -158,11 +163,10 @@ class Overriding(ObjectTree):
         try:
             for position in range(len(self.names)):
                 slot = instance.layout.slot(cast(Tree, self.names[position]).value(frame))
-                values = values_of(self.sources[position], frame)
                 if by_message:
-                    send(population, frame, slot.message, (instance,) + values)  # noqa: RUF005 (it is quicker)
+                    send(population, frame, slot.message, _arguments(instance, self.sources[position], frame))
                 else:
-                    population.store(instance, slot, values)
+                    population.store(instance, slot, values_of(self.sources[position], frame))
             if by_message:
                 send(population, frame, "init", (instance,))
             else:

@@ -11,7 +11,7 @@ from math import copysign
 import cython
 
 if not cython.compiled:
-    text_hash, real_hash, same_text = str.__hash__, float.__hash__, str.__eq__
+    text_hash, real_hash, same_text, is_whole = str.__hash__, float.__hash__, str.__eq__, float.is_integer
 
 TRUE, FALSE, NIL = "TRUE", "FALSE", "nil"
 INTEGER_LIMIT = 2**63
@@ -63,7 +63,7 @@ def number(result: float) -> float:
         if -INTEGER_LIMIT <= result < INTEGER_LIMIT:
             return result
         return (result + INTEGER_LIMIT) % (2 * INTEGER_LIMIT) - INTEGER_LIMIT
-    return WholeFloat(result) if result.is_integer() else result
+    return WholeFloat(result) if is_whole(result) else result
 
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")

@@ -31,9 +31,7 @@ _MODULE_OR_INDEX = kind("a module name or a fact index", str, int)
 
 def _live(engine: Any, fact: FactAddress | int) -> Element | None:
     memory = engine.memory
-    element: Element | None = (
-        memory.elements.get(fact) if isinstance(fact, int) else memory.current(fact.element)
-    )
+    element: Element | None = memory.at(fact) if isinstance(fact, int) else memory.current(fact.element)
     return element
 
 
@@ -132,9 +130,9 @@ def slot_value(engine: Any, fact: FactAddress | int, slot: str) -> object:
     element = existing(engine, "fact-slot-value", fact)
     if element is None:
         return FALSE
-    names = element.relation.slots
-    if names and slot in names and not element.relation.keyed:
-        return element.values[names.index(slot)]
+    position = element.relation.positions.get(slot)
+    if position is not None:
+        return element.values[position]
     slots = _slots(element)
     if slot not in slots:
         raise missing_slot("fact-slot-value", element.relation.name, slot, list(slots))

@@ -13,7 +13,7 @@ _ASYMPTOTE, _TINY = 1e-15, 1e-25
 Real = Callable[[float], float]
 Domain = tuple[str, Callable[[float], bool]]  # what is expected, and the test for what is not
 
-_ANYWHERE: Domain = ("a number", lambda x: False)
+_ANYWHERE = None
 _POSITIVE: Domain = ("a number above 0", lambda x: x <= 0)
 _WITHIN_ONE: Domain = ("a number from -1 to 1", lambda x: abs(x) > 1)
 _BEYOND_ONE: Domain = ("a number that is not between -1 and 1", lambda x: abs(x) < 1)
@@ -23,7 +23,7 @@ _HAS_COSINE: Domain = ("an angle whose cosine is not 0", lambda x: abs(_cos(x)) 
 
 
 def _periodic(function: Real) -> Real:
-    return lambda x: x - x if math.isinf(x) else function(x)
+    return lambda x: x - x if x - x else function(x)  # which is NaN for infinity
 
 
 def _unbounded(function: Real, *, odd: bool = False) -> Real:
@@ -52,7 +52,7 @@ _sin: Real = _periodic(math.sin)
 _cos: Real = _periodic(math.cos)
 _sinh, _cosh = _unbounded(math.sinh, odd=True), _unbounded(math.cosh)
 
-_FUNCTIONS: dict[str, tuple[Real, Domain]] = {
+_FUNCTIONS: dict[str, tuple[Real, Domain | None]] = {
     "sqrt": (math.sqrt, ("a number that is not negative", lambda x: x < 0)),
     "exp": (_unbounded(math.exp), _ANYWHERE),
     "log": (math.log, _POSITIVE),
@@ -97,14 +97,12 @@ _FUNCTIONS: dict[str, tuple[Real, Domain]] = {
 }
 
 
-def _register(name: str, function: Real, domain: Domain) -> None:
-    expected, excludes = domain
-
+def _register(name: str, function: Real, domain: Domain | None) -> None:
     @builtin(name, NUMBER, result=FLOAT)
     def calculate(value: float) -> float:
         x = float(value)
-        if excludes(x):
-            reject(name, 1, expected, value)
+        if domain is not None and domain[1](x):
+            reject(name, 1, domain[0], value)
         return number(function(x))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from ...kernel.control import spliced
+from ...kernel.control import position_of, spliced
 from ...model.errors import EvaluationError
 from ...model.values import FALSE, NIL, String, quoted, written
 from . import tokens
@@ -59,7 +59,7 @@ def subsequence(fields: Fields, start: int, end: int) -> Fields:
 def member(item: object, fields: Fields) -> object:
     """The position of a field, or the first and last positions of a run of them."""
     if type(item) is not tuple:
-        return fields.index(item) + 1 if item in fields else FALSE
+        return position_of(item, fields) or FALSE
     for start in range(len(fields) - len(item) + 1):
         if fields[start : start + len(item)] == item:
             return start + 1 if len(item) == 1 else (start + 1, start + len(item))

@@ -47,7 +47,7 @@ def is_external(value: object) -> bool:
 def type_name(engine: Any, value: object) -> str:
     if value is None:
         reject("type", 1, "a value", value)
-    if type(value) in (InstanceName, Instance):
+    if type(value) is InstanceName or type(value) is Instance:
         return str(engine.objects.population.find(value, "type").layout.name)
     return "MULTIFIELD" if type(value) is tuple else TYPE_NAMES.get(type(value), "EXTERNAL-ADDRESS")
 

@@ -25,7 +25,8 @@ class FunctionState:
         weakref.finalize(self, close_all, self.files)
 
     def note_symbols(self, text: str) -> None:
-        self.taken_symbols.update(re.findall("gen[0-9]+", text))
+        if "gen" in text:
+            self.taken_symbols.update(re.findall("gen[0-9]+", text))
 
     def gensym(self) -> str:
         self.next_symbol += 1
