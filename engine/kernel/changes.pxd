@@ -23,6 +23,7 @@ cdef class FactTree(Tree):
     cdef object operations, position
     cdef public bint is_wanted
 
+    cdef inline Borrowed memory(self, Frame frame) except NULL
     cdef object address(self, Element element)
     cdef object delegate(self, str operation, tuple arguments)
     cdef inline int fill(self, Frame frame, Element element, Index position, Borrowed source) except -1

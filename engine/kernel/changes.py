@@ -7,10 +7,11 @@ from typing import Any
 
 import cython
 
-from ..model.errors import DefruleError, Position
+from ..model.errors import DefruleError, EvaluationError, Position
 from .control import SetQuery
 from .elements import Element, FactAddress, Relation
 from .failures import located
+from .guard import BUSY
 from .memory import WorkingMemory
 from .trees import Frame, Held, Tree
 
@@ -37,6 +38,13 @@ class FactTree(Tree):
             return getattr(self.operations, operation)(*arguments)
         except DefruleError as error:
             raise located(error, self.position)  # noqa: B904
+
+    def memory(self, frame: Frame) -> Borrowed:
+        """Working memory would refuse a change from within a test too, but could not say where."""
+        memory = cast(Borrowed, frame.context.memory)
+        if cast(WorkingMemory, memory).guard.busy:
+            raise EvaluationError(BUSY, self.position)
+        return memory
 
     def address(self, element: Element | None) -> Any:
         """There is no fact if its logical support had gone already."""
@@ -92,7 +100,7 @@ class Assert(FactTree):
 
     def value(self, frame: Frame) -> Any:
         element = self._made(frame)
-        return self.address(cast(WorkingMemory, frame.context.memory).change(None, element))
+        return self.address(cast(WorkingMemory, self.memory(frame)).change(None, element))
 
     def _made(self, frame: Frame) -> Element:
         if self.splices:
@@ -119,7 +127,7 @@ class Retract(FactTree):
         self.facts, self.operations, self.position = tuple(facts), operations, position
 
     def value(self, frame: Frame) -> Any:
-        memory, facts = cast(Borrowed, frame.context.memory), cast(Borrowed, self.facts)
+        memory, facts = self.memory(frame), cast(Borrowed, self.facts)
         for position in range(size_of(facts)):
             fact = subject(item_at(facts, position), frame)
             if type(fact) is not Element:
@@ -143,7 +151,7 @@ class Change(FactTree):
         self.known: tuple[Any, ...] = (None,)  # see `_positions`
 
     def value(self, frame: Frame) -> Any:
-        memory, sources = cast(Borrowed, frame.context.memory), cast(Borrowed, self.sources)
+        memory, sources = self.memory(frame), cast(Borrowed, self.sources)
         fact = subject(cast(Borrowed, self.fact), frame)
         old: Element | None
         if type(fact) is Element:
@@ -162,7 +170,7 @@ class Change(FactTree):
             if old is None:
                 return self.delegate("refuse_change", (self.name, fact, old))
         for position in range(new.size):
-            if new.items[position] is EMPTY and not new.codes[position]:
+            if new.items[position] is EMPTY and not new.codes[position]:  # an integer may be only a code
                 copy_value(new, position, cast(Borrowed, old), position)
         self.finish(frame, new)
         if self.keeps_original:

@@ -2,6 +2,8 @@ cimport cython
 
 from .records cimport *
 
+# Elements are made in the middle of changes, where the collector must not start, since it runs finalisers. They
+# begin untracked, and reuse each other's memory, which is safe because the class is final: all have one size.
 cdef extern from *:
     """
     #ifdef __SANITIZE_ADDRESS__
@@ -52,6 +54,7 @@ cdef class Relation:
     cdef put_together(self, Element element, list parts)
 
 
+# An element's codes are followed by the pointers to its values, in `few_codes` if both fit there.
 cdef enum:
     FEW = 10
 
@@ -105,7 +108,7 @@ cdef Code code_of(object value) except? -1
 cdef bint is_own_hash(Code integer) noexcept
 cdef Code _code_if_any(object value) except? -1
 cpdef bint same(object a, object b) except -1
-cdef bint is_acyclic(object value, bint looks_inside) noexcept
+cdef bint untrack_if_acyclic(object value, bint looks_inside) noexcept
 cdef bint _is_clips_only(object value) noexcept
 
 

@@ -225,9 +225,9 @@ class Element:
 
 
 class Keepsake:
-    """Stands in the journal for a fact that the collector tracks, which would walk millions again and again.
+    """Stands in the journal for a Python Fact or an instance, to spare the collector millions of old facts.
 
-    Each page that mentions the fact has its parts. It is put together again if nothing else has kept it.
+    Each page that mentions the fact lists its values and keys, and puts it together again if it has gone.
     """
 
     element: Borrowed
@@ -283,7 +283,11 @@ def seal(element: Element) -> int:
     for position in range(element.size):
         code, value = element.codes[position], element.items[position]
         mixed = mix(mixed, code)
-        if not code & 1 and not _is_plain(cast(object, value)) and not is_acyclic(cast(object, value), True):
+        if (
+            not code & 1
+            and not _is_plain(cast(object, value))
+            and not untrack_if_acyclic(cast(object, value), True)
+        ):
             is_simple = False
     element.hash = folded(mixed)
     if not is_simple:
@@ -348,15 +352,15 @@ def _is_plain(value: object) -> bool:
     return type(value) is str or type(value) is float
 
 
-def is_acyclic(value: object, looks_inside: bool) -> bool:
-    """If so, it is untracked too, or the collector would walk all of working memory again and again."""
+def untrack_if_acyclic(value: object, looks_inside: bool) -> bool:
+    """Returns whether it is. Else the collector would walk all of working memory again and again."""
     if not is_collected(value):
         return type(value) is not dict  # which Python tracks once it has to
     if type(value) is not tuple or not looks_inside:
         return False
     for position in range(size_of(cast(Borrowed, value))):
         field = item_at(cast(Borrowed, value), position)
-        if type(cast(object, field)) is not int and not is_acyclic(cast(object, field), False):
+        if type(cast(object, field)) is not int and not untrack_if_acyclic(cast(object, field), False):
             return False
     set_collected(value, False)
     return True

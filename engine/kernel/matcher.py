@@ -238,7 +238,10 @@ class Matcher(Memories):
             _append(memory, record, 0)
 
     def _spread_if_crowded(self, node: Node, patience: Hash) -> None:
-        """Most tokens go before their memory is searched, so it gets buckets only once searches have paid."""
+        """Give a crowded memory more buckets, once it has been searched `patience` times for each it has.
+
+        Most tokens go before their memory is searched, so for them a few long searches are cheaper.
+        """
         memory = memory_at(self.table, node.number)
         if memory.count > memory.mask // 2 + 4 and node.columns:
             memory.searches += 1

@@ -168,7 +168,8 @@ cdef enum:
 
 cdef struct Column:
     Column* next
-    Index up, slot, other
+    Index up, slot
+    Index other  # in a node's `pairs`, the slot on the right; in its `columns`, the position in the key
     Code weight
     bint wanted
 

@@ -29,6 +29,9 @@ class Text(str):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (str.__str__(self),)
+
 
 class String(Text):
     """`"a"`, which is not the symbol `a`."""
@@ -55,6 +58,9 @@ class WholeFloat(float):
 
     def __ne__(self, other: object) -> bool:
         return not self == other
+
+    def __reduce__(self) -> tuple[type, tuple[float]]:
+        return WholeFloat, (+self,)
 
 
 def number(result: float) -> float:

@@ -11,8 +11,8 @@ from ..kernel.memory import WorkingMemory
 from .checks import predicates
 from .nodes import AlphaMemory
 
-Column = tuple[Relation, int]
-Index = dict[int, list[int]]  # facts' numbers, by the hash of a value. It keeps no fact alive.
+Source = tuple[Relation, int]
+ByValue = dict[int, list[int]]  # facts' numbers, by the hash of a value. It keeps no fact alive.
 
 
 class Indexes:
@@ -20,7 +20,7 @@ class Indexes:
 
     def __init__(self, memory: WorkingMemory) -> None:
         self._memory = memory
-        self._indexes: dict[Column, Index] = {}
+        self._indexes: dict[Source, ByValue] = {}
         self._clock, self._next_index = -1, 0
 
     def candidates(self, memories: list[AlphaMemory]) -> list[Element]:
@@ -45,8 +45,8 @@ class Indexes:
         """Whether all that has come since last time is still there, so that indexes are worth keeping."""
         memory = self._memory
         numbers, changes = range(self._next_index, memory.next_index), memory.clock - self._clock
-        may_tally = self._clock >= 0 and len(numbers) == changes
-        new = [each for each in self._elements(numbers) if each.tag > self._clock] if may_tally else []
+        adds_up = self._clock >= 0 and len(numbers) == changes
+        new = [each for each in self._elements(numbers) if each.tag > self._clock] if adds_up else []
         indexes, self._indexes = self._indexes, {}  # and so they stay, if this is broken off
         self._clock, self._next_index = memory.clock, memory.next_index
         if len(new) != changes:
@@ -54,7 +54,7 @@ class Indexes:
         self._indexes = {column: _extended(index, column, new) for column, index in indexes.items()}
         return True
 
-    def _index(self, column: Column) -> Index:
+    def _index(self, column: Source) -> ByValue:
         if column not in self._indexes:
             self._indexes[column] = _extended({}, column, self._memory.elements_of(column[0]))
         return self._indexes[column]
@@ -63,7 +63,7 @@ class Indexes:
         return filter(None, map(self._memory.at, numbers))
 
 
-def _extended(index: Index, column: Column, elements: list[Element]) -> Index:
+def _extended(index: ByValue, column: Source, elements: list[Element]) -> ByValue:
     relation, position = column
     for element in elements:
         if element.relation is relation:
@@ -72,7 +72,7 @@ def _extended(index: Index, column: Column, elements: list[Element]) -> Index:
     return index
 
 
-def _lookups(memory: AlphaMemory) -> Iterator[tuple[Column, object]]:
+def _lookups(memory: AlphaMemory) -> Iterator[tuple[Source, object]]:
     """The literals that a fact must hold. A user's test meets every fact, so none after one counts."""
     for step, following in pairwise(reversed(memory.step.path())):
         if predicates(step.plan.checks) or memory.relation.has_instances:

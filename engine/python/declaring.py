@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from inspect import isroutine
 from typing import Any
+from weakref import ref as weak_reference
 
 import cython
 
@@ -139,8 +140,8 @@ class KeyedRelation(Relation):
         self.completed = [key for key in self.defaulted if type(fields[key]) is AnnotatedField]
         self.paths: dict[Any, tuple[Any, ...]] = {}
         self.validates_fields = fact_class.validate is experta.Fact.validate  # and nothing else
-        # Any other class may keep attributes that it shows.
-        self.comes_apart = fact_class.__init__ is fill_fact and fact_class.__repr__ is experta.Fact.__repr__
+        # Attributes in slots would be lost.
+        self.comes_apart = not any(vars(base).get("__slots__") for base in fact_class.__mro__)
 
     def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
         return frozenset(slots).difference(self.defaulted, self.mandatory, [None, Spread(None)])
@@ -178,6 +179,8 @@ class KeyedRelation(Relation):
             raise IndexError(f"a fact's positional fields cannot have gaps, as {given} do")
         if not is_sure or mandatory < len(self.mandatory):
             validate(fact)
+        if not self.validates_fields:  # the class's own `validate` may have tidied a field
+            element = blank_element(self, len(columns))
         return self._finish(element, fact, columns, hashed)
 
     def _key(self, name: Any, place: Index) -> Key:
@@ -259,18 +262,23 @@ class KeyedRelation(Relation):
         return matched == 0
 
     def take_apart(self, element: Element, parts: list[Any]) -> None:
+        """A weak reference finds the Fact itself for as long as anything else keeps it."""
+        original = weak_reference(element.fact)
+        set_collected(original, False)  # it holds nothing
+        parts.append(original)
         parts.append(type(element.fact))
-        parts.append(getattr(element.fact, "_clips_fields", None))
+        parts.append(element.fact.__dict__)
         for name, value in contents(element.fact).items():
             parts.append(name)
             parts.append(value)
 
     def put_together(self, element: Element, parts: list[Any]) -> None:
         set_values(element, element.values)  # for their codes
-        element.fact = NEW_DICT(parts[0])
-        set_items(element.fact, dict(zip(parts[2::2], parts[3::2], strict=True)))
-        if parts[1] is not None:
-            element.fact._clips_fields = parts[1]
+        element.fact = parts[0]()
+        if element.fact is None:
+            element.fact = NEW_DICT(parts[1])
+            element.fact.__dict__ = parts[2]
+            set_items(element.fact, dict(zip(parts[3::2], parts[4::2], strict=True)))
 
     def numbered(self, element: Element) -> None:
         set_item(element.fact, FACT_ID, element.index)

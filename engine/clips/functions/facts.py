@@ -1,6 +1,7 @@
 """Looking at facts."""
 
 from collections.abc import Collection
+from itertools import chain, islice, repeat
 from typing import Any
 
 from ...kernel.elements import Element, FactAddress
@@ -70,7 +71,7 @@ def print_facts(
     for argument, limit in enumerate(limits, 2 if module else 1):
         if limit < 0:
             reject("facts", argument, "an integer that is not negative", limit)
-    start, end, most = [*limits, None, None, None][:3]
+    start, end, most = islice(chain(limits, repeat(None)), 3)
     elements = _visible(engine, module)
     shown = [each for each in elements if (start or 0) <= each.index and (end is None or each.index <= end)]
     lines = [f"f-{element.index:<5} {element}" for element in shown[:most]]

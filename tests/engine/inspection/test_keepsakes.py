@@ -2,12 +2,12 @@
 
 import gc
 import weakref
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pytest
 
 import defrule
-from defrule import AS, MATCH, TEST, Fact, KnowledgeEngine, Rule
+from defrule import AS, MATCH, TEST, Fact, Field, KnowledgeEngine, Rule
 from defrule.inspection.recording import history as recording
 from defrule.inspection.recording.history import History
 from defrule.kernel import COMPILED
@@ -18,6 +18,8 @@ class Count(Fact):
 
 
 class Noted(Fact):
+    __slots__ = ("note",)
+
     def __repr__(self):
         return f"Noted({self.note})"
 
@@ -65,7 +67,7 @@ def test_a_later_rule_reads_more_of_a_fact_that_has_gone():
     assert fired.elements[0] is narrow and fired.context == {"unit": "kg", "place": "yard"}
 
 
-def test_a_fact_that_shows_its_attributes_is_kept_whole():
+def test_a_fact_with_slots_is_kept_whole():
     engine, history = recorded(Counting())
     engine.declare(Noted(1)).note = "by hand"
     engine.retract(1)
@@ -81,3 +83,27 @@ def test_each_version_of_an_instance_comes_back():
     steps = [history.step(number) for number in range(1, 21)]
     assert [step.activation.context["n"] for step in steps] == list(range(20))
     assert all(a.asserted[0] is b.retracted[0] for a, b in pairwise(steps))
+
+
+def test_a_fact_that_has_gone_has_its_attributes_and_the_defaults_that_it_drew():
+    numbers = count(1)
+
+    class Order(Fact):
+        number = Field(int, default=lambda: next(numbers))
+
+    engine, history = recorded(Counting())
+    order = engine.declare(Order(item="tea"))
+    order.note, drawn = "urgent", order["number"]
+    engine.retract(order)
+    del order
+    history.update()
+    gone = history.step(1).retracted[0].fact
+    assert (gone["number"], gone.note, next(numbers)) == (drawn, "urgent", 2)
+
+
+def test_a_fact_that_something_else_keeps_comes_back_as_itself():
+    engine, history = recorded(Counting())
+    fact = engine.declare(Count(n=99))
+    engine.retract(fact)
+    history.update()
+    assert history.step(1).retracted[0].fact is fact

@@ -417,3 +417,14 @@ def test_arguments_of_the_wrong_type(wrong):
         with pytest.raises((TypeError, ValueError, LookupError, AttributeError, DefruleError)):
             call(wrong)
     assert engine.run() == 1
+
+
+@pytest.mark.parametrize("change", ["(assert (b))", "(retract ?f)", "(modify ?f (x 2))"])
+def test_a_change_from_within_a_test_is_blamed_on_its_own_line(change):
+    engine = defrule.loads(f"""(deftemplate a (slot x)) (deffacts given (a (x 1)))
+        (deffunction meddle (?f)
+          {change} TRUE)
+        (defrule r ?f <- (a) (test (meddle ?f)) =>)""")()
+    with pytest.raises(defrule.DefruleError, match=REFUSED) as caught:
+        engine.reset()
+    assert caught.value.position.line == 3

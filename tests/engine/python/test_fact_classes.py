@@ -204,3 +204,17 @@ def test_annotations_are_nothing_to_a_program_written_for_experta(package, outpu
         [sys.executable, "-m", "defrule", "run", "p.py"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stdout == output + "\n"
+
+
+def test_a_field_that_validate_tidies_is_matched_as_tidied():
+    class Person(Fact):
+        def validate(self):
+            self["name"] = self["name"].lower()
+
+    found = []
+    engine = KnowledgeEngine()
+    engine.add_rule(Rule(Person(name=MATCH.name))(lambda self, name: found.append(name)), "greet")
+    engine.reset()
+    engine.declare(Person(name="ANN"), Person(name="BOB"))
+    engine.run()
+    assert found == ["bob", "ann"]

@@ -182,3 +182,10 @@ def test_what_cannot_be_kept_is_refused(tmp_path):
     engine.evaluate(f'(open "{(tmp_path / "out").as_posix()}" out "w")')
     with pytest.raises(TypeError, match="file open: close out"):
         pickle.dumps(engine)
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_values_keep_their_types_under_every_protocol(protocol):
+    values = defrule.loads("")().evaluate('(create$ "s" s [s] 1.0 1 -0.0)')
+    restored = pickle.loads(pickle.dumps(values, protocol))
+    assert restored == values and list(map(type, restored)) == list(map(type, values))
