@@ -32,6 +32,7 @@ else:
     from .tallies import holds_result
 
 FEW_JOINS = 12
+MANY_BUCKETS = 100_000  # fewer cost little memory, so they are kept emptier
 _number = attrgetter("number")
 
 
@@ -243,7 +244,7 @@ class Matcher(Memories):
         Most tokens go before their memory is searched, so for them a few long searches are cheaper.
         """
         memory = memory_at(self.table, node.number)
-        if memory.count > memory.mask // 2 + 4 and node.columns:
+        if memory.count > (memory.mask >> (3 if memory.mask < MANY_BUCKETS else 1)) + 4 and node.columns:
             memory.searches += 1
             if memory.searches > patience * (memory.mask + 1):
                 _spread(memory)
@@ -635,7 +636,7 @@ def _spread(memory: OneMemory) -> None:
     old = memory.buckets
     size: Index = memory.mask + 1
     larger: Index = 16
-    while larger < memory.count * (5 if size < 100_000 else 3):
+    while larger < memory.count * (12 if size < MANY_BUCKETS else 3):
         larger *= 2
     memory.buckets = new_buckets(larger)
     memory.mask, memory.count, memory.searches = larger - 1, 0, 0
