@@ -51,6 +51,7 @@ cdef class Relation:
     cdef numbered(self, Element element)
     cdef Element version(self, Element element)
     cdef int take_apart(self, Element element, list parts) except -1
+    cdef bint has_more(self, Element element) except -1
     cdef put_together(self, Element element, list parts)
 
 
@@ -80,6 +81,7 @@ cdef class Element:
 cdef class Keepsake:
     cdef Borrowed element
     cdef Code index, tag, page
+    cdef Borrowed[1] original
 
 
 @cython.final
@@ -91,6 +93,7 @@ cdef object STRING_TYPE, NAME_TYPE, WHOLE_FLOAT_TYPE
 
 cdef Code OWN_HASH
 
+cdef int _bequeath(Keepsake keepsake, Borrowed fact) except -1
 cdef Element new_element(Relation relation, tuple values)
 cdef Element blank_element(Relation relation, Index size)
 cdef int put_value(Element element, Index position, object value) except -1

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
+from weakref import ref
 
 import cython
 
@@ -122,6 +123,10 @@ class Relation:
     def take_apart(self, element: Element, parts: list[Any]) -> None:
         """Append whatever a fact has beside its values."""
 
+    def has_more(self, element: Element) -> bool:
+        """Whether it has something that `take_apart` leaves out."""
+        return False
+
     def put_together(self, element: Element, parts: list[Any]) -> None:
         """Give that back to an element that has its values."""
 
@@ -196,7 +201,7 @@ class Element:
 
     def __dealloc__(self) -> None:
         if self.keepsake:
-            cast(Keepsake, self.keepsake).element = NOTHING
+            _bequeath(cast(Keepsake, self.keepsake), cast(Borrowed, self.fact))
         _let_go(self)
         free_codes(self)
 
@@ -234,13 +239,23 @@ class Keepsake:
     index: Code
     tag: Code
     page: Code  # the latest to have its parts
+    original: Borrowings  # holds a weak reference to the Python Fact, if that outlasted its element
 
     def __dealloc__(self) -> None:
+        hold(self.original, 0, EMPTY)
         if self.element:
             cast(Element, self.element).keepsake = NOTHING
 
 
 recycle(Element)
+
+
+def _bequeath(keepsake: Keepsake, fact: Borrowed) -> None:
+    """Its element is going."""
+    keepsake.element = NOTHING
+    if cast(object, fact) is not None and is_shared(fact):
+        reference = ref(cast(object, fact))
+        hold(keepsake.original, 0, cast(Borrowed, reference))
 
 
 def new_element(relation: Relation, values: tuple[Any, ...]) -> Element:

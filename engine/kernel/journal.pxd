@@ -21,7 +21,7 @@ cdef class Journal:
     cdef readonly Index page_size, size, firings
     cdef readonly bint leads
     cdef Code number
-    cdef list objects, parts
+    cdef list objects, parts, whole
     cdef Codes numbers
     cdef Borrowings latest
     cdef Index used, room

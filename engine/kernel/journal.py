@@ -127,6 +127,7 @@ class Journal:
         self.number: Code = next(_pages)
         self.objects: list[Any] = []
         self.parts: list[Any] = []  # of the facts that have keepsakes: see `_take_apart`
+        self.whole: list[Element] = []  # retracted facts that could not be put together from their parts
         self.used, self.room = 0, 16
         self.numbers = new_codes(self.room)  # each event's kind; an activation takes three
         self.latest = new_borrowings(COMPARED)  # the parts of the latest activation
@@ -152,6 +153,8 @@ class Journal:
     def note_fact(self, element: Element, asserted: bool) -> None:
         self._write(ASSERTED if asserted else RETRACTED)
         self.objects.append(self._stand_in(element))
+        if not asserted and element.relation.comes_apart and element.relation.has_more(element):
+            self.whole.append(element)
         self.size += 1
         self.leads = self.leads or not self.firings
 
@@ -248,6 +251,8 @@ def _put_together(keepsake: Keepsake, parts: list[Any]) -> Element:
     if element is None:
         element = traced_element(relation, keepsake.index, values)
         element.tag = keepsake.tag
+        if keepsake.original[0]:
+            element.fact = cast(object, keepsake.original[0])()  # type: ignore[operator]
         relation.put_together(element, parts[2 + len(values) :])
         if not keepsake.element:  # unless another thread has been quicker
             element.keepsake, keepsake.element = cast(Borrowed, keepsake), cast(Borrowed, element)

@@ -122,6 +122,7 @@ cdef extern from *:
     Index small_value "ONE_DIGIT"(object value) noexcept
     void SET_FLOAT(object number, double value) noexcept
     double float_value "PyFloat_AS_DOUBLE"(object number) noexcept
+    Index REFERENCES "Py_REFCNT"(Borrowed value) noexcept
     Index size_of "Py_SIZE"(Borrowed values) noexcept
     Borrowed item_at "PyTuple_GET_ITEM"(Borrowed values, Index position) noexcept
     Borrowed member_at "PyList_GET_ITEM"(Borrowed values, Index position) noexcept
@@ -274,6 +275,9 @@ cdef inline void hold(Borrowings stack, Index position, Borrowed value) noexcept
     Py_XINCREF(<PyObject*>value)
     stack[position] = value
     Py_XDECREF(old)
+
+cdef inline bint is_shared(Borrowed value) noexcept:
+    return REFERENCES(value) > 1
 
 cdef inline void keep_at(Borrowings empty, Index position, Borrowed value) noexcept:
     Py_XINCREF(<PyObject*>value)

@@ -153,6 +153,11 @@ def new_tuple(size: Index) -> Any:
     return [None] * size
 
 
+def is_shared(value: Borrowed) -> bool:
+    """Whether more than one reference to it may be left."""
+    return True
+
+
 def recycle(kind: type) -> None:
     """Compiled, its objects reuse each other's memory, begin untracked, and never start the collector."""
 

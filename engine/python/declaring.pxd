@@ -49,7 +49,7 @@ cdef class Declarer:
     cdef object changed(self, Element element, dict modifiers)
 
 
-cdef object ABSENT, FACT_ID, NEW_DICT
+cdef object ABSENT, FACT_ID, NEW_DICT, ATTRIBUTES_OF
 cdef frozenset PLAIN
 cdef list NO_COLUMNS
 

@@ -6,7 +6,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from inspect import isroutine
 from typing import Any
-from weakref import ref as weak_reference
 
 import cython
 
@@ -30,7 +29,7 @@ ID = FACT_ID = "__factid__"
 ABSENT = MISSING
 PLAIN = frozenset([int, float, str, bool, tuple, type(None)])
 NO_COLUMNS: list[Any] = []
-NEW_DICT = dict.__new__
+NEW_DICT, ATTRIBUTES_OF = dict.__new__, object.__getstate__
 
 
 def contents(fact: Any) -> dict[Any, Any]:
@@ -140,8 +139,8 @@ class KeyedRelation(Relation):
         self.completed = [key for key in self.defaulted if type(fields[key]) is AnnotatedField]
         self.paths: dict[Any, tuple[Any, ...]] = {}
         self.validates_fields = fact_class.validate is experta.Fact.validate  # and nothing else
-        # Attributes in slots would be lost.
-        self.comes_apart = not any(vars(base).get("__slots__") for base in fact_class.__mro__)
+        # A copy would call such a default again.
+        self.comes_apart = not any(callable(getattr(field, "default", None)) for field in fields.values())
 
     def optional(self, slots: Iterable[Any]) -> frozenset[Any]:
         return frozenset(slots).difference(self.defaulted, self.mandatory, [None, Spread(None)])
@@ -262,23 +261,19 @@ class KeyedRelation(Relation):
         return matched == 0
 
     def take_apart(self, element: Element, parts: list[Any]) -> None:
-        """A weak reference finds the Fact itself for as long as anything else keeps it."""
-        original = weak_reference(element.fact)
-        set_collected(original, False)  # it holds nothing
-        parts.append(original)
         parts.append(type(element.fact))
-        parts.append(element.fact.__dict__)
         for name, value in contents(element.fact).items():
             parts.append(name)
             parts.append(value)
 
+    def has_more(self, element: Element) -> bool:
+        return ATTRIBUTES_OF(element.fact) is not None
+
     def put_together(self, element: Element, parts: list[Any]) -> None:
         set_values(element, element.values)  # for their codes
-        element.fact = parts[0]()
         if element.fact is None:
-            element.fact = NEW_DICT(parts[1])
-            element.fact.__dict__ = parts[2]
-            set_items(element.fact, dict(zip(parts[3::2], parts[4::2], strict=True)))
+            element.fact = NEW_DICT(parts[0])
+            set_items(element.fact, dict(zip(parts[1::2], parts[2::2], strict=True)))
 
     def numbered(self, element: Element) -> None:
         set_item(element.fact, FACT_ID, element.index)

@@ -74,14 +74,20 @@ def timed(action):
     return time.process_time() - start, result
 
 
+def collect_all():
+    """A dropped network takes several passes, which the next run must not pay for."""
+    while gc.collect():
+        pass
+
+
 def plain_and_recorded(make, firings):
     """Setting up the history counts as recording."""
     with redirect_stdout(io.StringIO()):
         engine = make()
-        gc.collect()
+        collect_all()
         plain, fired = timed(lambda: engine.run(firings))
         debugger = Debugger(engine := make())
-        gc.collect()
+        collect_all()
         recorded, _ = timed(lambda: (debugger.start(), debugger.forward(firings)))
         assert debugger.position == fired
         debugger.close()

@@ -18,8 +18,6 @@ class Count(Fact):
 
 
 class Noted(Fact):
-    __slots__ = ("note",)
-
     def __repr__(self):
         return f"Noted({self.note})"
 
@@ -67,7 +65,7 @@ def test_a_later_rule_reads_more_of_a_fact_that_has_gone():
     assert fired.elements[0] is narrow and fired.context == {"unit": "kg", "place": "yard"}
 
 
-def test_a_fact_with_slots_is_kept_whole():
+def test_a_fact_with_attributes_is_kept_whole():
     engine, history = recorded(Counting())
     engine.declare(Noted(1)).note = "by hand"
     engine.retract(1)
