@@ -138,8 +138,14 @@ class Cycle:
         frame.base, frame.left = size, token
         if size_of(cast(Borrowed, terminal.bindings)):
             self._bind(terminal, frame)
+        if token.queue_next:  # it is likely to fire soon
+            prefetch(token.queue_next.fact, 4)
+            prefetch(cast(Borrowed, token.queue_next.entry), 1)
+            prefetch(cast(Borrowed, token.queue_next.parent), 2)
+            prefetch(cast(Borrowed, token.queue_next.queue_next), 3)
         supporter: Record = NO_RECORD
         for position in range(size, 0, -1):
+            prefetch(token.fact, 4)
             keep_at(frame.stack, position - 1, token.fact if token.fact else cast(Borrowed, None))
             if position == terminal.logical:
                 supporter = token

@@ -74,7 +74,7 @@ cdef class Matcher(Memories):
     cdef bint _passes_after_all(self, Borrowed test, object node) except -1
 
 
-cdef Index FEW_JOINS, MANY_BUCKETS
+cdef Index FEW_JOINS
 
 cdef Record _up(Record record, Index cells) noexcept
 cdef Code _code(Node node, Index position, Record record) except? -1

@@ -32,7 +32,6 @@ else:
     from .tallies import holds_result
 
 FEW_JOINS = 12
-MANY_BUCKETS = 100_000  # fewer cost little memory, so they are kept emptier
 _number = attrgetter("number")
 
 
@@ -244,7 +243,8 @@ class Matcher(Memories):
         Most tokens go before their memory is searched, so for them a few long searches are cheaper.
         """
         memory = memory_at(self.table, node.number)
-        if memory.count > (memory.mask >> (3 if memory.mask < MANY_BUCKETS else 1)) + 4 and node.columns:
+        is_busy: bool = memory.searches > 16 * memory.mask  # so that it pays to keep it emptier
+        if memory.count > (memory.mask >> (3 if is_busy else 1)) + 4 and node.columns:
             memory.searches += 1
             if memory.searches > patience * (memory.mask + 1):
                 _spread(memory)
@@ -345,7 +345,9 @@ class Matcher(Memories):
         """The first record on the right that may have the token's key."""
         if node.right < 0 or not self.table[node.right].count:
             return NO_RECORD
-        return _bucket(memory_at(self.table, node.right), token.hash)
+        memory = memory_at(self.table, node.right)
+        memory.searches += 1
+        return _bucket(memory, token.hash)
 
     def _enter_group(self, node: Node, token: Record) -> None:
         join = cast(Node, node.group_join)
@@ -635,8 +637,8 @@ def _spread(memory: OneMemory) -> None:
     """Give it more buckets than it has records."""
     old = memory.buckets
     size: Index = memory.mask + 1
-    larger: Index = 16
-    while larger < memory.count * (12 if size < MANY_BUCKETS else 3):
+    larger: Index = max(16, 2 * size)
+    while larger < memory.count * (5 if size < 100_000 else 3):
         larger *= 2
     memory.buckets = new_buckets(larger)
     memory.mask, memory.count, memory.searches = larger - 1, 0, 0

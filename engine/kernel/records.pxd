@@ -242,6 +242,11 @@ cdef inline Record take(Pool pool, Record* spare, size_t size) except NULL:
     PREFETCH(record.next, size - 1)
     return record
 
+cdef inline void prefetch(Borrowed start, Index lines) noexcept:
+    cdef Index line
+    for line in range(lines):
+        PREFETCH(start, 64 * line)
+
 cdef inline void give_back(Record* spare, Record record, size_t size) noexcept:
     record.next = spare[0]
     spare[0] = record

@@ -158,6 +158,10 @@ def is_shared(value: Borrowed) -> bool:
     return True
 
 
+def prefetch(start: Borrowed, lines: Index) -> None:
+    """Compiled, the processor fetches that many cache lines while other work goes on."""
+
+
 def recycle(kind: type) -> None:
     """Compiled, its objects reuse each other's memory, begin untracked, and never start the collector."""
 

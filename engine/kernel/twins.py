@@ -110,6 +110,7 @@ class Twins:
             size *= 2
         larger: Twins = Twins(self.guard, size)
         for place in range(self.mask + 1):
+            prefetch(self.heads[(place + 32) & self.mask], 3)
             if self.marks[place] > VACATED:
                 head = self.heads[place]
                 larger._put(cast(Element, head), larger._place_for(cast(Element, head).hash))
