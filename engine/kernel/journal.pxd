@@ -21,18 +21,19 @@ cdef class Journal:
     cdef readonly Index page_size, size, firings
     cdef readonly bint leads
     cdef Code number
-    cdef list objects, parts, whole
+    cdef list objects, facts, parts, whole
     cdef Codes numbers
     cdef Borrowings latest
     cdef Index used, room
 
     cdef inline int _write(self, Code number) except -1
-    cdef inline Code _keep(self, Index part, object thing) except -1
+    cdef inline Code _keep(self, list things, Index part, object thing) except -1
     cdef int note_fact(self, Element element, bint asserted) except -1
     cdef int note_token(self, Index event, Record token, Terminal terminal, object salience) except -1
     cdef inline object _stand_in(self, Element element)
     cdef int _take_apart(self, Element element, Keepsake keepsake) except -1
-    cdef list _whole_objects(self)
+    cdef inline int _add(self, list things, object thing) except -1
+    cdef list _whole_facts(self)
 
 
 cdef int CAME, WENT, FIRED, ASSERTED, RETRACTED, NOTED, COMPARED

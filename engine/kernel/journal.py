@@ -125,7 +125,11 @@ class Journal:
         self.size = self.firings = 0
         self.leads = False  # something changed before its first firing
         self.number: Code = next(_pages)
-        self.objects: list[Any] = []
+        self.objects: list[Any] = []  # all but facts
+        self.facts: list[
+            Any
+        ] = []  # or their keepsakes. The collector walks it only if it tracks one of them.
+        set_collected(self.facts, False)
         self.parts: list[Any] = []  # of the facts that have keepsakes: see `_take_apart`
         self.whole: list[Element] = []  # retracted facts that could not be put together from their parts
         self.used, self.room = 0, 16
@@ -152,7 +156,7 @@ class Journal:
 
     def note_fact(self, element: Element, asserted: bool) -> None:
         self._write(ASSERTED if asserted else RETRACTED)
-        self.objects.append(self._stand_in(element))
+        self._add(self.facts, self._stand_in(element))
         if not asserted and element.relation.comes_apart and element.relation.has_more(element):
             self.whole.append(element)
         self.size += 1
@@ -161,12 +165,12 @@ class Journal:
     def note_token(self, event: Index, token: Record, terminal: Terminal, salience: Any) -> None:
         """Activations in a row are much alike. Only the parts that differ are kept, and a bit marks each."""
         age, lot = token.age, token.lot
-        kept: Code = self._keep(0, terminal) | self._keep(1, salience)
+        kept: Code = self._keep(self.objects, 0, terminal) | self._keep(self.objects, 1, salience)
         part: Index = 2
         for _ in range(terminal.size):
-            kept |= self._keep(part, self._stand_in(version_of(token.fact)))
+            kept |= self._keep(self.facts, part, self._stand_in(version_of(token.fact)))
             if terminal.has_cuts:
-                kept |= self._keep(part + 1, cast(object, token.cuts) if token.cuts else None)
+                kept |= self._keep(self.objects, part + 1, cast(object, token.cuts) if token.cuts else None)
             part, token = part + 1 + terminal.has_cuts, token.parent
         self._write(event + 8 * cast(Code, lot))
         self._write(age)
@@ -175,14 +179,19 @@ class Journal:
         self.firings += event == FIRED
         self.leads = self.leads or not self.firings
 
-    def _keep(self, part: Index, thing: object) -> Code:
+    def _keep(self, things: list[Any], part: Index, thing: object) -> Code:
         if part < COMPARED and self.latest[part] is cast(Borrowed, thing):
             return 0
-        self.objects.append(thing)
+        self._add(things, thing)
         if part >= COMPARED:
             return 0
         self.latest[part] = cast(Borrowed, thing)
         return cast(Code, 1) << part
+
+    def _add(self, things: list[Any], thing: object) -> None:
+        if things is self.facts and is_collected(thing):
+            set_collected(things, True)
+        push(cast(Borrowed, things), cast(Borrowed, thing))
 
     def _stand_in(self, element: Element | None) -> Any:
         if element is None or not element.relation.comes_apart:
@@ -207,37 +216,34 @@ class Journal:
         keepsake.index, keepsake.tag, keepsake.page = element.index, element.tag, self.number
         element.keepsake, keepsake.element = cast(Borrowed, keepsake), cast(Borrowed, element)
 
-    def _whole_objects(self) -> list[Any]:
-        """Its objects, with a fact for each keepsake."""
+    def _whole_facts(self) -> list[Any]:
+        """With a fact for each keepsake."""
         parts, facts = self.parts, {}
         starts = [place for place in range(len(parts)) if type(parts[place]) is Keepsake]
         for start, end in zip(starts, [*starts[1:], len(parts)], strict=False):
             facts[parts[start]] = _put_together(parts[start], parts[start + 1 : end])
-        return (
-            [facts[each] if type(each) is Keepsake else each for each in self.objects]
-            if facts
-            else self.objects
-        )
+        return [facts[each] if type(each) is Keepsake else each for each in self.facts]
 
     def events(self, agenda: Any, with_waiting: bool) -> list[tuple[int, Any]]:
         """Each `Event` with its activation, element or note. Activations that come and go may be left out."""
-        events, objects = [], self._whole_objects()
+        events, objects, facts = [], iter(self.objects), iter(self._whole_facts())
         parts: list[Any] = [None] * (2 + 2 * MOST_CELLS)
         number: Index = 0
-        position: Index = 0
         for _ in range(self.size):
             event = self.numbers[number] & 7
             if event > FIRED:
-                events.append((event, objects[position]))
-                number, position = number + 1, position + 1
+                events.append((event, next(objects if event == NOTED else facts)))
+                number += 1
                 continue
             lot, age, kept = self.numbers[number] >> 3, self.numbers[number + 1], self.numbers[number + 2]
-            terminal: Terminal = objects[position] if kept & 1 else parts[0]
+            if kept & 1:
+                parts[0] = next(objects)
+            terminal: Terminal = parts[0]
             end = 2 + terminal.size * (2 if terminal.has_cuts else 1)
-            for part in range(end):
+            for part in range(1, end):
                 if part >= COMPARED or kept >> part & 1:
-                    parts[part] = objects[position]
-                    position += 1
+                    is_fact = part > 1 and not (terminal.has_cuts and part % 2)
+                    parts[part] = next(facts if is_fact else objects)
             if with_waiting or event == FIRED:
                 events.append((event, _activation(terminal, parts[2:end], parts[1], age, lot, agenda)))
             number += 3
