@@ -262,6 +262,8 @@ class Matcher(Memories):
                 if token.hash == entry.hash:
                     self._meet(join, token, entry)
                 token = NO_RECORD if token is oldest else token.prev
+                if token and token is not oldest and oldest.hash != entry.hash:
+                    oldest = oldest.next  # the processor fetches from both ends at once
 
     def _meet(self, join: Node, token: Record, entry: Record) -> None:
         if not join.is_negative:
@@ -419,6 +421,7 @@ class Matcher(Memories):
         while element.entries:
             entry = element.entries
             while entry.child:
+                prefetch(cast(Borrowed, entry.child.entry_next), 3)
                 self.discard(entry.child, True)
             if entry.blocked:
                 self._release(entry)
@@ -434,6 +437,7 @@ class Matcher(Memories):
         while True:
             while going.child:
                 going = going.child
+                prefetch(cast(Borrowed, going.older), 3)
             parent, is_last = going.parent, going is token
             self._drop(going, directly and is_last)
             if is_last:
