@@ -115,7 +115,10 @@ def engine_of(rules: type[Engine], **attributes: object) -> Iterator[Engine]:
 
 
 def facts_of(engine: KnowledgeEngine, kind: type) -> list[Any]:
-    return [fact for fact in engine.facts.values() if type(fact) is kind]
+    from defrule.python.engine import runtime_of
+
+    runtime = runtime_of(engine)
+    return [*map(runtime.fact, runtime.memory.elements_of(runtime.relation(kind)))]
 
 
 def run(engine: KnowledgeEngine, observe: Observer | None) -> None:

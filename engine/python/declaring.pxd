@@ -56,5 +56,6 @@ cdef list NO_COLUMNS
 cdef dict contents(object fact)
 cdef bint is_plain(object value) noexcept
 cdef bint _are_frozen(tuple fields, dict slots) except -1
+cdef bint _are_plain(Borrowed values) noexcept
 cdef bint _is_hashable(object value) except -1
 cdef object changed_copy(object fact, dict modifiers)

@@ -69,10 +69,19 @@ def _are_frozen(fields: tuple[Any, ...], slots: dict[Any, Any]) -> bool:
 
 
 def _is_hashable(value: object) -> bool:
+    if type(value) is tuple and _are_plain(cast(Borrowed, value)):
+        return True
     try:
         hash(value)
     except TypeError:
         return False
+    return True
+
+
+def _are_plain(values: Borrowed) -> bool:
+    for position in range(size_of(values)):  # noqa: SIM110
+        if not is_plain(cast(object, item_at(values, position))):
+            return False
     return True
 
 

@@ -14,7 +14,8 @@ def members(engine: object, kind: type) -> dict[str, Any]:
     every: dict[str, Any] = {}
     for owner in (*reversed(type(engine).__mro__), engine):
         every.update(vars(owner))
-    names = {id(member): name for name, member in reversed(every.items()) if isinstance(member, kind)}
+    kinds = {each for each in set(map(type, every.values())) if issubclass(each, kind)}  # every reset asks
+    names = {id(member): name for name, member in reversed(every.items()) if type(member) in kinds}
     return {name: every[name] for name in reversed(names.values())}
 
 

@@ -77,6 +77,13 @@ def run_once(command, limit):
 def run_here(job, *arguments, limit):
     """Run one of the functions below, which times itself."""
     call = f"from tests.benchmarks.learners import {job}; {job}(*{arguments!r})"
+    runs = [timed_within(call, limit)]
+    if runs[0][0].seconds < QUICK and runs[0][0].output:
+        runs += [timed_within(call, limit) for _ in range(2)]
+    return min(runs, key=lambda pair: pair[0].seconds)
+
+
+def timed_within(call, limit):
     result = run_once([sys.executable, "-c", call], limit)
     if result.output is None:
         return result, None
