@@ -55,8 +55,7 @@ _CONNECTIVES = {each.text: each for each in (AND, OR, NOT)}
 
 class Document:
     def __init__(self, text: str, file: str) -> None:
-        self.text = str(text)  # not a subclass
-        self.file = file
+        self.text, self.file = str(text), str(file)  # not subclasses
         self._atoms: dict[str, Any] = {}  # each distinct token is worked out once, up to a limit
         # The latest line's start, end, number and text: the next place is usually near.
         self._start, self._end, self._number, self._line = 0, -1, 0, ""

@@ -1,8 +1,9 @@
 cimport cython
 
 
+# With only such fields, it is nothing to the collector.
 @cython.final
 cdef class Position:
-    cdef readonly object file
+    cdef readonly str file
     cdef readonly Py_ssize_t line, column
-    cdef readonly object text
+    cdef readonly str text

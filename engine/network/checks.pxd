@@ -13,6 +13,8 @@ cdef class Place:
     cdef dict readers, _fields
 
     @cython.locals(place=Place)
+    cpdef list parts(self)
+    @cython.locals(place=Place)
     cdef Place field(self, slot, start, stop)
 
 

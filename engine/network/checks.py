@@ -43,6 +43,13 @@ class Place:
     def is_field(self) -> bool:
         return self.fact is not self
 
+    def parts(self) -> list[object]:
+        """The places that were made with it, and their dicts."""
+        parts: list[object] = []
+        for place in (self, self.own, self.fact, self.fact.own):
+            parts += (place, place.readers, place._fields)
+        return parts
+
     def field(self, slot: Any, start: Edge | None, stop: Edge | None) -> Place:
         """Of the same fact."""
         fields, key = self.fact._fields, slot if start is None else (slot, start, stop)

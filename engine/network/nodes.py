@@ -175,6 +175,9 @@ def parts_of(nodes: list[Any]) -> list[Any]:
         if type(node) is Terminal:
             terminal: Terminal = node
             parts.append(terminal.variables)
+            for place in terminal.places:
+                if is_collected(place):
+                    parts += place.parts()
         elif type(node) is AlphaMemory:
             memory: AlphaMemory = node
             step: Step | None = memory.step

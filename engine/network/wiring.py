@@ -134,14 +134,14 @@ class Wiring:
     def terminal(self, terminal: Terminal, scope: Scope) -> None:
         rule, self._size = terminal.rule, terminal.size
         terminal.variables = {name: self._read(place) for name, place in scope.items()}
-        held, names = {}, []
-        for name in rule.action.variables:
-            if name in scope:
-                place, field = scope[name], terminal.variables[name]
-                if (field.is_column or field.is_fact) and not place.relation.has_instances:
-                    held[name] = Held(-1 - field.up, field.slot)
-                else:  # an instance may change while the action runs, so its values are read beforehand
-                    names.append(name)
+        held = {}
+        for name, place in scope.items():
+            field = terminal.variables[name]
+            # An instance may change while the action runs, so its values are read beforehand.
+            if (field.is_column or field.is_fact) and not place.relation.has_instances:
+                held[name] = Held(-1 - field.up, field.slot)
+        used = rule.action.variables if len(held) < len(scope) else ()  # which is slow to find
+        names = [name for name in used if name in scope and name not in held]
         terminal.bindings = tuple([terminal.variables[name] for name in names])
         terminal.action, terminal.room = rule.action.action_tree(self._runtime, names, held)
         terminal.salience = rule.salience_tree and rule.salience_tree(self._runtime)

@@ -23,14 +23,8 @@ from .scope import ANYTHING, Binding
 MAX_QUERY_VARIABLES = 100
 QUERY_TESTS = ("any-factp", "find-fact", "find-all-facts")
 QUERY_LOOPS = ("do-for-fact", "do-for-all-facts", "delayed-do-for-all-facts")
-CONSTRUCTS = (
-    "defrule",
-    "deftemplate",
-    "deffacts",
-    "defglobal",
-    "deffunction",
-    "defmodule",
-    *OBJECT_CONSTRUCTS,
+CONSTRUCTS = dict.fromkeys(
+    ["defrule", "deftemplate", "deffacts", "defglobal", "deffunction", "defmodule", *OBJECT_CONSTRUCTS]
 )
 
 MemberReader = Callable[["ExpressionParser", Form, str], tuple[tuple[Node, ...], Binding]]
