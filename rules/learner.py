@@ -115,10 +115,8 @@ def engine_of(rules: type[Engine], **attributes: object) -> Iterator[Engine]:
 
 
 def facts_of(engine: KnowledgeEngine, kind: type) -> list[Any]:
-    from defrule.python.engine import runtime_of
-
-    runtime = runtime_of(engine)
-    return [*map(runtime.fact, runtime.memory.elements_of(runtime.relation(kind)))]
+    """By `facts`, which a stock Experta engine has too."""
+    return [fact for fact in engine.facts.values() if type(fact) is kind]
 
 
 def run(engine: KnowledgeEngine, observe: Observer | None) -> None:
