@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from math import inf
-from operator import or_
 from typing import Any
 
 from ..model.values import written
@@ -41,11 +39,6 @@ class Domain:
         values = frozenset([each for each in self.values | other.values if each in self and each in other])
         return Domain(types, values, low, high)
 
-    def __or__(self, other: Domain) -> Domain:
-        """It may hold more than the two do: a gap between their ranges is filled."""
-        low, high = min(self.low, other.low), max(self.high, other.high)
-        return Domain(self.types | other.types, self.values | other.values, low, high)
-
     def __str__(self) -> str:
         ends = (("from", self.low), ("up to", self.high))
         span = "".join(f" {word} {written(end)}" for word, end in ends if abs(end) < inf)
@@ -78,5 +71,8 @@ def of_value(value: object) -> Domain:
     return Domain(frozenset(), frozenset((value,)))
 
 
-def union(domains: Iterable[Domain]) -> Domain:
-    return reduce(or_, domains)
+def union(domains: list[Domain]) -> Domain:
+    """It may hold more than they do: a gap between their ranges is filled."""
+    types = frozenset([kind for each in domains for kind in each.types])
+    values = frozenset([value for each in domains for value in each.values])
+    return Domain(types, values, min([each.low for each in domains]), max([each.high for each in domains]))

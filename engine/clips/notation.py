@@ -46,11 +46,11 @@ def literal(value: object) -> str:
         case float():
             return repr(float(value)).replace("inf", "1e999")
         case tuple():
-            return _list("create$", *map(literal, value))
+            return bracketed("create$", *map(literal, value))
     return written(value)
 
 
-def _list(*words: str) -> str:
+def bracketed(*words: str) -> str:
     return f"({' '.join(filter(None, words))})"
 
 
@@ -74,26 +74,32 @@ class _Notation:
             case SlotOf(fact, slot):
                 return f"?{fact.name}:{slot}"
             case Call("try", (body, handler), None):
-                return _list("try", self._body(body), "catch", self._body(handler))
+                return bracketed("try", self._body(body), "catch", self._body(handler))
             case Call("with-open-file", (*arguments, body), None):
-                return _list("with-open-file", _list(self._each(arguments)), self._body(body))
+                return bracketed("with-open-file", bracketed(self._each(arguments)), self._body(body))
             case Call(name, arguments):
-                return _list(name, self._each(arguments))
+                return bracketed(name, self._each(arguments))
             case Assert(relation, fields):
-                return _list("assert", _list(self.relation_name(relation), *map(self._fields, fields)))
+                return bracketed(
+                    "assert", bracketed(self.relation_name(relation), *map(self._fields, fields))
+                )
             case Change(name, fact, fields):
-                return _list(name, self.text(fact), *map(self._fields, fields))
+                return bracketed(name, self.text(fact), *map(self._fields, fields))
             case Bind(target, values):
-                return _list("bind", self._each([target, *values]))
+                return bracketed("bind", self._each([target, *values]))
             case If(condition, then, otherwise):
                 rest = self._body(otherwise)
-                return _list("if", self.text(condition), "then", self._body(then), rest and f"else {rest}")
+                return bracketed(
+                    "if", self.text(condition), "then", self._body(then), rest and f"else {rest}"
+                )
             case Switch(subject, cases, default):
-                clauses = [_list("case", self.text(value), "then", self._body(body)) for value, body in cases]
+                clauses = [
+                    bracketed("case", self.text(value), "then", self._body(body)) for value, body in cases
+                ]
                 rest = self._body(default)
-                return _list("switch", self.text(subject), *clauses, rest and _list("default", rest))
+                return bracketed("switch", self.text(subject), *clauses, rest and bracketed("default", rest))
         assert isinstance(node, Loop)
-        return _list(node.name, self._header(node), self._body(node.body))
+        return bracketed(node.name, self._header(node), self._body(node.body))
 
     def _each(self, nodes: Iterable[Node]) -> str:
         return " ".join(map(self.text, nodes))
@@ -105,14 +111,14 @@ class _Notation:
         return (
             self._each(fields.values)
             if fields.slot is None
-            else _list(fields.slot, self._each(fields.values))
+            else bracketed(fields.slot, self._each(fields.values))
         )
 
     def _header(self, loop: Loop) -> str:
         if type(loop) is Query:
             pairs = zip(loop.variables, loop.sources, strict=True)
-            members = [_list(f"?{name}", self._each(source.children)) for name, source in pairs]
-            return f"{_list(*members)} {self.text(loop.condition)}"
+            members = [bracketed(f"?{name}", self._each(source.children)) for name, source in pairs]
+            return f"{bracketed(*members)} {self.text(loop.condition)}"
         if not loop.variables:
             return f"{self.text(loop.sources[-1])} do"
         header = f"?{loop.variables[0]} {self._each(loop.sources)}"

@@ -18,7 +18,7 @@ from ..clips.constructs import (
     Template,
 )
 from ..clips.kinds import CONSTANT_TYPES
-from ..clips.notation import as_text, literal
+from ..clips.notation import as_text, bracketed, literal
 from ..clips.parser.constructs import salience_fault
 from ..clips.parser.scope import CONDITION_KEYWORDS
 from ..model.conditions import parts_of
@@ -26,7 +26,7 @@ from ..model.expressions import Assert, Call, Constant, If, Node, walk
 from ..model.rules import MAIN, Literal, Pattern
 from ..model.values import is_symbol, quoted
 from ..values import from_python
-from .conditions import OPERATOR_SYMBOLS, bracketed, condition_text, name_of
+from .conditions import OPERATOR_SYMBOLS, condition_text, name_of
 from .listing import (
     TOO_DEEP,
     Printable,

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..clips.code import Check
 from ..clips.constructs import Template
-from ..clips.notation import as_text, literal
+from ..clips.notation import as_text, bracketed, literal
 from ..model.expressions import Call, Global
 from ..model.expressions import Variable as VariableNode
 from ..model.rules import (
@@ -47,10 +47,6 @@ def class_names(pattern: Pattern) -> str:
     """The most general of an object pattern's classes, as `is-a` takes them."""
     classes: frozenset[Any] = pattern.classes
     return "|".join(sorted(each.name for each in classes if classes.isdisjoint(each.inherited)))
-
-
-def bracketed(*words: str) -> str:
-    return f"({' '.join(filter(None, words))})"
 
 
 def condition_text(condition: Condition) -> str:
