@@ -159,13 +159,15 @@ class KeyedRelation(Relation):
         for name in self.completed:
             if name not in contents(fact):
                 complete(fact)
+        if not self.validates_fields:  # first, since the class's own `validate` may tidy a field
+            validate(fact)
         element = blank_element(self, len(columns))
         hashed: Hash = self.number
         place: Index = 0
         positions: Index = 0
         end: Index = 0
         mandatory: Index = 0
-        is_sure: bool = self.validates_fields
+        is_sure: bool = True
         for name, value in contents(fact).items():
             key = self._key(name, place)
             place += 1
@@ -185,10 +187,8 @@ class KeyedRelation(Relation):
         if positions != end:
             given = sorted([name for name in fact if isinstance(name, int)])
             raise IndexError(f"a fact's positional fields cannot have gaps, as {given} do")
-        if not is_sure or mandatory < len(self.mandatory):
+        if self.validates_fields and (not is_sure or mandatory < len(self.mandatory)):
             validate(fact)
-        if not self.validates_fields:  # the class's own `validate` may have tidied a field
-            element = blank_element(self, len(columns))
         return self._finish(element, fact, columns, hashed)
 
     def _key(self, name: Any, place: Index) -> Key:

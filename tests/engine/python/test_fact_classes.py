@@ -218,3 +218,4 @@ def test_a_field_that_validate_tidies_is_matched_as_tidied():
     engine.declare(Person(name="ANN"), Person(name="BOB"))
     engine.run()
     assert found == ["bob", "ann"]
+    assert engine.declare(Person(name="Ann")) is None  # a duplicate, as in stock Experta
