@@ -33,15 +33,15 @@ def assertion(builder: Builder, node: Assert, is_wanted: bool) -> Tree:
 
 
 def _slot(builder: Builder, template: Template, slot: SlotDef, nodes: Sequence[Node] | None) -> Tree:
-    if nodes is None:
-        if slot.constant_default is None and slot.dynamic and (slot.multi or len(slot.default or ()) == 1):
-            parts = [builder.apart(node) for node in slot.default or ()]
-            return calls.Row(parts, True) if slot.multi else parts[0]
-        if slot.constant_default is None:
-            return with_engine(builder, _default, [Constant(template), Constant(slot)])
+    if nodes is not None:
+        return builder.multifield(nodes) if slot.multi else builder.tree(nodes[0])
+    if slot.constant_default is not None:
         value = template.constant_defaults.get(slot.name)
         return Constant(operations.slot_value(slot, slot.constant_default) if value is None else value)
-    return builder.multifield(nodes) if slot.multi else builder.tree(nodes[0])
+    if slot.dynamic and (slot.multi or len(slot.default or ()) == 1):
+        parts = [builder.apart(node) for node in slot.default or ()]
+        return calls.Row(parts, True) if slot.multi else parts[0]
+    return with_engine(builder, _default, [Constant(template), Constant(slot)])
 
 
 def _default(engine: Any, template: Template, slot: SlotDef) -> object:

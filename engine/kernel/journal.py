@@ -126,9 +126,7 @@ class Journal:
         self.leads = False  # something changed before its first firing
         self.number: Code = next(_pages)
         self.objects: list[Any] = []  # all but facts
-        self.facts: list[
-            Any
-        ] = []  # or their keepsakes. The collector walks it only if it tracks one of them.
+        self.facts: list[Any] = []  # or their keepsakes; untracked until one of them is tracked
         set_collected(self.facts, False)
         self.parts: list[Any] = []  # of the facts that have keepsakes: see `_take_apart`
         self.whole: list[Element] = []  # retracted facts that could not be put together from their parts

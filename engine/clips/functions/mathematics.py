@@ -23,7 +23,7 @@ _HAS_COSINE: Domain = ("an angle whose cosine is not 0", lambda x: abs(_cos(x)) 
 
 
 def _periodic(function: Real) -> Real:
-    return lambda x: x - x if x - x else function(x)  # which is NaN for infinity
+    return lambda x: x - x if math.isinf(x) else function(x)
 
 
 def _unbounded(function: Real, *, odd: bool = False) -> Real:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from ...model.data import untrack
-from ...model.errors import Position
 from ...model.expressions import Constant, Fields, Node, progn
 from ...model.rules import MAIN, Part, RuleDef
 from ...model.values import FALSE, TRUE, String
@@ -42,7 +41,7 @@ _ONCE_FREE = """
     print println flush seek tell rewind chdir unget-char union$ intersection$ difference$ str-replace atan2
     local-time gm-time void set-error get-error clear-error fact-addressp mv-delete mv-replace mv-subseq
 """
-_PARSED = (Part, Node, Fields, Check, Actions, RuleDef, Defrule, Position, dict)
+_PARSED = (Part, Node, Fields, Check, Actions, RuleDef, Defrule, dict)
 _PORTABLE = ("deftemplate", "defglobal", "deffunction", "defclass", "defgeneric")
 
 
